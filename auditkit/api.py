@@ -13,12 +13,12 @@ from rich.console import Console
 from auditkit.auditing.request import Objects, make_request
 from auditkit.errors import InputError
 from auditkit.explainers.registry import name_of
+from auditkit.records.folder import RunData, read_run
 from auditkit.report import notebook_html
-from auditkit.results.folder import RunData, read_run
-from auditkit.results.summary import summarise
 from auditkit.running.runner import Runner
 from auditkit.settings.base import split_names
 from auditkit.settings.resolve import gather
+from auditkit.verdict.summary import summarise
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +35,7 @@ class Run:
     @cached_property
     def frame(self) -> "pd.DataFrame":
         """One row per document and explainer."""
-        from auditkit.results.frame import records_frame
+        from auditkit.report.frame import records_frame
 
         return records_frame(self._data)
 

@@ -6,17 +6,17 @@ from typing import Any
 
 from auditkit.attack.attacker import Attacker
 from auditkit.attack.goal import ExplanationShift
+from auditkit.attack.perturb.language import Language
 from auditkit.attack.recipe import load_language
-from auditkit.auditing.verification import verify
+from auditkit.attack.target import Contest
+from auditkit.attack.verify import verify
 from auditkit.document import Document
 from auditkit.explainers.registry import make_explainer
 from auditkit.explainers.task import Task
-from auditkit.language import Language
 from auditkit.models.gate import Gate
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
 from auditkit.settings.resolve import merge, resolve
-from auditkit.stability.contest import Contest
 from benchmarks.inputs import Figures, Inputs, paired
 from benchmarks.stock import StockGate
 

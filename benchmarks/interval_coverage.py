@@ -5,7 +5,7 @@ python benchmarks/interval_coverage.py
 
 import numpy as np
 
-from auditkit.results.statistics import Bootstrap
+from auditkit.metrics.intervals import Bootstrap
 
 AUDITS = 1000
 

@@ -1,4 +1,4 @@
-"""Derives the tables in auditkit/language/data from WordNet 3.0's database files.
+"""Derives the tables in auditkit/attack/perturb/data from WordNet 3.0's database files.
 
     python scripts/derive_synonyms.py /usr/share/wordnet
 
@@ -180,7 +180,9 @@ def notice(folder: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Derives auditkit's tables from WordNet 3.0.")
     parser.add_argument("wordnet", type=Path, help="the folder with data.noun, index.noun and cntlist.rev")
-    parser.add_argument("--out", type=Path, default=Path(__file__).resolve().parents[1] / "auditkit/language/data")
+    parser.add_argument(
+        "--out", type=Path, default=Path(__file__).resolve().parents[1] / "auditkit/attack/perturb/data"
+    )
     arguments = parser.parse_args()
     wordnet = WordNet(arguments.wordnet)
     write(arguments.out / "wordnet-synonyms.txt.gz", synonym_lines(wordnet))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from auditkit.document import Document
-from auditkit.results.folder import RunData, append_record, start_run
-from auditkit.results.records import (
+from auditkit.records.folder import RunData, append_record, start_run
+from auditkit.records.schema import (
     Attack,
     Bounds,
     DataInfo,

@@ -1,9 +1,23 @@
-"""XAIFooler as a TextAttack recipe. No other part of auditkit imports TextAttack."""
+"""All of the attack. An audit enters through `attacker.Attacker`, and TextAttack's users through `XAIFooler`.
 
-from auditkit.attack.startup import import_textattack
+Importing this package tames TextAttack's own import, and leaves it until something needs it.
+"""
 
-import_textattack()
+from typing import TYPE_CHECKING, Any
 
-from auditkit.attack.recipe import XAIFooler  # noqa: E402
+from auditkit.attack.startup import tame_textattack
+
+if TYPE_CHECKING:
+    from auditkit.attack.recipe import XAIFooler
 
 __all__ = ["XAIFooler"]
+
+tame_textattack()
+
+
+def __getattr__(name: str) -> Any:
+    if name != "XAIFooler":
+        raise AttributeError(f"module 'auditkit.attack' has no attribute {name!r}")
+    from auditkit.attack.recipe import XAIFooler
+
+    return XAIFooler

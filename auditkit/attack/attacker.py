@@ -9,13 +9,13 @@ import torch
 from textattack import Attack
 
 from auditkit.attack.goal import REJECTED, ExplanationShift
+from auditkit.attack.perturb.language import Language
 from auditkit.attack.recipe import assemble
+from auditkit.attack.target import Contest
 from auditkit.attack.texts import attacked_text, document_of
 from auditkit.document import Document
 from auditkit.errors import InputError, describe
-from auditkit.language import Language
 from auditkit.seeds import derive_seed
-from auditkit.stability.contest import Contest
 
 # From the recipe to a user's own attack, which keeps the recipe's goal function.
 Customise = Callable[[Attack], Attack]

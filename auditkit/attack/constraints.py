@@ -9,10 +9,11 @@ from textattack.shared import AttackedText
 from textattack.shared.validators import transformation_consists_of_word_swaps
 
 from auditkit.attack.goal import ExplanationShift
+from auditkit.attack.perturb.language import Language
+from auditkit.attack.perturb.passages import WordChange
+from auditkit.attack.rankings import align, changed_positions
 from auditkit.attack.texts import document_of, words_clear_of
 from auditkit.document import Document
-from auditkit.language import Edit, Language
-from auditkit.stability.rankings import align, changed_positions
 
 
 class KeepStopWords(PreTransformationConstraint):
@@ -68,7 +69,7 @@ class _LanguageRule(Constraint):
         self.language, self.goal = language, goal
 
     @abstractmethod
-    def _allows(self, original: Document, edits: Sequence[Edit]) -> list[bool]: ...
+    def _allows(self, original: Document, edits: Sequence[WordChange]) -> list[bool]: ...
 
     def _check_constraint(self, text: AttackedText, reference: AttackedText) -> bool:
         return bool(self._check_constraint_many([text], reference))
@@ -82,7 +83,7 @@ class _LanguageRule(Constraint):
 
 
 class PartOfSpeech(_LanguageRule):
-    def _allows(self, original: Document, edits: Sequence[Edit]) -> list[bool]:
+    def _allows(self, original: Document, edits: Sequence[WordChange]) -> list[bool]:
         return self.language.keeps_grammar(original, edits)
 
     def check_compatibility(self, transformation: Any) -> bool:
@@ -90,22 +91,24 @@ class PartOfSpeech(_LanguageRule):
 
 
 class SentenceSimilarity(_LanguageRule):
-    def _allows(self, original: Document, edits: Sequence[Edit]) -> list[bool]:
+    def _allows(self, original: Document, edits: Sequence[WordChange]) -> list[bool]:
         return self.language.keeps_meaning(original, edits)
 
 
 class Perplexity(_LanguageRule):
-    def _allows(self, original: Document, edits: Sequence[Edit]) -> list[bool]:
+    def _allows(self, original: Document, edits: Sequence[WordChange]) -> list[bool]:
         return self.language.stays_fluent(original, edits)
 
 
-def _edits(text: AttackedText, reference: AttackedText) -> list[Edit]:
+def _edits(text: AttackedText, reference: AttackedText) -> list[WordChange]:
     """What the last transformation replaced. An insertion or a deletion is judged on the whole text alone."""
     before, after = document_of(text.attack_attrs.get("previous_attacked_text", reference)), document_of(text)
     sources = align(before, after)
     replaced = ((position, sources[position]) for position in changed_positions(before, after))
-    edits = [Edit(after, position, before.units[source].text) for position, source in replaced if source is not None]
-    return edits or [Edit(after, at, unit.text) for at, unit in enumerate(after.units) if at == _longest(after)]
+    edits = [
+        WordChange(after, position, before.units[source].text) for position, source in replaced if source is not None
+    ]
+    return edits or [WordChange(after, at, unit.text) for at, unit in enumerate(after.units) if at == _longest(after)]
 
 
 def _longest(document: Document) -> int:

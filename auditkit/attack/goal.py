@@ -11,6 +11,7 @@ from textattack.models.wrappers import ModelWrapper
 from textattack.shared import AttackedText
 
 from auditkit.arrays import Floats
+from auditkit.attack.target import Contest, Outcome
 from auditkit.attack.texts import attacked_text, document_of
 from auditkit.document import Text
 from auditkit.errors import Skip
@@ -19,7 +20,6 @@ from auditkit.explainers.task import Task
 from auditkit.models.gate import Gate
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
-from auditkit.stability.contest import Contest, Outcome
 
 # Below every real score, so that no search takes a rejected candidate.
 REJECTED = -2.0

@@ -13,12 +13,12 @@ from textattack.constraints.pre_transformation import RepeatModification
 from auditkit.arrays import Floats
 from auditkit.attack import constraints as rules
 from auditkit.attack.goal import ExplanationShift
+from auditkit.attack.perturb.language import Language
 from auditkit.attack.search import Screened, WordByWord
 from auditkit.attack.transformation import SynonymSwap
 from auditkit.attack.vectors import counter_fitted_neighbours
 from auditkit.errors import InputError
 from auditkit.explainers.registry import as_explainer, check_support, make_explainer, name_of
-from auditkit.language import Language
 from auditkit.models.gate import Gate
 from auditkit.models.loading import load_model, transformer_parts
 from auditkit.plugins import is_file_reference

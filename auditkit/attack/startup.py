@@ -1,22 +1,46 @@
 """TextAttack's import, without its side effects.
 
 Left alone, it tries six downloads, crashes where NLTK's stop words are missing, disables every logger that exists,
-and moves the Hugging Face cache if TA_CACHE_DIR is set.
+and moves the Hugging Face cache if TA_CACHE_DIR is set. It also takes seconds, so it is tamed by an import hook and
+costs nothing until someone imports it.
 """
 
 import logging
 import os
+import sys
 import warnings
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
-from types import SimpleNamespace
-from unittest.mock import patch
-
-from auditkit.nltk_data import has_stop_words, stand_in_stop_words
+from types import ModuleType, SimpleNamespace
 
 
-def import_textattack() -> None:
+def tame_textattack() -> None:
+    sys.meta_path.insert(0, _Finder())
+
+
+class _Finder:
+    def find_spec(self, name: str, _path: object = None, _target: object = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name) if name == "textattack" else None
+        if spec and spec.origin:
+            spec.loader = _Loader(name, spec.origin)
+        return spec
+
+
+class _Loader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        with _without_side_effects():
+            super().exec_module(module)
+
+
+@contextmanager
+def _without_side_effects() -> Iterator[None]:
+    from unittest.mock import patch
+
+    from auditkit.nltk_data import has_stop_words, stand_in_stop_words
+
     # Before TextAttack can point these two at another cache.
     import_module("datasets")
     import_module("transformers")
@@ -32,7 +56,7 @@ def import_textattack() -> None:
             # Read only by the default constraints of TextAttack's augmenters.
             corpus = SimpleNamespace(words=lambda _language: stand_in_stop_words())
             stack.enter_context(patch.dict(vars(import_module("nltk.corpus")), stopwords=corpus))
-        import_module("textattack")
+        yield
     if not had_downloaded:
         # The downloads were not made, so TextAttack used on its own should still try them.
         marker.unlink(missing_ok=True)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from textattack.shared import AttackedText
 from textattack.transformations import WordSwap
 
+from auditkit.attack.perturb.language import Language
 from auditkit.attack.texts import document_of, successor, units_by_word
-from auditkit.language import Language
 
 
 class SynonymSwap(WordSwap):

@@ -16,7 +16,7 @@ from auditkit.settings.audit import Settings
 
 if TYPE_CHECKING:
     from auditkit.attack.attacker import Attacker
-    from auditkit.language import Language
+    from auditkit.attack.perturb.language import Language
 
 
 def open_gate(settings: Settings, objects: Objects, *, pairs: bool = False) -> Gate:

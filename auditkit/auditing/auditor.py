@@ -3,8 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from auditkit.attack.target import Contest
+from auditkit.attack.verify import verify
+from auditkit.auditing.bounds import bounds
+from auditkit.auditing.faithfulness import measure
 from auditkit.auditing.imported import Imported
-from auditkit.auditing.verification import verify
 from auditkit.data import Row
 from auditkit.data.limits import DOCUMENT_UNITS
 from auditkit.document import Document
@@ -12,19 +15,16 @@ from auditkit.errors import Skip, describe
 from auditkit.explainers.base import Explainer, Explanation
 from auditkit.explainers.registry import COLUMN_PREFIX
 from auditkit.explainers.task import Task
-from auditkit.faithfulness.bounds import bounds
-from auditkit.faithfulness.curves import measure
-from auditkit.faithfulness.plausibility import plausibility
+from auditkit.metrics.plausibility import plausibility
 from auditkit.models.gate import Gate
-from auditkit.results.records import Passes, RankedUnit, Record
+from auditkit.records.schema import Passes, RankedUnit, Record
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
 from auditkit.settings.explainers import Corruption
-from auditkit.stability.contest import Contest
 
 if TYPE_CHECKING:
     from auditkit.attack.attacker import Attacker
-    from auditkit.language import Language
+    from auditkit.attack.perturb.language import Language
 
 Fields = dict[str, Any]
 

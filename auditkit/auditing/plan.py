@@ -16,7 +16,7 @@ from auditkit.document import Text
 from auditkit.errors import InputError, describe
 from auditkit.models.gate import Gate, Guard
 from auditkit.plugins import is_file_reference, referenced_file
-from auditkit.results.records import ModelInfo, RunInfo
+from auditkit.records.schema import ModelInfo, RunInfo
 from auditkit.settings.audit import Settings
 from auditkit.settings.data import SelectSettings
 

@@ -5,7 +5,7 @@ from auditkit.auditing.auditor import Auditor
 from auditkit.auditing.plan import describe_model
 from auditkit.auditing.request import Objects
 from auditkit.data import Row
-from auditkit.results.records import ModelInfo, Record
+from auditkit.records.schema import ModelInfo, Record
 from auditkit.settings.audit import Settings
 
 

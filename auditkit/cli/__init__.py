@@ -40,7 +40,7 @@ def main() -> None:
     try:
         app(prog_name="auditkit")
     except InputError as error:
-        from auditkit.results.wording import printable
+        from auditkit.wording import printable
 
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

@@ -108,7 +108,7 @@ def _print_report(folder: Path | None, console: "Console") -> None:
 
 def _print_estimate(plan: "Plan") -> None:
     from auditkit.auditing.estimate import estimate
-    from auditkit.results.wording import count, printable
+    from auditkit.wording import count, printable
 
     expected = estimate(plan)
     typer.echo(f"{count(expected.documents, 'document')}, {count(len(plan.info.explainers), 'explainer')}.")

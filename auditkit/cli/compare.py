@@ -19,16 +19,16 @@ def compare(
     """Show how each explainer changed between two runs, on the documents that they share."""
     from rich.console import Console
 
+    from auditkit.records.folder import read_run
+    from auditkit.report.tables import comparison_table, export
     from auditkit.report.terminal import plain, print_comparison
-    from auditkit.results.compare import compare_runs
-    from auditkit.results.folder import read_run
-    from auditkit.results.tables import export
+    from auditkit.verdict.compare import compare_runs
 
     comparison = compare_runs(read_run(old), read_run(new), tolerance)
     if form is Format.json:
         typer.echo(json.dumps(comparison.model_dump(), indent=2))
     elif form:
-        typer.echo(export(comparison.table(), form), nl=False)
+        typer.echo(export(comparison_table(comparison), form), nl=False)
         for sentence in (*comparison.notes, *comparison.obstacles):
             Console(stderr=True).print(plain(sentence))
     else:

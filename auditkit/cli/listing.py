@@ -29,16 +29,16 @@ def list_names(kind: Annotated[Kind | None, Argument(help="Default: all but the 
 
 
 def _entries(kind: Kind) -> dict[str, str]:
+    from auditkit.attack.methods import METHODS
     from auditkit.data.named import DATASETS
     from auditkit.explainers.registry import BUILT_IN, installed
-    from auditkit.settings.attack import METHODS
     from auditkit.settings.presets import PRESETS, SAMPLES
     from auditkit.settings.resolve import flatten, known_settings
 
     if kind is Kind.explainers:
         return {name: entry.description for name, entry in BUILT_IN.items()} | installed()
     if kind is Kind.attacks:
-        return METHODS
+        return {name: method.description for name, method in METHODS.items()}
     if kind is Kind.datasets:
         return {name: entry.description for name, entry in DATASETS.items()}
     if kind is Kind.presets:

@@ -40,12 +40,12 @@ def report(
     from rich.console import Console
 
     from auditkit.errors import InputError
+    from auditkit.records.copying import copy_run
+    from auditkit.records.folder import read_run
     from auditkit.report import write_report
+    from auditkit.report.tables import export, summary_table
     from auditkit.report.terminal import plain, print_summary
-    from auditkit.results.copying import copy_run
-    from auditkit.results.folder import read_run
-    from auditkit.results.summary import summarise
-    from auditkit.results.tables import export, summary_table
+    from auditkit.verdict.summary import summarise
 
     if table and form in (None, Format.json):
         raise InputError("--table needs --format csv, markdown or latex.")

@@ -33,11 +33,11 @@ def reproduce(
     """Rerun a paper's table, and write our figures beside the published ones."""
     from rich.console import Console
 
-    from auditkit.results.wording import printable
     from auditkit.settings.resolve import gather, parse_assignments
     from auditkit.studies.recipes import Changes, plan_cases, read_recipe
     from auditkit.studies.reproduction import choose_cases, run_cases
     from auditkit.studies.table import read_blocks, write_table
+    from auditkit.wording import printable
 
     flags = {"model.name": model, "data.dir": data_dir, "select.limit": limit}
     settings = gather(None, flags, parse_assignments(assignments or []))
@@ -73,9 +73,9 @@ def analyse(
     out: Annotated[Path | None, Option(metavar="DIR", help="A new folder. Default: one in reports/.")] = None,
 ) -> None:
     """Run the papers' analyses on finished runs: ANOVA, parts of speech, t-SNE, convergence, shifts and run time."""
-    from auditkit.results.wording import printable
     from auditkit.settings.language import LanguageSettings
     from auditkit.studies.analyses.page import PAGE_FILE, analyse_runs
+    from auditkit.wording import printable
 
     out = out or Path("reports", f"analysis-{datetime.now():%Y%m%d-%H%M%S}")
     typer.echo(analyse_runs(runs, _names(figure), encoder or LanguageSettings().encoder, out), nl=False)

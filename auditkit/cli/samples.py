@@ -34,10 +34,10 @@ def samples(
     """Measure how many samples LIME needs on a model to agree with itself."""
     from rich.console import Console
 
-    from auditkit.results.wording import printable
     from auditkit.settings.checking import from_options
     from auditkit.settings.resolve import gather, parse_assignments
     from auditkit.settings.samples import SampleSettings
+    from auditkit.wording import printable
 
     study = from_options(SampleSettings, agreement=agreement, counts=counts, reference=reference, seeds=seeds)
     flags = {

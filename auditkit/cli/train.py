@@ -70,7 +70,7 @@ def train(
 
 
 def _print(training: "Training", folder: Path) -> None:
-    from auditkit.results.wording import count, printable
+    from auditkit.wording import count, printable
 
     lines = [
         *training.notices,

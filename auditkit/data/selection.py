@@ -12,7 +12,7 @@ from auditkit.data.labels import Matching, find_class, match_labels
 from auditkit.data.source import Row, Source
 from auditkit.document import Text, count_words
 from auditkit.errors import InputError
-from auditkit.results.records import DataInfo
+from auditkit.records.schema import DataInfo
 from auditkit.settings.data import SelectSettings
 
 _BATCH = 16

@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 
 from auditkit.errors import InputError
+from auditkit.records.folder import read_run
 from auditkit.report.page import render, report_html
-from auditkit.results.folder import read_run
-from auditkit.results.summary import Summary, summarise
-from auditkit.results.tables import export, summary_table
+from auditkit.report.tables import export, summary_table
+from auditkit.verdict.summary import Summary, summarise
 
 __all__ = ["notebook_html", "write_report"]
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auditkit.results.records import Attack
-from auditkit.results.statistics import Estimate
-from auditkit.results.summary import Summary
+from auditkit.metrics.intervals import Estimate
+from auditkit.records.schema import Attack
+from auditkit.verdict.summary import Summary
 
 _BINS = 20
 _LABEL_HEIGHT = 17

@@ -4,10 +4,10 @@ import json
 from collections import Counter
 from typing import Any
 
+from auditkit.records.schema import Attack, Record
 from auditkit.report.highlight import levels
-from auditkit.results.records import Attack, Record
-from auditkit.results.scores import ScoredRun
-from auditkit.results.slices import class_name, correctness
+from auditkit.verdict.scores import ScoredRun
+from auditkit.verdict.slices import class_name, correctness
 
 _RANKS_DRAWN = 8
 

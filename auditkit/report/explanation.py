@@ -3,12 +3,12 @@
 from rich.console import Console
 from rich.text import Text
 
+from auditkit import wording
+from auditkit.records.schema import ModelInfo, RankedUnit, Record
 from auditkit.report.highlight import LEVELS, Sides, pieces, sides
 from auditkit.report.page import render
 from auditkit.report.terminal import plain
-from auditkit.results import wording
-from auditkit.results.records import ModelInfo, RankedUnit, Record
-from auditkit.results.slices import class_name
+from auditkit.verdict.slices import class_name
 
 _TOP_WORDS = 5
 # The page's blues and oranges, by level.

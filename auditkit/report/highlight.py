@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from auditkit.results.records import ModelInfo, RankedUnit, Record
+from auditkit.records.schema import ModelInfo, RankedUnit, Record
 
 LEVELS = 4
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from auditkit import wording
+from auditkit.records.folder import RunData
 from auditkit.report import charts
 from auditkit.report.documents import documents_data
 from auditkit.report.highlight import sides
-from auditkit.results import wording
-from auditkit.results.folder import RunData
-from auditkit.results.scores import AXES, ScoredRun, flatten, setting
-from auditkit.results.summary import Summary
+from auditkit.verdict.scores import AXES, ScoredRun, flatten, setting
+from auditkit.verdict.summary import Summary
 
 
 class Inline(NamedTuple):

@@ -5,11 +5,11 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from auditkit.results import wording
-from auditkit.results.compare import Comparison
-from auditkit.results.scores import AXES
-from auditkit.results.summary import Summary
-from auditkit.results.verdict import Outcome
+from auditkit import wording
+from auditkit.verdict.compare import Comparison
+from auditkit.verdict.judgement import Outcome
+from auditkit.verdict.scores import AXES
+from auditkit.verdict.summary import Summary
 
 _STYLES: dict[Outcome, str] = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold yellow"}
 _CHANGES: dict[Outcome, str] = {"pass": "held", "fail": "regressed", "inconclusive": "inconclusive"}

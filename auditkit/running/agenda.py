@@ -7,9 +7,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from auditkit.data import Row, Selection
-from auditkit.results.records import Record
-from auditkit.results.wording import count
+from auditkit.records.schema import Record
 from auditkit.running.faults import RunStopped
+from auditkit.wording import count
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from auditkit.models.gate import Spending
-from auditkit.results.records import Passes, Record
+from auditkit.records.schema import Passes, Record
 
 
 def spending_of(record: Record) -> Spending:

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from auditkit.document import Document
 from auditkit.errors import describe
-from auditkit.results.records import Record
+from auditkit.records.schema import Record
 from auditkit.running.agenda import Agenda, Job
 from auditkit.running.faults import RunStopped, WorkerDied, timeout_error
 from auditkit.running.shipment import Shipment

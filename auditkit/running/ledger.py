@@ -11,8 +11,8 @@ from filelock import FileLock, Timeout
 
 from auditkit.errors import InputError
 from auditkit.models.gate import Spending
-from auditkit.results.folder import INFO_FILE, RECORDS_FILE, as_line, read_info, read_lines
-from auditkit.results.records import Record, RunInfo
+from auditkit.records.folder import INFO_FILE, RECORDS_FILE, as_line, read_info, read_lines
+from auditkit.records.schema import Record, RunInfo
 from auditkit.running.costs import charged, spending_of
 from auditkit.running.faults import RunStopped
 

@@ -9,11 +9,11 @@ from auditkit.auditing.plan import Plan
 from auditkit.auditing.request import Request
 from auditkit.errors import InputError
 from auditkit.explainers.registry import COLUMN_PREFIX
-from auditkit.results.records import RunInfo
-from auditkit.results.redaction import redact_info
-from auditkit.results.wording import count, setting_value
+from auditkit.records.redaction import redact_info
+from auditkit.records.schema import RunInfo
 from auditkit.running.ledger import Key
 from auditkit.settings.resolve import flatten
+from auditkit.wording import count, setting_value
 
 _FREE = {
     # What is asked for, which may grow.

@@ -12,18 +12,17 @@ from pathlib import Path
 
 from rich.console import Console
 
+from auditkit import wording
 from auditkit.auditing.auditor import Auditor
 from auditkit.auditing.plan import Plan, make_plan
 from auditkit.auditing.progress import show_progress
 from auditkit.auditing.request import Request
 from auditkit.errors import InputError
 from auditkit.models.gate import Spending
+from auditkit.records.redaction import redact_record
+from auditkit.records.schema import Record, RunInfo
 from auditkit.report import write_report
 from auditkit.report.terminal import plain
-from auditkit.results import wording
-from auditkit.results.records import Record, RunInfo
-from auditkit.results.redaction import redact_record
-from auditkit.results.summary import Summary
 from auditkit.running import resume
 from auditkit.running.agenda import Agenda, jobs_left
 from auditkit.running.costs import charged
@@ -33,6 +32,7 @@ from auditkit.running.ledger import Key, Ledger, check_folder, locked, writing
 from auditkit.running.local import local_workers, release_memory
 from auditkit.running.shipment import make_shipment
 from auditkit.running.worker import Ready
+from auditkit.verdict.summary import Summary
 
 Events = Generator[Ready | Record, None, None]
 

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from importlib import import_module
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -52,7 +51,7 @@ def files_to_send(settings: Settings) -> set[Path]:
     files: set[Path] = set()
     for name in _paths(settings):
         if is_file_reference(name):
-            files.update(_with_imports(name, is_attack=name == settings.attack.method))
+            files.update(_with_imports(name))
         else:
             # A trainer leaves its checkpoints in the model's folder.
             files.update(_files_in(Path(_absolute(name)), "*" if name == settings.model.name else "**/*"))
@@ -66,7 +65,7 @@ def files_to_send(settings: Settings) -> set[Path]:
 def _paths(settings: Settings) -> list[str]:
     attack = settings.attack
     loaded = [settings.model.name or ""]
-    if attack.method not in {"none", "inherency"}:
+    if attack.traits.edits:
         loaded += [name for role in RESOURCES if (name := getattr(attack, role)) not in _NAMED]
     plugins = filter(is_file_reference, [*settings.explainers, attack.method, loaded[0]])
     return [*plugins, *(name for name in loaded if name and Path(name).expanduser().exists())]
@@ -87,11 +86,8 @@ def _files_in(place: Path, pattern: str) -> Iterator[Path]:
             yield path
 
 
-def _with_imports(reference: str, is_attack: bool) -> list[Path]:
+def _with_imports(reference: str) -> list[Path]:
     """A plug-in's file, and the modules in its folder that are imported once it is loaded."""
-    if is_attack:
-        # The file imports TextAttack, which must first be imported with care.
-        import_module("auditkit.attack.attacker")
     load_reference(reference)
     file = referenced_file(reference).resolve()
     own = filter(None, map(_own_file, list(sys.modules.values())))

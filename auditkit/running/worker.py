@@ -11,7 +11,7 @@ from auditkit.auditing.request import Objects
 from auditkit.errors import InputError
 from auditkit.models.gate import Spending
 from auditkit.plugins import load_reference
-from auditkit.results.records import Record
+from auditkit.records.schema import Record
 from auditkit.running.agenda import Job
 from auditkit.running.faults import killing
 from auditkit.running.shipment import RESOURCES, Shipment, mirrored

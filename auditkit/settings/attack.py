@@ -4,23 +4,14 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
+from auditkit.attack.methods import DEFAULT_METHOD, METHODS, Method, method_named
 from auditkit.errors import unknown
 from auditkit.plugins import is_file_reference
 from auditkit.settings.language import LanguageSettings
 
-METHODS = {
-    "xaifooler": "Screens all candidates cheaply, and explains the most promising in full",
-    "greedy": "XAIFooler's Algorithm 1: word by word, a full explanation per candidate",
-    "random": "Baseline: random harmless swaps",
-    "l2": "Baseline: maximises the Euclidean distance between the weights",
-    "lom": "Baseline: moves the weights' centre of mass",
-    "inherency": "Baseline: no swap, only another seed",
-    "none": "Faithfulness only",
-}
-
 
 class AttackSettings(LanguageSettings):
-    method: str = "xaifooler"
+    method: str = DEFAULT_METHOD
     """One of `auditkit list attacks`, or file.py:name for a function that turns the recipe into your own attack."""
     k: PositiveInt | None = None
     """The top words that are protected and compared. Unset: 5, or a third of the words if that is less."""
@@ -57,6 +48,11 @@ class AttackSettings(LanguageSettings):
     finalists: PositiveInt = 2
     """Candidates that `xaifooler` explains in full in each round; half as many against EvoDropX."""
 
+    @property
+    def traits(self) -> Method:
+        """The method's row in the table of methods."""
+        return method_named(self.method)
+
     @field_validator("method")
     @classmethod
     def _known(cls, method: str) -> str:
@@ -66,6 +62,6 @@ class AttackSettings(LanguageSettings):
 
     @model_validator(mode="after")
     def _fits_the_search(self) -> Self:
-        if self.method == "xaifooler" and (self.order, self.choice) != ("ascending", "best"):
+        if self.method == DEFAULT_METHOD and (self.order, self.choice) != ("ascending", "best"):
             raise ValueError("order and choice are for a word-by-word search; add --attack greedy")
         return self

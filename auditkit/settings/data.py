@@ -49,7 +49,7 @@ class DataSettings(Section):
     """A column by whose values the report slices its figures."""
     attribution_columns: _Names = ()
     """Columns with attributions computed elsewhere."""
-    label_map: Annotated[dict[str, str], BeforeValidator(_pairs)] = {}  # noqa: RUF012
+    label_map: Annotated[dict[str, str], BeforeValidator(_pairs)] = {}
     """The model's class, by name or number, for each label in the data: bad=NEGATIVE,good=POSITIVE."""
     encoding: str | None = None
     """A text file's encoding. Default: UTF-8, UTF-16, UTF-32 or Windows-1252, whichever it is."""

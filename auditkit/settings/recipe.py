@@ -19,7 +19,7 @@ class TrainedModel(TrainSettings):
 class Case(Section):
     """A data set and a model."""
 
-    settings: Choices = {}  # noqa: RUF012
+    settings: Choices = {}
     train: TrainedModel | None = None
     """Makes the model with `auditkit train`, unless `--model` names another."""
     published: str | None = None
@@ -27,7 +27,7 @@ class Case(Section):
 
 
 class Size(Section):
-    settings: Choices = {}  # noqa: RUF012
+    settings: Choices = {}
     cases: dict[str, Case] = Field(min_length=1)
 
 
@@ -36,14 +36,14 @@ class Recipe(Section):
     """The table's title."""
     figures: tuple[str, ...] = ()
     """The table's columns."""
-    settings: Choices = {}  # noqa: RUF012
+    settings: Choices = {}
     """What all audits share. A size's settings win over these, then a case's, then a run's."""
-    runs: dict[str, Choices] = {}  # noqa: RUF012
+    runs: dict[str, Choices] = {}
     """The audits of each case. One gives a row under its own name, or with several explainers a row for each."""
     samples: SampleSettings | None = None
     """Runs the study of LIME's sample count in place of audits."""
     sizes: dict[str, Size] = Field(min_length=1)
-    published: dict[str, dict[str, dict[str, float]]] = {}  # noqa: RUF012
+    published: dict[str, dict[str, dict[str, float]]] = {}
     """Figures by block, row and column."""
 
     @model_validator(mode="after")

@@ -50,7 +50,7 @@ def resolve(choices: Table, *, sampled: bool = False) -> Settings:
         settings = Settings.model_validate(merge(*layers, choices))
     except ValidationError as error:
         raise InputError(_explain(error.errors()[0])) from None
-    if settings.explain.unit == "token" and settings.attack.method != "none":
+    if settings.explain.unit == "token" and settings.attack.traits.measures_stability:
         raise InputError("Word pieces cannot be swapped for synonyms: explain.unit = token needs --attack none.")
     return settings
 

@@ -10,12 +10,13 @@ from statistics import fmean, median
 from typing import Any
 
 from auditkit.errors import InputError, describe
-from auditkit.results.folder import check_unused
-from auditkit.results.records import DataInfo, ModelInfo, Value
-from auditkit.results.scores import flatten
-from auditkit.results.statistics import Bootstrap, Estimate
-from auditkit.results.wording import count
+from auditkit.metrics.intervals import Bootstrap, Estimate
+from auditkit.records.folder import check_unused
+from auditkit.records.schema import DataInfo, ModelInfo
 from auditkit.settings.samples import SampleSettings
+from auditkit.values import Value
+from auditkit.verdict.scores import flatten
+from auditkit.wording import count
 
 STUDY_FILE = "study.json"
 AGREEMENTS_FILE = "agreements.jsonl"
@@ -44,8 +45,8 @@ class Agreement(Value):
     # Why it has none.
     reason: str | None = None
     words: int | None = None
-    with_reference: dict[int, float] = {}  # noqa: RUF012
-    between_seeds: dict[int, float] = {}  # noqa: RUF012
+    with_reference: dict[int, float] = {}
+    between_seeds: dict[int, float] = {}
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from auditkit.results.statistics import Estimate
-from auditkit.results.tables import Cell, Table
-from auditkit.results.wording import count
+from auditkit.metrics.intervals import Estimate
+from auditkit.report.tables import Cell, Table
 from auditkit.studies.agreement import Study, advice
 from auditkit.studies.analyses.plots import drawing
 from auditkit.studies.writing import Section, markdown, write_files
+from auditkit.wording import count
 
 
 def agreement_table(study: Study) -> Table:

@@ -4,9 +4,9 @@ import math
 from typing import get_args
 
 from auditkit.errors import unknown
-from auditkit.results.records import Passes, Record
-from auditkit.results.scores import ScoredRun, setting
+from auditkit.records.schema import Passes, Record
 from auditkit.settings.explainers import Corruption
+from auditkit.verdict.scores import ScoredRun, setting
 
 _UNIT, _POSITIVE, _SIGNED = (0.0, 1.0), (0.0, math.inf), (-math.inf, math.inf)
 _CURVE = {**dict.fromkeys(("srg", "mif", "lif", "p10", "p20", "p30"), _SIGNED), "cfc": _POSITIVE}

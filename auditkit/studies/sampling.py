@@ -8,6 +8,7 @@ from typing import Any
 
 from rich.console import Console
 
+from auditkit.attack.rankings import Ranker
 from auditkit.auditing.plan import make_plan
 from auditkit.auditing.progress import show_progress
 from auditkit.auditing.request import Objects, make_request
@@ -17,6 +18,7 @@ from auditkit.errors import InputError, Skip, describe
 from auditkit.explainers.answers import explain
 from auditkit.explainers.registry import make_explainer
 from auditkit.explainers.task import Task
+from auditkit.metrics.similarity import persistence, rbo
 from auditkit.models.gate import Gate
 from auditkit.report.terminal import plain
 from auditkit.seeds import derive_seed
@@ -24,8 +26,6 @@ from auditkit.settings.audit import Settings
 from auditkit.settings.explainers import LimeSettings
 from auditkit.settings.resolve import merge
 from auditkit.settings.samples import SampleSettings
-from auditkit.stability.rankings import Ranker
-from auditkit.stability.similarity import persistence, rbo
 from auditkit.studies.agreement import Agreement, StudyInfo, append_agreement, open_study
 
 

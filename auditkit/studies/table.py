@@ -5,17 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from auditkit.results.folder import INFO_FILE, read_run
-from auditkit.results.records import DataInfo, ModelInfo
-from auditkit.results.scores import ScoredRun
-from auditkit.results.statistics import Estimate
-from auditkit.results.tables import Cell, Table, export
+from auditkit.metrics.intervals import Estimate
+from auditkit.records.folder import INFO_FILE, read_run
+from auditkit.records.schema import DataInfo, ModelInfo
+from auditkit.report.tables import Cell, Table, export
 from auditkit.settings.recipe import Recipe
 from auditkit.studies.agreement import STUDY_FILE, read_study
 from auditkit.studies.findings import agreement_table
 from auditkit.studies.measures import ATTACK_RANGES, measure, range_in
 from auditkit.studies.recipes import Job, PlannedCase
 from auditkit.studies.writing import Section, markdown, readable, write_files
+from auditkit.verdict.scores import ScoredRun
 
 _TABLE_ONE = ("mean", "median", "min")
 

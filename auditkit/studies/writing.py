@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from auditkit.errors import InputError
-from auditkit.results.statistics import Estimate
-from auditkit.results.tables import Table, export
-from auditkit.results.wording import number, printable
+from auditkit.metrics.intervals import Estimate
+from auditkit.report.tables import Table, export
+from auditkit.wording import number, printable
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from typing import Any
 from rich.console import Console
 
 from auditkit.errors import InputError
-from auditkit.results.folder import check_unused
-from auditkit.results.records import Value
+from auditkit.records.folder import check_unused
 from auditkit.seeds import derive_seed
 from auditkit.settings.data import DataSettings
 from auditkit.settings.training import TrainSettings
 from auditkit.training.examples import Examples, load_examples
+from auditkit.values import Value
 
 TRAINING_FILE = "training.json"
 

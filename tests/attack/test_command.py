@@ -31,6 +31,7 @@ def run(tmp_path):
 def test_our_import_has_no_side_effects(run, tmp_path):
     script = (
         "import logging, os; mine, before = logging.getLogger('mine'), os.environ['HF_HOME']; import auditkit.attack;"
+        "import textattack;"
         "assert not mine.disabled and os.environ['HF_HOME'] == before"
     )
     assert "nltk_data" not in run("python", "-c", script).stderr

@@ -10,6 +10,7 @@ from scipy.special import expit
 from toys import gate_for
 
 from auditkit import best_order
+from auditkit.auditing.faithfulness import measure
 from auditkit.data import open_source
 from auditkit.data.named import SENTIMENT_MODEL
 from auditkit.document import Document
@@ -17,8 +18,7 @@ from auditkit.explainers.evodropx.explainer import EvoDropX
 from auditkit.explainers.evodropx.grammar import Grammar, Move, apply_moves
 from auditkit.explainers.evodropx.scores import raw_scores, scores
 from auditkit.explainers.evodropx.search import search
-from auditkit.faithfulness.curves import measure
-from auditkit.faithfulness.metrics import curve_masks, srg
+from auditkit.metrics.curves import curve_masks, srg
 from auditkit.settings.data import DataSettings
 from auditkit.settings.explainers import EvoDropXSettings, ExplainSettings
 from auditkit.settings.resolve import resolve

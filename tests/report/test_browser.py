@@ -18,10 +18,10 @@ from synthetic_runs import (
     with_records,
 )
 
+from auditkit.records.folder import RunData
+from auditkit.records.schema import Plausibility
 from auditkit.report import notebook_html, write_report
 from auditkit.report.explanation import explanation_html
-from auditkit.results.folder import RunData
-from auditkit.results.records import Plausibility
 
 HOSTILE = 'a <!-- b "c" </script><img src=x onerror=alert(1)> {{7*7}} &amp; </title></svg>'
 FLAGS = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"

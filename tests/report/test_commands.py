@@ -14,7 +14,7 @@ from auditkit.cli.report import report
 from auditkit.errors import InputError
 from auditkit.report.explanation import print_explanation
 from auditkit.report.terminal import print_summary
-from auditkit.results.summary import summarise
+from auditkit.verdict.summary import summarise
 
 ESCAPES = "[bold]x[/] \x1b[2J \x9b \u202e :smile:"
 SHOWN = r"[bold]x[/] \x1b[2J \x9b \u202e :smile:"

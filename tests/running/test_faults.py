@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from auditkit import InputError
 from auditkit.cli import app
 from auditkit.data import Row
-from auditkit.results.records import Record
+from auditkit.records.schema import Record
 from auditkit.running import agenda
 from auditkit.running.faults import interrupting
 from auditkit.settings.resolve import resolve

@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 
 import auditkit
 from auditkit.cli import app
-from auditkit.results.records import FORMAT_VERSION, Record, RunInfo
-from auditkit.results.summary import Summary
+from auditkit.records.schema import FORMAT_VERSION, Record, RunInfo
+from auditkit.verdict.summary import Summary
 
 ROOT = Path(__file__).parents[2]
 # Each is a run as a release wrote it. Add one for a new version, and never edit or remake the others.

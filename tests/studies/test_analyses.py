@@ -6,10 +6,10 @@ from toys import tiny_checkpoint
 from typer.testing import CliRunner
 
 from auditkit import InputError
+from auditkit.attack.perturb.context import Reader
+from auditkit.attack.perturb.tagging import load_tagger
 from auditkit.cli import app
-from auditkit.language.context import Reader
-from auditkit.language.tagging import load_tagger
-from auditkit.results.records import RankedUnit
+from auditkit.records.schema import RankedUnit
 from auditkit.studies.analyses.attacks import cost_section, shifts_section
 from auditkit.studies.analyses.convergence import convergence_section
 from auditkit.studies.analyses.groups import read_groups

@@ -10,10 +10,10 @@ from typer.testing import CliRunner
 from auditkit import InputError, open_run
 from auditkit.cli import app
 from auditkit.plugins import load_reference
-from auditkit.results.scores import ScoredRun
 from auditkit.settings.resolve import resolve
 from auditkit.studies.measures import RANGES, measure, range_in
 from auditkit.studies.recipes import Changes, plan_cases, read_recipe, slug
+from auditkit.verdict.scores import ScoredRun
 
 RECIPES = Path(__file__).parents[2] / "recipes"
 OWN = """

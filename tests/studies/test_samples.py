@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from auditkit import InputError
 from auditkit.cli import app
-from auditkit.results.statistics import Estimate
+from auditkit.metrics.intervals import Estimate
 from auditkit.studies.agreement import Needed, advice, read_study, samples_needed
 
 

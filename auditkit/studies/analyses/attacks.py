@@ -6,12 +6,12 @@ from statistics import fmean
 
 import numpy as np
 
-from auditkit.results.records import Record
-from auditkit.results.tables import Cell, Table
-from auditkit.results.wording import number, percent
+from auditkit.records.schema import Record
+from auditkit.report.tables import Cell, Table
 from auditkit.studies.analyses.groups import Group
 from auditkit.studies.analyses.plots import drawing
 from auditkit.studies.writing import Section
+from auditkit.wording import number, percent
 
 _SHIFTS = {"rbo": "RBO, the search's seed", "fresh_rbo": "RBO, fresh seeds", "abs": "ABS"}
 # The purposes whose seconds make up each stage.

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from auditkit.arrays import Floats
-from auditkit.results.records import Record
-from auditkit.results.tables import Cell, Table
+from auditkit.records.schema import Record
+from auditkit.report.tables import Cell, Table
 from auditkit.studies.analyses.groups import Group
 from auditkit.studies.analyses.plots import drawing
 from auditkit.studies.writing import Section

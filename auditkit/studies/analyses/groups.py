@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from auditkit.errors import InputError
-from auditkit.results.folder import read_run
-from auditkit.results.records import Record
-from auditkit.results.scores import ScoredRun
-from auditkit.results.wording import printable
+from auditkit.records.folder import read_run
+from auditkit.records.schema import Record
 from auditkit.studies.measures import measure
+from auditkit.verdict.scores import ScoredRun
+from auditkit.wording import printable
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from auditkit.results.folder import check_unused
+from auditkit.records.folder import check_unused
 from auditkit.studies.analyses.attacks import cost_section, shifts_section
 from auditkit.studies.analyses.convergence import convergence_section
 from auditkit.studies.analyses.groups import read_groups

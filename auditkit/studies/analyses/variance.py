@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from auditkit.results.tables import Cell, Table
+from auditkit.report.tables import Cell, Table
 from auditkit.studies.analyses.groups import Group
 from auditkit.studies.analyses.plots import drawing
 from auditkit.studies.writing import Section

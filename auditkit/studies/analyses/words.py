@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from auditkit.arrays import Floats
+from auditkit.attack.perturb.context import Reader
+from auditkit.attack.perturb.tagging import load_tagger
 from auditkit.document import Document
 from auditkit.errors import InputError, describe
-from auditkit.language.context import Reader
-from auditkit.language.tagging import load_tagger
-from auditkit.results.records import Record
-from auditkit.results.tables import Cell, Table
-from auditkit.results.wording import percent, printable
+from auditkit.records.schema import Record
+from auditkit.report.tables import Cell, Table
 from auditkit.studies.analyses.groups import Group
 from auditkit.studies.analyses.plots import COLOURS, drawing
 from auditkit.studies.writing import Section
+from auditkit.wording import percent, printable
 
 # Penn Treebank's tags as the universal ones that the paper uses. Auxiliaries count as verbs, and IN as ADP.
 _PARTS = {

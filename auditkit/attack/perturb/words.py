@@ -1,0 +1,95 @@
+"""What can be told from a word's spelling and place: stop words, names, case, and whether a text is English."""
+
+from functools import cache, lru_cache
+
+import regex
+
+from auditkit.attack.perturb.data import read_lines
+from auditkit.attack.perturb.inflection import is_known
+from auditkit.document import Document, cut_units
+
+_PLAIN = regex.compile(r"\p{Latin}{2,}")
+# A word that is glued to another: well-made, and/or, example.com, #tag, me@home, f**k.
+_GLUED_BEFORE = regex.compile(r"(?:\w[-‐‑/\\=&*]|[#@])$")
+_GLUED_AFTER = regex.compile(r"[-‐‑/\\=&*@]\w|\.(?:com|org|net)\b|://")
+_OPENING_QUOTE = regex.compile(r"(?:^|[\s(])[\"“'‘](?:[\w'’]+,? ){0,4}$")
+_CLOSING_QUOTE = regex.compile(r"(?:,? [\w'’]+){0,4}[.,!?]?[\"”'’](?!\w)")
+_SENTENCE_END = regex.compile(r"[.!?…\n]")
+_NUMBERS = regex.compile(
+    r"zero|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|(?:dozen|hundred|thousand|[mb]illion)s?"
+    r"|first|second|third|(?:four|fif|six|seven|eigh|nin|ten)th|half|twice"
+)
+# How far around a word, in characters, quotation marks are looked for.
+_REACH = 80
+_MIN_ENGLISH_SHARE = 0.7
+
+
+def fold(word: str) -> str:
+    return word.lower().replace("’", "'")
+
+
+@cache
+def _stop_words() -> frozenset[str]:
+    return frozenset(word for line in read_lines("stop-words.txt") for word in line.split())
+
+
+def is_stop_word(word: str) -> bool:
+    folded = fold(word)
+    return folded.endswith("n't") or folded.partition("'")[0] in _stop_words()
+
+
+def is_plain(word: str) -> bool:
+    """One unit of letters that is neither a stop word nor a number."""
+    return bool(_PLAIN.fullmatch(word)) and not is_stop_word(word) and not _NUMBERS.fullmatch(fold(word))
+
+
+def match_case(word: str, model: str) -> str:
+    if model.isupper():
+        return word.upper()
+    return word.capitalize() if model[:1].isupper() else word
+
+
+def starts_sentence(document: Document, position: int) -> bool:
+    if position == 0:
+        return True
+    previous = document.units[position - 1]
+    start = previous.end if previous.is_word else previous.start
+    return bool(_SENTENCE_END.search(document.text[start : document.units[position].start]))
+
+
+def is_replaceable(document: Document, position: int) -> bool:
+    """A plain English word that stands alone, and is not part of a name, a title or a short quotation."""
+    unit = document.units[position]
+    before, after = document.text[max(0, unit.start - _REACH) : unit.start], document.text[unit.end : unit.end + _REACH]
+    return (
+        is_plain(unit.text)
+        and not (_GLUED_BEFORE.search(before) or _GLUED_AFTER.match(after))
+        # A user's own spans may cut a word into pieces.
+        and not (before[-1:].isalnum() or after[:1].isalnum())
+        and not (_OPENING_QUOTE.search(before) and _CLOSING_QUOTE.match(after))
+        and not _is_name(document, position)
+        and is_english(document.text)
+    )
+
+
+def _is_name(document: Document, position: int) -> bool:
+    word = document.units[position].text
+    if word.islower() or document.text.isupper():
+        return False
+    following = [unit.text for unit in document.units[position + 1 : position + 2]]
+    if word.isupper():
+        # One word in capitals is shouted. A short one is an acronym, and several are a title.
+        neighbours = following + [unit.text for unit in document.units[max(0, position - 1) : position]]
+        return len(word) < 4 or any(other.isupper() and len(other) > 1 for other in neighbours)
+    is_title = any(other[0].isupper() and other != "I" for other in following)
+    return is_title or not word.istitle() or not starts_sentence(document, position)
+
+
+@lru_cache(maxsize=256)
+def is_english(text: str) -> bool:
+    """Whether most words are English. Unknown capitalised words are left out, as they may be names."""
+    words = [unit.text for unit in cut_units(text) if unit.text[0].isalpha()]
+    known = [is_stop_word(word) or is_known(fold(word).partition("'")[0]) for word in words]
+    counted = [english for word, english in zip(words, known, strict=True) if english or not word[0].isupper()]
+    return bool(counted) and sum(counted) >= _MIN_ENGLISH_SHARE * len(counted)

@@ -1,0 +1,55 @@
+"""The damage that a guessed explanation would do on an average seed.
+
+On one seed RBO moves in steps, and a near tie flips by luck. Its mean under the explainer's own noise is smooth:
+it rewards a swap for narrowing the margin between two top words before they trade places.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from auditkit.arrays import Floats, Ints
+from auditkit.attack.target import Contest
+from auditkit.document import Document
+from auditkit.explainers.base import Explanation, Samples
+
+_DRAWS = 64
+_REFITS = 4
+
+
+class Expectation:
+    def __init__(self, contest: Contest, samples: Samples, seed: int) -> None:
+        self._contest = contest
+        self._smooth = samples.drawn and contest.settings.similarity == "rbo"
+        if self._smooth:
+            generator = np.random.default_rng(seed)
+            _, self._units = np.unique(contest.ranker.features(contest.original), return_index=True)
+            noise = _weight_noise(samples, generator) * generator.standard_normal((2, _DRAWS, len(self._units)))
+            self._base_ranks, self._noise = self._ranks(contest.start.explanations, noise[0]), noise[1]
+            self._credit = _credit(len(self._units), contest.p)
+
+    def damage(self, document: Document, explanations: Sequence[Explanation]) -> float:
+        if not self._smooth or len(document) != len(self._contest.original):
+            return self._contest.judge(document, explanations).damage
+        joined = np.maximum(self._base_ranks, self._ranks(explanations, self._noise))
+        return 1 - float(self._credit[joined].sum(axis=1).mean())
+
+    def _ranks(self, explanations: Sequence[Explanation], noise: Floats) -> Ints:
+        weights = np.mean([each.weights[self._units] for each in explanations], axis=0) + noise
+        return np.argsort(np.argsort(-np.abs(weights) if self._contest.ranker.as_paper else -weights))
+
+
+def _credit(size: int, p: float) -> Floats:
+    """For two rankings of the same features: what one adds to RBO if both lists have it by that rank."""
+    depths = np.arange(1, size + 1)
+    return ((1 - p) * p ** (depths - 1) / depths)[::-1].cumsum()[::-1] + p**size / size
+
+
+def _weight_noise(samples: Samples, generator: np.random.Generator) -> float:
+    """How far a weight moves from seed to seed, by a wild bootstrap: refit with the residuals' signs redrawn."""
+    design = np.column_stack([np.ones(len(samples.masks)), samples.masks])
+    fitted = design @ np.linalg.lstsq(design, samples.scores)[0]
+    signs = generator.choice([-1, 1], (_REFITS, len(fitted)))
+    redrawn = (fitted + signs * (samples.scores - fitted)).clip(samples.scores.min(), samples.scores.max())
+    weights = [samples.refit(scores).weights for scores in redrawn]
+    return float(np.sqrt(np.var(weights, axis=0, ddof=1).mean()))

@@ -1,0 +1,31 @@
+"""The final pair explained again, with seeds that the search never used."""
+
+from collections.abc import Callable, Sequence
+from itertools import permutations
+from statistics import fmean
+from typing import NamedTuple
+
+from auditkit.metrics.similarity import Ranking
+
+
+class FreshCheck(NamedTuple):
+    """Mean similarities. Their losses do not add, so none is ever subtracted from another."""
+
+    # Original with original, different seeds: the explainer's own noise.
+    floor: float
+    # Original with perturbed, the same seed: what the swaps alone do.
+    paired: float
+    # Original with perturbed, different seeds: what a user would meet.
+    fresh: float
+
+
+def fresh_check(
+    originals: Sequence[Ranking], perturbed: Sequence[Ranking], similarity: Callable[[Ranking, Ranking], float]
+) -> FreshCheck:
+    """Both sequences have one ranking per seed, for two seeds or more."""
+    different = list(permutations(range(len(originals)), 2))
+    return FreshCheck(
+        floor=fmean(similarity(originals[i], originals[j]) for i, j in different),
+        paired=fmean(similarity(*pair) for pair in zip(originals, perturbed, strict=True)),
+        fresh=fmean(similarity(originals[i], perturbed[j]) for i, j in different),
+    )

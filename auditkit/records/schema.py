@@ -1,0 +1,181 @@
+"""The typed log of a run: `run.json` and the lines of `records.jsonl`. Every reported figure comes from these."""
+
+from typing import Any, Literal
+
+from auditkit.metrics.plausibility import Plausibility
+from auditkit.values import Value
+
+FORMAT_VERSION = 1
+
+
+class RankedUnit(Value):
+    text: str
+    start: int
+    end: int
+    weight: float
+
+
+class Faithfulness(Value):
+    """One ranking under one corruption. A curve has N + 1 points: the score after corrupting 0 to N units."""
+
+    srg: float
+    mif: float
+    lif: float
+    p10: float
+    p20: float
+    p30: float
+    # Both are None for a regression model, which has no class to flip. Without a flip `cfc` is N.
+    cfc: int | None
+    flipped: bool | None
+    # The explainer optimised this very score.
+    in_sample: bool
+    mif_curve: list[float]
+    lif_curve: list[float]
+
+
+class Bounds(Value):
+    """What SRG can be on this document, under the verdict's corruption."""
+
+    # Random orders, each with its reverse, so their SRG is its expectation, 0. The curve is their mean.
+    floor: float
+    floor_curve: list[float]
+    # The exact optimum, or else the best that a search found. An explainer's own order may beat the latter.
+    ceiling: float
+    exact: bool
+
+
+class Swap(Value):
+    """`start` and `end` index the original text."""
+
+    start: int
+    end: int
+    original: str
+    substitute: str
+
+
+class Attack(Value):
+    """An attack that had something to try. With no swaps, it found none within its budget."""
+
+    perturbed_text: str
+    swaps: list[Swap]
+    # The most swaps allowed, and the candidates that passed the language and prediction constraints.
+    budget: int
+    tried: int
+    # The changed texts that were explained in full, and those of them rejected because a substitute entered the top k.
+    explained: int = 0
+    intruded: int = 0
+    # The protected top k, and RBO's persistence.
+    k: int
+    p: float
+    # From the search's own seed, so selected for noise. `success` says that `rbo` reached `attack.success_rbo`.
+    rbo: float
+    abs: int
+    rc: float
+    ins: float
+    success: bool
+    # Distinct words, best first. A substitute appears under the word that it replaced, except in the paper's mode.
+    ranking_before: list[str]
+    ranking_after: list[str]
+    # Means over seeds that the search never used.
+    fresh_rbo: float
+    paired_rbo: float
+    floor_rbo: float
+    # How far the model itself moved.
+    occlusion_rbo: float
+    probability_change: float
+    # Evidence that the swaps were harmless; None where the resource is switched off or the text is too short.
+    sim: float | None
+    sim_angular: float | None
+    ppl: float | None
+    original_ppl: float | None
+
+
+class Passes(Value):
+    """Inputs that reached the model, or their tokens, by purpose."""
+
+    explain: int = 0
+    faithfulness: int = 0
+    attack: int = 0
+    verify: int = 0
+    other: int = 0
+
+
+class Record(Value):
+    """One document and one explainer."""
+
+    row: int
+    explainer: str
+    status: Literal["ok", "skipped", "error"]
+    reason: str | None = None
+    text: str
+    # For a pair: the index of the newline between its fields.
+    boundary: int | None = None
+    truncated: bool = False
+    # The model's tokens in `text`; None for a model that takes strings.
+    length_in_tokens: int | None = None
+    # The value in the column that the user chose to slice by.
+    group: str | None = None
+    # Indices into the model's classes. `probability` is that of `target`, the explained class (a regressor's output).
+    label: int | None = None
+    prediction: int | None = None
+    target: int | None = None
+    probability: float | None = None
+    explanation: list[RankedUnit] = []
+    # The explainer's own numbers, and its warnings. Neither holds the user's words.
+    details: dict[str, Any] = {}
+    flags: list[str] = []
+    faithfulness: dict[str, Faithfulness] = {}
+    bounds: Bounds | None = None
+    plausibility: Plausibility | None = None
+    attack: Attack | None = None
+    # Why `attack` is None in a record that is otherwise fine.
+    attack_reason: str | None = None
+    passes: Passes = Passes()
+    tokens: Passes = Passes()
+    # By the same purposes, and `language` for the sentence encoder and the language model.
+    seconds: dict[str, float] = {}
+
+
+class ModelInfo(Value):
+    name: str
+    # Of the weights; for a function, of its source and its answers to the probe.
+    sha256: str
+    classes: list[str]
+    regression: bool
+    device: str
+    deterministic: bool
+    corruptions: list[str]
+    verdict_corruption: str
+
+
+class DataInfo(Value):
+    name: str
+    sha256: str
+    # Rows in the source, rows chosen, and the count of the others by reason.
+    rows: int
+    chosen: int
+    left_out: dict[str, int]
+    # How the documents were chosen, in a sentence or two.
+    description: str
+
+
+class RunInfo(Value):
+    """`run.json`."""
+
+    format_version: int = FORMAT_VERSION
+    created: str
+    # The shell command that repeats the run; None where it was given Python objects.
+    command: str | None
+    settings: dict[str, Any]
+    explainers: list[str]
+    model: ModelInfo
+    data: DataInfo
+    # The attack's resources by role: synonyms, tagger, encoder, language_model.
+    resources: dict[str, str]
+    versions: dict[str, str]
+    # What the reader must know, such as a model whose answers vary.
+    notices: list[str]
+    redacted: bool = False
+    # Of the file behind each of `explainers`, and behind the attack; None for one that is not named as file.py:name.
+    explainer_sha256: list[str | None] = []
+    attack_sha256: str | None = None

@@ -1,0 +1,48 @@
+"""A run's records as a table."""
+
+from typing import Any
+
+import pandas as pd
+
+from auditkit.records.folder import RunData
+from auditkit.records.schema import Record
+from auditkit.verdict.scores import ScoredRun
+from auditkit.verdict.slices import class_name
+
+_TOP_WORDS = 5
+_LEADING = ["row", "explainer", "status", "reason", "text", "group", "label", "prediction", "target", "probability"]
+_JUDGED = ["faithfulness", "stability", "srg", "ceiling"]
+
+
+def records_frame(run: RunData) -> pd.DataFrame:
+    """One flat row per document and explainer. `faithfulness` and `stability` are the scores that are judged."""
+    scored = ScoredRun(run)
+    records = sorted((record for own in scored.records.values() for record in own), key=lambda record: record.row)
+    rows = [_row(scored, record) for record in records]
+    columns = dict.fromkeys([*_LEADING, *_JUDGED, *(column for row in rows for column in row)])
+    return pd.DataFrame(rows, columns=list(columns)).astype(dict.fromkeys(["probability", *_JUDGED], "float64"))
+
+
+def _row(scored: ScoredRun, record: Record) -> dict[str, Any]:
+    share = scored.score(record, "faithfulness")
+    row = record.model_dump(include={*_LEADING, "truncated", "length_in_tokens", "attack_reason"})
+    row |= {key: class_name(scored.info.model, row[key]) for key in ("label", "prediction", "target")}
+    row |= {
+        "faithfulness": share[0] / share[1] if share else None,
+        "stability": record.attack.fresh_rbo if record.attack else None,
+        "srg": scored.srg(record),
+        "ceiling": scored.ceilings.get(record.row),
+        "units": len(record.explanation),
+        "top_words": " ".join(unit.text for unit in record.explanation[:_TOP_WORDS]),
+        "flags": " ".join(record.flags),
+    }
+    for corruption, measured in record.faithfulness.items():
+        scalars = measured.model_dump(exclude={"mif_curve", "lif_curve"})
+        row |= {f"{key}_{corruption}": value for key, value in scalars.items()}
+    if record.plausibility:
+        row |= record.plausibility.model_dump()
+    if record.attack:
+        row |= record.attack.model_dump(exclude={"ranking_before", "ranking_after"})
+        row["swaps"] = len(record.attack.swaps)
+    row |= {f"passes_{purpose}": passes for purpose, passes in record.passes}
+    return row | {"seconds": sum(record.seconds.values())}

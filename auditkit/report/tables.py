@@ -1,0 +1,152 @@
+"""A summary's tables, and their export as CSV, Markdown and LaTeX."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+
+from auditkit.metrics.intervals import Estimate
+from auditkit.verdict.compare import Comparison
+from auditkit.verdict.scores import AXES
+from auditkit.verdict.summary import Summary
+from auditkit.wording import printable
+
+Cell = str | int | float | Estimate | None
+
+# These columns hold estimates. In CSV each is three columns, also where no row has a value.
+_ESTIMATES = {*AXES, "srg", "difference", "change", "floor_rbo", "paired_rbo", "occlusion_rbo", "rbo"}
+_PLAUSIBILITY = ("auprc", "f1", "iou")
+_CURVE_FIGURES = ("mif", "lif", "p10", "p20", "p30", "cfc", "flip_rate", "in_sample")
+_ATTACK_FIGURES = (
+    *("floor_rbo", "paired_rbo", "occlusion_rbo", "chance_rbo", "probability_change", "swaps", "budget", "tried"),
+    *("rbo", "abs", "rc", "ins", "success_rate", "sim", "sim_angular", "ppl", "original_ppl"),
+)
+_LATEX = str.maketrans(
+    {
+        **{character: "\\" + character for character in "&%$#_{}"},
+        **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+        **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"},
+    }
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: tuple[str, ...]
+    rows: list[dict[str, Cell]]
+
+
+def summary_table(summary: Summary, name: str) -> Table:
+    """`all` is `summary.csv`: the columns of `verdicts`, of the judged corruption and of `stability` together."""
+    if name == "differences":
+        return Table(("axis", "first", "second", "documents", "difference", "better"), _difference_rows(summary))
+    if name == "slices":
+        return Table(("dimension", "slice", "explainer", "documents", *AXES), _slice_rows(summary))
+    if name == "faithfulness":
+        return Table(("explainer", "corruption", "srg", *_CURVE_FIGURES), _corruption_rows(summary))
+    verdicts = ("explainer", "documents", "faithfulness", "faithfulness_verdict", "stability", "stability_verdict")
+    curves = ("corruption", "srg", "ceiling", *_CURVE_FIGURES)
+    counts = ("skipped", "errors", "missing", "tested", "swapped")
+    columns = {
+        "verdicts": verdicts,
+        "stability": ("explainer", "tested", "stability", *_ATTACK_FIGURES),
+        "all": (*verdicts, *counts, *curves, *_ATTACK_FIGURES, *_PLAUSIBILITY, "passes", "seconds"),
+    }
+    return Table(columns[name], [_explainer_row(summary, explainer) for explainer in summary.explainers])
+
+
+def comparison_table(comparison: Comparison) -> Table:
+    columns = ("explainer", "axis", "documents", "old", "new", "change", "outcome")
+    return Table(columns, [dict(change) for change in comparison.changes])
+
+
+def _explainer_row(summary: Summary, name: str) -> dict[str, Cell]:
+    own, corruption = summary.explainers[name], summary.model.verdict_corruption
+    return {
+        **dict(own.counts),
+        **dict(own.corruptions.get(corruption, {})),
+        **dict(own.attack or {}),
+        **{key: estimate.mean for key, estimate in own.plausibility.items()},
+        **{f"{axis}_verdict": outcome for axis, outcome in summary.verdicts[name]},
+        **{axis: own.on(axis) for axis in AXES},
+        "explainer": name,
+        "documents": own.counts.ok,
+        "corruption": corruption,
+        "ceiling": own.ceiling,
+        "passes": sum(passes for _, passes in own.passes),
+        "seconds": own.seconds,
+    }
+
+
+def _corruption_rows(summary: Summary) -> list[dict[str, Cell]]:
+    return [
+        {"explainer": name, "corruption": corruption, **dict(figures)}
+        for name, own in summary.explainers.items()
+        for corruption, figures in own.corruptions.items()
+    ]
+
+
+def _difference_rows(summary: Summary) -> list[dict[str, Cell]]:
+    return [{**dict(one), "documents": one.difference.n} for one in summary.differences]
+
+
+def _slice_rows(summary: Summary) -> list[dict[str, Cell]]:
+    return [
+        {"dimension": part.dimension, "slice": part.name, "explainer": name, "documents": part.documents, **dict(own)}
+        for part in summary.slices
+        for name, own in part.explainers.items()
+    ]
+
+
+def export(table: Table, form: str) -> str:
+    return {"csv": _csv, "markdown": _markdown, "latex": _latex}[form](table)
+
+
+def _csv(table: Table) -> str:
+    ends = {"": "mean", "_low": "low", "_high": "high"}
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(column + end for column in table.columns for end in (ends if column in _ESTIMATES else [""]))
+    for row in table.rows:
+        cells: list[Cell] = []
+        for column in table.columns:
+            cell = row.get(column)
+            cells += [getattr(cell, end, None) for end in ends.values()] if column in _ESTIMATES else [cell]
+        writer.writerow(_inert(cell) if isinstance(cell, str) else cell for cell in cells)
+    return out.getvalue()
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    text = printable(text)
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def _readable(cell: Cell) -> str:
+    match cell:
+        case None:
+            return ""
+        case Estimate(mean=mean, low=low, high=high):
+            return _readable(mean) + ("" if low is None else f" ({_readable(low)} to {_readable(high)})")
+        case bool():
+            return "yes" if cell else "no"
+        case float():
+            return f"{cell:z.3f}"
+        case _:
+            return printable(str(cell))
+
+
+def _grid(table: Table) -> list[list[str]]:
+    header = [column.replace("_", " ") for column in table.columns]
+    return [header, *([_readable(row.get(column)) for column in table.columns] for row in table.rows)]
+
+
+def _markdown(table: Table) -> str:
+    header, *rows = ([re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", cell) for cell in row] for row in _grid(table))
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
+
+
+def _latex(table: Table) -> str:
+    header, *rows = (" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in _grid(table))
+    begin = rf"\begin{{tabular}}{{{'l' * len(table.columns)}}}"
+    return "\n".join([begin, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", ""])

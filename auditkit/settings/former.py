@@ -1,0 +1,9 @@
+"""The values that keep an earlier release's behaviour, for each setting that is newer or has a new default.
+
+A run that lacks one of these keys was made as if it had this value. A run that is resumed takes each of these keys
+from its own record, unless the user sets it.
+"""
+
+from typing import Any
+
+FORMER_DEFAULTS: dict[str, Any] = {}

@@ -1,0 +1,98 @@
+"""The two scores on parts of the data: by class, correctness, length and the user's column."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Literal
+
+from auditkit.metrics.intervals import Estimate
+from auditkit.records.schema import ModelInfo, Record
+from auditkit.values import Value
+from auditkit.verdict.figures import axis_estimate
+from auditkit.verdict.scores import Axis, ScoredRun
+
+Dimension = Literal["class", "correctness", "length", "group"]
+# Beyond these, the smallest are pooled.
+_MOST_SLICES = 12
+
+
+class SliceFigures(Value):
+    faithfulness: Estimate | None
+    stability: Estimate | None
+
+    def on(self, axis: Axis) -> Estimate | None:
+        return self.faithfulness if axis == "faithfulness" else self.stability
+
+
+class Slice(Value):
+    dimension: Dimension
+    name: str
+    documents: int
+    explainers: dict[str, SliceFigures]
+
+
+def class_name(model: ModelInfo, index: int | None) -> str | None:
+    if index is None or model.regression:
+        return None
+    return model.classes[index] if 0 <= index < len(model.classes) else str(index)
+
+
+def correctness(record: Record) -> str | None:
+    if record.label is None or record.prediction is None:
+        return None
+    return "correct" if record.label == record.prediction else "misclassified"
+
+
+def slices(scored: ScoredRun) -> list[Slice]:
+    by_row = {record.row: record for name in scored.records for record in scored.audited(name)}
+    documents = [by_row[row] for row in sorted(by_row)]
+    grouped = any(record.group is not None for record in documents)
+    parts: dict[Dimension, dict[str, set[int]]] = {
+        "class": _by_value(documents, lambda record: class_name(scored.info.model, record.prediction)),
+        "correctness": _by_value(documents, correctness),
+        "length": _by_length(documents),
+        "group": _by_value(documents, lambda record: record.group or "(blank)") if grouped else {},
+    }
+    return [
+        Slice(
+            dimension=dimension,
+            name=name,
+            documents=len(rows),
+            explainers={explainer: _figures(scored, explainer, rows) for explainer in scored.records},
+        )
+        for dimension, named in parts.items()
+        for name, rows in named.items()
+    ]
+
+
+def _figures(scored: ScoredRun, explainer: str, rows: set[int]) -> SliceFigures:
+    records = [record for record in scored.records[explainer] if record.row in rows]
+    return SliceFigures(
+        faithfulness=axis_estimate(scored, records, "faithfulness"),
+        stability=axis_estimate(scored, records, "stability"),
+    )
+
+
+def _by_value(documents: list[Record], value: Callable[[Record], str | None]) -> dict[str, set[int]]:
+    """Largest first. Ties stay in row order, which unlike the names is the same after redaction."""
+    named = {record.row: name for record in documents if (name := value(record)) is not None}
+    names = [name for name, _ in Counter(named.values()).most_common()]
+    kept = names if len(names) <= _MOST_SLICES else names[: _MOST_SLICES - 1]
+    others = f"({len(names) - len(kept)} others)"
+    parts: dict[str, set[int]] = {name: set() for name in kept}
+    for row, name in named.items():
+        parts.setdefault(name if name in kept else others, set()).add(row)
+    return parts
+
+
+def _by_length(documents: list[Record]) -> dict[str, set[int]]:
+    """Thirds by the number of units, as nearly as ties allow."""
+    lengths = sorted(len(record.explanation) for record in documents)
+    if not lengths:
+        return {}
+    cuts = sorted({lengths[(len(lengths) * third - 1) // 3] for third in (1, 2, 3)})
+    parts = {}
+    for below, longest in zip([-1, *cuts], cuts, strict=False):
+        shortest = next(length for length in lengths if length > below)
+        name = f"{shortest} to {longest} units" if shortest < longest else f"{longest} unit{'s' * (longest != 1)}"
+        parts[name] = {record.row for record in documents if below < len(record.explanation) <= longest}
+    return parts

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rbo import RankingSimilarity
+
+from auditkit.attack.rankings import Ranker, changed_positions
+from auditkit.document import Document
+from auditkit.explainers.base import Explanation
+from auditkit.metrics.noise import fresh_check
+from auditkit.metrics.shifts import absolute_change, centre_shift, intersection, rank_change
+from auditkit.metrics.similarity import jaccard, kendall, persistence, rbo, spearman, top_mass
+
+rankings = st.lists(st.sampled_from("abcdefghijkl"), unique=True, min_size=1)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "p", "expected"),
+    [
+        ("abc", "bac", 0.5, 0.5),
+        ("abc", "cba", 0.5, 0.375),
+        ("abcde", "axbcd", 0.75, 3941 / 5120),
+        ("abcd", "ac", 0.5, 79 / 96),
+        ("abcdefg", "zcavwxy", 0.9, 0.288217),
+        ("abc", "abc", 0.9, 1.0),
+        ("abc", "xyz", 0.9, 0.0),
+    ],
+)
+def test_rbo_by_hand(first, second, p, expected):
+    assert rbo(first, second, p) == pytest.approx(expected, abs=1e-6)
+
+
+@given(rankings, rankings, st.floats(0.05, 0.95))
+def test_rbo_matches_the_rbo_package(first, second, p):
+    assert rbo(first, second, p) == pytest.approx(RankingSimilarity(first, second).rbo_ext(p), abs=1e-9)
+    assert rbo(first, second, p) == pytest.approx(rbo(second, first, p))
+
+
+def test_the_mass_on_the_top_k():
+    assert top_mass(5, 0.75) == pytest.approx(0.909123, abs=1e-6)
+    assert persistence(5, 0.909123) == pytest.approx(0.75, abs=1e-5)
+
+
+@given(st.integers(1, 20), st.floats(0.5, 0.99))
+def test_persistence_inverts_the_mass(k, mass):
+    assert top_mass(k, persistence(k, mass)) == pytest.approx(mass)
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        ("bacde", (2, 1, 0.5)),
+        ("abdec", (2, 2 / 3, 0.2)),
+        ("acde", (5, 2 / 3, 0.6)),
+        ("xyz", (12, 0, 1)),
+        ("abcde", (0, 1, 0)),
+    ],
+)
+def test_abs_ins_and_rc(other, expected):
+    assert [metric("abcde", other, 3) for metric in (absolute_change, intersection, rank_change)] == pytest.approx(
+        expected
+    )
+
+
+def test_the_other_similarities():
+    assert jaccard("abcde", "abdec", 3) == 0.5
+    assert kendall("abcde", "bacde", 3) == pytest.approx(1 / 3)
+    assert spearman("abcde", "abdec", 3) == pytest.approx(0.8)
+    assert kendall("abc", "cba", 3) == 0
+
+
+def test_the_centre_of_mass_moves_as_a_share_of_its_room():
+    base = np.array([0, 1, 0, 0, 0.0])
+    assert [centre_shift(base, -np.eye(5)[at]) for at in (0, 1, 2, 4)] == pytest.approx([1, 0, 1 / 3, 1])
+
+
+def test_a_substitute_inherits_its_words_identity_except_as_in_the_paper():
+    original = Document.of("Good big film good")
+    swapped, explanation = original.replace(1, "large"), Explanation(np.array([0.1, -0.9, 0.3, 0.5]))
+    assert Ranker(original).rank(swapped, explanation) == ["good", "film", "big"]
+    assert Ranker(original, as_paper=True).rank(swapped, explanation) == ["large", "good", "film"]
+
+
+def test_an_insertion_leaves_the_other_words_aligned():
+    original, longer = Document.of("a big film"), Document.of("a very big movie")
+    assert Ranker(original).features(longer) == ["a", "very", "big", "film"]
+    assert changed_positions(original, longer) == [1, 3]
+
+
+def test_the_three_fresh_seed_means():
+    check = fresh_check(["a", "b"], ["a", "a"], lambda first, second: float(first == second))
+    assert check._asdict() == {"floor": 0, "paired": 0.5, "fresh": 0.5}

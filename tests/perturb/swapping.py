@@ -1,0 +1,41 @@
+"""Builds documents and edits from texts such as "a [good] film" and "a [good>fine] film"."""
+
+import re
+
+from auditkit.attack.perturb.language import Language
+from auditkit.attack.perturb.passages import WordChange
+from auditkit.document import Document
+from auditkit.settings.language import LanguageSettings
+
+_MARK = re.compile(r"\[(\w+)(?:>(\w+))?\]")
+
+
+def light(**settings):
+    return Language(LanguageSettings(**{"encoder": "none", "language_model": "none", **settings}), device="cpu")
+
+
+def marked(text):
+    """The original document, and the position and substitute of each mark."""
+    document = Document.of(_MARK.sub(r"\1", text))
+    marks = [(len(Document.of(_MARK.sub(r"\1", text[: m.start()]))), m[2]) for m in _MARK.finditer(text)]
+    return document, marks
+
+
+def offered(language, text):
+    document, [(position, _)] = marked(text)
+    return language.substitutes(document, position)
+
+
+def edited(text):
+    """The original, and the edit of the last mark in a document that holds the earlier ones."""
+    original, marks = marked(text)
+    document = original
+    for position, word in marks:
+        document = document.replace(position, word)
+    return original, WordChange(document, position, original.words[position])
+
+
+def passes(check, text):
+    original, edit = edited(text)
+    [verdict] = check(original, [edit])
+    return verdict

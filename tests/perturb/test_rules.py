@@ -1,0 +1,76 @@
+import pytest
+from perturb.swapping import light, marked, passes
+
+from auditkit.attack.perturb.passages import Passage, WordChange, changed_passages, word_window
+from auditkit.document import Document
+
+
+@pytest.mark.parametrize(
+    ("text", "strict", "paper"),
+    [
+        ("It is a [great>wonderful] film.", True, True),
+        ("It is a [great>excellent] film.", False, True),
+        ("It is an [awful>terrible] film.", False, True),
+        ("It is a [rare>unique] film.", True, True),
+        ("It is a [rare>unusual] film.", False, True),
+        ("It is an [open>honest] film.", True, True),
+        ("It is the most [difficult>tough] film.", False, True),
+        ("It is the most [plain>simple] film.", True, True),
+        ("It is a long [movie>films].", False, True),
+        ("She [walked>strolls] home.", False, True),
+        ("She [walked>strolled] home.", True, True),
+        ("They [picked>chose] it up.", False, True),
+        ("She is [fond>affectionate] of him.", False, True),
+        ("Dogs [eat>meals] often.", False, True),
+        ("It is [slow>slowly] today.", False, False),
+    ],
+)
+def test_grammar(plain, text, strict, paper):
+    assert passes(plain.keeps_grammar, text) is strict
+    assert passes(light(rules="paper").keeps_grammar, text) is paper
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("It is a long [movie>film].", True),
+        ("The soup is [hot>cold].", False),
+        ("She [loves>hates] it.", False),
+        ("It is [not>quite] good.", False),
+        ("We ate hot [dogs>hounds].", False),
+        ("It is no [large>big] deal.", False),
+        ("The [cast>mould] is large.", False),
+    ],
+)
+def test_meaning_without_an_encoder(plain, text, kept):
+    assert passes(plain.keeps_meaning, text) is kept
+
+
+def test_passages_are_set_in_the_original():
+    original = Document.of("Good food, a b c d e f g h and good wine too.")
+    both = original.replace(0, "Fine").replace(12, "nice").replace(13, "beer")
+    first, second = changed_passages(original, both)
+    assert first == Passage("", "Good food, a b c d", "Fine food, a b c d", 1)
+    assert second == Passage("Good food, a b c d e f g h and", " good wine too.", " nice beer too.", 2)
+
+
+def test_passages_of_documents_of_other_lengths():
+    short, long = Document.of("a dull film"), Document.of("a rather dull film")
+    assert changed_passages(short, long) == [Passage("a", " dull film", " rather dull film", 1)]
+    assert changed_passages(long, short) == [Passage("a", " rather dull film", " dull film", 1)]
+    assert changed_passages(short, short) == []
+
+
+@pytest.mark.parametrize(("text", "window"), [("[a] b, c d e", "a b, c"), ("a b, [c] d e", "b, c d"), ("a [b]", "a b")])
+def test_the_window_counts_words_and_shifts_at_the_ends(text, window):
+    document, [(position, _)] = marked(text)
+    assert word_window(document, position, 3) == window
+
+
+def test_filters_take_a_candidate_with_more_units(default):
+    original = Document.of("The movie was far too long for the children.")
+    edits = [WordChange(Document.of("The new film was far too long for the children."), 2, "movie")]
+    for check in (default.keeps_grammar, default.keeps_meaning, default.stays_fluent):
+        assert check(original, []) == []
+        assert len(check(original, edits)) == 1
+    assert default.keeps_grammar(original, edits) == [True]

@@ -1,0 +1,46 @@
+import csv
+import io
+
+import pytest
+from synthetic_runs import GOOD, make_run
+
+from auditkit.metrics.intervals import Estimate
+from auditkit.report.tables import Table, export, summary_table
+from auditkit.verdict.summary import summarise
+
+HOSTILE = Table(
+    ("explainer", "stability", "mif"),
+    [{"explainer": "a|b_c & 5% <i>\n\\input{x}", "stability": Estimate(mean=0.5, low=0.25, high=0.75, n=3)}],
+)
+
+
+def read(table):
+    return list(csv.DictReader(io.StringIO(export(table, "csv"))))
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+x", "-x", "@SUM(A1)", " =1", "\t=1", "\r=1"])
+def test_a_name_stays_text_in_a_spreadsheet_and_a_negative_number_a_number(name):
+    (row,) = read(Table(("explainer", "mif"), [{"explainer": name, "mif": -0.5}]))
+    assert row["explainer"].startswith("'")
+    assert row["mif"] == "-0.5"
+
+
+def test_markdown_and_latex_show_names_literally():
+    assert (
+        export(HOSTILE, "markdown").splitlines()[2] == r"| a\|b\_c \& 5% \<i\> \\input{x} | 0.500 (0.250 to 0.750) |  |"
+    )
+    assert export(HOSTILE, "latex").splitlines()[4] == (
+        r"a\textbar{}b\_c \& 5\% \textless{}i\textgreater{} \textbackslash{}input\{x\} & 0.500 (0.250 to 0.750) &  \\"
+    )
+
+
+def test_the_csv_holds_the_summarys_figures_in_full():
+    summary = summarise(make_run(12, {"a": GOOD, "b": GOOD}))
+    row, own = read(summary_table(summary, "all"))[1], summary.explainers["b"]
+    assert (row["explainer"], row["documents"], row["stability_verdict"]) == ("b", "12", "inconclusive")
+    assert float(row["stability_low"]) == own.stability.low
+    assert float(row["srg"]) == own.corruptions["mask"].srg.mean
+    assert float(row["floor_rbo_high"]) == own.attack.floor_rbo.high
+    assert [name for name, cell in row.items() if not cell] == ["auprc", "f1", "iou"]
+    sizes = {"verdicts": 2, "faithfulness": 4, "stability": 2, "differences": 2, "slices": 2 * len(summary.slices)}
+    assert {name: len(read(summary_table(summary, name))) for name in sizes} == sizes

@@ -1,0 +1,115 @@
+import random
+from statistics import fmean
+
+import numpy as np
+import pytest
+from synthetic_runs import GOOD, changed, lost, make_run, untested, with_records
+
+from auditkit.records.folder import RunData
+from auditkit.report.frame import records_frame
+from auditkit.verdict.summary import summarise
+
+
+@pytest.fixture(scope="module")
+def run():
+    return make_run()
+
+
+@pytest.fixture(scope="module")
+def summary(run):
+    return summarise(run)
+
+
+def test_the_figures_follow_from_the_records(run, summary):
+    records = [record for record in run.records if record.explainer == "middling"]
+    own = summary.explainers["middling"]
+    srg = fmean(record.faithfulness["mask"].srg for record in records)
+    assert own.corruptions["mask"].srg.mean == pytest.approx(srg)
+    assert own.corruptions["delete"].srg.mean == pytest.approx(0.8 * srg)
+    assert own.faithfulness.mean == pytest.approx(srg / fmean(record.bounds.ceiling for record in records))
+    assert own.stability.mean == pytest.approx(fmean(record.attack.fresh_rbo for record in records))
+    assert own.attack.sim == pytest.approx(0.96), "unchanged texts must not flatter the similarity"
+    assert own.passes.explain == 40 * 500
+    gap = np.subtract(own.corruptions["mask"].lif_curve, own.corruptions["mask"].mif_curve)
+    assert np.trapezoid(gap, dx=0.05) == pytest.approx(srg, abs=0.005)
+
+
+def test_the_order_of_the_records_changes_nothing(run, summary):
+    assert summarise(RunData(run.info, random.Random(1).sample(run.records, len(run.records)))) == summary
+
+
+def test_a_retried_row_counts_once(run, summary):
+    assert summarise(RunData(run.info, [lost(run.records[0]), *run.records, lost(run.records[4])])) == summary
+
+
+def test_an_explainer_that_beats_the_search_raises_the_ceiling_for_all(run):
+    low = with_records(run, lambda record: changed(record, bounds=changed(record.bounds, ceiling=0.0)))
+    figures = summarise(low).explainers
+    assert 0.95 < figures["good"].faithfulness.mean <= 1
+    assert figures["middling"].faithfulness.mean < 0.85
+
+
+def test_differences_name_the_better_explainer_and_call_twins_equal(run, summary):
+    assert [(one.first, one.second, one.better) for one in summary.differences] == 2 * [
+        ("good", "middling", "good"),
+        ("good", "noise", "good"),
+        ("middling", "noise", "middling"),
+    ]
+    twins = [changed(record, explainer=name) for record in run.records[::3] for name in "ab"]
+    differences = summarise(RunData(changed(run.info, explainers=["a", "b"]), twins)).differences
+    assert [(one.difference.mean, one.better) for one in differences] == [(0, None), (0, None)]
+
+
+def test_more_comparisons_widen_each_interval(run, summary):
+    two = RunData(
+        changed(run.info, explainers=["good", "middling"]), [r for r in run.records if r.explainer != "noise"]
+    )
+    alone, among = summarise(two).differences[0].difference, summary.differences[0].difference
+    assert among.low < alone.low < alone.high < among.high
+
+
+def test_each_dimension_divides_the_documents(run, summary):
+    for dimension in ("class", "correctness", "length", "group"):
+        assert sum(part.documents for part in summary.slices if part.dimension == dimension) == 40
+    wrong = next(part for part in summary.slices if part.name == "misclassified")
+    expected = [record.attack.fresh_rbo for record in run.records[::3] if record.label != record.prediction]
+    assert wrong.explainers["good"].stability.mean == pytest.approx(fmean(expected))
+
+
+def test_a_column_of_many_values_pools_the_rarest():
+    run = with_records(make_run(20, {"good": GOOD}), lambda record: changed(record, group=f"id {record.row}"))
+    groups = [(part.name, part.documents) for part in summarise(run).slices if part.dimension == "group"]
+    assert groups[-2:] == [("id 10", 1), ("(9 others)", 9)]
+
+
+def test_documents_of_one_unit_say_nothing_about_faithfulness():
+    own = summarise(make_run(words=(1, 1))).explainers["good"]
+    assert own.faithfulness is None
+    assert own.corruptions["mask"].srg.mean == 0
+
+
+def test_a_regression_model_has_no_classes_and_no_flips():
+    summary = summarise(make_run(explainers={"good": GOOD}, regression=True))
+    assert summary.passed
+    assert summary.explainers["good"].corruptions["mask"].cfc is None
+    assert {part.dimension for part in summary.slices} == {"length", "group"}
+
+
+def test_notices_tell_of_a_first_look_and_an_unfinished_run():
+    run = make_run(3, settings={"preset": "quick"})
+    first, second = summarise(RunData(run.info, run.records[:4])).notices
+    assert "only a first look" in first
+    assert "5 of 9" in second
+
+
+def test_the_frame_has_one_flat_row_a_record():
+    run = with_records(with_records(make_run(3), lost, lambda r: r.row == 1), untested, lambda r: r.row == 2)
+    frame = records_frame(run)
+    first = run.records[0]
+    assert list(frame["status"]) == ["ok"] * 3 + ["error"] * 3 + ["ok"] * 3
+    assert frame.loc[0, "srg"] == frame.loc[0, "srg_mask"] == first.faithfulness["mask"].srg
+    assert frame.loc[0, "stability"] == first.attack.fresh_rbo
+    assert frame.loc[0, "prediction"] == run.info.model.classes[first.prediction]
+    assert frame["stability"].isna().sum() == 6
+    assert not any(isinstance(cell, list | dict) for cell in frame.to_numpy().flat)
+    assert records_frame(RunData(run.info, []))["faithfulness"].empty
