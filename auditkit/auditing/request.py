@@ -10,7 +10,7 @@ from auditkit.errors import InputError
 from auditkit.explainers.registry import COLUMN_PREFIX, check_name
 from auditkit.plugins import is_file_reference, referenced_file
 from auditkit.settings.audit import Settings
-from auditkit.settings.resolve import Table, as_arguments, merge, resolve
+from auditkit.settings.resolve import Choices, as_arguments, merge, resolve
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,11 @@ class Request:
         return self.source.columns.pair is not None
 
 
-def make_request(choices: Table, objects: Objects) -> Request:
+def make_request(choices: Choices, objects: Objects) -> Request:
     settings = resolve(choices)
     check_names(settings, objects)
     columns = [name.removeprefix(COLUMN_PREFIX) for name in settings.explainers if name.startswith(COLUMN_PREFIX)]
-    found: Table = {"data.attribution_columns": columns} if columns else {}
+    found: Choices = {"data.attribution_columns": columns} if columns else {}
     source = open_source(resolve(merge(choices, found)).data, objects.table)
     if objects.model is None and settings.model.name is None:
         if source.default_model is None:

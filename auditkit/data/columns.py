@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from itertools import islice
 
 from auditkit.data.rationales import read_rationales
-from auditkit.data.table import Table, as_text, listed, name_key
+from auditkit.data.table import InputTable, as_text, listed, name_key
 from auditkit.errors import InputError
 from auditkit.settings.data import DataSettings
 
@@ -59,7 +59,7 @@ def known_names(settings: DataSettings) -> tuple[set[str], set[str]]:
     return texts, others.union(*_LABELS, *_RATIONALES, {"id"})
 
 
-def find_columns(table: Table, settings: DataSettings, name: str) -> Columns:
+def find_columns(table: InputTable, settings: DataSettings, name: str) -> Columns:
     finder = _Finder(table, name)
     extra = {column: finder.named(column, "--set data.attribution_columns=") for column in settings.attribution_columns}
     text = finder.given(settings.text_column, "--text-column ")
@@ -85,7 +85,7 @@ def find_columns(table: Table, settings: DataSettings, name: str) -> Columns:
 
 
 class _Finder:
-    def __init__(self, table: Table, name: str) -> None:
+    def __init__(self, table: InputTable, name: str) -> None:
         self.table, self.name = table, name
         self.names = list(table.columns)
         # A nested column, such as data.text, goes by its last part.

@@ -11,7 +11,7 @@ from auditkit.data.formats.objects import read_dataset, read_object
 from auditkit.data.hub import load_split
 from auditkit.data.named import DATASETS, NamedSet
 from auditkit.data.source import Source
-from auditkit.data.table import Table, listed
+from auditkit.data.table import InputTable, listed
 from auditkit.errors import InputError, unknown
 from auditkit.settings.data import DataSettings
 
@@ -38,7 +38,7 @@ def open_source(settings: DataSettings, table: object | None = None) -> Source:
     raise InputError(f"{unknown('data set', dataset, DATASETS)} --dataset also takes a file, or a hub id (owner/name).")
 
 
-def _source(name: str, origin: str, table: Table, settings: DataSettings) -> Source:
+def _source(name: str, origin: str, table: InputTable, settings: DataSettings) -> Source:
     columns = find_columns(table, settings, repr(name))
     class_names = None if columns.label is None else table.class_names.get(table.columns[columns.label])
     return Source(name, origin, table, columns, class_names=class_names, label_map=settings.label_map)
@@ -69,7 +69,7 @@ def _open_named_on_hub(name: str, hub_id: str, settings: DataSettings) -> Source
     return _named_source(name, loaded.origin, read_dataset(loaded.dataset), entry, settings)
 
 
-def _named_source(name: str, origin: str, table: Table, entry: NamedSet, settings: DataSettings) -> Source:
+def _named_source(name: str, origin: str, table: InputTable, entry: NamedSet, settings: DataSettings) -> Source:
     # A local copy may have the hub's column names, or plain `text` and `label`.
     usual = {"text_column": entry.text_column, "label_column": entry.label_column}
     defaults = {key: column for key, column in usual.items() if column in table.columns}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from auditkit.data import limits
 from auditkit.data.columns import Columns
 from auditkit.data.rationales import Rationales, read_rationales
-from auditkit.data.table import Table, as_text
+from auditkit.data.table import InputTable, as_text
 from auditkit.document import Text
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -40,7 +40,7 @@ class Source:
     name: str
     # Where the rows came from, to follow "the 872 rows of".
     origin: str
-    table: Table
+    table: InputTable
     columns: Columns
     # A named or hub data set, from which a sample is drawn.
     sampled: bool = False

@@ -15,7 +15,7 @@ Cells = tuple[Sequence[object], str | None]
 
 
 @dataclass(frozen=True)
-class Table:
+class InputTable:
     columns: Sequence[str]
     # Streams the cells of the columns at these positions.
     read: Callable[[Sequence[int]], Iterator[Cells]]
@@ -26,7 +26,7 @@ class Table:
     notices: Sequence[str] = ()
 
 
-def table_of_items(items: Callable[[], Iterable[object]], name: str) -> Table:
+def table_of_items(items: Callable[[], Iterable[object]], name: str) -> InputTable:
     """From texts, pairs, texts with a class number, or mappings. A nested key is the column `outer.inner`."""
     keys: dict[str, None] = {}
     for item in items():
@@ -40,7 +40,7 @@ def table_of_items(items: Callable[[], Iterable[object]], name: str) -> Table:
         for cells in map(_by_column, items()):
             yield [cells.get(column) for column in wanted], None
 
-    return Table(columns, read)
+    return InputTable(columns, read)
 
 
 def _by_column(item: object) -> dict[str, object]:

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-Table = dict[str, Any]
+# Settings as a user gives them, not yet checked: `{"lime.samples": 500}`.
+Choices = dict[str, Any]
 
-PRESETS: dict[str, Table] = {
+PRESETS: dict[str, Choices] = {
     "quick": {
         "lime": {"samples": 500},
         "shap": {"passes": 200},
@@ -40,14 +41,14 @@ PRESETS: dict[str, Table] = {
 }
 
 # For named and hub data sets only: a user's own data is audited whole.
-SAMPLES: dict[str, Table] = {
+SAMPLES: dict[str, Choices] = {
     "quick": {"limit": 6, "max_words": 40},
     "standard": {"limit": 50, "max_words": 100},
     "paper": {"limit": 100},
 }
 
 # XAIFooler's settings for its other two data sets.
-PAPER_BY_DATASET: dict[str, Table] = {
+PAPER_BY_DATASET: dict[str, Choices] = {
     "s2d": {"lime": {"samples": 2500}, "attack": {"k": 3, "p": 0.49, "rate": 0.2}},
     "gb": {"lime": {"samples": 1500}, "attack": {"k": 2, "p": 0.32, "rate": 0.2}},
 }

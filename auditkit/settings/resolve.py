@@ -12,7 +12,7 @@ from pydantic.fields import FieldInfo
 
 from auditkit.errors import InputError, unknown
 from auditkit.settings.audit import Settings
-from auditkit.settings.presets import PAPER_BY_DATASET, PRESETS, SAMPLES, Table
+from auditkit.settings.presets import PAPER_BY_DATASET, PRESETS, SAMPLES, Choices
 
 _LENGTHS = {"min_words", "max_words", "min_tokens", "max_tokens"}
 # What a top-level value means where a table is expected, as in `model = "my/model"`.
@@ -33,7 +33,7 @@ _FLAGS = {
 _ALIASES = {"dataset": "data.dataset", "split": "data.split", "limit": "select.limit", "explainer": "explainers"}
 
 
-def resolve(choices: Table, *, sampled: bool = False) -> Settings:
+def resolve(choices: Choices, *, sampled: bool = False) -> Settings:
     """`sampled` says that the data set is one from which a preset draws its documents."""
     preset = choices.get("preset", "quick")
     if not isinstance(preset, str) or preset not in PRESETS:
@@ -55,7 +55,7 @@ def resolve(choices: Table, *, sampled: bool = False) -> Settings:
     return settings
 
 
-def gather(config: Path | None, flags: Mapping[str, Any], assigned: Mapping[str, Any]) -> Table:
+def gather(config: Path | None, flags: Mapping[str, Any], assigned: Mapping[str, Any]) -> Choices:
     """A user's choices. A flag that is None was not given."""
     given = {key: value for key, value in flags.items() if value is not None}
     configured = read_config(config) if config else {}
@@ -66,9 +66,9 @@ def gather(config: Path | None, flags: Mapping[str, Any], assigned: Mapping[str,
     return merge(configured, given, assigned)
 
 
-def merge(*tables: Mapping[str, Any]) -> Table:
+def merge(*tables: Mapping[str, Any]) -> Choices:
     """Nested tables, from tables whose keys may be dotted."""
-    merged: Table = {}
+    merged: Choices = {}
     for key, value in (item for table in tables for item in flatten(table).items()):
         section, dot, name = key.partition(".")
         if dot and isinstance(merged.setdefault(section, {}), dict):
@@ -78,7 +78,7 @@ def merge(*tables: Mapping[str, Any]) -> Table:
     return merged
 
 
-def flatten(table: Mapping[str, Any]) -> Table:
+def flatten(table: Mapping[str, Any]) -> Choices:
     """Keys as `--set` has them: `seed`, `lime.samples`."""
     flat = {}
     for key, value in table.items():
@@ -89,7 +89,7 @@ def flatten(table: Mapping[str, Any]) -> Table:
     return flat
 
 
-def read_config(path: Path) -> Table:
+def read_config(path: Path) -> Choices:
     try:
         # Notepad starts a file with a byte order mark, and PowerShell writes UTF-16.
         raw = path.read_bytes()
@@ -102,7 +102,7 @@ def read_config(path: Path) -> Table:
         raise InputError(f"{path} is not valid TOML: {error}.") from error
 
 
-def parse_assignments(assignments: Iterable[str]) -> Table:
+def parse_assignments(assignments: Iterable[str]) -> Choices:
     """A value stays a string, for the settings to convert, unless it is a TOML list, table or quoted string."""
     table = {}
     for assignment in assignments:

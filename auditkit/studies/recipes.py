@@ -12,7 +12,7 @@ from auditkit.errors import InputError, unknown
 from auditkit.settings.checking import from_file
 from auditkit.settings.data import DataSettings
 from auditkit.settings.recipe import Case, Recipe
-from auditkit.settings.resolve import Table, flatten, merge, read_config, resolve
+from auditkit.settings.resolve import Choices, flatten, merge, read_config, resolve
 from auditkit.settings.training import TrainSettings
 from auditkit.studies.measures import ATTACK_RANGES, check_measure
 
@@ -33,7 +33,7 @@ class Job:
     """One audit, or one study of the sample count."""
 
     name: str
-    choices: Table
+    choices: Choices
     folder: Path
     # The table's row for each explainer.
     rows: dict[str, str]
@@ -92,7 +92,7 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:6]
 
 
-def _model_to_train(case: Case, choices: Table, models: Path) -> ModelToTrain | None:
+def _model_to_train(case: Case, choices: Choices, models: Path) -> ModelToTrain | None:
     audited = resolve(choices)
     if case.train is None or audited.model.name is not None:
         return None
@@ -105,7 +105,7 @@ def _model_to_train(case: Case, choices: Table, models: Path) -> ModelToTrain | 
     return ModelToTrain(data, settings, models / f"{stem}-{_digest(identity)}")
 
 
-def _jobs(recipe: Recipe, changes: Changes, shared: Table, folder: Path) -> list[Job]:
+def _jobs(recipe: Recipe, changes: Changes, shared: Choices, folder: Path) -> list[Job]:
     # The study of the sample count is one run, of the recipe's explainer.
     runs = recipe.runs or {",".join(resolve(merge(shared, changes.settings)).explainers): {}}
     choices = {name: merge(shared, own, changes.settings) for name, own in runs.items()}
@@ -121,7 +121,7 @@ def _jobs(recipe: Recipe, changes: Changes, shared: Table, folder: Path) -> list
     return jobs
 
 
-def _job(name: str, choices: Table, folder: Path, prefix: str) -> Job:
+def _job(name: str, choices: Choices, folder: Path, prefix: str) -> Job:
     settings = resolve(choices)
     check_names(settings, Objects())
     names = settings.explainers

@@ -12,11 +12,11 @@ from auditkit.data.formats.file import File
 from auditkit.data.formats.json_rows import read_json
 from auditkit.data.formats.parquet import read_parquet
 from auditkit.data.formats.workbook import read_workbook
-from auditkit.data.table import Cells, Table
+from auditkit.data.table import Cells, InputTable
 from auditkit.errors import InputError, describe
 from auditkit.settings.data import DataSettings
 
-_READERS: dict[str, Callable[[File, DataSettings], Table]] = {
+_READERS: dict[str, Callable[[File, DataSettings], InputTable]] = {
     **dict.fromkeys((".csv", ".tsv", ".tab"), read_delimited),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), read_json),
     **dict.fromkeys((".parquet", ".pq"), read_parquet),
@@ -30,7 +30,7 @@ def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def read_file(path: Path, settings: DataSettings) -> Table:
+def read_file(path: Path, settings: DataSettings) -> InputTable:
     name = repr(str(path))
     with _plain_errors(name):
         if path.is_dir():

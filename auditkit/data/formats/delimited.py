@@ -10,7 +10,7 @@ from typing import Any
 from auditkit.data import limits
 from auditkit.data.formats.file import File
 from auditkit.data.formats.grid import Header, find_header, table_of_grid
-from auditkit.data.table import Cells, Table
+from auditkit.data.table import Cells, InputTable
 from auditkit.errors import InputError
 from auditkit.settings.data import DataSettings
 
@@ -29,14 +29,14 @@ class _QuotingError(InputError):
     """The file is not well-formed in one style of quoting; it may be in another."""
 
 
-def read_delimited(file: File, settings: DataSettings) -> Table:
+def read_delimited(file: File, settings: DataSettings) -> InputTable:
     delimiter, _ = _find_delimiter(file, settings)
     dialect = _find_quoting(file, delimiter)
     header = find_header(_rows(file, dialect), settings)
     return table_of_grid(lambda: _rows(file, dialect), header, settings, file.name, file.notices)
 
 
-def read_lines(file: File, settings: DataSettings) -> Table:
+def read_lines(file: File, settings: DataSettings) -> InputTable:
     """Excel saves tables as .txt too, so one with tabbed columns or an unmistakable header is read as a table."""
     delimiter, header = _find_delimiter(file, settings)
     asked = settings.delimiter or settings.header_row is not None or settings.text_column not in (None, "text")
@@ -47,7 +47,7 @@ def read_lines(file: File, settings: DataSettings) -> Table:
     def read(positions: Sequence[int]) -> Iterator[Cells]:
         return (([line.removesuffix("\n")], None) for line in file.lines() if line.strip())
 
-    return Table(["text"], read, notices=file.notices)
+    return InputTable(["text"], read, notices=file.notices)
 
 
 def _rows(file: File, dialect: dict[str, Any], lines: int | None = None) -> Iterator[list[str]]:

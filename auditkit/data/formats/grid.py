@@ -6,7 +6,7 @@ from itertools import islice
 from statistics import median_low
 
 from auditkit.data.columns import known_names
-from auditkit.data.table import Cells, Table, as_text, name_key
+from auditkit.data.table import Cells, InputTable, as_text, name_key
 from auditkit.errors import InputError
 from auditkit.settings.data import DataSettings
 
@@ -71,7 +71,9 @@ def _guess(head: dict[int, Sequence[object]], settings: DataSettings) -> int:
     return wide[0]
 
 
-def table_of_grid(grid: Grid, header: Header | None, settings: DataSettings, name: str, notices: list[str]) -> Table:
+def table_of_grid(
+    grid: Grid, header: Header | None, settings: DataSettings, name: str, notices: list[str]
+) -> InputTable:
     if header is None and settings.header_row:
         raise InputError(f"Row {settings.header_row} of {name} is blank or past its end. Correct data.header_row.")
     if header is None:
@@ -90,7 +92,7 @@ def table_of_grid(grid: Grid, header: Header | None, settings: DataSettings, nam
     guessed = settings.header_row is None
     if header.titles and guessed:
         notices = [*notices, f"The header of {name} is its row {header.number}; the rows above it are not read."]
-    return Table(header.names, read, header_guessed=guessed, notices=notices)
+    return InputTable(header.names, read, header_guessed=guessed, notices=notices)
 
 
 def _extent(row: Sequence[object]) -> int:

@@ -10,7 +10,7 @@ from auditkit.data import limits
 from auditkit.data.columns import known_names
 from auditkit.data.formats.file import File
 from auditkit.data.formats.grid import find_header, table_of_grid
-from auditkit.data.table import Table, listed, name_key, table_of_items
+from auditkit.data.table import InputTable, listed, name_key, table_of_items
 from auditkit.errors import InputError
 from auditkit.settings.data import DataSettings
 
@@ -71,7 +71,7 @@ class _Outline:
     members: dict[str, list[str]] = field(default_factory=dict)
 
 
-def read_json(file: File, settings: DataSettings) -> Table:
+def read_json(file: File, settings: DataSettings) -> InputTable:
     outline = _outline(file)
     if outline.values == 1 and outline.kind == "object":
         table = _read_object(file, outline.members, settings)
@@ -136,7 +136,7 @@ def _plain(value: Any) -> Any:
     return [_plain(inner) for inner in value] if isinstance(value, list) else float(value)
 
 
-def _read_list(file: File, prefix: str, settings: DataSettings) -> Table:
+def _read_list(file: File, prefix: str, settings: DataSettings) -> InputTable:
     first = next(_items(file, prefix), None)
     if isinstance(first, list) and _names_text(first, settings):
 
@@ -147,7 +147,7 @@ def _read_list(file: File, prefix: str, settings: DataSettings) -> Table:
     return table_of_items(lambda: _items(file, prefix), file.name)
 
 
-def _read_object(file: File, members: dict[str, list[str]], settings: DataSettings) -> Table:
+def _read_object(file: File, members: dict[str, list[str]], settings: DataSettings) -> InputTable:
     lists = [key for key, kinds in members.items() if kinds[0] == "list"]
     if settings.split and settings.split not in lists:
         raise InputError(f"{file.name} has no list {settings.split!r}. Give --split one of its keys, or drop it.")

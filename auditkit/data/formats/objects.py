@@ -4,13 +4,13 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from auditkit.data.table import Cells, Table, listed, table_of_items
+from auditkit.data.table import Cells, InputTable, listed, table_of_items
 from auditkit.errors import InputError
 
 _BATCH = 1024
 
 
-def read_object(data: Any, split: str | None) -> Table:
+def read_object(data: Any, split: str | None) -> InputTable:
     if _is_a(data, "datasets", "DatasetDict"):
         if split not in data and (split or len(data) != 1):
             raise InputError(f"Choose one of the DatasetDict's splits, {listed(data)}, with split=NAME.")
@@ -33,7 +33,7 @@ def read_object(data: Any, split: str | None) -> Table:
     return table_of_items(lambda: items, "The list")
 
 
-def read_dataset(dataset: Any) -> Table:
+def read_dataset(dataset: Any) -> InputTable:
     columns = list(dataset.column_names)
 
     def read(positions: Sequence[int]) -> Iterator[Cells]:
@@ -44,17 +44,17 @@ def read_dataset(dataset: Any) -> Table:
                 yield cells, None
 
     class_names = {name: list(feature.names) for name, feature in dataset.features.items() if hasattr(feature, "names")}
-    return Table(columns, read, class_names)
+    return InputTable(columns, read, class_names)
 
 
-def _read_frame(frame: Any) -> Table:
+def _read_frame(frame: Any) -> InputTable:
     def read(positions: Sequence[int]) -> Iterator[Cells]:
         for start in range(0, len(frame), _BATCH):
             batch = frame.iloc[start : start + _BATCH, list(positions)].astype(object)
             for cells in batch.where(batch.notna(), None).itertuples(index=False, name=None):
                 yield [_plain(cell) for cell in cells], None
 
-    return Table([str(name) for name in frame.columns], read)
+    return InputTable([str(name) for name in frame.columns], read)
 
 
 def _plain(value: Any) -> Any:

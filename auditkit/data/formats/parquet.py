@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from typing import Any
 
 from auditkit.data.formats.file import File
-from auditkit.data.table import Cells, Table
+from auditkit.data.table import Cells, InputTable
 from auditkit.errors import InputError, describe
 from auditkit.settings.data import DataSettings
 
 _BATCH = 1024
 
 
-def read_parquet(file: File, settings: DataSettings) -> Table:
+def read_parquet(file: File, settings: DataSettings) -> InputTable:
     with _opened(file) as parquet:
         schema = parquet.schema_arrow
 
@@ -27,7 +27,7 @@ def read_parquet(file: File, settings: DataSettings) -> Table:
     # `datasets` stores what its label numbers stand for.
     features = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
     class_names = {name: feature["names"] for name, feature in features.items() if "names" in feature}
-    return Table(schema.names, read, class_names)
+    return InputTable(schema.names, read, class_names)
 
 
 def _cells(column: Any) -> list[object]:

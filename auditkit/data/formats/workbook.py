@@ -9,12 +9,12 @@ from typing import Any
 from auditkit.data import limits
 from auditkit.data.formats.file import File
 from auditkit.data.formats.grid import Header, find_header, table_of_grid
-from auditkit.data.table import Table, listed
+from auditkit.data.table import InputTable, listed
 from auditkit.errors import InputError, describe
 from auditkit.settings.data import DataSettings
 
 
-def read_workbook(file: File, settings: DataSettings) -> Table:
+def read_workbook(file: File, settings: DataSettings) -> InputTable:
     with _opened(file) as book:
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible" or settings.sheet]
         headers = {sheet.title: find_header(_rows(sheet), settings) for sheet in sheets}
