@@ -19,9 +19,6 @@ from auditkit.plugins import is_file_reference, load_reference, referenced_file
 from auditkit.settings.audit import Settings
 
 _INSTALLED = (sys.prefix, sys.base_prefix, site.getusersitepackages(), Path(__file__).parents[1])
-# The attack's settings that may name a file or a folder.
-RESOURCES = ("synonyms", "encoder", "language_model")
-_NAMED = {"wordnet", "counter-fitted", "none", "use"}
 
 
 @dataclass(frozen=True)
@@ -66,7 +63,7 @@ def _paths(settings: Settings) -> list[str]:
     attack = settings.attack
     loaded = [settings.model.name or ""]
     if attack.traits.edits:
-        loaded += [name for role in RESOURCES if (name := getattr(attack, role)) not in _NAMED]
+        loaded += attack.possible_paths().values()
     plugins = filter(is_file_reference, [*settings.explainers, attack.method, loaded[0]])
     return [*plugins, *(name for name in loaded if name and Path(name).expanduser().exists())]
 

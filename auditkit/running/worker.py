@@ -14,7 +14,7 @@ from auditkit.plugins import load_reference
 from auditkit.records.schema import Record
 from auditkit.running.agenda import Job
 from auditkit.running.faults import killing
-from auditkit.running.shipment import RESOURCES, Shipment, mirrored
+from auditkit.running.shipment import Shipment, mirrored
 from auditkit.settings.audit import Settings
 
 
@@ -53,9 +53,8 @@ class Worker:
         self._auditor = make_auditor(settings, objects, gate)
         ready = Ready.of(self._auditor)
         resources = dict(ready.resources)
-        for role in resources.keys() & RESOURCES:
-            name = getattr(shipment.settings.attack, role)
-            resources[role] = resources[role].replace(places.get(name, name), name)
+        for name in places.keys() & shipment.settings.attack.possible_paths().values():
+            resources = {role: text.replace(places[name], name) for role, text in resources.items()}
         return replace(ready, resources=resources)
 
     def audit(self, job: Job) -> Record:
@@ -74,5 +73,6 @@ def _moved(settings: Settings, objects: Objects, places: dict[str, str]) -> tupl
         return own.model_copy(update={key: places.get(getattr(own, key), getattr(own, key)) for key in keys})
 
     explainers = {name: load_reference(places[name]) for name in settings.explainers if name in places}
-    moved = settings.model_copy(update={"model": move("model", "name"), "attack": move("attack", "method", *RESOURCES)})
+    attack = move("attack", "method", *settings.attack.possible_paths())
+    moved = settings.model_copy(update={"model": move("model", "name"), "attack": attack})
     return moved, replace(objects, explainers={**explainers, **objects.explainers})

@@ -1,14 +1,23 @@
 """What decides whether a synonym swap is harmless."""
 
-from typing import Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from auditkit.settings.base import Section
 
 
+@dataclass(frozen=True)
+class MayBePath:
+    """Marks a setting that may name a local file or folder, which a Ray cluster must then be sent."""
+
+    # The values that have a meaning of their own, even if a file has the same name.
+    keywords: tuple[str, ...] = ("none",)
+
+
 class LanguageSettings(Section):
-    synonyms: str = Field(default="wordnet", min_length=1)
+    synonyms: Annotated[str, MayBePath(("wordnet", "counter-fitted"))] = Field(default="wordnet", min_length=1)
     """Where substitutes come from: wordnet, counter-fitted, or a file of neighbours (JSON) or word vectors (text)."""
 
     candidates: int = Field(default=10, ge=1)
@@ -17,10 +26,12 @@ class LanguageSettings(Section):
     tagger: Literal["pattern", "nltk", "flair"] = "pattern"
     """The part-of-speech tagger. TextBlob's pattern tagger needs no download."""
 
-    encoder: str = Field(default="sentence-transformers/distiluse-base-multilingual-cased-v1", min_length=1)
+    encoder: Annotated[str, MayBePath(("none", "use"))] = Field(
+        default="sentence-transformers/distiluse-base-multilingual-cased-v1", min_length=1
+    )
     """The sentence encoder: a sentence-transformers hub id or folder; use, a TF-Hub URL or a SavedModel; or none."""
 
-    language_model: str = Field(default="openai-community/gpt2", min_length=1)
+    language_model: Annotated[str, MayBePath()] = Field(default="openai-community/gpt2", min_length=1)
     """The causal language model behind perplexity: a hub id, a folder, or none."""
 
     rules: Literal["strict", "paper"] = "strict"
@@ -37,3 +48,12 @@ class LanguageSettings(Section):
 
     max_perplexity_ratio: float = Field(default=2.0, ge=1)
     """How many times the original's perplexity all swaps together may reach."""
+
+    def possible_paths(self) -> dict[str, str]:
+        """The settings marked `MayBePath` whose value is set and is no keyword."""
+        return {
+            key: value
+            for key, field in type(self).model_fields.items()
+            for mark in field.metadata
+            if isinstance(mark, MayBePath) and (value := getattr(self, key)) and value not in mark.keywords
+        }
