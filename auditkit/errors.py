@@ -11,6 +11,11 @@ class InputError(ValueError):
 class Skip(Exception):
     """One document cannot be audited. The message is recorded as the reason, and the run goes on."""
 
+    @property
+    def reason(self) -> str:
+        """The message as it was given, so that one from `auditkit.reasons` keeps its code."""
+        return self.args[0] if len(self.args) == 1 and isinstance(self.args[0], str) else str(self)
+
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among `choices`; it suggests the near miss."""

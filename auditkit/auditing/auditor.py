@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from auditkit import reasons
 from auditkit.attack.target import Contest
 from auditkit.attack.verify import verify
 from auditkit.auditing.bounds import bounds
@@ -79,9 +80,9 @@ class Auditor:
         if settings.explain.unit == "token":
             document = document.with_spans(model.token_spans(document))
         if not document.units:
-            raise Skip("no word fits into the model" if whole.units else "empty text")
+            raise Skip(reasons.NO_WORD_FITS if whole.units else reasons.EMPTY_TEXT)
         if len(document) > DOCUMENT_UNITS:
-            raise Skip(f"too long to audit: over {DOCUMENT_UNITS:,} words and signs")
+            raise Skip(reasons.TOO_LONG.filled(limit=DOCUMENT_UNITS))
         shared.update(text=document.text, boundary=document.boundary, truncated=document.text != whole.text)
         shared.update(length_in_tokens=model.count_tokens(document.fields))
         task = Task.pose(document, self.gate, settings.explain)
@@ -149,5 +150,5 @@ def _ranked(document: Document, explanation: Explanation) -> list[RankedUnit]:
 
 def _failure(error: BaseException) -> Fields:
     if isinstance(error, Skip):
-        return {"status": "skipped", "reason": str(error)}
+        return {"status": "skipped", "reason": error.reason}
     return {"status": "error", "reason": describe(error)}

@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from auditkit import reasons
 from auditkit.document import Document
 from auditkit.errors import Skip
 from auditkit.explainers.answers import unit_weights
@@ -20,7 +21,7 @@ class Imported:
 
     def explain(self, task: Task) -> Explanation:
         if self.cell is None or (isinstance(self.cell, str) and not self.cell.strip()):
-            raise Skip("the row has no attributions")
+            raise Skip(reasons.NO_ATTRIBUTIONS)
         whole = self.whole
         weights = unit_weights(whole, _parse(self.cell) if isinstance(self.cell, str) else self.cell)
         if task.document == whole:

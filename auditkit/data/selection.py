@@ -43,6 +43,8 @@ class Selection:
     labels: list[int | None]
     info: DataInfo
     notices: list[str]
+    # For a redacted run's `text_hash`: the same on every resume, and known only to whoever has all the texts.
+    text_key: bytes
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class _Survey:
     size: int
     sha256: str
     labels: set[str]
+    text_key: bytes
 
 
 def choose(source: Source, select: SelectSettings, seed: int, judge: Judge) -> Selection:
@@ -79,21 +82,22 @@ def choose(source: Source, select: SelectSettings, seed: int, judge: Judge) -> S
         description=description,
     )
     notices = [*source.notices, *_copy_notices(source, survey.rows), *matching.notices]
-    return Selection(rows, [sieve.label(row) for row in rows], info, notices)
+    return Selection(rows, [sieve.label(row) for row in rows], info, notices, survey.text_key)
 
 
 def _survey(source: Source) -> _Survey:
     """The hash is of the rows as read, so saving a file again in another format does not change it."""
-    digest, labels = hashlib.sha256(), set[str]()
+    digest, texts, labels = hashlib.sha256(), hashlib.sha256(), set[str]()
     rows = size = 0
     for row in source.rows():
         content = ascii((row.text, row.pair, row.label, row.rationales, row.group, row.problem, row.extra))
         digest.update(content.encode())
+        texts.update(ascii((row.text, row.pair)).encode())
         rows, size = rows + 1, size + len(content)
         # A broken row's cells may have slipped, and must not end the run with a label that is none.
         if row.label is not None and row.problem is None and len(labels) < _MOST_LABELS:
             labels.add(row.label)
-    return _Survey(rows, size, digest.hexdigest(), labels)
+    return _Survey(rows, size, digest.hexdigest(), labels, texts.digest())
 
 
 def _shuffled(source: Source, survey: _Survey, seed: int) -> Iterator[Row]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from auditkit import reasons
 from auditkit.data import limits
 from auditkit.data.columns import Columns
 from auditkit.data.rationales import Rationales, read_rationales
@@ -81,7 +82,7 @@ class Source:
             try:
                 rationales = read_rationales(rationale_cell, text)
             except ValueError:
-                problem = "a rationale that does not fit the text"
+                problem = reasons.BAD_RATIONALE
         label = as_text(label_cell)
         # The hub's mark for a withheld label.
         if label == "-1" and self.class_names and label not in self.class_names:
@@ -91,17 +92,17 @@ class Source:
 
     def _text(self, cell: object) -> tuple[str, str | None]:
         if isinstance(cell, list | tuple | dict | bytes):
-            return "", "not a text"
+            return "", reasons.NOT_A_TEXT
         text = as_text(cell)
         if text is None:
-            return "", "empty text"
+            return "", reasons.EMPTY_TEXT
         # Spans computed elsewhere count the leading spaces.
         if isinstance(cell, str) and (self.columns.extra or self.columns.rationale is not None):
             text = cell.rstrip()
         if not text.isascii() and _SURROGATE.search(text):
-            return _SURROGATE.sub("\ufffd", text[:_EXCERPT]), "half of a Unicode character in the text"
+            return _SURROGATE.sub("\ufffd", text[:_EXCERPT]), reasons.BROKEN_CHARACTER
         if len(text) > limits.DOCUMENT_CHARACTERS:
-            return text[:_EXCERPT], f"more than {limits.DOCUMENT_CHARACTERS:,} characters"
+            return text[:_EXCERPT], reasons.TOO_MANY_CHARACTERS.filled(limit=limits.DOCUMENT_CHARACTERS)
         if self.clean:
             text = self.clean(text)
-        return text, None if text else "empty text"
+        return text, None if text else reasons.EMPTY_TEXT

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import regex
 
+from auditkit import reasons
 from auditkit.arrays import Floats
 from auditkit.document import Document, cut_units
 from auditkit.errors import Skip
@@ -45,7 +46,7 @@ def unit_weights(document: Document, answer: Any) -> Floats:
     # eli5 lists a linear model's intercept among the words.
     items = [item for item in items if item[:1] != ("<BIAS>",)]
     if not items:
-        raise Skip("the explanation is empty")
+        raise Skip(reasons.EMPTY_EXPLANATION)
     shapes = {
         tuple("s" if isinstance(part, str) else "n" if isinstance(part, Real) else "?" for part in item)
         for item in items

@@ -8,6 +8,7 @@ import torch
 from scipy.special import roots_sh_legendre
 from torch import Tensor
 
+from auditkit import reasons
 from auditkit.arrays import Floats, Masks
 from auditkit.explainers.base import Explanation
 from auditkit.explainers.gradients import WhiteBox, differentiate, into_units
@@ -31,10 +32,7 @@ class _AlongPath(WhiteBox, ABC):
         path = embeddings * torch.as_tensor(incidence.any(axis=0), device=embeddings.device)[:, None]
         gradient, change = _integrate(task, embeddings - path, path, self.settings.steps)
         error = abs(float((gradient * path).sum()) - change)
-        flag = (
-            f"The integrated gradients miss the logit's change of {change:.3g} by {error:.3g}, so they have not "
-            "converged. Raise ig.steps."
-        )
+        flag = reasons.NOT_CONVERGED.filled(change=change, error=error)
         return Explanation(
             self._weights(task, gradient, path, incidence),
             details={"completeness_error": error, "logit_change": change},

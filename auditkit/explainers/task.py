@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from auditkit import reasons
 from auditkit.arrays import Floats, Masks
 from auditkit.document import Document, Text, Unit
 from auditkit.errors import Skip
@@ -41,7 +42,7 @@ class Task:
             )
         target = gate.model.class_index(settings.counterfactual)
         if target == prediction:
-            raise Skip("the model already predicts the counterfactual class")
+            raise Skip(reasons.ALREADY_COUNTERFACTUAL)
         return cls(document, gate, target, mode="counterfactual")
 
     @property

@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from auditkit.errors import InputError, describe
+from auditkit.records.migration import upgrade
 from auditkit.records.schema import FORMAT_VERSION, Record, RunInfo
 
 INFO_FILE = "run.json"
@@ -52,7 +53,8 @@ def as_line(record: Record) -> bytes:
 
 def read_run(folder: Path) -> RunData:
     """A retry replaces the failed record, which an unfinished run's file may still hold."""
-    info, records = read_info(folder), [record for _, _, record in read_lines(folder)]
+    info = read_info(folder)
+    records = [upgrade(record, info) for _, _, record in read_lines(folder)]
     latest = {(record.row, record.explainer): record for record in records}
     return RunData(
         info, [each for each in records if each.status != "error" or latest[each.row, each.explainer] is each]

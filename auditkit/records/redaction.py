@@ -4,39 +4,17 @@ import hashlib
 import hmac
 import re
 import secrets
+from itertools import zip_longest
 from typing import Any
 
-from auditkit.records.schema import Attack, DataInfo, RankedUnit, Record, RunInfo, Swap
+from auditkit.reasons import REASONS, WITHHELD
+from auditkit.records.schema import Attack, DataInfo, RankedUnit, Record, RunInfo
 from auditkit.wording import count
 
-WITHHELD = "(withheld)"
 _PSEUDONYM = re.compile(r"(withheld|group)-[0-9a-f]{8}")
 # Never stored, so that nobody can try out likely group values against their pseudonyms.
 _PROCESS_KEY = secrets.token_bytes(32)
 
-# How auditkit's own reasons and flags begin. Only that beginning is kept, since the rest may quote the text.
-_OWN_SENTENCES = (
-    "empty text",
-    "not a text",
-    "more cells than the header has",
-    "a rationale that does not fit the text",
-    "no word fits into the model",
-    "too long to audit",
-    "the row has no attributions",
-    "the explanation is empty",
-    "the model already predicts the counterfactual class",
-    "the model gives all of eli5's samples one class",
-    "the model gives none of eli5's samples the explained class",
-    "eli5 weighs no stop words",
-    "not tested: no swap passed the language and prediction constraints",
-    "not tested: the explainer skipped every changed text",
-    "not tested: the attack was switched off",
-    "not tested: attributions from a file cannot be made for another text",
-    "not tested:",
-    "Corrupting every unit does not clearly lower the score, so the weights are not normalised.",
-    "The budget was too small to order single units",
-    "The integrated gradients miss the logit's change",
-)
 _QUOTE_NOTHING = ("The model's ", "The model returns ", "The shortened forward pass ", "The local copy of ")
 _DESCRIPTION = re.compile(r"(?P<share>.*? rows?) of .*, (?P<choice>(in their own order|drawn at random).*)", re.DOTALL)
 _EXCEPTION = re.compile(r"\b[A-Z][A-Za-z]*(?:Error|Exception)\b")
@@ -50,8 +28,12 @@ _PUBLIC = re.compile(
 _PLAIN_NAME = re.compile(r"[\w-]+")
 
 
-def redact_record(record: Record) -> Record:
-    """Each unit becomes `w` and its position. Equal group values get one pseudonym within one process."""
+def redact_record(record: Record, text_key: bytes | None = None) -> Record:
+    """Each unit becomes `w` and its position. Equal group values get one pseudonym within one process.
+
+    Equal texts get one hash under `text_key`, which a run that can be resumed gives and never stores.
+    """
+    content = ascii((record.text, record.boundary)).encode()
     units = sorted(record.explanation, key=lambda unit: unit.start)
     names = [f"w{position}" for position in range(1, len(units) + 1)]
     first = len(units) if record.boundary is None else sum(unit.start < record.boundary for unit in units)
@@ -65,14 +47,19 @@ def redact_record(record: Record) -> Record:
         update={
             "explainer": _name(record.explainer),
             "text": text,
+            "text_hash": hmac.new(text_key or _PROCESS_KEY, content, "sha256").hexdigest()[:16],
             "boundary": None if record.boundary is None else text.index("\n"),
             "group": record.group
             and "group-" + hmac.new(_PROCESS_KEY, record.group.encode(), "sha256").hexdigest()[:8],
             "explanation": [masked[unit.start] for unit in record.explanation],
             "attack": record.attack and _attack(record.attack, masked, units, text),
-            "reason": record.reason and _sentence(record.reason, record.text),
-            "attack_reason": record.attack_reason and _sentence(record.attack_reason, record.text),
-            "flags": [_sentence(flag, record.text) for flag in record.flags],
+            "reason": record.reason and _sentence(record.reason, record.reason_code, record.text),
+            "attack_reason": record.attack_reason
+            and _sentence(record.attack_reason, record.attack_reason_code, record.text),
+            "flags": [
+                _sentence(flag, code, record.text)
+                for flag, code in zip_longest(record.flags, record.flag_codes[: len(record.flags)])
+            ],
             "details": {
                 name: value
                 for name, value in record.details.items()
@@ -84,14 +71,15 @@ def redact_record(record: Record) -> Record:
 
 def _attack(attack: Attack, masked: dict[int, RankedUnit], units: list[RankedUnit], text: str) -> Attack:
     aliases = {unit.text.casefold(): masked[unit.start].text for unit in reversed(units)}
-    ends = {unit.end: masked[unit.start].end for unit in units}
-    swaps = []
+    swaps, reached = [], 0
     for number, swap in enumerate(attack.swaps, start=1):
-        # A user's own transformation may insert, with nothing as the original, or delete, with no substitute.
-        end = ends.get(swap.end, 0)
-        start = masked[swap.start].start if swap.original else end
+        # A swap takes every unit that it touches. One that touches none is an insertion after the unit before it.
+        touched = [masked[unit.start] for unit in units if unit.start < swap.end and swap.start < unit.end]
+        end = max([reached, *(masked[unit.start].end for unit in units if unit.start < swap.end)])
+        start, reached = max(touched[0].start, reached) if touched else end, end
         substitute = swap.substitute and f"s{number}"
-        swaps.append(Swap(start=start, end=end, original=text[start:end], substitute=substitute))
+        span = {"start": start, "end": end, "original": text[start:end], "substitute": substitute}
+        swaps.append(swap.model_copy(update=span))
         aliases.setdefault(swap.substitute.casefold(), substitute)
     for swap in reversed(swaps):
         text = text[: swap.start] + (swap.substitute if swap.original else f" {swap.substitute} ") + text[swap.end :]
@@ -109,8 +97,9 @@ def _attack(attack: Attack, masked: dict[int, RankedUnit], units: list[RankedUni
     )
 
 
-def _sentence(sentence: str, text: str) -> str:
-    beginning = next((own for own in _OWN_SENTENCES if sentence.startswith(own)), "")
+def _sentence(sentence: str, code: str | None, text: str) -> str:
+    """Only a code's fixed wording is kept, since anything else may quote the text."""
+    beginning = REASONS.get(code or "", "")
     if sentence == beginning:
         return sentence
     exception = _EXCEPTION.search(sentence)

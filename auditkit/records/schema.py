@@ -2,10 +2,16 @@
 
 from typing import Any, Literal
 
+from pydantic import Field, ValidationInfo, model_validator
+
 from auditkit.metrics.plausibility import Plausibility
+from auditkit.reasons import code_of
 from auditkit.values import Value
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+# `custom` is the work of a user's own transformation.
+EditKind = Literal["synonyms", "form", "typos", "custom"]
 
 
 class RankedUnit(Value):
@@ -45,12 +51,13 @@ class Bounds(Value):
 
 
 class Swap(Value):
-    """`start` and `end` index the original text."""
+    """`start` and `end` index the original text, and may span several units or none. `substitute` may be empty."""
 
     start: int
     end: int
     original: str
     substitute: str
+    kind: EditKind = "synonyms"
 
 
 class Attack(Value):
@@ -61,9 +68,12 @@ class Attack(Value):
     # The most swaps allowed, and the candidates that passed the language and prediction constraints.
     budget: int
     tried: int
+    tried_by_kind: dict[str, int] = {}
     # The changed texts that were explained in full, and those of them rejected because a substitute entered the top k.
     explained: int = 0
     intruded: int = 0
+    # Those rejected because the model clearly backs the change.
+    backed: int = 0
     # The protected top k, and RBO's persistence.
     k: int
     p: float
@@ -80,9 +90,13 @@ class Attack(Value):
     fresh_rbo: float
     paired_rbo: float
     floor_rbo: float
+    # The explainer ignores `task.seed`, so its draws were shifted in another way.
+    fixed_draws: bool = False
     # How far the model itself moved.
     occlusion_rbo: float
     probability_change: float
+    # The share of the change in the top words that is the model's own movement; None without a change.
+    model_share: float | None = Field(default=None, ge=0, le=1)
     # Evidence that the swaps were harmless; None where the resource is switched off or the text is too short.
     sim: float | None
     sim_angular: float | None
@@ -107,7 +121,12 @@ class Record(Value):
     explainer: str
     status: Literal["ok", "skipped", "error"]
     reason: str | None = None
+    # Codes are those of `auditkit.reasons`, and None for free text.
+    reason_code: str | None = None
     text: str
+    # Only in a redacted record: equal for equal texts.
+    text_hash: str | None = None
+    language: str | None = None
     # For a pair: the index of the newline between its fields.
     boundary: int | None = None
     truncated: bool = False
@@ -124,16 +143,29 @@ class Record(Value):
     # The explainer's own numbers, and its warnings. Neither holds the user's words.
     details: dict[str, Any] = {}
     flags: list[str] = []
+    flag_codes: list[str | None] = []
     faithfulness: dict[str, Faithfulness] = {}
     bounds: Bounds | None = None
     plausibility: Plausibility | None = None
     attack: Attack | None = None
     # Why `attack` is None in a record that is otherwise fine.
     attack_reason: str | None = None
+    attack_reason_code: str | None = None
+    # The seed's noise, wherever stability was measured: also where there was no edit to try.
+    floor_rbo: float | None = None
     passes: Passes = Passes()
     tokens: Passes = Passes()
     # By the same purposes, and `language` for the sentence encoder and the language model.
     seconds: dict[str, float] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_codes(cls, fields: Any, info: ValidationInfo) -> Any:
+        """A sentence from `auditkit.reasons` brings its code along."""
+        if info.mode == "json" or not isinstance(fields, dict):
+            return fields
+        codes = {f"{key}_code": code_of(fields.get(key)) for key in ("reason", "attack_reason")}
+        return {**codes, "flag_codes": [code_of(flag) for flag in fields.get("flags") or ()], **fields}
 
 
 class ModelInfo(Value):

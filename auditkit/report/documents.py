@@ -88,7 +88,7 @@ def _attack(attack: Attack, record: Record) -> dict[str, Any]:
     return {
         **{key: _short(getattr(attack, key)) for key in figures},
         **attack.model_dump(include={"budget", "tried", "k"}),
-        "swaps": [[swap.start, swap.end, swap.original, swap.substitute] for swap in attack.swaps],
+        "swaps": [[swap.start, swap.end, swap.original, swap.substitute, swap.kind] for swap in attack.swaps],
         # The top of each ranking, with each word's rank in the other one.
         "before": [[word, after.get(word)] for word in attack.ranking_before[:depth]],
         "after": [[renamed.get(word, word), before.get(word)] for word in attack.ranking_after[:depth]],

@@ -49,6 +49,7 @@ class _Work:
     unclaimed: list[Spending]
     # For a redacted run: the pseudonym that each group has in the folder already.
     pseudonyms: dict[str | None, str]
+    text_key: bytes
 
 
 class Runner:
@@ -104,7 +105,9 @@ class Runner:
             self._say(f"Resuming: {len(done):,} of {wording.count(len(order), 'result')} done.")
         pseudonyms = {row.group: ledger.groups[row.index] for row in rows if row.index in ledger.groups}
         events = self._on_workers(plan, agenda) if run.has_workers and agenda else self._here(plan.auditor, agenda)
-        return _Work(plan.info, order, agenda, events, [plan.auditor.gate.take_spending()], pseudonyms)
+        return _Work(
+            plan.info, order, agenda, events, [plan.auditor.gate.take_spending()], pseudonyms, plan.selection.text_key
+        )
 
     def _here(self, auditor: Auditor, agenda: Agenda) -> Events:
         if "timeout" in self._settings.run.model_fields_set and self._settings.run.timeout and not can_interrupt():
@@ -164,7 +167,7 @@ class Runner:
                     continue
                 record, unclaimed = charged(event, *unclaimed), []
                 if self._settings.redact:
-                    record = redact_record(record)
+                    record = redact_record(record, work.text_key)
                     record = record.model_copy(update={"group": work.pseudonyms.get(event.group, record.group)})
                 ledger.append(record)
                 advance()

@@ -8,6 +8,7 @@ from typing import Any
 
 from rich.console import Console
 
+from auditkit import reasons
 from auditkit.attack.rankings import Ranker
 from auditkit.auditing.plan import make_plan
 from auditkit.auditing.progress import show_progress
@@ -70,7 +71,7 @@ def _measure(row: Row, gate: Gate, settings: Settings, study: SampleSettings) ->
         document = gate.model.fit(Document.of(row.fields))
         words = sum(unit.is_word for unit in document.units)
         if words < 2:
-            raise Skip("fewer than two words")
+            raise Skip(reasons.TOO_SHORT)
         task = Task.pose(document, gate, settings.explain)
         reference = _ranking(task, settings, study.reference, "reference")
         rankings = {n: [_ranking(task, settings, n, seed) for seed in range(study.seeds)] for n in study.counts}

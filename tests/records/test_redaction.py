@@ -5,11 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from synthetic_runs import GOOD, SUBSTITUTES, WORDS, changed, lost, make_record, make_run, save, with_info, with_records
 
+from auditkit import reasons
 from auditkit.document import cut_units
 from auditkit.records.copying import copy_run
 from auditkit.records.folder import read_run
 from auditkit.records.redaction import redact_info, redact_record
-from auditkit.records.schema import Swap
+from auditkit.records.schema import Record, Swap
 from auditkit.report import write_report
 from auditkit.settings.audit import Settings
 
@@ -88,6 +89,29 @@ def test_insertions_and_deletions_keep_their_places():
     swaps = [Swap(start=start, end=end, original=old, substitute=new) for start, end, old, new in edits]
     attack = redact_record(changed(record, attack=changed(record.attack, swaps=swaps))).attack
     assert attack.perturbed_text.split() == ["s1", "w1", "w3", "s3"]
+
+
+def test_a_swap_may_span_several_units_or_part_of_one():
+    record = make_record(0, "it is not fine")
+    edits = [(3, 9, "is not", "isn't"), (10, 11, "f", "ph"), (13, 14, "e", "e indeed")]
+    swaps = [Swap(start=start, end=end, original=old, substitute=new, kind="form") for start, end, old, new in edits]
+    attack = redact_record(changed(record, attack=changed(record.attack, swaps=swaps))).attack
+    assert attack.perturbed_text.split() == ["w1", "s1", "s2", "s3"]
+    assert [(swap.original, swap.kind) for swap in attack.swaps] == [("w2 w3", "form"), ("w4", "form"), ("", "form")]
+
+
+@pytest.mark.parametrize(
+    ("reason", "code", "kept"),
+    [
+        (reasons.EMPTY_TEXT, "empty_text", "empty text"),
+        (reasons.SKIPPED_IN_ATTACK.filled(reason="zq"), "skipped_in_attack", "not tested: (withheld)"),
+        ("empty text", None, "(withheld)"),
+    ],
+)
+def test_a_reason_is_kept_by_its_code_and_not_by_its_words(reason, code, kept):
+    record = Record(row=0, explainer="a", status="skipped", text="zq", reason=reason, flags=[reason])
+    record = redact_record(Record.model_validate_json(record.model_dump_json()))
+    assert (record.reason_code, record.reason, record.flag_codes, record.flags) == (code, kept, [code], [kept])
 
 
 def test_a_groups_pseudonym_depends_on_a_secret(monkeypatch):

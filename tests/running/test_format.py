@@ -18,9 +18,9 @@ ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+@pytest.fixture(params=sorted(path.name for path in FIXTURES.glob("run-v*")))
 def kept(request, tmp_path):
-    return shutil.copytree(FIXTURES / f"run-v{request.param}", tmp_path / "kept")
+    return shutil.copytree(FIXTURES / request.param, tmp_path / "kept")
 
 
 def is_within(old, new):

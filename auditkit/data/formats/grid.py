@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from statistics import median_low
 
+from auditkit import reasons
 from auditkit.data.columns import known_names
 from auditkit.data.table import Cells, InputTable, as_text, name_key
 from auditkit.errors import InputError
@@ -86,7 +87,7 @@ def table_of_grid(
         for row in rows:
             # Files that were joined end to end repeat their header.
             if _extent(row) and (row != heading or width == 1):
-                problem = "more cells than the header has" if len(row) > width and _extent(row) > width else None
+                problem = reasons.EXTRA_CELLS if len(row) > width and _extent(row) > width else None
                 yield [row[at] if at < len(row) else None for at in positions], problem
 
     guessed = settings.header_row is None

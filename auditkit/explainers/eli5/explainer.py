@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import logsumexp
 
+from auditkit import reasons
 from auditkit.arrays import Floats, Ints
 from auditkit.errors import Skip
 from auditkit.explainers.base import Explanation, Samples
@@ -22,10 +23,10 @@ class Eli5:
 
     def explain(self, task: Task) -> Explanation:
         if not any(unit.is_word and feature_of(unit.text) for unit in task.units):
-            raise Skip("eli5 weighs no stop words, single letters or punctuation, and the text has nothing else")
+            raise Skip(reasons.ELI5_NO_WORDS)
         near = sample(task.document, self.settings.samples, len(task.gate.model.classes), task.seed)
         if not near.counts.any():
-            raise Skip("eli5 deletes at least one word from each sample, and no sample kept a word to weigh")
+            raise Skip(reasons.ELI5_NO_SAMPLES)
         outputs = task.gate.corrupted(task.document, near.masks, "delete")
         scores = task.scores_of(outputs)
         refit = _ridge(near) if task.mode == "regression" else _logistic(task, near, outputs)
@@ -90,9 +91,9 @@ def _logistic(task: Task, near: Neighbourhood, outputs: Floats) -> _Logistic:
     mass = _mass(near, outputs)
     seen = np.flatnonzero(mass.any(axis=1))
     if len(seen) < 2:
-        raise Skip("the model gives all of eli5's samples one class, so its surrogate cannot be fitted")
+        raise Skip(reasons.ELI5_ONE_CLASS)
     if task.target not in seen:
-        raise Skip("the model gives none of eli5's samples the explained class, so its surrogate has no weights for it")
+        raise Skip(reasons.ELI5_CLASS_ABSENT)
     design = np.column_stack([near.counts, np.ones(len(outputs))])
     sign = -1.0 if task.mode == "counterfactual" else 1.0
     return _Logistic(near, outputs, design, seen, fit(design, mass[seen]), task.target, sign)

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from auditkit import reasons
 from auditkit.arrays import Floats
 from auditkit.explainers.base import Explanation, Samples
 from auditkit.explainers.evodropx.lattice import Lattice, Paths, prefixes
@@ -88,7 +89,7 @@ def _decisive_first(lattice: Lattice) -> list[int]:
 def _flags(found: SearchResult) -> tuple[str, ...]:
     flags = []
     if not has_clear_drop(found.curve):
-        flags.append("Corrupting every unit does not clearly lower the score, so the weights are not normalised.")
+        flags.append(reasons.NOT_NORMALISED)
     if found.groups < len(found.order):
-        flags.append(f"The budget was too small to order single units, so they moved in {found.groups} groups.")
+        flags.append(reasons.GROUPED_UNITS.filled(groups=found.groups))
     return tuple(flags)

@@ -22,20 +22,22 @@ function clipped(word, longest) {
 const wordOf = (letters, [start, end]) => letters.slice(start, end).join("");
 
 function highlighted(letters, units, swaps) {
-  // A user's own transformation may also insert, over an empty span, or delete, with an empty substitute.
-  const added = (place) => swaps.map(([, end, , word]) => end === place && word && html("ins", {}, word));
+  // A swap may span several units, part of one, or none. Its substitute, if it has one, follows what it replaces.
   const inOrder = units.map((unit, rank) => [...unit, rank + 1]).sort((a, b) => a[0] - b[0]);
-  const nodes = [added(0)];
-  let cursor = 0;
-  for (const [start, end, level, weight, rank] of inOrder) {
-    const from = Math.max(start, cursor);
-    const swapped = swaps.some((swap) => swap[0] < end && start < swap[1]);
+  const cuts = new Set([0, letters.length, ...[...units, ...swaps].flatMap(([start, end]) => [start, end])]);
+  const places = [...cuts].sort((a, b) => a - b);
+  let next = 0;
+  const nodes = places.map((from, index) => {
+    const added = swaps.map(([, end, , word, kind]) => end === from && word && html("ins", { title: kind }, word));
+    const piece = wordOf(letters, [from, places[index + 1] ?? from]);
+    while (inOrder[next]?.[1] <= from) next += 1;
+    const [start, , level, weight, rank] = inOrder[next] ?? [Infinity];
+    const swapped = swaps.some((swap) => swap[0] <= from && from < swap[1]);
+    if (!piece || start > from) return [added, piece && swapped ? html("del", {}, piece) : piece];
     const look = { class: `w${level}${rank <= 3 ? " top" : ""}`, title: `rank ${rank}, weight ${weight}` };
-    const word = html(swapped ? "del" : "span", look, wordOf(letters, [from, end]));
-    nodes.push(wordOf(letters, [cursor, from]), word, added(end));
-    cursor = Math.max(end, cursor);
-  }
-  return html("p", { class: "text", dir: "auto" }, nodes, wordOf(letters, [cursor]));
+    return [added, html(swapped ? "del" : "span", look, piece)];
+  });
+  return html("p", { class: "text", dir: "auto" }, nodes);
 }
 
 const NAMED_STEPS = 32;
