@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
-from auditkit.attack.attacker import Attacker
-from auditkit.attack.goal import ExplanationShift
 from auditkit.attack.perturb.language import Language
-from auditkit.attack.recipe import load_language
-from auditkit.attack.target import Contest
+from auditkit.attack.recipe import Recipe, load_language
+from auditkit.attack.state import AttackState, Explained
 from auditkit.attack.verify import verify
 from auditkit.document import Document
 from auditkit.explainers.registry import make_explainer
@@ -59,29 +57,29 @@ class Arm:
     ) -> None:
         self.name, self.settings, self.gate, self.searching = name, settings, gate, searching or gate
         self.explainer = make_explainer(name, settings)
-        self.attacker = Attacker(ExplanationShift(self.searching, self.explainer, name, settings), language)
+        self.recipe = Recipe(self.searching, self.explainer, name, settings, language)
 
     def attack(self, document: Document) -> Trial:
         self.gate.forget()
         self.searching.forget()
-        contest = self._contest(document, self.searching)
+        state = self._state(document, self.searching)
         with self.searching.spending_on("attack"):
-            perturbed = self.attacker.perturb(contest)
+            perturbed = self.recipe.search(state)
         spent = self.searching.take_spending()
-        checked = contest if self.searching is self.gate else self._contest(document, self.gate)
+        checked = state if self.searching is self.gate else self._state(document, self.gate)
         with self.gate.spending_on("verify"):
             record = verify(checked, perturbed, None)
         return {
             **{"fresh RBO": record.fresh_rbo, "floor RBO": record.floor_rbo, "search's RBO": record.rbo},
             "swaps": len(record.swaps),
-            **{"tried": len(contest.tried), "passes": spent.passes["attack"], "tokens": spent.tokens["attack"]},
+            **{"tried": len(state.tried), "passes": spent.passes["attack"], "tokens": spent.tokens["attack"]},
             **{"seconds": spent.seconds["attack"], "seconds in the language filters": spent.seconds["language"]},
             "seconds in the fresh-seed check": self.gate.take_spending().seconds["verify"],
         }
 
-    def _contest(self, document: Document, gate: Gate) -> Contest:
+    def _state(self, document: Document, gate: Gate) -> AttackState:
         seed = derive_seed(0, document.text, self.name, "explain")
-        return Contest(Task.pose(document, gate).seeded(seed), self.explainer, self.settings.attack)
+        return AttackState(Explained.by(self.explainer, Task.pose(document, gate).seeded(seed)), self.settings.attack)
 
 
 def _in_turns(inputs: Inputs, arms: list[Arm], documents: list[Document]) -> list[list[Trial]]:

@@ -1,62 +1,65 @@
-"""The recipe, as an audit runs it."""
+"""The one door to the attack: an explained document goes in, and what to record about its stability comes out."""
 
-import random
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-import torch
-from textattack import Attack
-
-from auditkit.attack.goal import REJECTED, ExplanationShift
-from auditkit.attack.perturb.language import Language
-from auditkit.attack.recipe import assemble
-from auditkit.attack.target import Contest
-from auditkit.attack.texts import attacked_text, document_of
+from auditkit import reasons
+from auditkit.attack.cost import Passes, expected_passes
+from auditkit.attack.state import AttackState, Explained
+from auditkit.attack.verify import verify
 from auditkit.document import Document
-from auditkit.errors import InputError, describe
-from auditkit.seeds import derive_seed
+from auditkit.errors import Skip
+from auditkit.explainers.base import Explainer
+from auditkit.models.gate import Gate
+from auditkit.plugins import is_file_reference, load_reference
+from auditkit.settings.audit import Settings
 
-# From the recipe to a user's own attack, which keeps the recipe's goal function.
-Customise = Callable[[Attack], Attack]
+if TYPE_CHECKING:
+    from auditkit.attack.perturb.language import Language
+    from auditkit.attack.recipe import Recipe
 
 
 class Attacker:
-    def __init__(self, goal: ExplanationShift, language: Language, customise: Customise | None = None) -> None:
-        self._attack = assemble(goal, language)
-        if customise is not None:
-            try:
-                self._attack = customise(self._attack)
-            except Exception as error:
-                raise InputError(f"The attack {goal.settings.attack.method} failed: {describe(error)}") from error
-            if getattr(self._attack, "goal_function", None) is not goal:
-                raise InputError(
-                    f"{goal.settings.attack.method} must take the recipe and return a textattack.Attack with the "
-                    "recipe's own goal function."
-                )
+    """`custom` is a user's function from the recipe to their own attack, unless the settings name a file with one."""
 
-    def perturb(self, contest: Contest) -> Document:
-        """The most damaging copy found; the original if there is none."""
-        text = attacked_text(contest.original)
-        text.attack_attrs["contest"] = contest
+    def __init__(
+        self, settings: Settings, gate: Gate, explainers: Mapping[str, Explainer], custom: Callable[..., Any] | None
+    ) -> None:
+        self._settings = settings.attack
+        self._language: Language | None = None
+        self._recipes: dict[str, Recipe] = {}
+        if settings.attack.traits.edits and explainers:
+            # TextAttack takes seconds to import, so only an attack that edits pays for it.
+            from auditkit.attack import recipe
+
+            if is_file_reference(settings.attack.method):
+                custom = load_reference(settings.attack.method)
+            self._language = recipe.load_language(settings)
+            for name, explainer in explainers.items():
+                self._recipes[name] = recipe.Recipe(gate, explainer, name, settings, self._language, custom)
+
+    @property
+    def resources(self) -> dict[str, str]:
+        """What decides which edits are harmless, by role."""
+        return self._language.names if self._language else {}
+
+    def attack(self, name: str, explained: Explained) -> dict[str, Any]:
+        """The record's fields about stability."""
+        state, gate = AttackState(explained, self._settings), explained.task.gate
         try:
-            with _seeded_globals(derive_seed(contest.task.seed, "attack")):
-                result = self._attack.attack(text, contest.task.target).perturbed_result
-        finally:
-            self._attack.clear_cache()
-        return document_of(result.attacked_text) if result.score > REJECTED else contest.original
+            with gate.spending_on("attack"):
+                found = self._recipes[name].search(state) if self._settings.traits.edits else state.original
+            if self._settings.traits.edits and not state.tried:
+                return {"attack_reason": reasons.NOTHING_TO_TRY}
+            if state.refused and not state.explained:
+                return {"attack_reason": reasons.EDITS_SKIPPED}
+            with gate.spending_on("verify"):
+                return {"attack": verify(state, found, self._language)}
+        except Skip as reason:
+            return {"attack_reason": reasons.SKIPPED_IN_ATTACK.filled(reason=reason)}
 
-
-@contextmanager
-def _seeded_globals(seed: int) -> Iterator[None]:
-    """TextAttack's own transformations and searches draw from the global generators, which are handed back as found."""
-    states = random.getstate(), np.random.get_state(), torch.get_rng_state()
-    random.seed(seed)
-    np.random.seed(seed)
-    torch.default_generator.manual_seed(seed)
-    try:
-        yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])
-        torch.set_rng_state(states[2])
+    def expected_passes(self, document: Document, explanation: float) -> Passes:
+        """For `--estimate`, given the passes of one explanation."""
+        language, size = self._language, len(document)
+        offered = [len(language.substitutes(document, position)) for position in range(size)] if language else []
+        return expected_passes(self._settings, offered, size, explanation)

@@ -11,8 +11,8 @@ from textattack.shared.validators import transformation_consists_of_word_swaps
 from auditkit.attack.goal import ExplanationShift
 from auditkit.attack.perturb.language import Language
 from auditkit.attack.perturb.passages import WordChange
-from auditkit.attack.rankings import align, changed_positions
 from auditkit.attack.texts import document_of, words_clear_of
+from auditkit.attack.variant import Variant
 from auditkit.document import Document
 
 
@@ -26,40 +26,38 @@ class KeepStopWords(PreTransformationConstraint):
         return {index for index, word in enumerate(text.words) if not self.language.is_stop_word(word)}
 
 
-class _ContestRule(PreTransformationConstraint):
+class _StateRule(PreTransformationConstraint):
     def __init__(self, goal: ExplanationShift) -> None:
         self.goal = goal
 
 
-class KeepTopK(_ContestRule):
+class KeepTopK(_StateRule):
     """By span, so "joint-pain" is protected when "pain" is."""
 
     def _get_modifiable_indices(self, text: AttackedText) -> set[int]:
-        return words_clear_of(text, self.goal.contest.protected(document_of(text)))
+        return words_clear_of(text, self.goal.state.protected(self.goal.variant(text)))
 
 
-class KeepRepeatedWords(_ContestRule):
+class KeepRepeatedWords(_StateRule):
     def _get_modifiable_indices(self, text: AttackedText) -> set[int]:
-        return words_clear_of(text, self.goal.contest.repeated(document_of(text)))
+        return words_clear_of(text, self.goal.state.repeated(self.goal.variant(text)))
 
 
-class SwapBudget(_ContestRule):
+class SwapBudget(_StateRule):
     def _get_modifiable_indices(self, text: AttackedText) -> set[int]:
-        contest, document = self.goal.contest, document_of(text)
-        deleted = max(0, len(contest.original) - len(document))
-        spent = len(changed_positions(contest.original, document)) + deleted
-        return set(range(text.num_words)) if spent < contest.budget else set()
+        return set(range(text.num_words)) if len(self.goal.variant(text).edits) < self.goal.state.budget else set()
 
 
 class NewWordsOnly(Constraint):
     """A substitute that is already in the text would merge two features."""
 
-    def __init__(self) -> None:
+    def __init__(self, goal: ExplanationShift) -> None:
         super().__init__(compare_against_original=True)
+        self.goal = goal
 
     def _check_constraint(self, text: AttackedText, reference: AttackedText) -> bool:
-        original, document = document_of(reference), document_of(text)
-        new = [document.units[position].text.casefold() for position in changed_positions(original, document)]
+        original, variant = document_of(reference), self.goal.variant(text)
+        new = [variant.document.units[position].text.casefold() for position in variant.changed]
         return len(set(new)) == len(new) and set(new).isdisjoint(word.casefold() for word in original.words)
 
 
@@ -103,11 +101,8 @@ class Perplexity(_LanguageRule):
 def _edits(text: AttackedText, reference: AttackedText) -> list[WordChange]:
     """What the last transformation replaced. An insertion or a deletion is judged on the whole text alone."""
     before, after = document_of(text.attack_attrs.get("previous_attacked_text", reference)), document_of(text)
-    sources = align(before, after)
-    replaced = ((position, sources[position]) for position in changed_positions(before, after))
-    edits = [
-        WordChange(after, position, before.units[source].text) for position, source in replaced if source is not None
-    ]
+    step = Variant.between(before, after)
+    edits = [WordChange(after, at, before.units[source].text) for at in step.changed for source in step.sources[at]]
     return edits or [WordChange(after, at, unit.text) for at, unit in enumerate(after.units) if at == _longest(after)]
 
 

@@ -11,8 +11,9 @@ from textattack.models.wrappers import ModelWrapper
 from textattack.shared import AttackedText
 
 from auditkit.arrays import Floats
-from auditkit.attack.target import Contest, Outcome
+from auditkit.attack.state import AttackState, Evaluation, Explained
 from auditkit.attack.texts import attacked_text, document_of
+from auditkit.attack.variant import Variant
 from auditkit.document import Text
 from auditkit.errors import Skip
 from auditkit.explainers.base import Explainer
@@ -55,64 +56,70 @@ class ExplanationShift(GoalFunction):
         with patch("textattack.shared.validators.validate_model_goal_function_compatibility"):
             super().__init__(GateWrapper(gate), use_cache=False)
         self.gate, self.explainer, self.name, self.settings = gate, explainer, name, settings
-        self._contest: Contest | None = None
+        self._state: AttackState | None = None
+        self._given: AttackState | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_contest": None}
+        return super().__getstate__() | {"_state": None, "_given": None}
 
     @property
-    def contest(self) -> Contest:
-        assert self._contest is not None, "no example is under attack"
-        return self._contest
+    def state(self) -> AttackState:
+        assert self._state is not None, "no example is under attack"
+        return self._state
+
+    def start_from(self, state: AttackState) -> None:
+        """An audit has explained the next example already."""
+        self._given = state
+
+    def variant(self, text: AttackedText) -> Variant:
+        return self.state.variant(document_of(text))
 
     def init_attack_example(self, text: AttackedText, ground_truth_output: Any) -> tuple[Any, bool]:
-        """The original is scored in here, so its explanation is made first. An audit brings the one that it has."""
-        self._contest = text.attack_attrs.pop("contest", None) or self._open(text)
-        if self._contest is not None and self._contest.original.text != text.text:
-            text = attacked_text(self._contest.original, like=text)
+        """TextAttack scores the original in here, so its explanation must be made first."""
+        self._state, self._given = self._given or self._open(text), None
+        if self._state is not None and self._state.task.text != text.text:
+            text = attacked_text(self._state.task.document, like=text)
         return super().init_attack_example(text, ground_truth_output)
 
     def get_results(self, texts: Sequence[AttackedText], check_skip: bool = False) -> tuple[list[Any], bool]:
         results, search_over = super().get_results(texts, check_skip)
         for result in results:
-            if outcome := self._outcome(result.attacked_text):
-                result.rbo, result.ranking = outcome.rbo, outcome.ranking
+            if evaluation := self._evaluation(result.attacked_text):
+                result.rbo, result.ranking = evaluation.rbo, evaluation.ranking
         return results, search_over
 
     def survivors(self, texts: Sequence[AttackedText]) -> list[AttackedText]:
         """The texts that keep the prediction. Those that a transformation made count as tried."""
-        kept = self.contest.keeps_prediction([document_of(text) for text in texts])
+        kept = self.state.keeps_prediction([document_of(text) for text in texts])
         survivors = [text for text, keeps in zip(texts, kept, strict=True) if keeps]
         for text in survivors:
             if "last_transformation" in text.attack_attrs:
-                self.contest.note_tried(document_of(text))
+                self.state.tried.update(self.variant(text).edits)
         return survivors
 
     def extra_repr_keys(self) -> list[str]:
         return ["name", *super().extra_repr_keys()]
 
-    def _open(self, text: AttackedText) -> Contest | None:
+    def _open(self, text: AttackedText) -> AttackState | None:
         self.gate.forget()
         document = self.gate.model.fit(document_of(text))
         seed = derive_seed(self.settings.seed, document.text, self.name, "explain")
         try:
             if not document.units:
                 return None
-            return Contest(
-                Task.pose(document, self.gate, self.settings.explain).seeded(seed), self.explainer, self.settings.attack
-            )
+            task = Task.pose(document, self.gate, self.settings.explain).seeded(seed)
+            return AttackState(Explained.by(self.explainer, task), self.settings.attack)
         except Skip:
             return None
 
-    def _outcome(self, text: AttackedText) -> Outcome | None:
-        if self._contest is None or not document_of(text).units or not self.survivors([text]):
+    def _evaluation(self, text: AttackedText) -> Evaluation | None:
+        if self._state is None or not document_of(text).units or not self.survivors([text]):
             return None
-        return self.contest.outcome(document_of(text))
+        return self.state.evaluate(self.variant(text))
 
-    def _accepted(self, text: AttackedText) -> Outcome | None:
-        outcome = self._outcome(text)
-        unguided = self.settings.attack.method == "random" or self.settings.attack.choice == "random"
-        return outcome if outcome and (outcome.admissible or unguided) else None
+    def _accepted(self, text: AttackedText) -> Evaluation | None:
+        evaluation = self._evaluation(text)
+        return evaluation if evaluation and (evaluation.admissible or self.settings.attack.chooses_at_random) else None
 
     def _call_model(self, texts: Sequence[AttackedText]) -> torch.Tensor:
         return torch.from_numpy(self.gate.predict([text.tokenizer_input for text in texts]))
@@ -122,15 +129,15 @@ class ExplanationShift(GoalFunction):
 
     def _should_skip(self, _output: Any, _text: AttackedText) -> bool:
         """A misclassified text has an explanation like any other. Only a text without one is skipped."""
-        return self._contest is None
+        return self._state is None
 
     def _is_goal_complete(self, _output: Any, text: AttackedText) -> bool:
-        outcome = self._accepted(text)
-        return outcome is not None and outcome.rbo < 1 and outcome.rbo <= self.settings.attack.success_rbo
+        evaluation = self._accepted(text)
+        return evaluation is not None and evaluation.rbo < 1 and evaluation.rbo <= self.settings.attack.success_rbo
 
     def _get_score(self, _output: Any, text: AttackedText) -> float:
-        outcome = self._accepted(text)
-        return REJECTED if outcome is None else outcome.damage
+        evaluation = self._accepted(text)
+        return REJECTED if evaluation is None else evaluation.damage
 
     def _get_displayed_output(self, output: torch.Tensor) -> int:
         return int(output.argmax())

@@ -1,10 +1,13 @@
 """XAIFooler, from Burger, Chen and Le (2023), "Are Your Explanations Reliable?"."""
 
-from collections.abc import Mapping, Sequence
+import random
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import torch
 from scipy.special import softmax
 from textattack import Attack
 from textattack.attack_recipes import AttackRecipe
@@ -12,16 +15,22 @@ from textattack.constraints.pre_transformation import RepeatModification
 
 from auditkit.arrays import Floats
 from auditkit.attack import constraints as rules
-from auditkit.attack.goal import ExplanationShift
+from auditkit.attack.goal import REJECTED, ExplanationShift
 from auditkit.attack.perturb.language import Language
-from auditkit.attack.search import Screened, WordByWord
+from auditkit.attack.search.base import Search
+from auditkit.attack.search.greedy import WordByWord
+from auditkit.attack.search.screened import Screened
+from auditkit.attack.state import AttackState
+from auditkit.attack.texts import attacked_text
 from auditkit.attack.transformation import SynonymSwap
+from auditkit.attack.variant import Variant
 from auditkit.attack.vectors import counter_fitted_neighbours
-from auditkit.errors import InputError
+from auditkit.errors import InputError, describe
+from auditkit.explainers.base import Explainer
 from auditkit.explainers.registry import as_explainer, check_support, make_explainer, name_of
 from auditkit.models.gate import Gate
 from auditkit.models.loading import load_model, transformer_parts
-from auditkit.plugins import is_file_reference
+from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
 from auditkit.settings.resolve import merge, resolve
 
@@ -46,9 +55,9 @@ class XAIFooler(AttackRecipe):
         `pairs` says that the model takes only pairs of texts.
         """
         resolved = resolve(merge({"preset": "standard"}, settings or {}))
-        if resolved.attack.method in {"none", "inherency"}:
-            raise InputError(f"attack.method = {resolved.attack.method} swaps nothing, so it has no recipe.")
-        if is_file_reference(resolved.attack.method):
+        if not resolved.attack.traits.edits:
+            raise InputError(f"attack.method = {resolved.attack.method} edits nothing, so it has no recipe.")
+        if resolved.attack.traits.custom:
             raise InputError(f"{resolved.attack.method} is for audits. Here, call it on the attack that this returns.")
         given = model_wrapper if transformer_parts(model_wrapper) else _Probabilities(model_wrapper)
         gate = Gate(load_model(resolved.model, given, pairs=pairs), resolved.model.cache_megabytes)
@@ -57,6 +66,42 @@ class XAIFooler(AttackRecipe):
         check_support(name, made, gate)
         goal = ExplanationShift(gate, made, name, resolved)
         return assemble(goal, load_language(resolved), transformation, constraints)
+
+
+class Recipe:
+    """The same attack as an audit runs it. `custom` turns it into a user's own, which keeps its goal function."""
+
+    def __init__(
+        self,
+        gate: Gate,
+        explainer: Explainer,
+        name: str,
+        settings: Settings,
+        language: Language,
+        custom: Callable[[Attack], Attack] | None = None,
+    ) -> None:
+        self._goal = ExplanationShift(gate, explainer, name, settings)
+        self._attack = assemble(self._goal, language)
+        if custom is not None:
+            try:
+                self._attack = custom(self._attack)
+            except Exception as error:
+                raise InputError(f"The attack {settings.attack.method} failed: {describe(error)}") from error
+            if getattr(self._attack, "goal_function", None) is not self._goal:
+                raise InputError(
+                    f"{settings.attack.method} must take the recipe and return a textattack.Attack with the "
+                    "recipe's own goal function."
+                )
+
+    def search(self, state: AttackState) -> Variant:
+        """The most damaging copy found; the original if there is none."""
+        self._goal.start_from(state)
+        try:
+            with _seeded_globals(derive_seed(state.task.seed, "attack")):
+                result = self._attack.attack(attacked_text(state.task.document), state.task.target).perturbed_result
+        finally:
+            self._attack.clear_cache()
+        return self._goal.variant(result.attacked_text) if result.score > REJECTED else state.original
 
 
 def load_language(settings: Settings) -> Language:
@@ -73,18 +118,16 @@ def assemble(
     constraints = [rules.KeepStopWords(language), rules.KeepTopK(goal), RepeatModification(), rules.SwapBudget(goal)]
     if settings.rankings != "paper":
         # So that a substitute can stand for exactly the word that it replaced.
-        constraints += [rules.KeepRepeatedWords(goal), rules.NewWordsOnly()]
+        constraints += [rules.KeepRepeatedWords(goal), rules.NewWordsOnly(goal)]
     # The text keeps its grammar, its meaning and its fluency; the cheapest test comes first.
     constraints += [rule(language, goal) for rule in (rules.PartOfSpeech, rules.SentenceSimilarity, rules.Perplexity)]
-
-    search: Screened | WordByWord
-    if settings.method == "random":
-        search = WordByWord(random_order=True, random_choice=True)
-    elif settings.method in {"greedy", "l2", "lom"}:
-        search = WordByWord(settings.order == "random", settings.choice == "random")
-    else:
-        search = Screened(settings.finalists)
-    return Attack(goal, [*constraints, *extra], transformation or SynonymSwap(language), search)
+    searches: dict[str | None, Search] = {
+        "screened": Screened(settings.finalists),
+        "greedy": WordByWord(settings.order == "random", settings.choice == "random"),
+        "random": WordByWord(random_order=True, random_choice=True),
+    }
+    search = searches[settings.traits.search]
+    return Attack(goal, [*constraints, *extra], transformation or SynonymSwap(language, goal), search)
 
 
 @dataclass(frozen=True)
@@ -98,3 +141,18 @@ class _Probabilities:
         scores = np.asarray(answer.detach().cpu() if hasattr(answer, "detach") else answer, dtype=float)
         are_logits = scores.ndim == 2 and scores.shape[1] > 1 and not np.allclose(scores.sum(axis=1), 1, atol=1e-4)
         return softmax(scores, axis=1) if are_logits else scores
+
+
+@contextmanager
+def _seeded_globals(seed: int) -> Iterator[None]:
+    """TextAttack's own transformations and searches draw from the global generators, which are handed back as found."""
+    states = random.getstate(), np.random.get_state(), torch.get_rng_state()
+    random.seed(seed)
+    np.random.seed(seed)
+    torch.default_generator.manual_seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
+        torch.set_rng_state(states[2])

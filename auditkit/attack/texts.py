@@ -4,8 +4,11 @@ from collections import OrderedDict
 from collections.abc import Iterable
 from functools import lru_cache
 
+import numpy as np
 from textattack.shared import AttackedText
 
+from auditkit.arrays import Ints
+from auditkit.attack.variant import Variant
 from auditkit.document import Document
 
 _cut = lru_cache(maxsize=1024)(Document.of)
@@ -23,16 +26,29 @@ def attacked_text(document: Document, like: AttackedText | None = None) -> Attac
     return AttackedText(OrderedDict(zip(names, fields, strict=False)), labels)
 
 
-def successor(current: AttackedText, document: Document, words: set[int]) -> AttackedText:
-    """The document as the text that follows `current`, once these of TextAttack's words were replaced."""
-    text = attacked_text(document, like=current)
+def successor(current: AttackedText, before: Variant, after: Variant) -> AttackedText:
+    """`after` as the text that follows `current`, with TextAttack's record of which words have changed."""
+    text = attacked_text(after.document, like=current)
+    edited = {position for edit in after.edits if edit not in before.edits for position in after.changed_by(edit)}
+    words = {index for index, units in enumerate(units_by_word(text)) if not edited.isdisjoint(units)}
+    places = _places(current, before, text, after)
     text.attack_attrs.update(
         previous_attacked_text=current,
-        original_index_map=current.attack_attrs["original_index_map"].copy(),
-        modified_indices=current.attack_attrs["modified_indices"] | words,
+        original_index_map=np.append(places, -1)[current.attack_attrs["original_index_map"]],
+        modified_indices={int(places[word]) for word in current.attack_attrs["modified_indices"]} - {-1} | words,
         newly_modified_indices=words,
     )
     return text
+
+
+def _places(current: AttackedText, before: Variant, text: AttackedText, after: Variant) -> Ints:
+    """For each word of `current`, its index in `text`, or -1."""
+    if current.num_words == text.num_words:
+        return np.arange(text.num_words)
+    words = reversed(list(enumerate(units_by_word(text))))
+    word_of = {source: word for word, units in words for at in units for source in after.sources[at]}
+    sources = ([source for at in units for source in before.sources[at]] for units in units_by_word(current))
+    return np.array([word_of.get(own[0], -1) if own else -1 for own in sources], dtype=np.int64)
 
 
 def units_by_word(text: AttackedText) -> list[list[int]]:

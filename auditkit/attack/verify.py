@@ -1,9 +1,10 @@
 """What is recorded about an attack: its result, measured again without the search's luck."""
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
-from auditkit.attack.rankings import align
-from auditkit.attack.target import Contest
+from auditkit.attack.state import AttackState
+from auditkit.attack.variant import Variant
 from auditkit.document import Document
 from auditkit.explainers.answers import explain
 from auditkit.explainers.occlusion import Occlusion
@@ -16,47 +17,48 @@ if TYPE_CHECKING:
     from auditkit.attack.perturb.language import Language
 
 
-def verify(contest: Contest, perturbed: Document, language: "Language | None") -> Attack:
-    task, original, settings = contest.task, contest.original, contest.settings
+def verify(state: AttackState, found: Variant, language: "Language | None") -> Attack:
+    task, original, settings = state.task, state.original, state.settings
     seeds = [derive_seed(task.seed, "fresh", number) for number in range(settings.fresh_seeds)]
 
-    def rank(document: Document, seed: int) -> list[str]:
+    def rank(variant: Variant, seed: int) -> list[str]:
         if not task.gate.model.deterministic:
             # The cache would hide the model's own noise, which a user meets too.
             task.gate.forget()
-        return contest.ranker.rank(document, explain(contest.explainer, task.on(document).seeded(seed)))
+        return state.ranker.rank(variant, explain(state.explainer, task.on(variant.document).seeded(seed)))
 
     originals = [rank(original, seed) for seed in seeds]
-    copies = originals if perturbed == original else [rank(perturbed, seed) for seed in seeds]
-    check = fresh_check(originals, copies, contest.rbo)
-    outcome = contest.outcome(perturbed)
-    assert outcome is not None
-    before, after = contest.base.ranking, originals[0] if settings.method == "inherency" else outcome.ranking
-    occluded = [contest.ranker.rank(each, Occlusion().explain(task.on(each))) for each in (original, perturbed)]
-    rbo = contest.rbo(before, after)
+    copies = originals if found.document == task.document else [rank(found, seed) for seed in seeds]
+    check = fresh_check(originals, copies, state.rbo)
+    evaluation = state.evaluate(found)
+    assert evaluation is not None
+    before, after = state.base.ranking, evaluation.ranking if settings.traits.edits else originals[0]
+    occluded = [state.ranker.rank(each, Occlusion().explain(task.on(each.document))) for each in (original, found)]
+    rbo = state.rbo(before, after)
     with task.gate.spending_on("language"):
-        evidence = _harmlessness(original, perturbed, language)
+        evidence = _harmlessness(task.document, found.document, language)
     return Attack(
-        perturbed_text=perturbed.text,
-        swaps=_swaps(original, perturbed),
-        budget=contest.budget,
-        tried=len(contest.tried),
-        explained=len(contest.explained),
-        intruded=sum(contest.explained.values()),
-        k=contest.k,
-        p=contest.p,
+        perturbed_text=found.document.text,
+        swaps=[Swap(**edit._asdict()) for edit in sorted(found.edits)],
+        budget=state.budget,
+        tried=len(state.tried),
+        tried_by_kind=dict(sorted(Counter(edit.kind for edit in state.tried).items())),
+        explained=len(state.explained),
+        intruded=sum(state.explained.values()),
+        k=state.k,
+        p=state.p,
         rbo=rbo,
-        abs=absolute_change(before, after, contest.k),
-        rc=rank_change(before, after, contest.k),
-        ins=intersection(before, after, contest.k),
+        abs=absolute_change(before, after, state.k),
+        rc=rank_change(before, after, state.k),
+        ins=intersection(before, after, state.k),
         success=rbo <= settings.success_rbo,
         ranking_before=before,
         ranking_after=after,
         fresh_rbo=check.fresh,
         paired_rbo=check.paired,
         floor_rbo=check.floor,
-        occlusion_rbo=contest.rbo(*occluded),
-        probability_change=float(task.on(perturbed).output[task.target] - task.output[task.target]),
+        occlusion_rbo=state.rbo(*occluded),
+        probability_change=float(task.on(found.document).output[task.target] - task.output[task.target]),
         **evidence,
     )
 
@@ -73,15 +75,3 @@ def _harmlessness(original: Document, perturbed: Document, language: "Language |
         "ppl": language.perplexity(perturbed.text),
         "original_ppl": language.perplexity(original.text),
     }
-
-
-def _swaps(original: Document, perturbed: Document) -> list[Swap]:
-    """A user's own transformation may also insert, which replaces nothing, and delete, which leaves nothing."""
-    sources, swaps, end = align(original, perturbed), [], 0
-    for unit, source in zip(perturbed.units, sources, strict=True):
-        old, start, end = ("", end, end) if source is None else original.units[source]
-        if old != unit.text:
-            swaps.append(Swap(start=start, end=end, original=old, substitute=unit.text))
-    gone = (unit for position, unit in enumerate(original.units) if position not in sources)
-    swaps += [Swap(start=unit.start, end=unit.end, original=unit.text, substitute="") for unit in gone]
-    return sorted(swaps, key=lambda swap: (swap.start, swap.end))

@@ -1,8 +1,6 @@
 """Everything that an audit needs, loaded and checked before any long work starts."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
-
+from auditkit.attack.attacker import Attacker
 from auditkit.auditing.auditor import Auditor
 from auditkit.auditing.request import Objects
 from auditkit.document import Document
@@ -11,12 +9,7 @@ from auditkit.explainers.base import Explainer
 from auditkit.explainers.registry import COLUMN_PREFIX, as_explainer, check_support, make_explainer
 from auditkit.models.gate import Gate
 from auditkit.models.loading import load_model
-from auditkit.plugins import is_file_reference, load_reference
 from auditkit.settings.audit import Settings
-
-if TYPE_CHECKING:
-    from auditkit.attack.attacker import Attacker
-    from auditkit.attack.perturb.language import Language
 
 
 def open_gate(settings: Settings, objects: Objects, *, pairs: bool = False) -> Gate:
@@ -47,20 +40,7 @@ def make_explainers(settings: Settings, objects: Objects, gate: Gate) -> dict[st
 
 def make_auditor(settings: Settings, objects: Objects, gate: Gate) -> Auditor:
     explainers = make_explainers(settings, objects, gate)
-    if settings.attack.method in {"none", "inherency"} or not explainers:
-        return Auditor(settings, gate, explainers, {}, None)
-    return Auditor(settings, gate, explainers, *_arm(settings, objects, gate, explainers))
-
-
-def _arm(
-    settings: Settings, objects: Objects, gate: Gate, explainers: Mapping[str, Explainer]
-) -> tuple[dict[str, "Attacker"], "Language"]:
-    """TextAttack takes seconds to import, so only a run that attacks pays for it."""
-    from auditkit.attack.attacker import Attacker
-    from auditkit.attack.goal import ExplanationShift
-    from auditkit.attack.recipe import load_language
-
-    customise = load_reference(settings.attack.method) if is_file_reference(settings.attack.method) else objects.attack
-    language = load_language(settings)
-    goals = {name: ExplanationShift(gate, explainer, name, settings) for name, explainer in explainers.items()}
-    return {name: Attacker(goal, language, customise) for name, goal in goals.items()}, language
+    attacks = settings.attack.traits.measures_stability
+    return Auditor(
+        settings, gate, explainers, Attacker(settings, gate, explainers, objects.attack) if attacks else None
+    )

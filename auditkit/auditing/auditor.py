@@ -1,11 +1,11 @@
 """One document's audit: a record for each explainer, whatever goes wrong."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from auditkit import reasons
-from auditkit.attack.target import Contest
-from auditkit.attack.verify import verify
+from auditkit.attack.attacker import Attacker
+from auditkit.attack.state import Explained
 from auditkit.auditing.bounds import bounds
 from auditkit.auditing.faithfulness import measure
 from auditkit.auditing.imported import Imported
@@ -23,13 +23,7 @@ from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
 from auditkit.settings.explainers import Corruption
 
-if TYPE_CHECKING:
-    from auditkit.attack.attacker import Attacker
-    from auditkit.attack.perturb.language import Language
-
 Fields = dict[str, Any]
-
-_NOTHING_TO_TRY = "not tested: no swap passed the language and prediction constraints"
 
 
 class Auditor:
@@ -38,12 +32,15 @@ class Auditor:
         settings: Settings,
         gate: Gate,
         explainers: Mapping[str, Explainer],
-        attackers: Mapping[str, "Attacker"],
-        language: "Language | None",
+        attacker: Attacker | None = None,
         with_bounds: bool = True,
     ) -> None:
-        self.settings, self.gate, self.language = settings, gate, language
-        self._explainers, self._attackers, self._with_bounds = explainers, attackers, with_bounds
+        self.settings, self.gate, self.attacker = settings, gate, attacker
+        self._explainers, self._with_bounds = explainers, with_bounds
+
+    @property
+    def resources(self) -> dict[str, str]:
+        return self.attacker.resources if self.attacker else {}
 
     @property
     def corruptions(self) -> list[Corruption]:
@@ -99,8 +96,8 @@ class Auditor:
         explainer = Imported(row.extra[name.removeprefix(COLUMN_PREFIX)], whole) if imported else self._explainers[name]
         task = task.seeded(derive_seed(settings.seed, task.text, name, "explain"))
         with gate.spending_on("explain"):
-            contest = Contest(task, explainer, settings.attack)
-        explanation = contest.base.explanation
+            explained = Explained.by(explainer, task)
+        explanation = explained.explanation
         with gate.spending_on("faithfulness"):
             curves = {
                 each: measure(task, explanation.order, each, in_sample=each == explanation.optimised)
@@ -113,26 +110,11 @@ class Auditor:
             "faithfulness": curves,
             "plausibility": plausibility(task.document, explanation.order, row.rationales),
         }
-        if settings.attack.method == "none":
-            return own | {"attack_reason": "not tested: the attack was switched off"}
+        if self.attacker is None:
+            return own | {"attack_reason": reasons.ATTACK_OFF}
         if imported:
-            return own | {"attack_reason": "not tested: attributions from a file cannot be made for another text"}
-        try:
-            return own | self._attack(contest, name)
-        except Skip as reason:
-            return own | {"attack_reason": f"not tested: {reason}"}
-
-    def _attack(self, contest: Contest, name: str) -> Fields:
-        perturbed = contest.original
-        if self.settings.attack.method != "inherency":
-            with self.gate.spending_on("attack"):
-                perturbed = self._attackers[name].perturb(contest)
-            if not contest.tried:
-                return {"attack_reason": _NOTHING_TO_TRY}
-            if contest.refused and not contest.explained:
-                return {"attack_reason": "not tested: the explainer skipped every changed text"}
-        with self.gate.spending_on("verify"):
-            return {"attack": verify(contest, perturbed, self.language)}
+            return own | {"attack_reason": reasons.FROM_A_FILE}
+        return own | self.attacker.attack(name, explained)
 
     def _record(self, name: str, fields: Fields) -> Record:
         record = Record(explainer=name, **fields)

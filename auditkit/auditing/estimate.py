@@ -12,16 +12,10 @@ import numpy as np
 from auditkit.auditing.plan import Plan
 from auditkit.document import Document
 from auditkit.explainers.registry import BUILT_IN, COLUMN_PREFIX
-from auditkit.settings.attack import AttackSettings
 from auditkit.settings.audit import Settings
 
 # Looked at, to stand for all the chosen documents.
 _DOCUMENTS = 50
-# Typical of short reviews: the share of the offered substitutes that is tried, and the share of an explanation's
-# inputs that a swap changes.
-_SURVIVING, _CHANGED = 0.35, 0.55
-# The screened search: its rounds, and its passes for each candidate and for each shortlisted one.
-_ROUNDS, _SCREEN_ROWS, _SHORTLIST_ROWS = 1.5, 8, 32
 # A backward pass costs about two forward ones, in the stock network.
 _GRADIENT_COST = 6
 # Of a paper-sized evolution's evaluations, about this share reaches the model.
@@ -61,24 +55,13 @@ def _costs(plan: Plan, document: Document) -> list[tuple[str, _Cost]]:
     settings, size = plan.settings, len(document)
     ceiling = 2**size if size <= 10 else max(settings.faithfulness.ceiling_passes, 8 * size) + 4 * size
     costs = [("other", _Cost(ceiling, 1.0 if plan.info.model.verdict_corruption == "mask" else 0.5))]
-    language, attack = plan.auditor.language, settings.attack
-    offered = [len(language.substitutes(document, position)) for position in range(size)] if language else []
     for name in settings.explainers:
         one = _explanation(name, document, settings)
         costs += [("explain", one), ("faithfulness", _Cost(2 * size * len(plan.info.model.corruptions), 0.85))]
-        if attack.method != "none" and not name.startswith(COLUMN_PREFIX):
-            tested = 1.0 if attack.method == "inherency" else 1 - (1 - _SURVIVING) ** sum(map(bool, offered))
-            verify = tested * (attack.fresh_seeds * (1 + _CHANGED * tested) * one.passes + 2 * size)
-            searching = _search(attack, _SURVIVING * sum(offered), one.passes * attack.search_seeds)
-            costs += [("attack", _Cost(searching, one.weight)), ("verify", _Cost(verify, one.weight))]
+        if plan.auditor.attacker and not name.startswith(COLUMN_PREFIX):
+            expected = plan.auditor.attacker.expected_passes(document, one.passes)._asdict()
+            costs += [(purpose, _Cost(passes, one.weight)) for purpose, passes in expected.items()]
     return costs
-
-
-def _search(attack: AttackSettings, candidates: float, explanation: float) -> float:
-    if attack.method in {"greedy", "l2", "lom", "random", "inherency"}:
-        return (min(candidates, 1) if attack.method == "random" else candidates) * _CHANGED * explanation
-    screening = _SCREEN_ROWS * candidates + _SHORTLIST_ROWS * min(candidates, 10)
-    return _ROUNDS * (screening + min(candidates, attack.finalists) * _CHANGED * explanation)
 
 
 def _explanation(name: str, document: Document, settings: Settings) -> _Cost:

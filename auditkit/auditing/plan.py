@@ -73,7 +73,7 @@ def make_plan(request: Request, guard: Guard = nullcontext, *, for_workers: bool
     gate.guard = guard
     selection = choose(request.source, settings.select, settings.seed, _Judge(gate))
     if for_workers:
-        auditor = Auditor(settings, gate, make_explainers(settings, request.objects, gate), {}, None)
+        auditor = Auditor(settings, gate, make_explainers(settings, request.objects, gate))
     else:
         auditor = make_auditor(settings, request.objects, gate)
     info = RunInfo(
@@ -83,7 +83,7 @@ def make_plan(request: Request, guard: Guard = nullcontext, *, for_workers: bool
         explainers=list(settings.explainers),
         model=describe_model(auditor),
         data=selection.info,
-        resources=auditor.language.names if auditor.language else {},
+        resources=auditor.resources,
         versions=_versions(),
         notices=[*gate.model.notices, *selection.notices],
         explainer_sha256=[_file_hash(name) for name in settings.explainers],

@@ -28,7 +28,7 @@ class Ready:
 
     @classmethod
     def of(cls, auditor: Auditor) -> "Ready":
-        resources = auditor.language.names if auditor.language else {}
+        resources = auditor.resources
         return cls(resources, auditor.gate.model.device, auditor.gate.take_spending())
 
 

@@ -53,6 +53,10 @@ class AttackSettings(LanguageSettings):
         """The method's row in the table of methods."""
         return method_named(self.method)
 
+    @property
+    def chooses_at_random(self) -> bool:
+        return self.traits.search == "random" or self.choice == "random"
+
     @field_validator("method")
     @classmethod
     def _known(cls, method: str) -> str:

@@ -10,6 +10,7 @@ from rich.console import Console
 
 from auditkit import reasons
 from auditkit.attack.rankings import Ranker
+from auditkit.attack.variant import Variant
 from auditkit.auditing.plan import make_plan
 from auditkit.auditing.progress import show_progress
 from auditkit.auditing.request import Objects, make_request
@@ -91,5 +92,5 @@ def _ranking(task: Task, settings: Settings, samples: int, draw: int | str) -> l
     name = settings.explainers[0]
     explainer = make_explainer(name, settings.model_copy(update={"lime": LimeSettings(samples=samples)}))
     seeded = task.seeded(derive_seed(settings.seed, task.text, name, "samples", samples, draw))
-    ranker = Ranker(task.document, as_paper=settings.attack.rankings == "paper")
-    return ranker.rank(task.document, explain(explainer, seeded))
+    ranker = Ranker(as_paper=settings.attack.rankings == "paper")
+    return ranker.rank(Variant.unedited(task.document), explain(explainer, seeded))

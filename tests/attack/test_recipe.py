@@ -123,7 +123,7 @@ def test_which_words_may_change(build):
 def test_only_candidates_that_keep_the_prediction_are_tried(build, weight, settings, tried):
     attack = build(Linear(WEIGHTS | {"film": weight}, -1.8), synonyms={"movie": ["film"]}, settings=settings)
     attack.attack(TEXT, 1)
-    assert len(attack.goal_function.contest.tried) == tried
+    assert len(attack.goal_function.state.tried) == tried
 
 
 def test_a_substitute_may_not_enter_the_top_k(build):

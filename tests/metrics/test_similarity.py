@@ -4,9 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rbo import RankingSimilarity
 
-from auditkit.attack.rankings import Ranker, changed_positions
-from auditkit.document import Document
-from auditkit.explainers.base import Explanation
 from auditkit.metrics.noise import fresh_check
 from auditkit.metrics.shifts import absolute_change, centre_shift, intersection, rank_change
 from auditkit.metrics.similarity import jaccard, kendall, persistence, rbo, spearman, top_mass
@@ -72,19 +69,6 @@ def test_the_other_similarities():
 def test_the_centre_of_mass_moves_as_a_share_of_its_room():
     base = np.array([0, 1, 0, 0, 0.0])
     assert [centre_shift(base, -np.eye(5)[at]) for at in (0, 1, 2, 4)] == pytest.approx([1, 0, 1 / 3, 1])
-
-
-def test_a_substitute_inherits_its_words_identity_except_as_in_the_paper():
-    original = Document.of("Good big film good")
-    swapped, explanation = original.replace(1, "large"), Explanation(np.array([0.1, -0.9, 0.3, 0.5]))
-    assert Ranker(original).rank(swapped, explanation) == ["good", "film", "big"]
-    assert Ranker(original, as_paper=True).rank(swapped, explanation) == ["large", "good", "film"]
-
-
-def test_an_insertion_leaves_the_other_words_aligned():
-    original, longer = Document.of("a big film"), Document.of("a very big movie")
-    assert Ranker(original).features(longer) == ["a", "very", "big", "film"]
-    assert changed_positions(original, longer) == [1, 3]
 
 
 def test_the_three_fresh_seed_means():

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+# The kind of an edit that a user's own transformation made.
+CUSTOM = "custom"
+
 
 class Edit(NamedTuple):
     """`text[:start] + substitute + text[end:]` is the edited text, and `original` is `text[start:end]`."""
@@ -11,7 +14,7 @@ class Edit(NamedTuple):
     end: int
     original: str
     substitute: str
-    # `synonyms`, `form` or `typos`; `custom` for one made by a user's own transformation.
+    # `synonyms`, `form`, `typos` or `custom`.
     kind: str
 
 

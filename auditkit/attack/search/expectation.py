@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from auditkit.arrays import Floats, Ints
-from auditkit.attack.target import Contest
-from auditkit.document import Document
+from auditkit.attack.state import AttackState
+from auditkit.attack.variant import Variant
 from auditkit.explainers.base import Explanation, Samples
 
 _DRAWS = 64
@@ -18,25 +18,25 @@ _REFITS = 4
 
 
 class Expectation:
-    def __init__(self, contest: Contest, samples: Samples, seed: int) -> None:
-        self._contest = contest
-        self._smooth = samples.drawn and contest.settings.similarity == "rbo"
+    def __init__(self, state: AttackState, samples: Samples, seed: int) -> None:
+        self._state = state
+        self._smooth = samples.drawn and state.settings.similarity == "rbo"
         if self._smooth:
             generator = np.random.default_rng(seed)
-            _, self._units = np.unique(contest.ranker.features(contest.original), return_index=True)
+            _, self._units = np.unique(state.ranker.features(state.original), return_index=True)
             noise = _weight_noise(samples, generator) * generator.standard_normal((2, _DRAWS, len(self._units)))
-            self._base_ranks, self._noise = self._ranks(contest.start.explanations, noise[0]), noise[1]
-            self._credit = _credit(len(self._units), contest.p)
+            self._base_ranks, self._noise = self._ranks(state.start.explanations, noise[0]), noise[1]
+            self._credit = _credit(len(self._units), state.p)
 
-    def damage(self, document: Document, explanations: Sequence[Explanation]) -> float:
-        if not self._smooth or len(document) != len(self._contest.original):
-            return self._contest.judge(document, explanations).damage
+    def damage(self, variant: Variant, explanations: Sequence[Explanation]) -> float:
+        if not self._smooth or len(variant.document) != len(self._state.task.document):
+            return self._state.score(variant, explanations).damage
         joined = np.maximum(self._base_ranks, self._ranks(explanations, self._noise))
         return 1 - float(self._credit[joined].sum(axis=1).mean())
 
     def _ranks(self, explanations: Sequence[Explanation], noise: Floats) -> Ints:
         weights = np.mean([each.weights[self._units] for each in explanations], axis=0) + noise
-        return np.argsort(np.argsort(-np.abs(weights) if self._contest.ranker.as_paper else -weights))
+        return np.argsort(np.argsort(-np.abs(weights) if self._state.ranker.as_paper else -weights))
 
 
 def _credit(size: int, p: float) -> Floats:

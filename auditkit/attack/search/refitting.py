@@ -14,10 +14,10 @@ import numpy as np
 from scipy.special import expit, logit
 
 from auditkit.arrays import Floats, Masks
-from auditkit.attack.rankings import changed_positions
+from auditkit.attack.perturb.edit import Edit
 from auditkit.attack.search.expectation import Expectation
-from auditkit.attack.target import Contest, Outcome
-from auditkit.document import Document
+from auditkit.attack.state import AttackState
+from auditkit.attack.variant import Variant
 from auditkit.explainers.base import Explanation, Samples
 from auditkit.seeds import derive_seed
 from auditkit.settings.explainers import Corruption
@@ -26,7 +26,7 @@ _PER_WORD = 2
 _EPSILON = 1e-7
 
 # What a plan maximises, from the changed text and its guessed explanations.
-_Aim = Callable[[Document, Sequence[Explanation]], float]
+_Aim = Callable[[Variant, Sequence[Explanation]], float]
 # Whether the swaps would be allowed, the aim, and, for ties, how far they move the model.
 _Promise = tuple[bool, float, float]
 
@@ -52,7 +52,7 @@ class _Effect(NamedTuple):
 
     candidate: int
     position: int
-    word: str
+    edit: Edit
     shift: float
     whole: float
 
@@ -60,14 +60,16 @@ class _Effect(NamedTuple):
 class Screen:
     """The candidates of one round. Each differs from `current` by one change."""
 
-    def __init__(self, contest: Contest, current: Document, outcome: Outcome, candidates: Sequence[Document]) -> None:
-        self._contest, self._current, self._candidates = contest, current, candidates
-        self._task = contest.task.on(current)
-        self._samples = [each.samples for each in outcome.explanations if each.samples]
+    def __init__(self, state: AttackState, current: Variant, candidates: Sequence[Variant]) -> None:
+        self._state, self._current, self._candidates = state, current, candidates
+        self._task = state.task.on(current.document)
+        evaluation = state.evaluate(current)
+        assert evaluation is not None
+        self._samples = [each.samples for each in evaluation.explanations if each.samples]
         self._effort = _DRAWN if all(each.drawn for each in self._samples) else _CHOSEN
-        self._changed = [changed_positions(current, each) if len(each) == len(current) else [] for each in candidates]
+        self._changed = [_replaced(current, each) for each in candidates]
         self._deviations = np.zeros((len(candidates), len(self._samples[0].scores) if self._samples else 0))
-        self._generator_seed = derive_seed(contest.task.seed, "screen")
+        self._generator_seed = derive_seed(state.task.seed, "screen")
 
     def proposals(self, count: int) -> Iterator[list[list[int]]]:
         """So many plans, then others should those fail. A plan lists the candidates whose changes to make together."""
@@ -75,13 +77,13 @@ class Screen:
             ranked = [[index] for index in sorted(range(len(self._candidates)), key=self._movement, reverse=True)]
             yield from (ranked[:count], ranked[count : 2 * count])
             return
-        contest, drawn = self._contest, self._samples[0].drawn
+        state, drawn = self._state, self._samples[0].drawn
         count = ceil(count * self._effort.finalists)
-        expectation = Expectation(contest, self._samples[0], self._generator_seed)
+        expectation = Expectation(state, self._samples[0], self._generator_seed)
         rough = [self._effect(index, self._effort.first_rows) for index in range(len(self._candidates))]
         first, singles = self._plans(rough, expectation.damage, count)
         yield first
-        if drawn and contest.settings.require_drop and self._current == contest.original:
+        if drawn and state.settings.require_drop and not self._current.edits:
             # As a rule those plans moved only the lower ranks, so aim at the top's closest pair.
             second, _ = self._plans(rough, self._overtaking, count)
             yield [plan for plan in second if plan not in first]
@@ -89,7 +91,7 @@ class Screen:
 
     def _plans(self, rough: list[_Effect], aim: _Aim, count: int) -> tuple[list[list[int]], list[list[int]]]:
         """The best sets of swaps, and the best single ones."""
-        room = self._contest.budget - len(changed_positions(self._contest.original, self._current))
+        room = self._state.budget - len(self._current.edits)
         promise = partial(self._promise, aim=aim)
 
         def ranked(effects: list[_Effect]) -> list[_Effect]:
@@ -104,30 +106,30 @@ class Screen:
         return list(distinct.values())[:count], [[each.candidate] for each in effects[:count]]
 
     def _promise(self, plan: list[_Effect], aim: _Aim) -> _Promise:
-        document = self._current
-        for effect in plan:
-            document = document.replace(effect.position, effect.word)
+        variant = self._current.with_all(effect.edit for effect in plan)
+        if variant is None:
+            return False, -np.inf, 0.0
         positions, shifts = [each.position for each in plan], np.array([each.shift for each in plan])
         values = [self._link(each.scores) + ~each.masks[:, positions] @ shifts for each in self._samples]
         values[0] += self._deviations[[each.candidate for each in plan]].sum(axis=0)
         refits = [each.refit(self._unlink(moved)) for each, moved in zip(self._samples, values, strict=True)]
-        allowed = self._contest.keeps_top(document, self._contest.ranker.rank(document, refits[0]))
-        return allowed and self._keeps_prediction(plan), aim(document, refits), float(np.abs(shifts).sum())
+        allowed = self._state.keeps_top(variant, self._state.ranker.rank(variant, refits[0]))
+        return allowed and self._keeps_prediction(plan), aim(variant, refits), float(np.abs(shifts).sum())
 
-    def _overtaking(self, document: Document, refits: Sequence[Explanation]) -> float:
+    def _overtaking(self, variant: Variant, refits: Sequence[Explanation]) -> float:
         """The most by which an unchanged word would pass a top word that it stood below; negative if none would."""
-        contest = self._contest
-        swapped, features = changed_positions(contest.original, document), contest.ranker.features(contest.original)
-        places = [place for place in map(features.index, contest.base.ranking) if place not in swapped]
-        weights = np.abs(refits[0].weights[places]) if contest.ranker.as_paper else refits[0].weights[places]
+        state = self._state
+        swapped, features = variant.changed, state.ranker.features(state.original)
+        places = [place for place in map(features.index, state.base.ranking) if place not in swapped]
+        weights = np.abs(refits[0].weights[places]) if state.ranker.as_paper else refits[0].weights[places]
         best_below = np.maximum.accumulate(weights[::-1])[::-1][1:]
-        return float((best_below - weights[:-1])[: contest.k].max(initial=-np.inf))
+        return float((best_below - weights[:-1])[: state.k].max(initial=-np.inf))
 
     def _keeps_prediction(self, plan: list[_Effect]) -> bool:
-        task = self._contest.task
+        task = self._state.task
         moved = self._link(self._task.output[[task.target]]) + sum(each.whole for each in plan)
         value = float((moved if task.mode == "regression" else expit(moved))[0])
-        return len(plan) == 1 or abs(value - task.output[task.target]) <= self._contest.leeway
+        return len(plan) == 1 or abs(value - task.output[task.target]) <= self._state.leeway
 
     def _effect(self, index: int, rows: int) -> _Effect:
         samples: Samples = self._samples[0]
@@ -143,23 +145,23 @@ class Screen:
         shifts = self._shifts(index, samples.masks[run], samples.corruption) if len(run) else np.zeros(1)
         if not samples.drawn:
             self._deviations[index, run] = shifts - shifts.mean()
-        word = self._candidates[index].units[position].text
-        return _Effect(index, position, word, float(shifts.mean()), self._whole_shift(index))
+        (edit,) = set(self._candidates[index].edits) - set(self._current.edits)
+        return _Effect(index, position, edit, float(shifts.mean()), self._whole_shift(index))
 
     def _movement(self, index: int) -> float:
         """Without samples to refit, the best guess is the change that moves the model most."""
         if not self._changed[index]:
             return abs(self._whole_shift(index))
-        masks = np.random.default_rng(self._generator_seed).random((_DRAWN.first_rows, len(self._current))) < 0.3
+        masks = np.random.default_rng(self._generator_seed).random((_DRAWN.first_rows, len(self._task.document))) < 0.3
         masks[:, self._changed[index]] = False
         return float(np.abs(self._shifts(index, masks, "delete")).mean())
 
     def _shifts(self, index: int, masks: Masks, corruption: Corruption) -> Floats:
-        after = self._task.on(self._candidates[index]).score(masks, corruption)
+        after = self._task.on(self._candidates[index].document).score(masks, corruption)
         return self._link(after) - self._link(self._task.score(masks, corruption))
 
     def _whole_shift(self, index: int) -> float:
-        outputs = self._task.predict([self._current.fields, self._candidates[index].fields])
+        outputs = self._task.predict([self._task.document.fields, self._candidates[index].document.fields])
         before, after = self._link(outputs[:, self._task.target])
         return float(after - before)
 
@@ -171,6 +173,13 @@ class Screen:
         return values if self._task.mode == "regression" else self._task.orient(expit(values))
 
 
+def _replaced(current: Variant, candidate: Variant) -> list[int]:
+    """The positions of the units that the candidate replaced; none if it moved any."""
+    if current.sources != candidate.sources:
+        return []
+    return [at for at, word in enumerate(candidate.document.words) if word != current.document.units[at].text]
+
+
 def _grow(
     first: _Effect, effects: list[_Effect], room: int, promise: Callable[[list[_Effect]], _Promise]
 ) -> list[_Effect]:
@@ -178,7 +187,9 @@ def _grow(
     plan, so_far = [first], promise([first])
     while len(plan) < room:
         free = [
-            each for each in effects if all(each.position != had.position and each.word != had.word for had in plan)
+            each
+            for each in effects
+            if all(each.position != had.position and each.edit.substitute != had.edit.substitute for had in plan)
         ]
         best = max(((promise([*plan, each]), each) for each in free), default=None)
         if best is None or best[0] <= so_far:

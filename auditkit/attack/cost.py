@@ -1,0 +1,31 @@
+"""The model passes that attacking one document is likely to take."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from auditkit.settings.attack import AttackSettings
+
+# Typical of short reviews: the share of the offered edits that is tried, and the share of an explanation's
+# inputs that an edit changes.
+_SURVIVING, _CHANGED = 0.35, 0.55
+# The screened search: its rounds, and its passes for each candidate and for each shortlisted one.
+_ROUNDS, _SCREEN_ROWS, _SHORTLIST_ROWS = 1.5, 8, 32
+
+
+class Passes(NamedTuple):
+    attack: float
+    verify: float
+
+
+def expected_passes(settings: AttackSettings, offered: Sequence[int], units: int, explanation: float) -> Passes:
+    """`offered` has the number of edits for each unit, and `explanation` the passes of one explanation."""
+    tested = 1 - (1 - _SURVIVING) ** sum(map(bool, offered)) if settings.traits.edits else 1.0
+    verify = tested * (settings.fresh_seeds * (1 + _CHANGED * tested) * explanation + 2 * units)
+    return Passes(_search(settings, _SURVIVING * sum(offered), _CHANGED * explanation * settings.search_seeds), verify)
+
+
+def _search(settings: AttackSettings, candidates: float, explanation: float) -> float:
+    if settings.traits.search == "screened":
+        screening = _SCREEN_ROWS * candidates + _SHORTLIST_ROWS * min(candidates, 10)
+        return _ROUNDS * (screening + min(candidates, settings.finalists) * explanation)
+    return explanation * (min(candidates, 1) if settings.traits.search == "random" else candidates)

@@ -1,0 +1,36 @@
+"""What both searches ask of TextAttack."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from textattack.goal_function_results import GoalFunctionResultStatus
+from textattack.search_methods import SearchMethod
+from textattack.shared import AttackedText
+
+from auditkit.attack.goal import ExplanationShift
+
+
+class Search(SearchMethod):
+    goal_function: ExplanationShift
+
+    @property
+    def is_black_box(self) -> bool:
+        return True
+
+    def _candidates(self, current: AttackedText, original: AttackedText, words: Iterable[int]) -> list[AttackedText]:
+        """The edits of these words, indexed as in the original, that pass the constraints and keep the prediction."""
+        places = current.attack_attrs["original_index_map"]
+        indices = [int(places[word]) for word in words if places[word] >= 0]
+        return self.goal_function.survivors(self.get_transformations(current, original, indices_to_modify=indices))
+
+    def _best(self, current: Any, candidates: list[AttackedText]) -> Any:
+        """The best candidate if it is strictly better, else the current result."""
+        results, _ = self.get_goal_results(candidates)
+        best = max([current, *results], key=lambda result: result.score)
+        self.goal_function.state.keep_only(self.goal_function.variant(best.attacked_text))
+        return best
+
+    def _is_over(self, current: Any) -> bool:
+        goal = self.goal_function
+        succeeded = current.goal_status == GoalFunctionResultStatus.SUCCEEDED
+        return bool(goal.num_queries >= goal.query_budget or (succeeded and goal.settings.attack.stop_early))

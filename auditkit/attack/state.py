@@ -1,0 +1,183 @@
+"""One document and one explainer under attack: what may change, what was tried, and how an edited copy scores."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from itertools import product
+from math import ceil
+from statistics import fmean
+
+import numpy as np
+
+from auditkit.attack.perturb.edit import Edit
+from auditkit.attack.rankings import Ranker
+from auditkit.attack.variant import Variant
+from auditkit.document import Document
+from auditkit.errors import Skip
+from auditkit.explainers.answers import explain
+from auditkit.explainers.base import Explainer, Explanation
+from auditkit.explainers.task import Task
+from auditkit.metrics import similarity
+from auditkit.metrics.shifts import centre_shift
+from auditkit.metrics.similarity import Ranking
+from auditkit.seeds import derive_seed
+from auditkit.settings.attack import AttackSettings
+
+
+@dataclass(frozen=True)
+class Explained:
+    """What an attack starts from: a task, its explainer, the answer, and the model inputs that the answer took."""
+
+    task: Task
+    explainer: Explainer
+    explanation: Explanation
+    cost: int
+
+    @classmethod
+    def by(cls, explainer: Explainer, task: Task) -> "Explained":
+        asked = task.gate.asked
+        explanation = explain(explainer, task)
+        return cls(task, explainer, explanation, task.gate.asked - asked)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A copy's explanation, set against the original's."""
+
+    # One for each of the search's seeds. The first is the audited explanation's, and gives the ranking.
+    explanations: Sequence[Explanation]
+    ranking: list[str]
+    rbo: float
+    # What the search maximises; 0 for the original.
+    damage: float
+    # The ranking changed in a way that the settings count.
+    admissible: bool
+
+
+class AttackState:
+    def __init__(self, explained: Explained, settings: AttackSettings) -> None:
+        self.task, self.explainer, self.cost = explained.task, explained.explainer, explained.cost
+        self.settings, self.original = settings, Variant.unedited(explained.task.document)
+        words = sum(unit.is_word for unit in self.task.units)
+        self.k = settings.k or min(5, max(1, words // 3))
+        self.p = settings.p if settings.mass is None else similarity.persistence(self.k, settings.mass)
+        self.budget = max(settings.min_swaps, ceil(Fraction(str(settings.rate)) * words))
+        self.ranker = Ranker(as_paper=settings.rankings == "paper")
+        ranking = self.ranker.rank(self.original, explained.explanation)
+        self.base = Evaluation([explained.explanation], ranking, 1.0, 0.0, True)
+        # The edits that passed every language check and kept the prediction.
+        self.tried: set[Edit] = set()
+        # The copies that were explained in full, and whether a substitute in the top k ruled each out.
+        self.explained: dict[str, bool] = {}
+        # The explainer skipped at least one copy.
+        self.refused = False
+        self._variants = {self.task.text: self.original}
+        self._evaluations: dict[str, Evaluation | None] = {}
+
+    def rbo(self, first: Ranking, second: Ranking) -> float:
+        return similarity.rbo(first, second, self.p)
+
+    def remember(self, variant: Variant) -> None:
+        """TextAttack passes on only the text, from which `variant` finds the edits again."""
+        self._variants[variant.document.text] = variant
+
+    def variant(self, document: Document) -> Variant:
+        if document.text not in self._variants:
+            self.remember(Variant.between(self.task.document, document))
+        return self._variants[document.text]
+
+    @cached_property
+    def leeway(self) -> float:
+        """How far the explained output may move. A regressor's has no fixed scale, so above 1 this is relative."""
+        return self.settings.max_probability_change * max(1.0, abs(float(self.task.output[self.task.target])))
+
+    def protected(self, variant: Variant) -> list[int]:
+        """The positions of the original explanation's top k words."""
+        top = set(self.base.ranking[: self.k])
+        return [position for position, feature in enumerate(self.ranker.features(variant)) if feature in top]
+
+    def repeated(self, variant: Variant) -> list[int]:
+        """Editing one of a word's occurrences would split a feature in two."""
+        units = variant.document.units
+        counts = Counter(unit.text.casefold() for unit in units)
+        return [position for position, unit in enumerate(units) if unit.is_word and counts[unit.text.casefold()] > 1]
+
+    def keeps_prediction(self, documents: Sequence[Document]) -> list[bool]:
+        """A copy that no longer fits the model would be cut, which is more than a harmless edit."""
+        task, model = self.task, self.task.gate.model
+        outputs = task.predict([document.fields for document in documents])
+        close = np.abs(outputs[:, task.target] - task.output[task.target]) <= self.leeway
+        same = close & (outputs.argmax(axis=1) == task.output.argmax())
+        return [bool(kept) and model.fit(document) is document for kept, document in zip(same, documents, strict=True)]
+
+    def evaluate(self, variant: Variant) -> Evaluation | None:
+        """From the real explainer, with the original's seeds. None if the explainer skips the copy."""
+        text = variant.document.text
+        if text == self.task.text:
+            return self.start
+        if text not in self._evaluations:
+            try:
+                explanations = [explain(self.explainer, task.on(variant.document)) for task in self._tasks]
+                evaluation = self._evaluations[text] = self.score(variant, explanations)
+                self.explained[text] = self.settings.keep_substitutes_out and self.intrudes(variant, evaluation.ranking)
+            except Skip:
+                self._evaluations[text], self.refused = None, True
+        return self._evaluations[text]
+
+    def keep_only(self, variant: Variant) -> None:
+        """Let go of the other copies' explanations, whose samples are large."""
+        self._evaluations = {text: each for text, each in self._evaluations.items() if text == variant.document.text}
+
+    def score(self, variant: Variant, explanations: Sequence[Explanation]) -> Evaluation:
+        """Of real explanations, or of guessed ones."""
+        rankings = [self.ranker.rank(variant, each) for each in explanations]
+        ranking, rbo = rankings[0], self.rbo(self.base.ranking, rankings[0])
+        if self.settings.traits.objective == "ranking":
+            damage = self._own_agreement - self._agreement(rankings)
+            dropped = ranking[: self.k] != self.base.ranking[: self.k] or not self.settings.require_drop
+        else:
+            damage, dropped = self._weight_shift(variant, explanations[0]), True
+        return Evaluation(explanations, ranking, rbo, damage, dropped and self.keeps_top(variant, ranking))
+
+    def keeps_top(self, variant: Variant, ranking: Ranking) -> bool:
+        """No top word vanished and, where that is asked for, no substitute entered the top k."""
+        intruded = self.settings.keep_substitutes_out and self.intrudes(variant, ranking)
+        return set(self.base.ranking[: self.k]) <= set(ranking) and not intruded
+
+    def intrudes(self, variant: Variant, ranking: Ranking) -> bool:
+        features = self.ranker.features(variant)
+        substitutes = {features[position] for position in variant.changed} - set(self.base.ranking[: self.k])
+        return not substitutes.isdisjoint(ranking[: self.k])
+
+    @cached_property
+    def _tasks(self) -> list[Task]:
+        seeds = (derive_seed(self.task.seed, "search", number) for number in range(1, self.settings.search_seeds))
+        return [self.task, *map(self.task.seeded, seeds)]
+
+    @cached_property
+    def start(self) -> Evaluation:
+        """The original, explained with each of the search's seeds."""
+        others = [explain(self.explainer, task) for task in self._tasks[1:]]
+        return replace(self.base, explanations=[*self.base.explanations, *others])
+
+    @cached_property
+    def _originals(self) -> list[list[str]]:
+        return [self.ranker.rank(self.original, each) for each in self.start.explanations]
+
+    @cached_property
+    def _own_agreement(self) -> float:
+        return self._agreement(self._originals)
+
+    def _agreement(self, rankings: Sequence[Ranking]) -> float:
+        """The mean similarity of every one of the original's rankings with every one of these."""
+        name, pairs = self.settings.similarity, product(self._originals, rankings)
+        return fmean(getattr(similarity, name)(*pair, self.p if name == "rbo" else self.k) for pair in pairs)
+
+    def _weight_shift(self, variant: Variant, explanation: Explanation) -> float:
+        base, weights = self.base.explanations[0].weights, np.zeros(len(self.task.document))
+        for sources, weight in zip(variant.sources, explanation.weights, strict=True):
+            weights[list(sources[:1])] += weight
+        by_centre = self.settings.traits.objective == "centre"
+        return centre_shift(base, weights) if by_centre else float(np.linalg.norm(weights - base))

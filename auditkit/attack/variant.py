@@ -1,0 +1,118 @@
+"""An edited copy of a document, whose units are matched with the original's by span."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import zip_longest
+
+from auditkit.attack.perturb.edit import CUSTOM, Edit
+from auditkit.document import Document, cut_units
+
+# For each unit of the copy, the positions of the original's units that it stands for: none for an inserted unit,
+# and several where an edit merged them, as "don't" does with "do not".
+Sources = tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
+class Variant:
+    original: Document
+    document: Document
+    sources: Sources
+    # Their spans index the original's text.
+    edits: tuple[Edit, ...] = ()
+
+    @classmethod
+    def unedited(cls, original: Document) -> "Variant":
+        return cls(original, original, tuple((position,) for position in range(len(original))))
+
+    @classmethod
+    def between(cls, original: Document, document: Document) -> "Variant":
+        """For a text from a user's transformation, which does not say what it changed."""
+        sources: list[tuple[int, ...]] = [()] * len(document)
+        for old, new in _blocks(original.words, document.words):
+            for source, position in zip(old, new, strict=False):
+                sources[position] = (source,)
+        variant = cls(original, document, tuple(sources))
+        return replace(variant, edits=tuple(sorted(variant._differences())))
+
+    def plus(self, edit: Edit) -> "Variant | None":
+        """With one more edit; None if an earlier one is in its way."""
+        start = self._locate(edit)
+        if start is None:
+            return None
+        old, end = self.document, start + len(edit.original)
+        text, shift = old.text[:start] + edit.substitute + old.text[end:], len(edit.substitute) - len(edit.original)
+        boundary = old.boundary if old.boundary is None or old.boundary < end else old.boundary + shift
+        new = Document(text, cut_units(text), boundary)
+        # Units that only touch the edit are matched with it, since punctuation may have grown together.
+        first = sum(unit.end < start for unit in old.units)
+        after = sum(unit.start > end for unit in old.units)
+        inner = self.sources[first : len(old) - after]
+        middle: list[tuple[int, ...]] = []
+        for gone, come in _blocks(old.words[first : len(old) - after], new.words[first : len(new) - after]):
+            middle += _inherited([inner[at] for at in gone], len(come))
+        sources = (*self.sources[:first], *middle, *self.sources[len(old) - after :])
+        return Variant(self.original, new, sources, (*self.edits, edit)) if len(sources) == len(new) else None
+
+    def with_all(self, edits: Iterable[Edit]) -> "Variant | None":
+        variant: Variant | None = self
+        for edit in edits:
+            variant = variant and variant.plus(edit)
+        return variant
+
+    @cached_property
+    def changed(self) -> list[int]:
+        """The positions of the units that are new."""
+        words = self.original.words
+        pairs = enumerate(zip(self.document.words, self.sources, strict=True))
+        return [position for position, (word, sources) in pairs if [words[at] for at in sources] != [word]]
+
+    @cached_property
+    def removed(self) -> list[int]:
+        """The positions of the original's units that were deleted."""
+        return sorted(set(range(len(self.original))).difference(*self.sources))
+
+    def changed_by(self, edit: Edit) -> list[int]:
+        """The positions of the units that took the place of those in the edit's span."""
+        units = self.original.units
+        return [
+            position
+            for position in self.changed
+            if any(units[at].start < edit.end and units[at].end > edit.start for at in self.sources[position])
+        ]
+
+    def _locate(self, edit: Edit) -> int | None:
+        """Where the edit's span starts in this copy, counted from the last unedited unit before it."""
+        if any((edit.start < each.end and each.start < edit.end) or edit.start == each.start for each in self.edits):
+            return None
+        start, changed = edit.start, set(self.changed)
+        for position, sources in enumerate(self.sources):
+            if sources and (unit := self.original.units[sources[-1]]).start <= edit.start:
+                own = self.document.units[position]
+                start = edit.start + (own.end - unit.end if position in changed else own.start - unit.start)
+        return start if self.document.text.startswith(edit.original, start) else None
+
+    def _differences(self) -> Iterator[Edit]:
+        """An edit for each unit that was replaced, inserted or deleted."""
+        end = 0
+        for unit, sources in zip(self.document.units, self.sources, strict=True):
+            old, start, end = self.original.units[sources[0]] if sources else ("", end, end)
+            if old != unit.text:
+                yield Edit(start, end, old, unit.text, CUSTOM)
+        for gone in (self.original.units[position] for position in self.removed):
+            yield Edit(gone.start, gone.end, gone.text, "", CUSTOM)
+
+
+def _blocks(old: list[str], new: list[str]) -> list[tuple[range, range]]:
+    """The ranges of the two lists that correspond. Equal places are preferred, unless a shift matches more words."""
+    matcher = SequenceMatcher(None, old, new, autojunk=False)
+    in_place = sum(a == b for a, b in zip_longest(old, new))
+    if len(old) == len(new) and in_place >= sum(block.size for block in matcher.get_matching_blocks()):
+        return [(range(len(old)), range(len(new)))]
+    return [(range(a, b), range(c, d)) for _, a, b, c, d in matcher.get_opcodes()]
+
+
+def _inherited(sources: list[tuple[int, ...]], count: int) -> list[tuple[int, ...]]:
+    """The sources of `count` units that replace those: one each if they are as many, else all for each."""
+    return sources if len(sources) == count else [tuple(dict.fromkeys(sum(sources, ())))] * count
