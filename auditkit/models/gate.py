@@ -2,13 +2,15 @@
 
 import sys
 import time
-from collections import Counter, OrderedDict, defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
+from cachetools import LRUCache
 
 from auditkit.arrays import Floats, Masks
 from auditkit.document import Document, Text
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 Guard = Callable[[], AbstractContextManager[None]]
 
 # What an entry of the cache takes besides its input and its probabilities.
-_ENTRY_BYTES = 220
+_ENTRY_BYTES = 350
 
 
 @dataclass
@@ -45,16 +47,15 @@ class Gate:
         self.asked = 0
         # Entered around each call of the model. A run puts its timeout here.
         self.guard: Guard = nullcontext
-        self._capacity = cache_megabytes * 2**20
-        self._cache: OrderedDict[Hashable, Floats] = OrderedDict()
-        self._cached_bytes = 0
+        # For each input: the model's answer, and the bytes that the entry takes.
+        self._cache: LRUCache[Hashable, tuple[Floats, int]] = LRUCache(cache_megabytes * 2**20, itemgetter(1))
         self._spent = Spending()
         self._purpose = "other"
         self._since = self.clock()
         self._count(model.probes)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_cache": OrderedDict(), "_cached_bytes": 0}
+        return vars(self) | {"_cache": LRUCache(self._cache.maxsize, itemgetter(1))}
 
     def predict(self, texts: Sequence[Text]) -> Floats:
         """One row of probabilities per text; for a regression model, one value in each."""
@@ -108,7 +109,6 @@ class Gate:
     def forget(self) -> None:
         """Empty the cache. Documents share next to nothing, so this keeps a long run's memory flat."""
         self._cache.clear()
-        self._cached_bytes = 0
 
     def _switch(self, purpose: str) -> str:
         now, previous = self.clock(), self._purpose
@@ -121,7 +121,7 @@ class Gate:
         self._spent.tokens[self._purpose] += sum(map(self.model.tokens_in, inputs))
 
     def _answer(self, inputs: Sequence[Hashable]) -> Floats:
-        rows = {each: self._cache.get(each) for each in inputs}
+        rows = {each: self._cache[each][0] if each in self._cache else None for each in inputs}
         self.asked += len(rows)
         missing = sorted((each for each, row in rows.items() if row is None), key=self.model.tokens_in, reverse=True)
         start = 0
@@ -131,18 +131,11 @@ class Gate:
             with self.guard():
                 rows.update(zip(batch, self.model.run(batch), strict=True))
             start += len(batch)
-        for each, row in rows.items():
-            self._remember(each, cast(Floats, row))
+        for each in missing:
+            row = cast(Floats, rows[each])
+            if (size := _size(each, row)) <= self._cache.maxsize:
+                self._cache[each] = row.copy(), size
         return np.array([rows[each] for each in inputs]).reshape(len(inputs), len(self.model.classes) or 1)
-
-    def _remember(self, encoded: Hashable, row: Floats) -> None:
-        if encoded in self._cache:
-            self._cache.move_to_end(encoded)
-            return
-        self._cache[encoded] = row.copy()
-        self._cached_bytes += _size(encoded, row)
-        while self._cached_bytes > self._capacity:
-            self._cached_bytes -= _size(*self._cache.popitem(last=False))
 
 
 def _size(encoded: Hashable, row: Floats) -> int:
