@@ -66,9 +66,9 @@ def _costs(plan: Plan, document: Document) -> list[tuple[str, _Cost]]:
 
 def _explanation(name: str, document: Document, settings: Settings) -> _Cost:
     size, evolution = len(document), settings.evodropx
-    if name in {"lime", "eli5"}:
+    if name in {"lime", "eli5", "eli5-stock"}:
         # eli5 would only score its surrogate on the other 30%, so they are never drawn.
-        samples = settings.lime.samples if name == "lime" else round(0.7 * settings.lime.samples)
+        samples = settings.lime.samples if name != "eli5" else round(0.7 * settings.lime.samples)
         return _Cost(_distinct_samples(len(set(document.words)), samples), 0.55)
     if name == "evodropx":
         asked = 2 * size * evolution.population * evolution.generations * evolution.seeds

@@ -32,7 +32,7 @@ class Lime:
             return fit(present, scores, distances, *arguments, **options)
 
         def classify(texts: list[str]) -> Floats:
-            return task.scores_of(task.predict([_fields(document, text) for text in texts]))[:, None]
+            return task.scores_of(task.predict([fields_of(document, text) for text in texts]))[:, None]
 
         explainer.base.explain_instance_with_data = observed_fit
         result = explainer.explain_instance(document.text, classify, labels=(0,), num_samples=self.settings.samples)
@@ -72,8 +72,8 @@ class RidgeRefit:
         return np.linalg.solve(weighted @ centred + np.eye(centred.shape[1]), weighted).astype(float)
 
 
-def _fields(document: Document, sample: str) -> Text:
-    """LIME deletes no white space, so a pair's boundary is still the same newline."""
+def fields_of(document: Document, sample: str) -> Text:
+    """A sample as the model takes it. LIME and eli5 delete no white space, so a pair splits at the same newline."""
     if document.boundary is None:
         return sample
     lines, first = sample.split("\n"), document.text.count("\n", 0, document.boundary) + 1

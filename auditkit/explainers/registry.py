@@ -31,6 +31,7 @@ BUILT_IN = {
     "lime": BuiltIn("lime:Lime", "lime", "The lime package's text explainer"),
     "evodropx": BuiltIn("evodropx.explainer:EvoDropX", "evodropx", "Evolves the order of words with the highest SRG"),
     "eli5": BuiltIn("eli5.explainer:Eli5", "lime", "eli5's TextExplainer, the LIME that XAIFooler attacked"),
+    "eli5-stock": BuiltIn("eli5.stock:StockEli5", "lime", "The eli5 package's TextExplainer, with its defaults"),
     "shap": BuiltIn("shap:Shap", "shap", "The shap package's Partition explainer"),
     "gradient": BuiltIn("gradients:Gradient", None, "The length of the logit's gradient at each word embedding"),
     "gradient-x-input": BuiltIn("gradients:GradientXInput", None, "The logit's gradient times the word embedding"),

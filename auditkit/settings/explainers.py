@@ -24,7 +24,7 @@ class ExplainSettings(Section):
 
 class LimeSettings(Section):
     samples: int = Field(default=1000, ge=2)
-    """Perturbed texts per explanation, for `lime` and `eli5`."""
+    """Perturbed texts per explanation, for `lime`, `eli5` and `eli5-stock`."""
 
 
 class ShapSettings(Section):

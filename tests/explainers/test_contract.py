@@ -21,6 +21,7 @@ from auditkit.settings.explainers import ExplainSettings
 WHITE_BOX = ["gradient", "gradient-x-input", "ig", "ig-x-input", "attnlrp"]
 BLACK_BOX = [name for name in BUILT_IN if name not in WHITE_BOX]
 INFORMED = [name for name in BLACK_BOX if name != "random"]
+CLASSIFIERS_ONLY = ["eli5-stock"]
 SETTINGS = Settings(
     lime={"samples": 200}, shap={"passes": 60}, ig={"steps": 6}, evodropx={"passes": 80, "generations": 3}
 )
@@ -86,15 +87,15 @@ def test_every_mode_gives_an_answer(name, checkpoint):
     runner_up = int(np.argsort(gate.predict([TEXT])[0])[-2])
     regression = Task.pose(document, gate_for(checkpoint("bert", 1, problem_type="regression")))
     assert regression.mode == "regression"
-    for task in (regression, Task(document, gate, runner_up, mode="counterfactual")):
-        assert np.ptp(run(name, task).weights) > 0
+    assert np.ptp(run(name, Task(document, gate, runner_up, mode="counterfactual")).weights) > 0
+    assert name in CLASSIFIERS_ONLY or np.ptp(run(name, regression).weights) > 0
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_one_unit(name, checkpoint):
     task = Task.pose(Document.of("Awful"), gate_for(checkpoint("bert")))
-    if name == "eli5":
-        with pytest.raises(Skip, match="no sample kept a word"):
+    if name.startswith("eli5"):
+        with pytest.raises(Skip, match="no sample kept a word" if name == "eli5" else "cannot fit"):
             run(name, task)
     else:
         assert run(name, task).order.tolist() == [0]
@@ -106,7 +107,7 @@ def test_the_word_that_matters_comes_first_in_every_mode(name):
     assert top_word(name, Task.pose(KNOWN, gate)) == "funny"
     assert top_word(name, Task.pose(KNOWN, gate, ExplainSettings(target="1"))) == "warm"
     assert top_word(name, Task.pose(KNOWN, gate, ExplainSettings(counterfactual="1"))) == "funny"
-    assert top_word(name, Task.pose(KNOWN, gate_for(stars, output="regression"))) == "dull"
+    assert name in CLASSIFIERS_ONLY or top_word(name, Task.pose(KNOWN, gate_for(stars, output="regression"))) == "dull"
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

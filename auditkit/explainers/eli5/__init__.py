@@ -1,1 +1,1 @@
-"""eli5's TextExplainer as XAIFooler's authors set it up, without its cost. The tests hold it to the library."""
+"""eli5's TextExplainer: `stock` calls the library; the rest is a fast equal of XAIFooler's set-up of it."""
