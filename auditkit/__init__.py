@@ -11,16 +11,34 @@ from auditkit.errors import InputError, Skip
 
 if TYPE_CHECKING:
     from auditkit.api import Run, audit, open_run
+    from auditkit.document import Document, Unit
+    from auditkit.explainers.base import Explainer, Explanation
     from auditkit.explainers.check import check_explainer
-    from auditkit.explainers.evodropx.search import best_order
+    from auditkit.explainers.evodropx.search import SearchResult, best_order
     from auditkit.explainers.task import Task
 
-__all__ = ["InputError", "Run", "Skip", "Task", "audit", "best_order", "check_explainer", "open_run"]
+__all__ = [
+    "Document",
+    "Explainer",
+    "Explanation",
+    "InputError",
+    "Run",
+    "SearchResult",
+    "Skip",
+    "Task",
+    "Unit",
+    "audit",
+    "best_order",
+    "check_explainer",
+    "open_run",
+]
 
 _HOMES = {
     **dict.fromkeys(("Run", "audit", "open_run"), "api"),
+    **dict.fromkeys(("Document", "Unit"), "document"),
+    **dict.fromkeys(("Explainer", "Explanation"), "explainers.base"),
+    **dict.fromkeys(("SearchResult", "best_order"), "explainers.evodropx.search"),
     "Task": "explainers.task",
-    "best_order": "explainers.evodropx.search",
     "check_explainer": "explainers.check",
 }
 

@@ -31,6 +31,7 @@ class Run:
     """A run folder. In a notebook it shows as its report."""
 
     folder: Path
+    """Its path."""
 
     @cached_property
     def frame(self) -> "pd.DataFrame":
@@ -51,6 +52,7 @@ class Run:
 
     @property
     def verdicts(self) -> dict[str, dict[str, str]]:
+        """Each explainer's verdicts on `faithfulness` and `stability`."""
         return self.summary["verdicts"]
 
     @property
@@ -60,6 +62,7 @@ class Run:
 
     @property
     def report(self) -> Path:
+        """The path of `report.html`."""
         return self.folder / "report.html"
 
     @cached_property
@@ -71,6 +74,7 @@ class Run:
 
 
 def open_run(folder: StrPath) -> Run:
+    """Open the folder of an earlier run."""
     opened = Run(Path(folder).expanduser().absolute())
     opened._data  # noqa: B018  (a bad folder is refused now, not at the first use)
     return opened

@@ -45,7 +45,7 @@ def count_words(text: str) -> int:
 
 @dataclass(frozen=True)
 class Document:
-    """A text and its units. A pair's fields are joined by one newline, whose index is `boundary`."""
+    """A `text` and its `units`. A pair's fields are joined by one newline, whose index is `boundary`."""
 
     text: str
     units: tuple[Unit, ...]
@@ -53,6 +53,7 @@ class Document:
 
     @classmethod
     def of(cls, text: Text) -> "Document":
+        """Cut a text, or a pair of texts, into units."""
         if isinstance(text, str):
             return cls(text, cut_units(text))
         joined = "\n".join(text)

@@ -13,7 +13,7 @@ class Skip(Exception):
 
     @property
     def reason(self) -> str:
-        """The message as it was given, so that one from `auditkit.reasons` keeps its code."""
+        # The message as it was given, so that one from `auditkit.reasons` keeps its code.
         return self.args[0] if len(self.args) == 1 and isinstance(self.args[0], str) else str(self)
 
 

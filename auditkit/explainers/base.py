@@ -13,16 +13,25 @@ from auditkit.settings.explainers import Corruption
 
 @dataclass(frozen=True)
 class Explanation:
-    # One per unit: its signed support for the explained class.
+    """An answer that says more than weights. It is taken as it is, so pass the weights through `task.orient`."""
+
     weights: Floats
-    # The positions, most important first, for an explainer whose order is not that of its weights.
+    """One per unit: its signed support for the explained class."""
     explicit_order: Ints | None = None
-    # Numbers for the record, and sentences for its reader. Neither may hold the user's words.
+    """The positions, most important first, where that is not the order of the weights."""
     details: Mapping[str, Any] = field(default_factory=dict)
+    """Numbers for the record, as plain JSON, without the document's words."""
     flags: tuple[str, ...] = ()
+    """Warnings for the report's reader, without the document's words."""
     # The corruption under which the explainer maximised SRG itself.
     optimised: Corruption | None = None
     samples: "Samples | None" = None
+
+    def __post_init__(self) -> None:
+        # A user's explainer may give lists.
+        object.__setattr__(self, "weights", np.asarray(self.weights))
+        if self.explicit_order is not None:
+            object.__setattr__(self, "explicit_order", np.asarray(self.explicit_order))
 
     @property
     def order(self) -> Ints:
@@ -44,5 +53,7 @@ class Samples:
 
 
 class Explainer(Protocol):
+    """What is audited. A plain function of the task will do as well."""
+
     def explain(self, task: Task) -> Any:
         """One weight per unit of `task.units`, or weighted words, tokens or spans. Positive supports `task.target`."""

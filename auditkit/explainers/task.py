@@ -22,16 +22,18 @@ class Task:
     """One document to explain, and the way to the model."""
 
     document: Document
+    """The text and its units."""
     gate: Gate
-    # The explained class; 0 for a regression model.
     target: int
-    # The only randomness that an explainer may use.
+    """The index of the class to explain; 0 for a regression model."""
     seed: int = 0
+    """The only randomness that an explainer may use. Stability is measured by changing it."""
     mode: Mode = "class"
+    """`class`, `counterfactual` or `regression`."""
 
     @classmethod
     def pose(cls, document: Document, gate: Gate, settings: ExplainSettings | None = None) -> "Task":
-        """The task for the predicted class, unless the settings name another."""
+        # The task is for the predicted class, unless the settings name another.
         settings = settings or ExplainSettings()
         if gate.model.regression:
             return cls(document, gate, 0, mode="regression")
@@ -47,10 +49,12 @@ class Task:
 
     @property
     def text(self) -> str:
+        """`document.text`."""
         return self.document.text
 
     @property
     def units(self) -> tuple[Unit, ...]:
+        """`document.units`."""
         return self.document.units
 
     @cached_property
@@ -63,7 +67,7 @@ class Task:
         return None if self.mode == "regression" else int(self.output.argmax())
 
     def predict(self, texts: Sequence[Text]) -> Floats:
-        """One row of class probabilities per text."""
+        """One row of class probabilities per text; cached, batched and counted."""
         return self.gate.predict(texts)
 
     def score(self, masks: Masks, corruption: Corruption = "delete") -> Floats:
@@ -74,7 +78,7 @@ class Task:
         return self.scores_of(self.gate.corrupted(self.document, masks, corruption))
 
     def scores_of(self, outputs: Floats) -> Floats:
-        """EvoDropX, Section 3.1.6: in every mode, corrupting an influential unit lowers the score."""
+        # EvoDropX, Section 3.1.6: in every mode, corrupting an influential unit lowers the score.
         values = outputs[:, self.target]
         if self.mode == "regression":
             return -np.abs(values - self.output[0])

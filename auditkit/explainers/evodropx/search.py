@@ -22,16 +22,18 @@ _GENERATIONS_PER_ROUND = 3
 
 @dataclass(frozen=True)
 class SearchResult:
-    """`order` has the most influential unit first."""
+    """What `best_order` found."""
 
     order: list[int]
+    """The units' positions, most influential first."""
     srg: float
-    # The score after corrupting the first 0 to N units of the order.
+    """That order's SRG."""
     curve: Floats
-    # The distinct masks that were scored.
+    """The score after corrupting its first 0 to N units."""
     passes: int
-    # No order is better.
+    """How many distinct masks were scored."""
     exact: bool
+    """Whether no order is better."""
     # The SRG of the order from which evolution started, and for each seed the best SRG after each generation.
     start_srg: float
     history: list[list[float]]
