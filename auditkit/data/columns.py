@@ -123,7 +123,7 @@ class _Finder:
     def obvious(self, groups: Sequence[set[str]], taken: Collection[int | None], role: str, fix: str) -> int | None:
         for group in groups:
             matches = [at for at, key in enumerate(self.keys) if key in group and at not in taken]
-            # An object is the parent of nested columns, and one of those is meant.
+            # Where "text" holds an object, the texts are in one of its nested columns.
             matches = [at for at in matches if not isinstance(self.sample[0][at], dict)]
             matches = [at for at in matches if "." not in self.names[at]] or matches
             if len(matches) == 1:
@@ -163,14 +163,14 @@ class _Finder:
         )
 
     def check_header(self) -> None:
-        """Whoever gives a column's number may have a file without names, whose first document must not be lost."""
+        """A column given by number hints at a file without a header, whose first document must not be lost."""
         if self.table.header_guessed and any(
             " " in name and self._header_may_be_data(at) for at, name in enumerate(self.names)
         ):
             raise InputError(f"The first row of {self.name}, {listed(self.names)}, may be a document: {_HEADER_FIX}")
 
     def holds_rationales(self, column: int, text: int, required: bool) -> bool:
-        """A column of that name may as well hold prose, which is no reason to skip every row."""
+        """A column called "rationale" may hold prose. It is then ignored, or every row would be skipped."""
         filled = [cells for cells in self.sample if as_text(cells[column])]
         if not filled or any(_fits(cells[column], cells[text]) for cells in filled):
             return True

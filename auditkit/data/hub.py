@@ -9,43 +9,45 @@ from typing import Any
 from auditkit.data.table import listed
 from auditkit.errors import InputError, describe
 
-# `datasets` may wait for minutes, or as long as HF_HUB_ETAG_TIMEOUT says, so a short request goes first.
+# `datasets` takes no timeout, and may wait for minutes before it reads its cache. So a short request goes first.
 TIMEOUT_SECONDS = 5.0
 _HELD_OUT = ("test", "validation")
 
 
 @dataclass(frozen=True)
-class Loaded:
+class HubSplit:
     dataset: Any
     origin: str
 
 
-def load_split(hub_id: str, split: str | None, options: Mapping[str, str], way_out: str) -> Loaded:
-    """`way_out` tells the user how to do without the hub."""
+def load_split(hub_id: str, split: str | None, options: Mapping[str, str], alternative: str) -> HubSplit:
+    """`alternative` tells the user how to do without the hub."""
     import datasets
 
-    obstacle = _obstacle(hub_id, way_out)
+    unreachable = _why_unreachable(hub_id, alternative)
     try:
-        with _quietly(offline=obstacle is not None):
-            splits = _load(hub_id, options, offline=obstacle is not None)
-    except Exception as error:  # It has dozens of kinds, from four libraries.
-        if obstacle:
+        with _quietly(offline=unreachable is not None):
+            splits = _load(hub_id, options, offline=unreachable is not None)
+    except Exception as error:  # `datasets` passes on the errors of four other libraries.
+        if unreachable:
             raise InputError(
-                f"The Hugging Face hub cannot be reached for {hub_id} ({obstacle}), and the data set is not cached. "
-                f"Either connect to the hub, or {way_out}."
+                f"The Hugging Face hub cannot be reached for {hub_id} ({unreachable}), and the data set is not cached. "
+                f"Either connect to the hub, or {alternative}."
             ) from error
         if "Config" in str(error):
             names = listed(datasets.get_dataset_config_names(hub_id), 30)
             raise InputError(f"Choose a configuration of {hub_id} from {names} with --set data.config=NAME.") from error
-        raise InputError(f"{hub_id} cannot be loaded from the hub ({describe(error)}). Instead, {way_out}.") from error
+        raise InputError(
+            f"{hub_id} cannot be loaded from the hub ({describe(error)}). Instead, {alternative}."
+        ) from error
     split = split or _default_split(splits)
     if split not in splits:
         fault = f"has no split {split!r}" if split else "has several splits"
         raise InputError(f"{hub_id} {fault}. Choose from {listed(splits)} with --split.")
     config = options.get("data_dir") or splits[split].config_name
     part = "" if config in (None, "default") else f" ({config})"
-    place = "in the Hugging Face cache" if obstacle else "on the Hugging Face hub"
-    return Loaded(splits[split], f"the {split} split of {hub_id}{part} {place}")
+    place = "in the Hugging Face cache" if unreachable else "on the Hugging Face hub"
+    return HubSplit(splits[split], f"the {split} split of {hub_id}{part} {place}")
 
 
 def _load(hub_id: str, options: Mapping[str, str], offline: bool) -> Any:
@@ -65,7 +67,7 @@ def _load(hub_id: str, options: Mapping[str, str], offline: bool) -> Any:
     return datasets.load_dataset(str(Path(snapshot, options["data_dir"])))
 
 
-def _obstacle(hub_id: str, way_out: str) -> str | None:
+def _why_unreachable(hub_id: str, alternative: str) -> str | None:
     """Why the hub cannot be reached; None if it can."""
     import datasets
     from huggingface_hub import HfApi
@@ -78,11 +80,11 @@ def _obstacle(hub_id: str, way_out: str) -> str | None:
     except (RepositoryNotFoundError, HFValidationError) as error:
         raise InputError(
             f"There is no file {hub_id!r}, and the hub shows no such data set. Check the name, run `hf auth login` "
-            f"if it is private, or {way_out}."
+            f"if it is private, or {alternative}."
         ) from error
     except HfHubHTTPError as error:
         return f"HTTP {getattr(error.response, 'status_code', 'error')}"
-    except Exception as error:  # The kinds depend on the version's HTTP client.
+    except Exception as error:  # Its type depends on the HTTP client, which differs between versions.
         return type(error).__name__
     return None
 
@@ -98,7 +100,7 @@ def _default_split(splits: Mapping[str, Any]) -> str | None:
 
 @contextmanager
 def _quietly(offline: bool) -> Iterator[None]:
-    """The libraries have only global switches for these."""
+    """Hide the libraries' progress bars and warnings, and set offline mode. These switches are global."""
     import datasets
     import huggingface_hub.utils
 

@@ -38,7 +38,7 @@ def match_labels(labels: Collection[str], source: Source, classes: Sequence[str]
     if len(by_name) == len(rest):
         return Matching(matched | by_name, notices)
     by_number = {label: at for label in rest if (at := _by_number(label, source, classes)) is not None}
-    # Once some labels are mapped, the numbers of the others prove nothing.
+    # A label_map shows that the data counts its classes in another way, so the other numbers cannot be trusted.
     if len(by_number) < len(rest) or mapped:
         known = by_name if mapped or by_name else by_number
         raise _mismatch([label for label in rest if label not in known] or rest, rest, source, classes)
@@ -77,7 +77,7 @@ def _by_name(name: str, classes: Sequence[str]) -> int | None:
 
 
 def _by_number(label: str, source: Source, classes: Sequence[str]) -> int | None:
-    """Never where both sides have names of their own: then they disagree, and numbers would hide it."""
+    """None if the data and the model both name their classes: the names differ, and numbers would hide that."""
     placeholders = _are_placeholders(classes)
     if source.class_names:
         fits = placeholders and len(source.class_names) == len(classes)

@@ -2,7 +2,7 @@
 
 # A longer document is skipped. No classifier reads this much: it is about 17,000 English words.
 DOCUMENT_CHARACTERS = 100_000
-# Of what the model sees. Memory grows with the square of the units, and only a function takes this many.
+# Counted after a text is cut to the model's length. Memory grows with the square of this number.
 DOCUMENT_UNITS = 5_000
 # A longer cell, line or JSON string means that the file is not what it seems, so the whole file is refused.
 CELL_CHARACTERS = 10_000_000

@@ -64,8 +64,8 @@ def _open_named(name: str, settings: DataSettings) -> Source:
 def _open_named_on_hub(name: str, hub_id: str, settings: DataSettings) -> Source:
     entry = DATASETS[name]
     split = settings.split or entry.split
-    way_out = f"put a copy at DIR/{name}/{split}.csv and give --data-dir DIR (or set AUDITKIT_DATA)"
-    loaded = load_split(hub_id, split, entry.hub_options, way_out)
+    alternative = f"put a copy at DIR/{name}/{split}.csv and give --data-dir DIR (or set AUDITKIT_DATA)"
+    loaded = load_split(hub_id, split, entry.hub_options, alternative)
     return _named_source(name, loaded.origin, read_dataset(loaded.dataset), entry, settings)
 
 

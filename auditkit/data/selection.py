@@ -16,14 +16,14 @@ from auditkit.records.schema import DataInfo
 from auditkit.settings.data import SelectSettings
 
 _BATCH = 16
-# More distinct labels than any classifier has classes: those seen by then are enough for the error.
+# Bounds the memory where the label column is wrong. No classifier has this many classes, so the run stops anyway.
 _MOST_LABELS = 50_000
 # A random order is read in windows of about this many bytes, with one pass over the data for each.
 _WINDOW_BYTES = 64 * 2**20
 _ROW_OVERHEAD = 500
 
 
-class Judge(Protocol):
+class Predictor(Protocol):
     """What selection needs of the model."""
 
     @property
@@ -56,23 +56,23 @@ class _Survey:
     text_key: bytes
 
 
-def choose(source: Source, select: SelectSettings, seed: int, judge: Judge) -> Selection:
+def choose(source: Source, select: SelectSettings, seed: int, model: Predictor) -> Selection:
     """Walks the rows in one order until `limit` have passed, so a larger limit only appends to a smaller one's."""
     survey = _survey(source)
-    matching = match_labels(survey.labels, source, judge.classes) if judge.classes else Matching({}, [])
+    matching = match_labels(survey.labels, source, model.classes) if model.classes else Matching({}, [])
     shuffled = source.sampled if select.shuffle is None else select.shuffle
-    sieve = _Sieve(select, judge, matching.classes, _wanted_classes(source, select, judge, matching.classes))
+    filters = _Filters(select, model, matching.classes, _wanted_classes(source, select, model, matching.classes))
     order = _shuffled(source, survey, seed) if shuffled else source.rows()
-    rows = sieve.take(order, select.limit or survey.rows, keep_problems=not (shuffled or sieve.conditions))
-    left_out = dict(sieve.left_out.most_common())
+    rows = filters.take(order, select.limit or survey.rows, keep_problems=not (shuffled or filters.conditions))
+    left_out = dict(filters.left_out.most_common())
     if not rows:
         counts = "; ".join(f"{reason}: {count:,}" for reason, count in left_out.items())
-        fix = "Loosen the select settings" if sieve.conditions else "Check --text-column"
+        fix = "Loosen the select settings" if filters.conditions else "Check --text-column"
         raise InputError(f"No row of {source.name!r} is left to audit ({counts}). {fix}.")
     unseen = survey.rows - len(rows) - sum(left_out.values())
     if unseen:
         left_out["beyond the limit"] = unseen
-    description = _describe(source, survey.rows, len(rows), unseen, seed if shuffled else None, sieve.conditions)
+    description = _describe(source, survey.rows, len(rows), unseen, seed if shuffled else None, filters.conditions)
     info = DataInfo(
         name=source.name,
         sha256=survey.sha256,
@@ -82,7 +82,7 @@ def choose(source: Source, select: SelectSettings, seed: int, judge: Judge) -> S
         description=description,
     )
     notices = [*source.notices, *_copy_notices(source, survey.rows), *matching.notices]
-    return Selection(rows, [sieve.label(row) for row in rows], info, notices, survey.text_key)
+    return Selection(rows, [filters.label(row) for row in rows], info, notices, survey.text_key)
 
 
 def _survey(source: Source) -> _Survey:
@@ -94,7 +94,7 @@ def _survey(source: Source) -> _Survey:
         digest.update(content.encode())
         texts.update(ascii((row.text, row.pair)).encode())
         rows, size = rows + 1, size + len(content)
-        # A broken row's cells may have slipped, and must not end the run with a label that is none.
+        # A broken row's cells may have slipped, so what stands as its label must not stop the run.
         if row.label is not None and row.problem is None and len(labels) < _MOST_LABELS:
             labels.add(row.label)
     return _Survey(rows, size, digest.hexdigest(), labels, texts.digest())
@@ -111,22 +111,22 @@ def _shuffled(source: Source, survey: _Survey, seed: int) -> Iterator[Row]:
             yield row
 
 
-def _wanted_classes(source: Source, select: SelectSettings, judge: Judge, labels: Mapping[str, int]) -> set[int]:
-    if not judge.classes and (select.classes or select.correctness != "any"):
+def _wanted_classes(source: Source, select: SelectSettings, model: Predictor, labels: Mapping[str, int]) -> set[int]:
+    if not model.classes and (select.classes or select.correctness != "any"):
         raise InputError("A regression model has no classes to select by. Drop select.classes and select.correctness.")
     if select.correctness != "any" and not labels:
         raise InputError(
             f"select.correctness needs labels, and {source.name!r} has none. Name their column with --label-column."
         )
     aliases = {source.label_name(label): at for label, at in labels.items()}
-    return {find_class(name, judge.classes, "select.classes", aliases) for name in select.classes}
+    return {find_class(name, model.classes, "select.classes", aliases) for name in select.classes}
 
 
-class _Sieve:
+class _Filters:
     """Applies the filters, cheapest first, and counts what each left out."""
 
-    def __init__(self, select: SelectSettings, judge: Judge, labels: Mapping[str, int], classes: set[int]) -> None:
-        self.select, self.judge, self.labels, self.classes = select, judge, labels, classes
+    def __init__(self, select: SelectSettings, model: Predictor, labels: Mapping[str, int], classes: set[int]) -> None:
+        self.select, self.model, self.labels, self.classes = select, model, labels, classes
         self.left_out: Counter[str] = Counter()
         self.predicts = select.correctness != "any" or bool(classes and not labels)
 
@@ -134,7 +134,7 @@ class _Sieve:
     def conditions(self) -> list[str]:
         """The filters in words."""
         select = self.select
-        names = " or ".join(self.judge.classes[at] for at in sorted(self.classes))
+        names = " or ".join(self.model.classes[at] for at in sorted(self.classes))
         conditions = [
             _range(select.min_words, select.max_words, "words"),
             _range(select.min_tokens, select.max_tokens, "tokens"),
@@ -154,8 +154,8 @@ class _Sieve:
         # No batch is larger than what is still wanted, so the model sees no row past the last one chosen.
         while batch := list(islice(candidates, min(_BATCH, limit - len(chosen)))):
             if self.predicts:
-                judged = zip(batch, self.judge.predict([row.fields for row in batch]), strict=True)
-                batch = [row for row, prediction in judged if self._passes(self._prediction_fault(row, prediction))]
+                predicted = zip(batch, self.model.predict([row.fields for row in batch]), strict=True)
+                batch = [row for row, prediction in predicted if self._passes(self._prediction_fault(row, prediction))]
             chosen += batch
         return chosen
 
@@ -184,7 +184,7 @@ class _Sieve:
         low, high = self.select.min_tokens, self.select.max_tokens
         if low is None and high is None:
             return None
-        tokens = self.judge.count_tokens(row.fields)
+        tokens = self.model.count_tokens(row.fields)
         if tokens is None:
             raise InputError(
                 "This model has no tokens to count for select.min_tokens and select.max_tokens. "

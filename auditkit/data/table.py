@@ -21,7 +21,7 @@ class InputTable:
     read: Callable[[Sequence[int]], Iterator[Cells]]
     # What a column's numbers stand for, where the format says.
     class_names: Mapping[str, list[str]] = field(default_factory=dict)
-    # The names are a grid's first row, which may as well be a document.
+    # True if we chose the header row ourselves, so that it might really be the first document.
     header_guessed: bool = False
     notices: Sequence[str] = ()
 

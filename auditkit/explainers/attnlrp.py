@@ -81,5 +81,5 @@ def _divide(divisor: int, _module: nn.Module, _inputs: Any, output: Tensor) -> T
 
 
 def _with_gradient_of(stand_in: Tensor, value: Tensor) -> Tensor:
-    """Exactly `value`, since the difference is exactly zero."""
+    """A tensor that equals `value`, and whose gradient flows through `stand_in`."""
     return value.detach() + (stand_in - stand_in.detach()).to(value.dtype)

@@ -91,7 +91,7 @@ class _Trial:
         return [self.ask(task) for task in self.tasks]
 
 
-def _forgets_and_travels(trial: _Trial) -> Iterator[str]:
+def _pickles_and_repeats_itself(trial: _Trial) -> Iterator[str]:
     """This runs first, while the explainer has no history. Its copy meets the texts in the opposite order."""
     try:
         twin = replace(trial, explainer=pickle.loads(cloudpickle.dumps(trial.explainer)))
@@ -112,10 +112,10 @@ def _answers(trial: _Trial) -> Iterator[str]:
 
 
 def _leaves_no_trace(trial: _Trial) -> Iterator[str]:
-    # A model whose answers vary draws from the generators itself, and shows no change.
+    # A model whose answers vary moves the generators itself, and its answers cannot be compared.
     if not trial.gate.model.deterministic:
         return
-    # A draw from each, or an explainer that seeds them would leave the state that its last call left.
+    # Move each generator on first. Otherwise an explainer that seeds them would restore their state, and not be seen.
     random.random(), np.random.random(), torch.rand(1)
     before = _generators()
     trial.ask_all()
@@ -141,7 +141,7 @@ def _heeds_the_target(trial: _Trial) -> Iterator[str]:
         yield "It must explain the class in task.target, and it gave the same answer for another class."
 
 
-def _copes(trial: _Trial) -> Iterator[str]:
+def _handles_awkward_tasks(trial: _Trial) -> Iterator[str]:
     for case, task in _awkward_tasks(trial):
         try:
             trial.ask(task, case)
@@ -169,11 +169,11 @@ def _samples_are_true(trial: _Trial) -> Iterator[str]:
 
 
 _CHECKS = (
-    _forgets_and_travels,
+    _pickles_and_repeats_itself,
     _answers,
     _leaves_no_trace,
     _heeds_the_target,
-    _copes,
+    _handles_awkward_tasks,
     _can_be_recorded,
     _samples_are_true,
 )
@@ -219,7 +219,7 @@ def _gate(model: Any, pairs: bool) -> Gate:
 
 def _pose(document: Document, gate: Gate) -> Task:
     task = Task.pose(gate.model.fit(document), gate).seeded(_SEED)
-    # Asked now, the answer is from before the explainer ran, and reading it is no question to the model.
+    # Cache the model's answer before the explainer runs, so that reading it later is not counted as asking the model.
     _ = task.output
     return task
 

@@ -107,7 +107,7 @@ class Gate:
         self._since = self.clock()
 
     def forget(self) -> None:
-        """Empty the cache. Documents share next to nothing, so this keeps a long run's memory flat."""
+        """Empty the cache. One document's inputs are of no use to the next, so a long run's memory stays flat."""
         self._cache.clear()
 
     def _switch(self, purpose: str) -> str:

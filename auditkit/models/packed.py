@@ -66,7 +66,7 @@ def packed_logits(network: Any, ids: Tensor, segments: Tensor, zeroed: Tensor, l
 
 
 def _distinct(*columns: Tensor) -> tuple[Tensor, Tensor]:
-    """The place of one token of each kind, and the kind of each token."""
+    """Groups the tokens that agree in all columns. Returns one token's index per group, and each token's group."""
     keys = torch.zeros_like(columns[0])
     for column in columns:
         keys = keys * (column.max() + 1) + column
@@ -100,7 +100,7 @@ def _embed(network: Any, ids: Tensor, segments: Tensor, zeroed: Tensor, position
 
 
 def _attend(projected: list[Tensor], runs: list[tuple[int, int]], heads: int) -> Tensor:
-    """From the queries, keys and values."""
+    """Self-attention within each sequence. `projected` holds the queries, keys and values."""
     context, start = torch.zeros_like(projected[0]), 0
     for length, count in runs:
         query, key, value, out = (

@@ -1,14 +1,13 @@
 """A recipe: the audits behind one table, at two sizes, and the figures that were published."""
 
-from typing import Any, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
 from auditkit.settings.base import Section
+from auditkit.settings.presets import Choices
 from auditkit.settings.samples import SampleSettings
 from auditkit.settings.training import TrainSettings
-
-Choices = dict[str, Any]
 
 
 class TrainedModel(TrainSettings):

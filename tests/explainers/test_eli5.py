@@ -65,7 +65,7 @@ def stock(model, task):
         clf=LogisticRegression(class_weight="balanced", max_iter=300),
         vec=CountVectorizer(stop_words="english"),
         sampler=Given(texts, near.similarity),
-        random_state=Replay(draw_labels(model(texts), near.luck)),
+        random_state=Replay(draw_labels(model(texts), near.randomness)),
     ).fit(task.text, model)
     (target,) = explainer.explain_prediction(targets=[task.target]).targets
     weights = {each.feature: each.weight for each in target.feature_weights.pos + target.feature_weights.neg}
@@ -107,14 +107,14 @@ def test_the_samples_have_the_librarys_distribution_and_similarity():
 
 
 def test_labels_follow_the_probabilities_and_a_small_change_moves_few():
-    luck = sample(Document.of(TEXT), 3000, classes=25, seed=0).luck
+    randomness = sample(Document.of(TEXT), 3000, classes=25, seed=0).randomness
     shares = np.array([0, *np.random.default_rng(0).dirichlet(np.full(24, 5))])
-    labels = draw_labels(np.tile(shares, (len(luck), 1)), luck)
+    labels = draw_labels(np.tile(shares, (len(randomness), 1)), randomness)
     counts = np.bincount(labels.ravel())
     assert counts[0] == 0
     assert chisquare(counts[1:], shares[1:] * labels.size).pvalue > 0.01
     shifted = 0.98 * shares + 0.02 * (np.arange(25) == 1)
-    assert (draw_labels(np.tile(shifted, (len(luck), 1)), luck) != labels).mean() < 0.025
+    assert (draw_labels(np.tile(shifted, (len(randomness), 1)), randomness) != labels).mean() < 0.025
 
 
 def test_a_swap_keeps_the_masks_so_half_the_passes_are_cached():

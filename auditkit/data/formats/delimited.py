@@ -18,7 +18,7 @@ from auditkit.settings.data import DataSettings
 _NONE = "\0"
 _DELIMITERS = (",", ";", "\t", "|")
 _HEAD_LINES = 10_000
-# The share of rows as wide as the header that shows a delimiter to be no accident.
+# A delimiter is believed if more than this share of the rows have as many cells as the header.
 _REGULAR = 0.7
 _DOUBLED: dict[str, Any] = {}
 _BACKSLASHED: dict[str, Any] = {"escapechar": "\\"}
@@ -51,7 +51,7 @@ def read_lines(file: File, settings: DataSettings) -> InputTable:
 
 
 def _rows(file: File, dialect: dict[str, Any], lines: int | None = None) -> Iterator[list[str]]:
-    # The limit is global, so it is only ever raised.
+    # The limit is shared with the caller's own use of csv, so it is never lowered.
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
     reader = csv.reader(islice(file.lines(), lines), **dialect)
     finished = 0
@@ -67,7 +67,8 @@ def _rows(file: File, dialect: dict[str, Any], lines: int | None = None) -> Iter
 
 
 def _find_delimiter(file: File, settings: DataSettings) -> tuple[str, Header | None]:
-    """The one that gives the most familiar header, then the most regular rows."""
+    """The one that gives the header with the most known column names, then the most rows of the header's width."""
+    # csv.Sniffer and CleverCSV ignore the names, and so split a file of one column at the commas in its texts.
     if settings.delimiter is not None:
         delimiter = {"tab": "\t", "\\t": "\t"}.get(settings.delimiter, settings.delimiter)
         if len(delimiter) != 1 or delimiter in '"\r\n\\':
@@ -94,7 +95,7 @@ def _find_delimiter(file: File, settings: DataSettings) -> tuple[str, Header | N
 
 
 def _splits(file: File, delimiter: str, header: Header) -> bool:
-    """Whether the header's line has the delimiter, if only before a blank cell."""
+    """Whether the delimiter occurs in the header's line at all."""
     return len(next(islice(_rows(file, {"delimiter": delimiter}), max(header.number - 1, 0), None))) > 1
 
 
@@ -114,5 +115,5 @@ def _find_quoting(file: File, delimiter: str) -> dict[str, Any]:
 
 
 def _is_spaced(file: File, delimiter: str) -> bool:
-    """Typed with a space between the delimiter and an opening quote."""
+    """Whether the file has a space between a delimiter and an opening quote, as typed files do."""
     return any(f'{delimiter} "' in line.replace('""', "") for line in islice(file.lines(), _HEAD_LINES))

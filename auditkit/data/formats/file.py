@@ -37,7 +37,7 @@ class File:
         """The lines, each ending in "\\n" however the file ends them; a longer one comes in pieces of `size`."""
         with self.bytes() as raw, io.TextIOWrapper(raw, self.encoding) as stream:
             while piece := stream.readline(size):
-                # Not on the first line alone: joined files have a byte-order mark where each began.
+                # Any line may start with a byte-order mark, since files get joined end to end.
                 yield piece.removeprefix("\ufeff")
 
     def lines(self) -> Iterator[str]:
@@ -85,6 +85,7 @@ class File:
 
 
 def _is_another_script(sample: bytes) -> bool:
-    """Accents stand among plain letters; other scripts' bytes come in runs."""
+    """Western accents stand alone among ASCII letters, while Cyrillic or Chinese words are runs of high bytes."""
+    # Not left to chardet: given more encodings, it still calls an English file with some Russian rows Windows-1252.
     runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample)]
     return 2 * sum(run for run in runs if run >= 4) > sum(runs)

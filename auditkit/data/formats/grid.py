@@ -19,19 +19,21 @@ _LONGEST_TITLE = 20
 
 @dataclass(frozen=True)
 class Header:
-    # Among all rows, blank ones too, from 1; 0 where there is none.
+    # The header's row, from 1 and counting blank rows; 0 if the file has no header.
     number: int
     names: list[str]
-    # The filled rows above it.
+    # How many filled rows stand above it.
     titles: int
-    # The evidence for it: a text column's name, the count of familiar names, the share of rows that are as wide.
+    # Whether one of the names is a text column's.
     names_text: bool
+    # How many of the names are known ones, such as "text" or "label".
     familiar: int
+    # The share of the rows below that have as many cells.
     regularity: float
 
 
 def find_header(rows: Iterable[Sequence[object]], settings: DataSettings) -> Header | None:
-    """None if no row is filled, or not the one that data.header_row names."""
+    """None if every row is blank, or the row that data.header_row names is."""
     numbered = ((number, row) for number, row in enumerate(rows, 1) if _extent(row))
     head = dict(islice(numbered, _HEAD + (settings.header_row or 0)))
     if not head:
@@ -97,7 +99,7 @@ def table_of_grid(
 
 
 def _extent(row: Sequence[object]) -> int:
-    """The cells up to the last filled one."""
+    """How many cells the row has without the blank ones at its end."""
     extent = len(row)
     while extent and as_text(row[extent - 1]) is None:
         extent -= 1

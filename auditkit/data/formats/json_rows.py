@@ -17,7 +17,7 @@ from auditkit.settings.data import DataSettings
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _UP_TO_LAST_STRING = re.compile(rf'(?:[^"]*+{_STRING})*+')
 # Python writes these for a missing number, though JSON has no such words.
-# A number too long for Python to convert goes the same way, because it crashes ijson.
+# They become null, and so does a number too long for Python to convert, which crashes ijson.
 _NOT_A_NUMBER = re.compile(rf"({_STRING})|NaN|-?Infinity|-?\d{{4000,}}")
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 # A text cut inside an emoji has half of a surrogate pair, which ijson garbles or refuses.
@@ -28,7 +28,10 @@ _OPENERS = {"start_array": "list", "start_map": "object"}
 
 
 class _Stream:
-    """The file as the UTF-8 that ijson reads, a line at a time so that an error has its line number."""
+    """The file as the UTF-8 that ijson reads, a line at a time so that an error has its line number.
+
+    It mends what Python's `json` writes and ijson refuses. `json` itself cannot stream one long list.
+    """
 
     def __init__(self, file: File) -> None:
         self.line = 0
@@ -36,7 +39,7 @@ class _Stream:
 
     def read(self, size: int) -> bytes:
         chunk = next(self._chunks, "") if size else ""
-        # Plain searches first: the patterns take longer than the parsing.
+        # The patterns are slower than the parser, so they run only where a plain search finds work for them.
         long_number = len(chunk) >= 4000 and b"0" * 4000 in chunk.encode().translate(_DIGITS_AS_ZEROS)
         if long_number or "NaN" in chunk or "Infinity" in chunk:
             chunk = _NOT_A_NUMBER.sub(lambda match: match[1] or "null", chunk)
@@ -45,7 +48,7 @@ class _Stream:
         return chunk.encode()
 
     def _cut(self, file: File) -> Iterator[str]:
-        """Never inside a string."""
+        """The text in chunks, none of which ends inside a JSON string, so that the patterns can tell strings apart."""
         rest, ended = "", True
         for piece in file.pieces(_PIECE):
             self.line += ended
@@ -193,7 +196,7 @@ def _choose_list(file: File, keys: list[str]) -> str:
 
 
 def _by_columns(file: File, columns: list[str], kind: str) -> Iterator[dict[str, object]]:
-    """One parser for each column, in step."""
+    """Rows from a file that lists each column whole: every column gets its own parser, and they advance together."""
     streams = [enumerate(_items(file, f"{key}.item")) if kind == "list" else _members(file, key) for key in columns]
     for cells in zip_longest(*streams, fillvalue=(None, None)):
         if len({row for row, _ in cells}) > 1:

@@ -36,7 +36,7 @@ class Eli5:
 
 @dataclass(frozen=True)
 class _Logistic:
-    """The fitted surrogate. Its refit draws the labels again with the same luck, and moves only the target's row."""
+    """The fitted surrogate. A refit redraws the labels with the same randomness, and moves only the target's row."""
 
     near: Neighbourhood
     outputs: Floats
@@ -100,7 +100,7 @@ def _logistic(task: Task, near: Neighbourhood, outputs: Floats) -> _Logistic:
 
 
 def _mass(near: Neighbourhood, outputs: Floats) -> Floats:
-    return balanced_mass(draw_labels(outputs, near.luck), near.similarity, outputs.shape[1])
+    return balanced_mass(draw_labels(outputs, near.randomness), near.similarity, outputs.shape[1])
 
 
 def _ridge(near: Neighbourhood) -> RidgeRefit:

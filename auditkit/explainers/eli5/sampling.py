@@ -27,8 +27,8 @@ class Neighbourhood:
     # Samples by features: the occurrences that are left.
     counts: Floats
     # Samples by labels by classes: the random numbers that choose the labels.
-    luck: Floats
-    # Units by features. A feature's weight is its coefficient times its count, so that count stands for True.
+    randomness: Floats
+    # Units by features: the feature's count in the text where the unit is that feature, and 0 elsewhere.
     spread: Floats
 
 
@@ -45,13 +45,13 @@ def sample(document: Document, samples: int, classes: int, seed: int) -> Neighbo
     features = _group([word and feature_of(word) for word in words])
     deleted, similarity = _delete(occurrences.shape[1], size, generator)
     masks = deleted @ occurrences.T > 0
-    luck = 1 / generator.standard_exponential((size, LABELS_PER_SAMPLE, classes))
-    return Neighbourhood(masks, similarity, ~masks @ features, luck, features * features.sum(axis=0))
+    randomness = 1 / generator.standard_exponential((size, LABELS_PER_SAMPLE, classes))
+    return Neighbourhood(masks, similarity, ~masks @ features, randomness, features * features.sum(axis=0))
 
 
-def draw_labels(probabilities: Floats, luck: Floats) -> Ints:
-    """Samples by labels, by the Gumbel-max trick: with the same luck, a small change of the model moves few labels."""
-    return (probabilities[:, None, :] * luck).argmax(axis=2)
+def draw_labels(probabilities: Floats, randomness: Floats) -> Ints:
+    """Samples by labels. The Gumbel-max trick lets a small change in the probabilities change few labels."""
+    return (probabilities[:, None, :] * randomness).argmax(axis=2)
 
 
 def _group(keys: Sequence[str | None]) -> Floats:
