@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
-from auditkit.auditing.request import Objects, make_request
+from auditkit.auditing.request import Objects
 from auditkit.errors import InputError
 from auditkit.explainers.registry import name_of
 from auditkit.records.folder import RunData, read_run
 from auditkit.report import notebook_html
+from auditkit.running.resume import request_for
 from auditkit.running.runner import Runner
 from auditkit.settings.base import split_names
 from auditkit.settings.resolve import gather
@@ -126,10 +127,9 @@ def audit(
         **{"data.dir": _name(data_dir), "data.text_column": text_column, "data.label_column": label_column},
         **{"run.workers": workers, "run.ray": ray, "run.time": time},
     }
-    request = make_request(
-        gather(None if config is None else Path(config).expanduser(), flags, settings or {}), objects
-    )
+    choices = gather(None if config is None else Path(config).expanduser(), flags, settings or {})
     folder = None if out is None else Path(out).expanduser()
+    request = request_for(folder, choices, objects)
     runner = Runner(request, folder, Console(stderr=True) if progress else None, started)
     runner.run()
     assert runner.folder is not None

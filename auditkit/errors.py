@@ -1,4 +1,4 @@
-"""The two ways in which work is refused, and the wording that they share."""
+"""The ways in which work is refused or stopped, and the wording that they share."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Bad usage or input. The message is the whole story: the command prints it and exits with 2."""
+
+
+class RunStopped(RuntimeError):
+    """The run cannot go on, through no fault of its input. The command prints the message and exits with 1."""
 
 
 class Skip(Exception):

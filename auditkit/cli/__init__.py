@@ -16,7 +16,7 @@ from auditkit.cli.reproduce import analyse, reproduce
 from auditkit.cli.samples import samples
 from auditkit.cli.setup import setup
 from auditkit.cli.train import train
-from auditkit.errors import InputError
+from auditkit.errors import InputError, RunStopped
 
 app = typer.Typer(
     help="Tells whether a text classifier's explanations are faithful and stable.",
@@ -39,11 +39,11 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="auditkit")
-    except InputError as error:
+    except (InputError, RunStopped) as error:
         from auditkit.wording import printable
 
         print(f"Error: {printable(str(error))}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(2 if isinstance(error, InputError) else 1)
 
 
 def _quieten_libraries() -> None:

@@ -48,7 +48,8 @@ def audit(
 ) -> None:
     """Test explainers for faithfulness and stability, and write a report."""
     started = time.monotonic()
-    from auditkit.auditing.request import Objects, make_request
+    from auditkit.auditing.request import Objects
+    from auditkit.running.resume import request_for
     from auditkit.settings.resolve import gather, parse_assignments
 
     flags = {
@@ -57,7 +58,7 @@ def audit(
         **{"attack.method": attack, "preset": preset, "select.limit": limit, "seed": seed, "redact": redact or None},
         **{"run.workers": workers, "run.ray": ray, "run.time": duration},
     }
-    request = make_request(gather(config, flags, parse_assignments(assignments or [])), Objects())
+    request = request_for(out, gather(config, flags, parse_assignments(assignments or [])), Objects())
     if estimate:
         from auditkit.auditing.plan import make_plan
 
@@ -70,8 +71,8 @@ def audit(
 def _run(request: "Request", out: Path | None, gate: bool, started: float) -> None:
     from rich.console import Console
 
+    from auditkit.errors import RunStopped
     from auditkit.report.terminal import plain, print_summary
-    from auditkit.running.faults import RunStopped
     from auditkit.running.runner import Runner
 
     log, console = Console(stderr=True), Console()

@@ -34,28 +34,28 @@ def reproduce(
     from rich.console import Console
 
     from auditkit.settings.resolve import gather, parse_assignments
-    from auditkit.studies.recipes import Changes, plan_cases, read_recipe
+    from auditkit.studies.recipes import RecipeOverrides, plan_cases, read_recipe
     from auditkit.studies.reproduction import choose_cases, run_cases
-    from auditkit.studies.table import read_blocks, write_table
+    from auditkit.studies.table import read_case_rows, write_table
     from auditkit.wording import printable
 
     flags = {"model.name": model, "data.dir": data_dir, "select.limit": limit}
     settings = gather(None, flags, parse_assignments(assignments or []))
     loaded, out = read_recipe(recipe), out or Path("reports", f"{recipe.stem}-{size}")
-    cases = plan_cases(loaded, Changes(size, _names(explainer), _names(attack), settings), out, models)
+    cases = plan_cases(loaded, RecipeOverrides(size, _names(explainer), _names(attack), settings), out, models)
     chosen, interrupted = choose_cases(cases, _names(case)), False
     try:
         if not table_only:
             run_cases(loaded, chosen, out, Console(stderr=True))
     except KeyboardInterrupt:
         interrupted = True
-    blocks = read_blocks(loaded, cases)
-    typer.echo(write_table(loaded, blocks, out), nl=False)
+    results = read_case_rows(loaded, cases)
+    typer.echo(write_table(loaded, results, out), nl=False)
     typer.echo(printable(f"Table: {(out / 'table.md').absolute()}, with .csv and .tex beside it"), err=True)
     if interrupted:
         typer.echo("Interrupted. The same command continues from here.", err=True)
         raise typer.Exit(130)
-    empty = [line.name for block in blocks if block.case in chosen for line in block.lines if not line.measured]
+    empty = [row.name for result in results if result.case in chosen for row in result.rows if not row.measured]
     if empty and not table_only:
         typer.echo(printable(f"Error: nothing could be measured for {empty[0]}. The table has the reasons."), err=True)
         raise typer.Exit(1)

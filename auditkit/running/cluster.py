@@ -15,10 +15,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from auditkit.errors import InputError, describe
-from auditkit.running.faults import RunStopped, WorkerDied, can_interrupt
+from auditkit.errors import InputError, RunStopped, describe
+from auditkit.running.faults import WorkerDied, can_interrupt
+from auditkit.running.pool import WorkerHandle
 from auditkit.running.process import WorkerProcess
-from auditkit.running.shipment import files_to_send, mirrored
+from auditkit.running.worker_setup import files_to_send, path_under
 from auditkit.settings.audit import Settings
 
 try:
@@ -28,22 +29,21 @@ except ImportError as missing:
         f"--ray needs the ray extra: in auditkit's clone, pip install '.[ray]' ({describe(missing)})."
     ) from missing
 
-_CHUNK_BYTES = 32 * 2**20
 _PATIENCE_SECONDS = 10
 # Each worker holds a copy of every network, so one for each core would rarely fit into memory.
 _USUAL_THREADS = 4
 
 
 @dataclass(frozen=True)
-class Share:
-    """How a cluster is divided."""
+class ClusterShare:
+    """The number of workers, and the CPU threads and GPUs of each."""
 
     workers: int
     threads: int
     gpus: float
 
 
-def divide(settings: Settings, cores: Sequence[int], gpus: int) -> Share:
+def divide(settings: Settings, cores: Sequence[int], gpus: int) -> ClusterShare:
     """`cores` has the CPUs of each node that can take a worker. `gpus` is 0 if none is to be used."""
 
     def room(threads: int) -> int:
@@ -53,7 +53,7 @@ def divide(settings: Settings, cores: Sequence[int], gpus: int) -> Share:
     workers = settings.run.workers or gpus or room(usual) or 1
     fitting = [threads for threads in range(1, max(cores, default=1) + 1) if room(threads) >= workers]
     threads = settings.run.threads or min(max(fitting, default=1), min(cores, default=1))
-    return Share(workers, threads, gpus and 1 / math.ceil(workers / gpus))
+    return ClusterShare(workers, threads, gpus and 1 / math.ceil(workers / gpus))
 
 
 @contextmanager
@@ -67,7 +67,7 @@ def connected(address: str) -> Iterator[None]:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     handler = signal.getsignal(signal.SIGTERM)
     try:
-        _knock(address)
+        _check_reachable(address)
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except Exception as error:
         raise InputError(
@@ -76,7 +76,7 @@ def connected(address: str) -> Iterator[None]:
         ) from error
     finally:
         if can_interrupt() and handler is not None:
-            # Ray's own would exit without a report.
+            # ray.init installs a SIGTERM handler that would exit without a report.
             signal.signal(signal.SIGTERM, handler)
     try:
         yield
@@ -84,7 +84,7 @@ def connected(address: str) -> Iterator[None]:
         ray.shutdown()
 
 
-def _knock(address: str) -> None:
+def _check_reachable(address: str) -> None:
     """Ray would try a wrong address for many minutes."""
     if address != "auto":
         parts = urlsplit(address if "://" in address else f"//{address}")
@@ -93,46 +93,38 @@ def _knock(address: str) -> None:
         socket.create_connection((parts.hostname, parts.port), _PATIENCE_SECONDS).close()
 
 
-def cluster_workers(settings: Settings, most: int) -> list[Callable[[], "_Link"]]:
-    """How to start each worker. The files go into the object store once, for all of them."""
+def cluster_workers(settings: Settings, most: int) -> list[Callable[[], WorkerHandle]]:
+    """A function to start each worker, for at most `most` workers."""
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU", 0) >= 1]
     with_gpus = [node for node in nodes if node.get("GPU")] if settings.model.device != "cpu" else []
     if settings.run.threads and nodes and all(node["CPU"] < settings.run.threads for node in with_gpus or nodes):
         raise InputError(f"No node of the cluster has the {settings.run.threads} CPUs that run.threads asks for.")
     share = divide(settings, [int(n["CPU"]) for n in with_gpus or nodes], int(sum(n["GPU"] for n in with_gpus)))
-    # One request at a time, and `close` beside it.
-    host = ray.remote(_Host).options(
+    # A concurrency of 2 lets `close` run while a `call` is stuck.
+    actor = ray.remote(_WorkerActor).options(
         num_cpus=share.threads, num_gpus=share.gpus, max_concurrency=2, scheduling_strategy="SPREAD"
     )
-    chunks = [(str(path), ray.put(chunk)) for path in sorted(files_to_send(settings)) for chunk in _chunks(path)]
-    return [partial(_Link, host, chunks, share.threads)] * min(share.workers, most)
-
-
-def _chunks(path: Path) -> Iterator[bytes]:
-    """An empty file has one too."""
     try:
-        with path.open("rb") as file:
-            yield file.read(_CHUNK_BYTES)
-            yield from iter(partial(file.read, _CHUNK_BYTES), b"")
+        # Not Ray's runtime_env: it takes one folder of at most 512 MiB, and only before the connection is made.
+        files = {path: ray.put(path.read_bytes()) for path in files_to_send(settings)}
     except OSError as error:
-        raise InputError(f"Cannot read {path}, which the workers need: {error.strerror}.") from error
+        raise InputError(f"Cannot read {error.filename}, which the workers need: {error.strerror}.") from error
+    return [partial(_ActorHandle, actor, files, share.threads)] * min(share.workers, most)
 
 
-class _Host:
-    """The actor. Since the model runs in a process of its own, its exit status tells a timeout from a crash."""
+class _WorkerActor:
+    """The model runs in a child process, whose exit status tells a timeout from a crash. Ray would not say."""
 
     def __init__(self) -> None:
         self._root = Path(tempfile.mkdtemp(prefix="auditkit-"))
         self._process: WorkerProcess | None = None
 
-    def start(self, chunks: list[tuple[str, Any]], folder: str, threads: int) -> None:
-        for name, chunk in chunks:
-            path = mirrored(self._root, name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("ab") as file:
-                file.write(ray.get(chunk))
-        mirrored(self._root, folder).mkdir(parents=True, exist_ok=True)
-        self._process = WorkerProcess(threads, {}, mirrored(self._root, folder), self._root)
+    def start(self, files: dict[Path, Any], folder: Path, threads: int) -> None:
+        for path, content in files.items():
+            path_under(self._root, path).parent.mkdir(parents=True, exist_ok=True)
+            path_under(self._root, path).write_bytes(ray.get(content))
+        path_under(self._root, folder).mkdir(parents=True, exist_ok=True)
+        self._process = WorkerProcess(threads, {}, path_under(self._root, folder), self._root)
 
     def call(self, method: str, argument: object) -> Any:
         assert self._process is not None
@@ -147,14 +139,14 @@ class _Host:
         shutil.rmtree(self._root, ignore_errors=True)
 
 
-class _Link:
-    def __init__(self, host: Any, chunks: list[tuple[str, Any]], threads: int) -> None:
-        self._actor, self._placed = host.remote(), False
-        self._started = self._actor.start.remote(chunks, str(Path.cwd()), threads)
+class _ActorHandle:
+    def __init__(self, actor: Any, files: dict[Path, Any], threads: int) -> None:
+        self._actor, self._running = actor.remote(), False
+        self._started = self._actor.start.remote(files, Path.cwd(), threads)
 
-    def wait_until_placed(self) -> None:
+    def wait_until_started(self) -> None:
         _get(self._started)
-        self._placed = True
+        self._running = True
 
     def call(self, method: str, argument: object) -> Any:
         answer = _get(self._actor.call.remote(method, argument))
@@ -164,7 +156,7 @@ class _Link:
 
     def close(self) -> None:
         with suppress(ray.exceptions.RayError):
-            if self._placed:
+            if self._running:
                 ray.get(self._actor.close.remote(), timeout=_PATIENCE_SECONDS)
         ray.kill(self._actor)
 

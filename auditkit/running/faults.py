@@ -12,10 +12,6 @@ from typing import Any
 from auditkit.models.gate import Guard
 
 
-class RunStopped(RuntimeError):
-    """The run cannot go on, through no fault of its input. The command prints the message and exits with 1."""
-
-
 class WorkerDied(Exception):
     """A worker's process ended. `status` is its exit status; None where it was lost with its Ray actor or node."""
 
@@ -49,12 +45,12 @@ def can_interrupt() -> bool:
 
 
 def interrupting(seconds: float | None) -> Guard:
-    """For a call in the user's own process: raises in it, as soon as Python code runs or a system call waits."""
+    """The timeout without workers: raises inside the model, which C code notices only when it returns."""
     return partial(_guard, seconds if can_interrupt() else None, _expire)
 
 
 def killing(seconds: float | None) -> Guard:
-    """For a call in a worker: the kernel ends the process, which stops a model that is stuck in C code too."""
+    """The timeout in a worker: the kernel ends the process, even if the model is stuck in C code."""
     return partial(_guard, seconds, signal.SIG_DFL)
 
 
@@ -75,9 +71,9 @@ def _guard(seconds: float | None, handler: Any) -> Iterator[None]:
 
 @contextmanager
 def _alarm(seconds: float, handler: Any) -> Iterator[None]:
-    """A timer that the caller had set goes on afterwards."""
+    """Restores a timer that the calling program had set, less the time that has passed."""
     outer_handler, start = signal.signal(signal.SIGALRM, handler), time.monotonic()
-    # It repeats, since the model's own clean-up may hang as well.
+    # The timer repeats, since the model's own clean-up after the first alarm may hang as well.
     outer_delay, outer_interval = signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
     try:
         yield

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from joblib import cpu_count
 
+from auditkit.running.pool import WorkerHandle
 from auditkit.running.process import WorkerProcess
 from auditkit.settings.audit import Settings
 
 
-def local_workers(settings: Settings, count: int, device: str) -> list[Callable[[], WorkerProcess]]:
-    """How to start each worker. `device` is where the model went in this process."""
+def local_workers(settings: Settings, count: int, device: str) -> list[Callable[[], WorkerHandle]]:
+    """A function to start each worker. `device` is where the model went in this process."""
     threads = settings.run.threads or max(1, _cores() // count)
     # A model that was put on one particular GPU stays there.
     pinned = ":" in settings.model.device or device.partition(":")[2] not in {"", "0"}
@@ -34,7 +35,7 @@ def release_memory() -> None:
 
 
 def _cores() -> int:
-    """Those that a container or a scheduler allows, and that the user has not kept back."""
+    """The cores that a container or a scheduler allows, capped by OMP_NUM_THREADS."""
     allowed = os.environ.get("OMP_NUM_THREADS", "")
     return min(cpu_count(), int(allowed)) if allowed.isdecimal() else cpu_count()
 

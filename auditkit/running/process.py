@@ -1,21 +1,22 @@
-"""A worker's process, seen from outside.
+"""A worker's process: `WorkerProcess` starts and calls it, and `_serve` runs inside it.
 
-It is a new interpreter, not a child of `multiprocessing`, so it neither runs the caller's script again nor inherits
-the run's lock, and it can be killed alone.
+No pool library fits: pebble's workers rerun the caller's script, and loky's outlive a killed parent.
 """
 
+import logging
 import os
 import signal
 import subprocess
 import sys
 import threading
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
-from multiprocessing import Pipe
+from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Any
 
-from auditkit.errors import InputError
+from auditkit.errors import InputError, describe
 from auditkit.running.faults import WorkerDied
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
@@ -28,9 +29,9 @@ class WorkerProcess:
         variables = {**os.environ, **dict.fromkeys(_THREAD_VARIABLES, str(threads)), "PYTHONPATH": path, **variables}
         self._connection, theirs = Pipe()
         with theirs:
-            # In its own session, Ctrl-C reaches only the parent, and a kill also reaches what the model started.
+            # A session of its own keeps Ctrl-C from the worker, and lets one kill end all that the model started.
             self._process = subprocess.Popen(
-                [sys.executable, "-uP", "-m", "auditkit.running.serve", str(theirs.fileno()), str(root)],
+                [sys.executable, "-uP", "-m", __name__, str(theirs.fileno()), str(root)],
                 stdin=subprocess.PIPE,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
@@ -40,8 +41,8 @@ class WorkerProcess:
         self._reaper = threading.Thread(target=self._reap, daemon=True)
         self._reaper.start()
 
-    def wait_until_placed(self) -> None:
-        """A local process has its place at once."""
+    def wait_until_started(self) -> None:
+        """Unlike a Ray actor, a local process never waits for free CPUs."""
 
     def call(self, method: str, argument: object) -> Any:
         try:
@@ -63,3 +64,32 @@ class WorkerProcess:
             self._process.wait()
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
+
+
+def _serve(connection: Connection, root: Path) -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")
+        logging.disable(logging.WARNING)
+    from auditkit.running.worker import Worker
+
+    worker = Worker(root)
+    with suppress(EOFError, ConnectionError):
+        while True:
+            method, argument = connection.recv()
+            try:
+                answer = getattr(worker, method)(argument)
+            except Exception as error:
+                cause = str(error) if isinstance(error, InputError) else describe(error)
+                answer = InputError(f"A worker cannot {method} what it was sent. {cause}")
+            connection.send(answer)
+
+
+def _end_with_parent() -> None:
+    """Nothing is ever written to the standard input. It closes when the parent ends, even by kill -9."""
+    os.read(0, 1)
+    os.killpg(0, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    _serve(Connection(int(sys.argv[1])), Path(sys.argv[2]))

@@ -1,30 +1,78 @@
 """Whether a run may continue the one in a folder: only if the result is that of an unbroken run."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from auditkit.auditing.plan import Plan
-from auditkit.auditing.request import Request
+from auditkit.auditing.request import Objects, Request, make_request
 from auditkit.errors import InputError
 from auditkit.explainers.registry import COLUMN_PREFIX
 from auditkit.records.redaction import redact_info
 from auditkit.records.schema import RunInfo
-from auditkit.running.ledger import Key
-from auditkit.settings.resolve import flatten
+from auditkit.running.writer import Key, check_folder
+from auditkit.settings.audit import Settings
+from auditkit.settings.former import FORMER_DEFAULTS
+from auditkit.settings.resolve import Choices, flatten, merge, resolve
 from auditkit.wording import count, setting_value
 
-_FREE = {
-    # What is asked for, which may grow.
+_MAY_CHANGE = {
+    # A run may grow by more explainers or documents.
     *("explainers", "select.limit", "data.attribution_columns"),
-    # Where things are. Their hashes say whether they are the same.
+    # The data and the model may move, since their hashes are compared.
     *("data.dataset", "data.dir", "model.name"),
-    # How the model is called.
+    # These change how the model is called, not what it answers.
     *("model.device", "model.batch_size", "model.cache_megabytes", "model.trust_remote_code"),
 }
 _MOST_NAMED = 5
 _RESUMED = "The run was resumed in another environment, so its records may differ from an unbroken run's"
+
+
+# Turns settings into what a folder stores for them. Only a redacted run changes them.
+Store = Callable[[Choices], Choices]
+
+
+def request_for(folder: Path | None, choices: Choices, objects: Objects) -> Request:
+    """The request of an audit that starts in `folder`, or continues the run that is there."""
+    if folder and (old := check_folder(folder)):
+        choices = with_recorded(choices, old.settings, partial(_stored_settings, old))
+    return make_request(choices, objects)
+
+
+def with_recorded(choices: Choices, recorded: Choices, store: Store = dict) -> Choices:
+    """The choices, with the recorded value for each key of FORMER_DEFAULTS that the user has not set.
+
+    A key is added only if its default is another value, so the recorded command gains just what repeats the run.
+    """
+    was, now = _complete(recorded, store), flatten(store(resolve(choices).model_dump(mode="json")))
+    added, stored_defaults = {}, _complete({}, store)
+    for key, former in to_jsonable_python(FORMER_DEFAULTS).items():
+        # A redacted run may hold a pseudonym. If that stands for anything but the former default, the value is
+        # unknown: the key stays unset, and `setting_changes` names it.
+        value = former if was[key] == stored_defaults[key] else was[key]
+        if key not in flatten(choices) and now.get(key) != was[key] and "withheld-" not in str(value):
+            added[key] = value
+    # Look again, since one key's default may depend on another key.
+    return with_recorded(merge(choices, added), recorded, store) if added else choices
+
+
+def setting_changes(recorded: Choices, settings: Settings, store: Store = dict) -> list[str]:
+    new = flatten(store(settings.model_dump(mode="json", exclude={"run"})))
+    return list(_changes(_complete(recorded, store), new, _MAY_CHANGE))
+
+
+def _complete(recorded: Choices, store: Store) -> Choices:
+    """The recorded settings by dotted key, with the former default for each key that their release lacked."""
+    return flatten(store(merge(to_jsonable_python(FORMER_DEFAULTS), recorded)))
+
+
+def _stored_settings(old: RunInfo, settings: Choices) -> Choices:
+    unredacted = old.model_copy(update={"settings": settings, "redacted": False})
+    return redact_info(unredacted).settings if old.redacted else settings
 
 
 def as_stored(info: RunInfo) -> RunInfo:
@@ -37,9 +85,7 @@ def check_settings(folder: Path, old: RunInfo, request: Request) -> None:
         _refuse(folder, ["it is redacted, so add --redact" if old.redacted else "it was made without --redact"])
     if old.redacted and not old.settings.get("redact"):
         raise InputError(f"{folder} is a redacted copy. Continue the run that it was made from, and redact that again.")
-    settings = request.settings.model_dump(mode="json", exclude={"run"})
-    new = as_stored(old.model_copy(update={"settings": settings, "redacted": False}))
-    _refuse(folder, list(_changes(flatten(old.settings), flatten(new.settings), _FREE)))
+    _refuse(folder, setting_changes(old.settings, request.settings, partial(_stored_settings, old)))
 
 
 def check_inputs(folder: Path, old: RunInfo, plan: Plan, done: Collection[Key]) -> None:
@@ -109,7 +155,7 @@ def _hash_as_before(old: RunInfo, plan: Plan) -> str:
 
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any], free: Collection[str], owner: str = "") -> Iterator[str]:
-    """A key on one side only is a setting that another release has."""
+    """A key that only one side has comes from another release, and is no change."""
     for key in old:
         if key in new and key not in free and old[key] != new[key]:
             yield f"{owner}{key} was {setting_value(old[key])} and is now {setting_value(new[key])}"

@@ -5,9 +5,8 @@ import re
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
 from datetime import datetime
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from rich.console import Console
@@ -15,41 +14,27 @@ from rich.console import Console
 from auditkit import wording
 from auditkit.auditing.auditor import Auditor
 from auditkit.auditing.plan import Plan, make_plan
-from auditkit.auditing.progress import show_progress
 from auditkit.auditing.request import Request
-from auditkit.errors import InputError
-from auditkit.models.gate import Spending
+from auditkit.data import Selection
+from auditkit.errors import InputError, RunStopped
 from auditkit.records.redaction import redact_record
 from auditkit.records.schema import Record, RunInfo
 from auditkit.report import write_report
 from auditkit.report.terminal import plain
 from auditkit.running import resume
-from auditkit.running.agenda import Agenda, jobs_left
-from auditkit.running.costs import charged
-from auditkit.running.crew import Crew
-from auditkit.running.faults import RunStopped, can_interrupt, interrupting
-from auditkit.running.ledger import Key, Ledger, check_folder, locked, writing
+from auditkit.running.faults import can_interrupt, interrupting
+from auditkit.running.files import writing
+from auditkit.running.jobs import JobQueue, jobs_left
 from auditkit.running.local import local_workers, release_memory
-from auditkit.running.shipment import make_shipment
-from auditkit.running.worker import Ready
+from auditkit.running.pool import WorkerPool
+from auditkit.running.progress import show_progress
+from auditkit.running.worker import AuditorLoaded
+from auditkit.running.worker_setup import make_setup
+from auditkit.running.writer import Key, RunWriter, check_folder, locked
 from auditkit.verdict.summary import Summary
 
-Events = Generator[Ready | Record, None, None]
-
-
-@dataclass(frozen=True)
-class _Work:
-    info: RunInfo
-    # Every record of the finished run, in the file's final order.
-    order: list[Key]
-    agenda: Agenda
-    # A `Ready` comes before any record.
-    events: Events
-    # The passes that no record counts yet.
-    unclaimed: list[Spending]
-    # For a redacted run: the pseudonym that each group has in the folder already.
-    pseudonyms: dict[str | None, str]
-    text_key: bytes
+# An `AuditorLoaded` comes before any record.
+Events = Generator[AuditorLoaded | Record, None, None]
 
 
 class Runner:
@@ -67,134 +52,125 @@ class Runner:
         if run.workers and not run.ray and sys.platform == "win32":
             raise InputError("--workers needs Linux or macOS. On Windows, use WSL or do without workers.")
         if self._out:
-            # Before the lock, which would leave its mark in a folder that is no run.
+            # Checked before locking, which would put a lock file into a folder that is not ours.
             check_folder(self._out)
         with ExitStack() as stack:
-            ledger = self._open(self._out, stack) if self._out else None
+            writer = self._open(self._out, stack) if self._out else None
             if run.ray:
                 from auditkit.running.cluster import connected
 
                 stack.enter_context(connected(run.ray))
             self._say("Loading the model and the other resources.")
             plan = make_plan(self._request, interrupting(run.timeout), for_workers=run.has_workers)
-            ledger = ledger or self._open(stack.enter_context(_new_folder(self._request)), stack)
-            work = self._prepare(plan, ledger)
+            writer = writer or self._open(stack.enter_context(_new_folder(self._request)), stack)
+            info, selection, names = plan.info, plan.selection, resume.as_stored(plan.info).explainers
+            order = [(row.index, name) for row in selection.rows for name in names]
+            queue = self._queue(plan, writer, order)
+            writer.uncounted.append(plan.auditor.gate.take_spending())
+            events = self._on_workers(plan, queue) if run.has_workers and queue else self._here(plan.auditor, queue)
             # With workers, this process has no more use for its copy of the model.
             del plan
             if run.has_workers:
                 release_memory()
-            return self._carry_out(work, ledger)
+            try:
+                with closing(events):
+                    self._write(events, info, selection, writer, queue)
+            except BaseException:
+                # A failure to write the report must not hide the error that stopped the run.
+                with suppress(RunStopped, InputError):
+                    if self.folder:
+                        _finish(writer, order)
+                raise
+            if left := len(queue):
+                again = f"To continue, repeat the audit with --out {writer.folder}"
+                self._say(f"Time is up, with {wording.count(left, 'document')} left. {again}", "yellow")
+            return _finish(writer, order)
 
-    def _open(self, folder: Path, stack: ExitStack) -> Ledger:
+    def _open(self, folder: Path, stack: ExitStack) -> RunWriter:
         stack.enter_context(locked(folder))
-        ledger = Ledger(folder)
-        if ledger.earlier:
-            resume.check_settings(folder, ledger.earlier, self._request)
-        return ledger
+        writer = RunWriter(folder)
+        if writer.earlier:
+            resume.check_settings(folder, writer.earlier, self._request)
+        return writer
 
-    def _prepare(self, plan: Plan, ledger: Ledger) -> _Work:
-        rows, run = plan.selection.rows, self._settings.run
+    def _queue(self, plan: Plan, writer: RunWriter, order: list[Key]) -> JobQueue:
+        if writer.earlier:
+            resume.check_inputs(writer.folder, writer.earlier, plan, writer.done)
+            resume.check_nothing_lost(writer.folder, writer.earlier, order, writer.done)
+            self._say(f"Resuming: {len(writer.done):,} of {wording.count(len(order), 'result')} done.")
+        # A redacted folder knows an explainer by a pseudonym.
         names = dict(zip(resume.as_stored(plan.info).explainers, plan.info.explainers, strict=True))
-        order = [(row.index, name) for row in rows for name in names]
-        if ledger.earlier:
-            resume.check_inputs(ledger.folder, ledger.earlier, plan, ledger.done)
-            resume.check_nothing_lost(ledger.folder, ledger.earlier, order, ledger.done)
-        done, failed = ({(row, names.get(name, name)) for row, name in keys} for keys in (ledger.done, ledger.failed))
-        agenda = Agenda(jobs_left(plan.selection, plan.info.explainers, done, failed), run.max_failures, self._deadline)
-        if ledger.earlier:
-            self._say(f"Resuming: {len(done):,} of {wording.count(len(order), 'result')} done.")
-        pseudonyms = {row.group: ledger.groups[row.index] for row in rows if row.index in ledger.groups}
-        events = self._on_workers(plan, agenda) if run.has_workers and agenda else self._here(plan.auditor, agenda)
-        return _Work(
-            plan.info, order, agenda, events, [plan.auditor.gate.take_spending()], pseudonyms, plan.selection.text_key
-        )
+        done, failed = ({(row, names.get(name, name)) for row, name in keys} for keys in (writer.done, writer.failed))
+        jobs = jobs_left(plan.selection, plan.info.explainers, done, failed)
+        return JobQueue(jobs, self._settings.run.max_failures, self._deadline)
 
-    def _here(self, auditor: Auditor, agenda: Agenda) -> Events:
+    def _here(self, auditor: Auditor, queue: JobQueue) -> Events:
         if "timeout" in self._settings.run.model_fields_set and self._settings.run.timeout and not can_interrupt():
             self._say("run.timeout has no effect outside the main thread or on Windows. Use workers.", "yellow")
-        yield Ready.of(auditor)
-        while job := agenda.take():
+        yield AuditorLoaded.of(auditor)
+        while job := queue.take():
             yield from auditor.audit(job.row, job.label, job.names)
 
-    def _on_workers(self, plan: Plan, agenda: Agenda) -> Events:
-        settings, shipment = self._settings, make_shipment(self._request, plan.info.model.sha256)
+    def _on_workers(self, plan: Plan, queue: JobQueue) -> Events:
+        settings, setup = self._settings, make_setup(self._request, plan.info.model.sha256)
         if settings.run.ray:
             from auditkit.running.cluster import cluster_workers
 
-            starters = cluster_workers(settings, len(agenda))
+            starters = cluster_workers(settings, len(queue))
             self._say(f"Waiting for the cluster to start {wording.count(len(starters), 'worker')}.")
-            return Crew(starters, shipment, agenda).work()
-        workers = min(settings.run.workers or 1, len(agenda))
-        return Crew(local_workers(settings, workers, plan.info.model.device), shipment, agenda).work()
+        else:
+            starters = local_workers(settings, min(settings.run.workers or 1, len(queue)), plan.info.model.device)
+        return WorkerPool(starters, setup, queue).work()
 
-    def _carry_out(self, work: _Work, ledger: Ledger) -> Summary:
-        try:
-            with closing(work.events):
-                self._write(work, ledger, self._begin(work, ledger))
-        except BaseException:
-            # What went wrong first is what the user must hear.
-            with suppress(RunStopped, InputError):
-                if ledger.begun:
-                    _finish(ledger, work.order)
-            raise
-        if left := len(work.agenda):
-            self._say(
-                f"Time is up, with {wording.count(left, 'document')} left. "
-                f"To continue, repeat the audit with --out {ledger.folder}",
-                "yellow",
-            )
-        return _finish(ledger, work.order)
-
-    def _begin(self, work: _Work, ledger: Ledger) -> Ready:
+    def _write(self, events: Events, info: RunInfo, selection: Selection, writer: RunWriter, queue: JobQueue) -> None:
         """The folder changes only once an auditor has loaded, and so checked, every resource."""
-        first = next(work.events)
-        assert isinstance(first, Ready)
-        model = work.info.model.model_copy(update={"device": first.device})
-        info = resume.as_stored(work.info.model_copy(update={"resources": first.resources, "model": model}))
-        ledger.begin(resume.continued(ledger.folder, ledger.earlier, info) if ledger.earlier else info)
-        self.folder = ledger.folder
-        for notice in work.info.notices:
+        first = next(events)
+        assert isinstance(first, AuditorLoaded)
+        model = info.model.model_copy(update={"device": first.device})
+        stored = resume.as_stored(info.model_copy(update={"resources": first.resources, "model": model}))
+        writer.begin(resume.continued(writer.folder, writer.earlier, stored) if writer.earlier else stored)
+        self.folder = writer.folder
+        for notice in info.notices:
             self._say(notice, "yellow")
-        return first
-
-    def _write(self, work: _Work, ledger: Ledger, first: Ready) -> None:
-        unclaimed, total = [*work.unclaimed, first.spent], len(work.order)
-        with show_progress(total, self._console, total - work.agenda.size) as advance:
-            for event in work.events:
-                if isinstance(event, Ready):
+        # In a redacted run, a group keeps the pseudonym that its earlier records have.
+        groups = {row.group: writer.groups[row.index] for row in selection.rows if row.index in writer.groups}
+        total = len(selection.rows) * len(info.explainers)
+        with show_progress(total, self._console, total - queue.records_due) as advance:
+            for event in chain([first], events):
+                if isinstance(event, AuditorLoaded):
                     _check_alike(first, event)
-                    unclaimed.append(event.spent)
+                    writer.uncounted.append(event.spent)
                     continue
-                record, unclaimed = charged(event, *unclaimed), []
+                record = event
                 if self._settings.redact:
-                    record = redact_record(record, work.text_key)
-                    record = record.model_copy(update={"group": work.pseudonyms.get(event.group, record.group)})
-                ledger.append(record)
+                    record = redact_record(event, selection.text_key)
+                    record = record.model_copy(update={"group": groups.get(event.group, record.group)})
+                writer.append(record)
                 advance()
-                work.agenda.note(record)
+                queue.count_record(record)
 
     def _say(self, text: str, style: str = "") -> None:
         if self._console:
             self._console.print(plain(text, style), soft_wrap=True)
 
 
-def _check_alike(first: Ready, other: Ready) -> None:
+def _check_alike(first: AuditorLoaded, other: AuditorLoaded) -> None:
     for role, name in first.resources.items():
         if other.resources.get(role) != name:
             raise RunStopped(f"The workers disagree about the {role}: {name} and {other.resources.get(role)}.")
 
 
-def _finish(ledger: Ledger, order: list[Key]) -> Summary:
-    ledger.tidy(order)
+def _finish(writer: RunWriter, order: list[Key]) -> Summary:
+    writer.sort(order)
     try:
-        return write_report(ledger.folder)
+        return write_report(writer.folder)
     except InputError as error:
         raise RunStopped(str(error)) from error
 
 
 @contextmanager
 def _new_folder(request: Request) -> Iterator[Path]:
-    """Made at once, so that two audits started in the same second get one each. Removed if it stays empty."""
+    """mkdir claims the name, so two audits started in the same second get a folder each. Removed if left empty."""
     name = "audit" if request.settings.redact else re.sub(r"[^\w-]+", "-", request.source.name.partition(".")[0])[:40]
     stem = f"{name.strip('-') or 'audit'}-{datetime.now():%Y%m%d-%H%M%S}"
     folders = (Path("reports", stem + (f"-{number}" if number > 1 else "")) for number in count(1))

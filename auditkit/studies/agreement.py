@@ -1,7 +1,7 @@
 """The folder of a study of LIME's sample count, and what follows from it."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -11,17 +11,13 @@ from typing import Any
 
 from auditkit.errors import InputError, describe
 from auditkit.metrics.intervals import Bootstrap, Estimate
-from auditkit.records.folder import check_unused
 from auditkit.records.schema import DataInfo, ModelInfo
 from auditkit.settings.samples import SampleSettings
 from auditkit.values import Value
-from auditkit.verdict.scores import flatten
 from auditkit.wording import count
 
 STUDY_FILE = "study.json"
 AGREEMENTS_FILE = "agreements.jsonl"
-# A study may grow, and hashes say whether its model and data are the same.
-_FREE = {"select.limit", "data.dataset", "data.dir", "model.name", "model.device"}
 
 
 class StudyInfo(Value):
@@ -31,18 +27,12 @@ class StudyInfo(Value):
     model: ModelInfo
     data: DataInfo
 
-    @property
-    def identity(self) -> tuple[Any, ...]:
-        """What the measurements depend on. The wanted agreement is applied when they are read."""
-        settings = {key: value for key, value in flatten(self.settings).items() if key not in _FREE}
-        return self.study.model_dump(exclude={"agreement"}), settings, self.model.sha256, self.data.sha256
-
 
 class Agreement(Value):
     """One document's mean RBOs, by sample count."""
 
     row: int
-    # Why it has none.
+    # Why the document could not be measured.
     reason: str | None = None
     words: int | None = None
     with_reference: dict[int, float] = {}
@@ -88,21 +78,21 @@ class Study:
 
 
 @dataclass(frozen=True)
-class Needed:
+class SamplesNeeded:
     """Sample counts among those tried; None where none of them does."""
 
-    # The first whose interval reaches the agreement.
+    # The smallest count whose interval reaches the wanted agreement.
     possible: int | None
-    # The first from which on every mean reaches it, and from which on every whole interval does.
+    # The smallest count that reaches it, as all larger counts do: by its mean, and by its whole interval.
     likely: int | None
     sure: int | None
 
 
-def samples_needed(curve: dict[int, Estimate], agreement: float) -> Needed:
+def samples_needed(curve: dict[int, Estimate], agreement: float) -> SamplesNeeded:
     def first_of_tail(reaches: Callable[[Estimate], bool]) -> int | None:
         return min(takewhile(lambda n: reaches(curve[n]), sorted(curve, reverse=True)), default=None)
 
-    return Needed(
+    return SamplesNeeded(
         min((n for n, each in curve.items() if each.high is None or each.high >= agreement), default=None),
         first_of_tail(lambda each: each.mean >= agreement),
         first_of_tail(lambda each: each.low is not None and each.low >= agreement),
@@ -129,37 +119,9 @@ def advice(curve: dict[int, Estimate], agreement: float) -> str:
     return f"{answer} {span}To be safe, use --set lime.samples={needed.sure}."
 
 
-def open_study(folder: Path, info: StudyInfo) -> Sequence[Agreement]:
-    """Start the folder, or else check that it holds this very study. Gives what is measured already."""
-    agreements: list[Agreement] = []
-    if (folder / STUDY_FILE).is_file():
-        earlier = read_study(folder)
-        if earlier.info.identity != info.identity:
-            raise InputError(f"{folder} holds a study with other settings, data or weights. Choose another --out.")
-        agreements = earlier.agreements
-        if len(agreements) > info.data.chosen:
-            raise InputError(f"{folder} holds {len(agreements)} documents already. Raise --limit, or change --out.")
-    else:
-        check_unused(folder)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with (folder / AGREEMENTS_FILE).open("a+b") as file:
-            # Drops a last line that a kill left unfinished.
-            file.seek(0)
-            file.truncate(file.read().rfind(b"\n") + 1)
-        (folder / STUDY_FILE).write_text(info.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
-    return agreements
-
-
-def append_agreement(folder: Path, agreement: Agreement) -> None:
-    with (folder / AGREEMENTS_FILE).open("ab") as file:
-        file.write(agreement.model_dump_json().encode() + b"\n")
-
-
 def read_study(folder: Path) -> Study:
     try:
+        # What follows the last newline is empty, or a line that a kill left unfinished.
         *whole_lines, _ = (folder / AGREEMENTS_FILE).read_bytes().split(b"\n")
         info = StudyInfo.model_validate_json((folder / STUDY_FILE).read_bytes())
         return Study(info, [Agreement.model_validate_json(line) for line in whole_lines])

@@ -6,7 +6,7 @@ from auditkit.metrics.intervals import Estimate
 from auditkit.report.tables import Cell, Table
 from auditkit.studies.agreement import Study, advice
 from auditkit.studies.analyses.plots import drawing
-from auditkit.studies.writing import Section, markdown, write_files
+from auditkit.studies.writing import PageSection, markdown, write_files
 from auditkit.wording import count
 
 
@@ -33,7 +33,7 @@ def write_findings(study: Study, folder: Path) -> str:
         parts += [scope, agreement_table(study), image, advice(study.curve("between_seeds"), info.study.agreement)]
     else:
         parts.append("No document could be measured.")
-    text = markdown("LIME's sample count", [Section(info.explainer, parts)])
+    text = markdown("LIME's sample count", [PageSection(info.explainer, parts)])
     write_files(folder, {"samples.md": text})
     return text
 

@@ -18,18 +18,18 @@ from auditkit.studies.measures import ATTACK_RANGES, check_measure
 
 
 @dataclass(frozen=True)
-class Changes:
+class RecipeOverrides:
     """What the command line adds to a recipe."""
 
     size: str = "small"
     explainers: Sequence[str] = ()
     attacks: Sequence[str] = ()
-    # They win over all of the recipe's.
+    # These override the recipe's own settings.
     settings: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Job:
+class PlannedRun:
     """One audit, or one study of the sample count."""
 
     name: str
@@ -50,7 +50,7 @@ class ModelToTrain:
 class PlannedCase:
     name: str
     model: ModelToTrain | None
-    jobs: list[Job]
+    runs: list[PlannedRun]
     published: str | None
 
 
@@ -66,7 +66,7 @@ def read_recipe(path: Path) -> Recipe:
     return recipe
 
 
-def plan_cases(recipe: Recipe, changes: Changes, out: Path, models: Path) -> list[PlannedCase]:
+def plan_cases(recipe: Recipe, changes: RecipeOverrides, out: Path, models: Path) -> list[PlannedCase]:
     if changes.size not in recipe.sizes:
         raise unknown("size", changes.size, recipe.sizes)
     if changes.attacks and ATTACK_RANGES.keys().isdisjoint(recipe.figures):
@@ -77,7 +77,8 @@ def plan_cases(recipe: Recipe, changes: Changes, out: Path, models: Path) -> lis
         shared = merge(recipe.settings, size.settings, case.settings)
         model = _model_to_train(case, merge(shared, changes.settings), models)
         shared = merge(shared, {"model.name": str(model.folder)} if model else {})
-        planned.append(PlannedCase(name, model, _jobs(recipe, changes, shared, out / slug(name)), case.published))
+        runs = _planned_runs(recipe, changes, shared, out / slug(name))
+        planned.append(PlannedCase(name, model, runs, case.published))
     return planned
 
 
@@ -105,25 +106,25 @@ def _model_to_train(case: Case, choices: Choices, models: Path) -> ModelToTrain 
     return ModelToTrain(data, settings, models / f"{stem}-{_digest(identity)}")
 
 
-def _jobs(recipe: Recipe, changes: Changes, shared: Choices, folder: Path) -> list[Job]:
+def _planned_runs(recipe: Recipe, changes: RecipeOverrides, shared: Choices, folder: Path) -> list[PlannedRun]:
     # The study of the sample count is one run, of the recipe's explainer.
-    runs = recipe.runs or {",".join(resolve(merge(shared, changes.settings)).explainers): {}}
-    choices = {name: merge(shared, own, changes.settings) for name, own in runs.items()}
-    jobs = [_job(name, own, folder, "") for name, own in choices.items()]
+    listed = recipe.runs or {",".join(resolve(merge(shared, changes.settings)).explainers): {}}
+    choices = {name: merge(shared, own, changes.settings) for name, own in listed.items()}
+    runs = [_planned_run(name, own, folder, "") for name, own in choices.items()]
     added = [("explainers", name) for name in changes.explainers] + [
         ("attack.method", name) for name in changes.attacks
     ]
     for key, name in added:
-        job = _job(name, merge(shared, changes.settings, {key: name}), folder, f"{name}: ")
-        if any(name == other.name or name in other.rows.values() for other in jobs):
+        planned = _planned_run(name, merge(shared, changes.settings, {key: name}), folder, f"{name}: ")
+        if any(name == other.name or name in other.rows.values() for other in runs):
             raise InputError(f"The table has a row {name} already.")
-        jobs.append(job)
-    return jobs
+        runs.append(planned)
+    return runs
 
 
-def _job(name: str, choices: Choices, folder: Path, prefix: str) -> Job:
+def _planned_run(name: str, choices: Choices, folder: Path, prefix: str) -> PlannedRun:
     settings = resolve(choices)
     check_names(settings, Objects())
     names = settings.explainers
     rows = {names[0]: name} if len(names) == 1 else {each: prefix + each for each in names}
-    return Job(name, flatten(choices), folder / slug(name), rows)
+    return PlannedRun(name, flatten(choices), folder / slug(name), rows)

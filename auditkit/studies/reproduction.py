@@ -5,10 +5,11 @@ from pathlib import Path
 
 from rich.console import Console
 
-from auditkit.errors import InputError, unknown
+from auditkit.errors import unknown
 from auditkit.report.terminal import plain
+from auditkit.running.files import writing
 from auditkit.settings.recipe import Recipe
-from auditkit.studies.recipes import Job, ModelToTrain, PlannedCase
+from auditkit.studies.recipes import ModelToTrain, PlannedCase, PlannedRun
 
 
 def choose_cases(cases: list[PlannedCase], names: Sequence[str]) -> list[PlannedCase]:
@@ -23,19 +24,17 @@ def run_cases(recipe: Recipe, cases: Sequence[PlannedCase], out: Path, console: 
     """What is finished in `out` is kept, so the same call continues after an interruption."""
     from auditkit.auditing.request import Objects, make_request
 
-    try:
+    with writing(out):
         out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write to {out}: {error.strerror}.") from error
-    # A data set that is missing must not come to light hours from now.
+    # Open every case's data now, so that a missing data set is reported before hours of work.
     for case in cases:
-        make_request(case.jobs[0].choices, Objects())
+        make_request(case.runs[0].choices, Objects())
     for case in cases:
         if case.model is not None and not case.model.folder.exists():
             _train(case.model, console)
-        for job in case.jobs:
-            console.print(plain(f"{case.name}: {job.name}", "bold"))
-            _run(recipe, job, console)
+        for planned in case.runs:
+            console.print(plain(f"{case.name}: {planned.name}", "bold"))
+            _run(recipe, planned, console)
 
 
 def _train(model: ModelToTrain, console: Console) -> None:
@@ -46,12 +45,12 @@ def _train(model: ModelToTrain, console: Console) -> None:
     console.print(plain(f"Macro-F1 {training.macro_f1:.3f} on {training.test_rows:,} held-out rows."))
 
 
-def _run(recipe: Recipe, job: Job, console: Console) -> None:
+def _run(recipe: Recipe, planned: PlannedRun, console: Console) -> None:
     if recipe.samples is None:
         from auditkit.api import audit
 
-        audit(out=job.folder, settings=job.choices)
+        audit(out=planned.folder, settings=planned.choices)
     else:
         from auditkit.studies.sampling import run_study
 
-        run_study(job.choices, recipe.samples, job.folder, console)
+        run_study(planned.choices, recipe.samples, planned.folder, console)

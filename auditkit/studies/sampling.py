@@ -9,10 +9,10 @@ from typing import Any
 from rich.console import Console
 
 from auditkit import reasons
+from auditkit.attack.methods import NO_ATTACK
 from auditkit.attack.rankings import Ranker
 from auditkit.attack.variant import Variant
 from auditkit.auditing.plan import make_plan
-from auditkit.auditing.progress import show_progress
 from auditkit.auditing.request import Objects, make_request
 from auditkit.data import Row
 from auditkit.document import Document
@@ -22,18 +22,24 @@ from auditkit.explainers.registry import make_explainer
 from auditkit.explainers.task import Task
 from auditkit.metrics.similarity import persistence, rbo
 from auditkit.models.gate import Gate
+from auditkit.records.folder import check_unused
 from auditkit.report.terminal import plain
+from auditkit.running.files import append_to, replace_file, writing
+from auditkit.running.progress import show_progress
+from auditkit.running.resume import setting_changes, with_recorded
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
 from auditkit.settings.explainers import LimeSettings
 from auditkit.settings.resolve import merge
 from auditkit.settings.samples import SampleSettings
-from auditkit.studies.agreement import Agreement, StudyInfo, append_agreement, open_study
+from auditkit.studies.agreement import AGREEMENTS_FILE, STUDY_FILE, Agreement, Study, StudyInfo, read_study
 
 
 def run_study(choices: Mapping[str, Any], study: SampleSettings, folder: Path, console: Console | None = None) -> None:
     """Continues what `folder` holds of the same study."""
-    request = make_request(merge(choices, {"attack.method": "none"}), Objects())
+    earlier = read_study(folder) if (folder / STUDY_FILE).is_file() else None
+    choices = merge(choices, {"attack.method": NO_ATTACK})
+    request = make_request(with_recorded(choices, earlier.info.settings) if earlier else choices, Objects())
     settings = request.settings
     _check_explainer(settings)
     plan = make_plan(request)
@@ -45,7 +51,16 @@ def run_study(choices: Mapping[str, Any], study: SampleSettings, folder: Path, c
         model=plan.info.model,
         data=plan.info.data,
     )
-    done = {each.row for each in open_study(folder, info)}
+    if earlier:
+        _check_same_study(folder, earlier, info, settings)
+    else:
+        check_unused(folder)
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    kept = earlier.agreements if earlier else []
+    replace_file(folder / AGREEMENTS_FILE, map(_as_line, kept))
+    replace_file(folder / STUDY_FILE, [info.model_dump_json(indent=2).encode(), b"\n"])
+    done = {each.row for each in kept}
     left = [row for row in rows if row.index not in done]
     if console and left:
         passes = len(left) * (study.seeds * sum(study.counts) + study.reference)
@@ -53,8 +68,24 @@ def run_study(choices: Mapping[str, Any], study: SampleSettings, folder: Path, c
         console.print(*notices, plain(f"{len(left):,} documents to go: at most {passes:,} model passes."), sep="\n")
     with show_progress(len(left), console, label="Sampling") as advance:
         for row in left:
-            append_agreement(folder, _measure(row, plan.auditor.gate, settings, study))
+            append_to(folder / AGREEMENTS_FILE, [_as_line(_measure(row, plan.auditor.gate, settings, study))])
             advance()
+
+
+def _as_line(agreement: Agreement) -> bytes:
+    return agreement.model_dump_json().encode() + b"\n"
+
+
+def _check_same_study(folder: Path, earlier: Study, info: StudyInfo, settings: Settings) -> None:
+    # The wanted agreement may change, since it is applied only when the measurements are read.
+    old, new = (
+        (each.study.model_dump(exclude={"agreement"}), each.explainer, each.model.sha256, each.data.sha256)
+        for each in (earlier.info, info)
+    )
+    if old != new or setting_changes(earlier.info.settings, settings):
+        raise InputError(f"{folder} holds a study with other settings, data or weights. Choose another --out.")
+    if len(earlier.agreements) > info.data.chosen:
+        raise InputError(f"{folder} holds {len(earlier.agreements)} documents already. Raise --limit, or change --out.")
 
 
 def _check_explainer(settings: Settings) -> None:

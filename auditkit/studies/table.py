@@ -13,15 +13,15 @@ from auditkit.settings.recipe import Recipe
 from auditkit.studies.agreement import STUDY_FILE, read_study
 from auditkit.studies.findings import agreement_table
 from auditkit.studies.measures import ATTACK_RANGES, measure, range_in
-from auditkit.studies.recipes import Job, PlannedCase
-from auditkit.studies.writing import Section, markdown, readable, write_files
+from auditkit.studies.recipes import PlannedCase, PlannedRun
+from auditkit.studies.writing import PageSection, markdown, readable, write_files
 from auditkit.verdict.scores import ScoredRun
 
 _TABLE_ONE = ("mean", "median", "min")
 
 
 @dataclass(frozen=True)
-class Line:
+class TableRow:
     """A row of the table. Without figures it was not run."""
 
     name: str
@@ -43,47 +43,42 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Block:
+class CaseRows:
     """The rows of one case."""
 
     case: PlannedCase
-    lines: list[Line]
+    rows: list[TableRow]
     published: Mapping[str, Mapping[str, float]]
 
 
-def read_blocks(recipe: Recipe, cases: Sequence[PlannedCase]) -> list[Block]:
+def read_case_rows(recipe: Recipe, cases: Sequence[PlannedCase]) -> list[CaseRows]:
+    def rows(planned: PlannedRun) -> list[TableRow]:
+        return _sampled(planned) if recipe.samples else _audited(planned, recipe.figures)
+
     return [
-        Block(
-            case,
-            [
-                line
-                for job in case.jobs
-                for line in (_sampled(job) if recipe.samples else _audited(job, recipe.figures))
-            ],
-            recipe.published.get(case.published or "", {}),
-        )
+        CaseRows(case, [row for run in case.runs for row in rows(run)], recipe.published.get(case.published or "", {}))
         for case in cases
     ]
 
 
-def write_table(recipe: Recipe, blocks: Sequence[Block], out: Path) -> str:
+def write_table(recipe: Recipe, results: Sequence[CaseRows], out: Path) -> str:
     """Writes `table.md`, `table.csv` and `table.tex`, and gives the first."""
     columns = recipe.figures or _TABLE_ONE
-    text = markdown(recipe.recipe, [_section(block, columns) for block in blocks])
-    rows = [{"case": block.case.name, **row} for block in blocks for row in _wide(block, columns).rows]
+    text = markdown(recipe.recipe, [_section(result, columns) for result in results])
+    rows = [{"case": result.case.name, **row} for result in results for row in _wide(result, columns).rows]
     latex = export(Table(("case", "row", "source", "documents", *columns), rows), "latex")
-    write_files(out, {"table.md": text, "table.csv": export(_long(blocks, columns), "csv"), "table.tex": latex})
+    write_files(out, {"table.md": text, "table.csv": export(_long(results, columns), "csv"), "table.tex": latex})
     return text
 
 
-def _audited(job: Job, figures: Sequence[str]) -> list[Line]:
-    if not (job.folder / INFO_FILE).is_file():
-        return [Line(name) for name in job.rows.values()]
-    run = ScoredRun(read_run(job.folder))
-    return [_line(run, explainer, name, figures) for explainer, name in job.rows.items()]
+def _audited(planned: PlannedRun, figures: Sequence[str]) -> list[TableRow]:
+    if not (planned.folder / INFO_FILE).is_file():
+        return [TableRow(name) for name in planned.rows.values()]
+    run = ScoredRun(read_run(planned.folder))
+    return [_table_row(run, explainer, name, figures) for explainer, name in planned.rows.items()]
 
 
-def _line(run: ScoredRun, explainer: str, name: str, figures: Sequence[str]) -> Line:
+def _table_row(run: ScoredRun, explainer: str, name: str, figures: Sequence[str]) -> TableRow:
     records, corruption = run.records.get(explainer, []), run.info.model.verdict_corruption
     values = {figure: [measure(record, figure, corruption) for record in records] for figure in figures}
     estimates = {
@@ -93,52 +88,53 @@ def _line(run: ScoredRun, explainer: str, name: str, figures: Sequence[str]) -> 
     attacked = not ATTACK_RANGES.keys().isdisjoint(figures)
     lost = Counter(filter(None, (record.reason or (record.attack_reason if attacked else None) for record in records)))
     lost["not run yet"] = run.info.data.chosen - len(records)
-    return Line(name, estimates, +lost, _setup(run.info.model, run.info.data))
+    return TableRow(name, estimates, +lost, _setup(run.info.model, run.info.data))
 
 
-def _sampled(job: Job) -> list[Line]:
-    if not (job.folder / STUDY_FILE).is_file():
-        return [Line(job.name)]
-    study = read_study(job.folder)
+def _sampled(planned: PlannedRun) -> list[TableRow]:
+    if not (planned.folder / STUDY_FILE).is_file():
+        return [TableRow(planned.name)]
+    study = read_study(planned.folder)
     lost = study.skipped + Counter({"not run yet": study.info.data.chosen - len(study.agreements)})
-    return [Line(job.name, study.table_one(), lost, _setup(study.info.model, study.info.data), agreement_table(study))]
+    setup = _setup(study.info.model, study.info.data)
+    return [TableRow(planned.name, study.table_one(), lost, setup, agreement_table(study))]
 
 
 def _setup(model: ModelInfo, data: DataInfo) -> str:
     return f"Model: {model.name}. {data.description}"
 
 
-def _section(block: Block, columns: Sequence[str]) -> Section:
-    setups = dict.fromkeys(line.setup for line in block.lines if line.setup)
+def _section(result: CaseRows, columns: Sequence[str]) -> PageSection:
+    setups = dict.fromkeys(row.setup for row in result.rows if row.setup)
     if not setups:
-        return Section(block.case.name, ["Missing: this case has not been run."])
-    parts: list[str | Table] = [*setups, *([f"Paper: {block.case.published}."] if block.published else [])]
-    parts.append(_wide(block, columns))
+        return PageSection(result.case.name, ["Missing: this case has not been run."])
+    parts: list[str | Table] = [*setups, *([f"Paper: {result.case.published}."] if result.published else [])]
+    parts.append(_wide(result, columns))
     losses: dict[str, list[str]] = {}
-    for line in block.lines:
-        if line.lost:
-            losses.setdefault("; ".join(f"{reason} ({n})" for reason, n in line.lost.items()), []).append(line.name)
+    for row in result.rows:
+        if row.lost:
+            losses.setdefault("; ".join(f"{reason} ({n})" for reason, n in row.lost.items()), []).append(row.name)
     parts += [f"Documents without a figure for {', '.join(names)}: {loss}." for loss, names in losses.items()]
-    return Section(block.case.name, [*parts, *(line.detail for line in block.lines if line.detail)])
+    return PageSection(result.case.name, [*parts, *(row.detail for row in result.rows if row.detail)])
 
 
-def _wide(block: Block, columns: Sequence[str]) -> Table:
+def _wide(result: CaseRows, columns: Sequence[str]) -> Table:
     rows: list[dict[str, Cell]] = []
-    for line in block.lines:
-        ours = {figure: readable(estimate) for figure, estimate in line.figures.items()}
-        rows.append({"row": line.name, "source": "ours", "documents": line.documents, **ours})
-        if theirs := block.published.get(line.name):
+    for row in result.rows:
+        ours = {figure: readable(estimate) for figure, estimate in row.figures.items()}
+        rows.append({"row": row.name, "source": "ours", "documents": row.documents, **ours})
+        if theirs := result.published.get(row.name):
             shown = {figure: max(f"{value:.2f}", f"{value:g}", key=len) for figure, value in theirs.items()}
-            rows.append({"row": line.name, "source": "paper", **shown})
-    return Table(("row", *(["source"] if block.published else []), "documents", *columns), rows)
+            rows.append({"row": row.name, "source": "paper", **shown})
+    return Table(("row", *(["source"] if result.published else []), "documents", *columns), rows)
 
 
-def _long(blocks: Sequence[Block], columns: Sequence[str]) -> Table:
+def _long(results: Sequence[CaseRows], columns: Sequence[str]) -> Table:
     rows: list[dict[str, Cell]] = []
-    for block in blocks:
-        for line in block.lines:
+    for result in results:
+        for row in result.rows:
             for figure in columns:
-                ours, paper = line.figures.get(figure), block.published.get(line.name, {}).get(figure)
-                place = {"case": block.case.name, "row": line.name, "figure": figure}
+                ours, paper = row.figures.get(figure), result.published.get(row.name, {}).get(figure)
+                place = {"case": result.case.name, "row": row.name, "figure": figure}
                 rows.append({**place, "documents": ours.n if ours else 0, **dict(ours or {}), "paper": paper})
     return Table(("case", "row", "figure", "documents", "mean", "low", "high", "paper"), rows)

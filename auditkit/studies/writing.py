@@ -5,20 +5,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from auditkit.errors import InputError
 from auditkit.metrics.intervals import Estimate
 from auditkit.report.tables import Table, export
+from auditkit.running.files import writing
 from auditkit.wording import number, printable
 
 
 @dataclass(frozen=True)
-class Section:
+class PageSection:
     title: str
     # Paragraphs, tables, and images beside the page.
     parts: Sequence[str | Table | Path]
 
 
-def markdown(title: str, sections: Sequence[Section]) -> str:
+def markdown(title: str, sections: Sequence[PageSection]) -> str:
     blocks = [f"# {_escaped(title)}\n"]
     for section in sections:
         blocks += [f"## {_escaped(section.title)}\n", *map(_part, section.parts)]
@@ -37,12 +37,10 @@ def readable(estimate: Estimate | None) -> str:
 
 
 def write_files(folder: Path, files: Mapping[str, str]) -> None:
-    try:
+    with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in files.items():
             (folder / name).write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
 
 
 def _part(part: str | Table | Path) -> str:

@@ -62,7 +62,7 @@ def _fit(examples: Examples, dataset: str, settings: TrainSettings, folder: Path
     import torch
     from sklearn.metrics import accuracy_score, f1_score
 
-    from auditkit.auditing.progress import show_progress
+    from auditkit.running.progress import show_progress
     from auditkit.training.fitting import Learner
 
     with torch.random.fork_rng(devices=[]):

@@ -8,7 +8,7 @@ from auditkit import InputError
 from auditkit.cli import app
 from auditkit.data import Row
 from auditkit.records.schema import Record
-from auditkit.running import agenda
+from auditkit.running import jobs
 from auditkit.running.faults import interrupting
 from auditkit.settings.resolve import resolve
 
@@ -16,14 +16,14 @@ from auditkit.settings.resolve import resolve
 CRAMPED = """
 import resource
 from auditkit.cli import main
-import auditkit.running.ledger as ledger
-append = ledger.Ledger.append
+import auditkit.running.writer as writer
+append = writer.RunWriter.append
 def cramped(self, record):
     if record.row == 2:
         limit = (self.folder / "records.jsonl").stat().st_size + 100
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
     append(self, record)
-ledger.Ledger.append = cramped
+writer.RunWriter.append = cramped
 main()
 """
 
@@ -110,9 +110,9 @@ def test_bad_durations(given):
 
 def test_a_document_that_would_overrun_is_not_started(monkeypatch):
     now = 0.0
-    monkeypatch.setattr(agenda.time, "monotonic", lambda: now)
-    left = agenda.Agenda([agenda.Job(Row(row, "a"), None, ("x",)) for row in range(9)], 10, deadline=100)
+    monkeypatch.setattr(jobs.time, "monotonic", lambda: now)
+    left = jobs.JobQueue([jobs.Job(Row(row, "a"), None, ("x",)) for row in range(9)], 10, deadline=100)
     while job := left.take():
         now += 30
-        left.note(Record(row=job.row.index, explainer="x", status="ok", text="a", seconds={"explain": 30}))
+        left.count_record(Record(row=job.row.index, explainer="x", status="ok", text="a", seconds={"explain": 30}))
     assert (now, len(left)) == (90, 6)

@@ -16,7 +16,7 @@ import pytest
 from toys import tiny_checkpoint
 
 from auditkit import InputError
-from auditkit.running import shipment
+from auditkit.running import worker_setup
 from auditkit.running.worker import Worker
 from auditkit.settings.resolve import resolve
 
@@ -101,7 +101,7 @@ def test_two_nodes_equal_a_serial_run_without_the_files_and_with_a_worker_killed
 
 def test_a_model_folder_a_synonym_file_and_an_attack_load_from_their_copies(bench, tmp_path_factory):
     from auditkit.auditing.request import Objects, make_request
-    from auditkit.running.agenda import Job
+    from auditkit.running.jobs import Job
 
     tiny_checkpoint("tiny", "bert")
     Path("near.json").write_text(json.dumps({"film": ["movie"], "cast": ["crew"]}))
@@ -111,11 +111,11 @@ def test_a_model_folder_a_synonym_file_and_an_attack_load_from_their_copies(benc
     serial = bench.audit(model="tiny", attack=None, limit=1, settings=settings)
     info = json.loads(Path("run/run.json").read_text())
     request = make_request(settings | {"data": {"dataset": "data.csv"}, "run": {"ray": "auto"}}, Objects())
-    sent, root = shipment.make_shipment(request, info["model"]["sha256"]), tmp_path_factory.mktemp("node")
+    sent, root = worker_setup.make_setup(request, info["model"]["sha256"]), tmp_path_factory.mktemp("node")
     row = next(request.source.rows())
-    for path in shipment.files_to_send(request.settings):
-        shipment.mirrored(root, path).parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(path, shipment.mirrored(root, path))
+    for path in worker_setup.files_to_send(request.settings):
+        worker_setup.path_under(root, path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(path, worker_setup.path_under(root, path))
     assert not any(Path("tiny").iterdir())
     worker = Worker(root)
     assert worker.load(sent).resources == info["resources"]
@@ -153,6 +153,6 @@ def test_a_missing_extra_is_named(bench, monkeypatch):
     ],
 )
 def test_a_cluster_is_divided(run, cores, gpus, expected):
-    from auditkit.running.cluster import Share, divide
+    from auditkit.running.cluster import ClusterShare, divide
 
-    assert divide(resolve({"run": run}), cores, gpus) == Share(*expected)
+    assert divide(resolve({"run": run}), cores, gpus) == ClusterShare(*expected)

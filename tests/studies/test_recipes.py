@@ -12,7 +12,7 @@ from auditkit.cli import app
 from auditkit.plugins import load_reference
 from auditkit.settings.resolve import resolve
 from auditkit.studies.measures import RANGES, measure, range_in
-from auditkit.studies.recipes import Changes, plan_cases, read_recipe, slug
+from auditkit.studies.recipes import RecipeOverrides, plan_cases, read_recipe, slug
 from auditkit.verdict.scores import ScoredRun
 
 RECIPES = Path(__file__).parents[2] / "recipes"
@@ -39,7 +39,7 @@ def cells():
 
 def planned(name, size="small", **changes):
     recipe = read_recipe(RECIPES / f"{name}.toml")
-    return recipe, plan_cases(recipe, Changes(size, **changes), Path("out"), Path("models"))
+    return recipe, plan_cases(recipe, RecipeOverrides(size, **changes), Path("out"), Path("models"))
 
 
 @pytest.mark.parametrize("size", ["small", "paper"])
@@ -47,7 +47,7 @@ def planned(name, size="small", **changes):
 def test_every_published_figure_has_its_place_in_the_table(name, size):
     recipe, cases = planned(name, size)
     for case in cases:
-        rows = [row for job in case.jobs for row in job.rows.values()]
+        rows = [row for planned in case.runs for row in planned.rows.values()]
         assert len(set(rows)) == len(rows)
         for row, figures in recipe.published.get(case.published, {}).items():
             assert row in rows
@@ -66,20 +66,20 @@ def test_the_published_figures_agree_with_each_other():
 
 
 def test_the_paper_size_has_the_papers_settings():
-    settings = {case.name: resolve(case.jobs[-1].choices) for case in planned("xaifooler-table3", "paper")[1]}
+    settings = {case.name: resolve(case.runs[-1].choices) for case in planned("xaifooler-table3", "paper")[1]}
     assert [(own.lime.samples, own.attack.k, own.attack.p) for name, own in settings.items() if "roberta" in name] == [
         (4500, 5, 0.75),
         (2500, 3, 0.49),
         (1500, 2, 0.32),
     ]
-    evolution = resolve(planned("evodropx-table3", "paper")[1][0].jobs[0].choices).evodropx
+    evolution = resolve(planned("evodropx-table3", "paper")[1][0].runs[0].choices).evodropx
     assert (evolution.search, evolution.population, evolution.generations, evolution.seeds) == ("paper", 400, 200, 3)
 
 
 def test_recipes_share_a_model_and_the_users_choices_win():
     assert [case.model for case in planned("xaifooler-table1")[1]] == [c.model for c in planned("xaifooler-table3")[1]]
     _, cases = planned("xaifooler-table3", settings={"model.name": "a/b", "lime.samples": "77"}, attacks=["xaifooler"])
-    own = resolve(cases[0].jobs[-1].choices)
+    own = resolve(cases[0].runs[-1].choices)
     assert (cases[0].model, own.model.name, own.lime.samples, own.attack.method) == (None, "a/b", 77, "xaifooler")
 
 

@@ -6,7 +6,8 @@ from typer.testing import CliRunner
 from auditkit import InputError
 from auditkit.cli import app
 from auditkit.metrics.intervals import Estimate
-from auditkit.studies.agreement import Needed, advice, read_study, samples_needed
+from auditkit.settings.former import FORMER_DEFAULTS
+from auditkit.studies.agreement import SamplesNeeded, advice, read_study, samples_needed
 
 
 def study(*arguments, out="out"):
@@ -36,6 +37,14 @@ def test_more_samples_agree_better_and_a_broken_study_continues(workshop):
         study("--seed", "1")
     with pytest.raises(InputError, match="holds 4 documents already"):
         study("--limit", "2")
+
+
+def test_a_study_continues_under_a_former_default(workshop, monkeypatch):
+    study("--limit", "1", "--set", "attack.p=0.5")
+    monkeypatch.setitem(FORMER_DEFAULTS, "attack.p", 0.5)
+    study("--limit", "2")
+    found = read_study(Path("out"))
+    assert (len(found.measured), found.info.settings["attack"]["p"]) == (2, 0.5)
 
 
 def test_a_study_without_a_document_fails_and_says_why(workshop):
@@ -72,15 +81,15 @@ def test_bad_options(workshop, arguments, message):
     [
         (
             (0.8, 0.89, 0.91, 0.93),
-            Needed(2000, 3000, 4000),
+            SamplesNeeded(2000, 3000, 4000),
             "allow 2,000 to 4,000. To be safe, use --set lime.samples=4000",
         ),
         # A count that reached it by luck is no answer while a larger one falls short.
-        ((0.93, 0.85, 0.93), Needed(1000, 3000, 3000), "3,000 samples give"),
-        ((0.95, 0.96), Needed(1000, 1000, 1000), "fewer were not tried"),
-        ((0.8, 0.91), Needed(2000, 2000, None), "to more than 2,000"),
-        ((0.8, 0.89), Needed(2000, None, None), "do not rule out 2,000"),
-        ((0.7, 0.8), Needed(None, None, None), "No tried count"),
+        ((0.93, 0.85, 0.93), SamplesNeeded(1000, 3000, 3000), "3,000 samples give"),
+        ((0.95, 0.96), SamplesNeeded(1000, 1000, 1000), "fewer were not tried"),
+        ((0.8, 0.91), SamplesNeeded(2000, 2000, None), "to more than 2,000"),
+        ((0.8, 0.89), SamplesNeeded(2000, None, None), "do not rule out 2,000"),
+        ((0.7, 0.8), SamplesNeeded(None, None, None), "No tried count"),
     ],
 )
 def test_the_count_that_is_needed(means, needed, words):
@@ -89,4 +98,4 @@ def test_the_count_that_is_needed(means, needed, words):
 
 
 def test_one_document_gives_no_safe_count():
-    assert samples_needed({1000: Estimate(mean=1, low=None, high=None, n=1)}, 0.9) == Needed(1000, 1000, None)
+    assert samples_needed({1000: Estimate(mean=1, low=None, high=None, n=1)}, 0.9) == SamplesNeeded(1000, 1000, None)

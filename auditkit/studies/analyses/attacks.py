@@ -10,7 +10,7 @@ from auditkit.records.schema import Record
 from auditkit.report.tables import Cell, Table
 from auditkit.studies.analyses.groups import Group
 from auditkit.studies.analyses.plots import drawing
-from auditkit.studies.writing import Section
+from auditkit.studies.writing import PageSection
 from auditkit.wording import number, percent
 
 _SHIFTS = {"rbo": "RBO, the search's seed", "fresh_rbo": "RBO, fresh seeds", "abs": "ABS"}
@@ -18,11 +18,11 @@ _SHIFTS = {"rbo": "RBO, the search's seed", "fresh_rbo": "RBO, fresh seeds", "ab
 _STAGES = {"explain": ("explain",), "attack": ("attack", "language")}
 
 
-def shifts_section(groups: Sequence[Group], out: Path) -> Section:
+def shifts_section(groups: Sequence[Group], out: Path) -> PageSection:
     title = "Distribution of shifts"
     attacked = [group for group in groups if group.values("rbo")]
     if not attacked:
-        return Section(title, ["Not analysed: no explanation here was attacked."])
+        return PageSection(title, ["Not analysed: no explanation here was attacked."])
     with drawing(image := out / "shifts.png", 9, 3) as figure:
         panels = figure.subplots(1, len(_SHIFTS), sharey=True)
         for axes, (name, label) in zip(panels, _SHIFTS.items(), strict=True):
@@ -31,7 +31,7 @@ def shifts_section(groups: Sequence[Group], out: Path) -> Section:
         panels[0].set_ylabel("share of documents at or below")
         figure.legend(lines, [group.name for group in attacked], loc="outside right center")
     rows = [_shift_row(group) for group in attacked]
-    return Section(title, ["Each cell has the median and the quartiles.", image, Table(tuple(rows[0]), rows)])
+    return PageSection(title, ["Each cell has the median and the quartiles.", image, Table(tuple(rows[0]), rows)])
 
 
 def _shift_row(group: Group) -> dict[str, Cell]:
@@ -46,7 +46,7 @@ def _shift_row(group: Group) -> dict[str, Cell]:
     return row | {"successes": percent(fmean(group.values("success")))}
 
 
-def cost_section(groups: Sequence[Group]) -> Section:
+def cost_section(groups: Sequence[Group]) -> PageSection:
     rows = [
         _cost_row(group, stage) for group in groups for stage in _STAGES if stage == "explain" or group.values("rbo")
     ]
@@ -54,7 +54,7 @@ def cost_section(groups: Sequence[Group]) -> Section:
         "Seconds depend on the machine and on its other work; passes do not. An input that an earlier explainer of the "
         "run had asked for costs nothing. A token is one of the document's, or a unit if the model takes strings."
     )
-    return Section("Run time", [note, Table(tuple(rows[0]), rows)])
+    return PageSection("Run time", [note, Table(tuple(rows[0]), rows)])
 
 
 def _cost_row(group: Group, stage: str) -> dict[str, Cell]:

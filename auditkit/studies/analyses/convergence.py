@@ -10,7 +10,7 @@ from auditkit.records.schema import Record
 from auditkit.report.tables import Cell, Table
 from auditkit.studies.analyses.groups import Group
 from auditkit.studies.analyses.plots import drawing
-from auditkit.studies.writing import Section
+from auditkit.studies.writing import PageSection
 
 _SETTLED = 0.99
 
@@ -22,11 +22,11 @@ def histories(records: Sequence[Record]) -> Floats:
     return np.array([[np.pad(run, (0, longest - len(run)), mode="edge") for run in own] for own in runs])
 
 
-def convergence_section(groups: Sequence[Group], out: Path) -> Section:
+def convergence_section(groups: Sequence[Group], out: Path) -> PageSection:
     title = "Convergence of the evolution"
     evolved = {group.name: found for group in groups if (found := list(filter(_evolved, group.records)))}
     if not evolved:
-        return Section(title, ["Not analysed: no explanation here was evolved."])
+        return PageSection(title, ["Not analysed: no explanation here was evolved."])
     curves = {name: histories(records) for name, records in evolved.items()}
     with drawing(image := out / "convergence.png", 6, 3) as figure:
         axes = figure.subplots()
@@ -41,7 +41,7 @@ def convergence_section(groups: Sequence[Group], out: Path) -> Section:
     note = (
         "The band runs from the worst seed to the best. Documents that were short enough to solve exactly are left out."
     )
-    return Section(title, [note, image, Table(tuple(rows[0]), rows)])
+    return PageSection(title, [note, image, Table(tuple(rows[0]), rows)])
 
 
 def _evolved(record: Record) -> bool:

@@ -12,7 +12,7 @@ from scipy import stats
 from auditkit.report.tables import Cell, Table
 from auditkit.studies.analyses.groups import Group
 from auditkit.studies.analyses.plots import drawing
-from auditkit.studies.writing import Section
+from auditkit.studies.writing import PageSection
 
 
 @dataclass(frozen=True)
@@ -57,13 +57,13 @@ def _shares(variances: np.ndarray) -> np.ndarray:
     return ((k - 1) * errors.sum(axis=1) - errors.sum() / 2) / ((k - 1) * (k - 2))
 
 
-def variance_section(groups: Sequence[Group], figure: str, out: Path) -> Section:
+def variance_section(groups: Sequence[Group], figure: str, out: Path) -> PageSection:
     title = f"Differences in {figure}"
     samples = {group.name: values for group in groups if len(values := group.values(figure)) > 1}
     if len(samples) < 2:
-        return Section(title, ["Not analysed: it takes two explainers or runs with two measured documents each."])
+        return PageSection(title, ["Not analysed: it takes two explainers or runs with two measured documents each."])
     if all(np.ptp(own) == 0 for own in samples.values()):
-        return Section(title, ["Not analysed: the figure does not vary between documents."])
+        return PageSection(title, ["Not analysed: the figure does not vary between documents."])
     confidence = groups[0].run.thresholds.confidence
     found, means = anova(samples, confidence), {name: float(np.mean(own)) for name, own in samples.items()}
     image = out / f"intervals-{figure}.png"
@@ -78,7 +78,7 @@ def variance_section(groups: Sequence[Group], figure: str, out: Path) -> Section
         "has paired intervals. Two intervals in the plot that do not overlap differ by Tukey's test."
     )
     table = Table(("group", "documents", "mean", "sd"), rows)
-    return Section(title, [summary, image, *_warnings(groups, figure), table, _pairs(found, means)])
+    return PageSection(title, [summary, image, *_warnings(groups, figure), table, _pairs(found, means)])
 
 
 def _warnings(groups: Sequence[Group], figure: str) -> list[str]:

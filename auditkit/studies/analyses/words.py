@@ -16,7 +16,7 @@ from auditkit.records.schema import Record
 from auditkit.report.tables import Cell, Table
 from auditkit.studies.analyses.groups import Group
 from auditkit.studies.analyses.plots import COLOURS, drawing
-from auditkit.studies.writing import Section
+from auditkit.studies.writing import PageSection
 from auditkit.wording import percent, printable
 
 # Penn Treebank's tags as the universal ones that the paper uses. Auxiliaries count as verbs, and IN as ADP.
@@ -54,10 +54,10 @@ def top_words(record: Record, reader: Reader, percentage: int = 10) -> list[Word
     return words
 
 
-def word_sections(groups: Sequence[Group], encoder: str, out: Path) -> list[Section]:
+def word_sections(groups: Sequence[Group], encoder: str, out: Path) -> list[PageSection]:
     open_groups = [group for group in groups if not group.run.info.redacted]
     if not open_groups:
-        return [Section("The top 10% of words", ["Not analysed: a redacted run holds no words."])]
+        return [PageSection("The top 10% of words", ["Not analysed: a redacted run holds no words."])]
     reader = Reader(load_tagger("pattern"))
     tops = {
         group.name: [word for record in group.records for word in top_words(record, reader)] for group in open_groups
@@ -69,7 +69,7 @@ def word_sections(groups: Sequence[Group], encoder: str, out: Path) -> list[Sect
     return [_parts_section(tops | {_ALL: everything}, out), mapped]
 
 
-def _parts_section(words: Mapping[str, list[Word]], out: Path) -> Section:
+def _parts_section(words: Mapping[str, list[Word]], out: Path) -> PageSection:
     tallies = {name: Counter(word.part for word in own) for name, own in words.items()}
     shares = np.array([[tally[part] / tally.total() for part in _PARTS] for tally in tallies.values()])
     image = out / "parts-of-speech.png"
@@ -85,15 +85,15 @@ def _parts_section(words: Mapping[str, list[Word]], out: Path) -> Section:
         for name, own in zip(words, shares.tolist(), strict=True)
     ]
     note = f"Tagged by TextBlob's pattern tagger, which knows only English. The row '{_ALL}' is what chance would give."
-    return Section("Parts of speech of the top 10%", [note, image, Table(("group", "units", *_PARTS), rows)])
+    return PageSection("Parts of speech of the top 10%", [note, image, Table(("group", "units", *_PARTS), rows)])
 
 
-def _map_section(tops: Mapping[str, list[Word]], encoder: str, out: Path) -> Section:
+def _map_section(tops: Mapping[str, list[Word]], encoder: str, out: Path) -> PageSection:
     title = "Map of the top 10% of words"
     tallies = {name: Counter(word.text for word in own if word.part != "PUNCT") for name, own in tops.items()}
     vocabulary = [word for word, _ in sum(tallies.values(), Counter[str]()).most_common(_MOST_MAPPED)]
     if encoder == "none" or len(vocabulary) < _FEWEST_MAPPED:
-        return Section(title, [f"Not drawn: it takes an --encoder and {_FEWEST_MAPPED} different words."])
+        return PageSection(title, [f"Not drawn: it takes an --encoder and {_FEWEST_MAPPED} different words."])
     from sklearn.manifold import TSNE
 
     projection = TSNE(perplexity=min(30, (len(vocabulary) - 1) / 3), metric="cosine", random_state=0)
@@ -103,7 +103,7 @@ def _map_section(tops: Mapping[str, list[Word]], encoder: str, out: Path) -> Sec
         f"t-SNE of {len(vocabulary):,} words as {encoder} embeds them. Each panel colours one group's words, sized by "
         "how often it chose them. Nearby words are alike; larger distances mean nothing."
     )
-    return Section(title, [note, image])
+    return PageSection(title, [note, image])
 
 
 def _embed(words: list[str], encoder: str) -> Floats:

@@ -22,25 +22,25 @@ _INSTALLED = (sys.prefix, sys.base_prefix, site.getusersitepackages(), Path(__fi
 
 
 @dataclass(frozen=True)
-class Shipment:
+class WorkerSetup:
     settings: Settings
-    # Pickled `Objects`, unpacked where a failure can be reported.
+    # `Objects`, kept pickled until `Worker.load`, which can report a failure to unpickle them.
     objects: bytes
     pairs: bool
     # What the model must hash to.
     sha256: str
     # For a cluster: each name in the settings that is a path, made absolute.
-    places: dict[str, str]
+    paths: dict[str, str]
 
 
-def make_shipment(request: Request, sha256: str) -> Shipment:
+def make_setup(request: Request, sha256: str) -> WorkerSetup:
     settings, remote = request.settings, request.settings.run.ray is not None
-    places = {name: _absolute(name) for name in _paths(settings)} if remote else {}
-    return Shipment(settings, _pickled(replace(request.objects, table=None), remote), request.pairs, sha256, places)
+    paths = {name: _absolute(name) for name in _paths(settings)} if remote else {}
+    return WorkerSetup(settings, _pickled(replace(request.objects, table=None), remote), request.pairs, sha256, paths)
 
 
-def mirrored(root: Path, path: str | Path) -> Path:
-    """Files keep their whole path under a worker's root, so they lie beside each other as they did."""
+def path_under(root: Path, path: str | Path) -> Path:
+    """Where a sent file lies on a node. It keeps its whole path, so relative paths between files still work."""
     return root.joinpath(*Path(path).parts[1:])
 
 
@@ -50,7 +50,7 @@ def files_to_send(settings: Settings) -> set[Path]:
         if is_file_reference(name):
             files.update(_with_imports(name))
         else:
-            # A trainer leaves its checkpoints in the model's folder.
+            # A model's subfolders are left out, since they hold a trainer's large checkpoints.
             files.update(_files_in(Path(_absolute(name)), "*" if name == settings.model.name else "**/*"))
     for name in settings.run.files:
         if not Path(name).expanduser().exists():
@@ -71,7 +71,7 @@ def _paths(settings: Settings) -> list[str]:
 def _absolute(name: str) -> str:
     if is_file_reference(name):
         return f"{referenced_file(name).resolve()}:{name.rpartition(':')[2]}"
-    # Links stay as they are named, since the code that reads them knows them by that name.
+    # Not resolve(): the user's code opens a symbolic link by the link's name.
     return os.path.normpath(Path(name).expanduser().absolute())
 
 
@@ -100,7 +100,7 @@ def _own_file(module: ModuleType | None) -> Path | None:
 
 
 def _pickled(objects: Objects, remote: bool) -> bytes:
-    """The code behind an object goes with it, wherever a worker could not import it."""
+    """An object's module is pickled with it if a worker could not import that module."""
     given: list[Any] = [objects.model, objects.attack, *objects.explainers.values()]
     names = {getattr(each, "__module__", None) or "" for each in given} - cloudpickle.list_registry_pickle_by_value()
     with ExitStack() as stack:

@@ -26,20 +26,15 @@ def show_progress(
             bar.advance(task, 0)
             yield lambda: bar.advance(task)
     else:
-        yield _Log(total, console, done, label).advance
+        start = shown = time.monotonic()
+        made = 0
 
+        def advance() -> None:
+            nonlocal made, shown
+            made += 1
+            if (now := time.monotonic()) - shown >= _LOG_SECONDS:
+                left = timedelta(seconds=round((now - start) / made * (total - done - made)))
+                console.print(f"{label}: {done + made}/{total}, about {left} left", highlight=False)
+                shown = now
 
-class _Log:
-    def __init__(self, total: int, console: Console, done: int, label: str) -> None:
-        self._total, self._console, self._label = total, console, label
-        self._done = self._earlier = done
-        self._start = self._shown = time.monotonic()
-
-    def advance(self) -> None:
-        self._done += 1
-        now = time.monotonic()
-        if now - self._shown >= _LOG_SECONDS:
-            each = (now - self._start) / (self._done - self._earlier)
-            left = timedelta(seconds=round(each * (self._total - self._done)))
-            self._console.print(f"{self._label}: {self._done}/{self._total}, about {left} left", highlight=False)
-            self._shown = now
+        yield advance

@@ -7,8 +7,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from auditkit.data import Row, Selection
+from auditkit.errors import RunStopped
 from auditkit.records.schema import Record
-from auditkit.running.faults import RunStopped
 from auditkit.wording import count
 
 
@@ -19,11 +19,11 @@ class Job:
     row: Row
     label: int | None
     names: tuple[str, ...]
-    # All of them failed on it in an earlier run.
+    # Each of these explainers failed on the document in an earlier run.
     retry: bool = False
 
     def rest(self) -> "Job | None":
-        """What is left after its next record."""
+        """The job without its first explainer; None if that was the last."""
         return replace(self, names=self.names[1:]) if self.names[1:] else None
 
 
@@ -38,15 +38,15 @@ def jobs_left(
     return sorted(jobs, key=lambda job: job.retry)
 
 
-class Agenda:
-    """`deadline` is a time of `time.monotonic`."""
+class JobQueue:
+    """Hands out jobs until none is left or the next would end after `deadline`, a time of `time.monotonic`."""
 
     def __init__(self, jobs: Sequence[Job], max_failures: int, deadline: float = math.inf) -> None:
-        self.size = sum(len(job.names) for job in jobs)
+        self.records_due = sum(len(job.names) for job in jobs)
         self._waiting, self._returned = deque(jobs), deque[Job]()
         self._max_failures, self._deadline = max_failures, deadline
-        # The new documents under way, with the count of their records that have not failed yet.
-        self._chances: dict[int, int] = {}
+        # For each document under way: how many more of its explainers must fail for it to count as failed.
+        self._until_failed: dict[int, int] = {}
         self._failures = self._records = self._taken = 0
         self._seconds = 0.0
 
@@ -68,24 +68,24 @@ class Agenda:
         job = self._waiting.popleft()
         self._taken += 1
         if not job.retry:
-            self._chances[job.row.index] = len(job.names)
+            self._until_failed[job.row.index] = len(job.names)
         return job
 
     def give_back(self, job: Job) -> None:
-        """A document that was begun is finished first, whatever the time."""
+        """For the job of a worker that died. It is handed out next, even after the deadline."""
         self._returned.append(job)
 
-    def note(self, record: Record) -> None:
-        """Raises RunStopped after too many failed documents in a row. Skips and retries say nothing either way."""
+    def count_record(self, record: Record) -> None:
+        """Raises RunStopped after too many failed documents in a row. Skips and failed retries are not counted."""
         if record.status != "skipped":
             self._records, self._seconds = self._records + 1, self._seconds + sum(record.seconds.values())
         if record.status == "ok":
             self._failures = 0
         if record.status != "error":
-            self._chances.pop(record.row, None)
-        elif record.row in self._chances:
-            self._chances[record.row] -= 1
-            self._failures += not self._chances[record.row]
+            self._until_failed.pop(record.row, None)
+        elif record.row in self._until_failed:
+            self._until_failed[record.row] -= 1
+            self._failures += not self._until_failed[record.row]
         if self._failures >= self._max_failures:
             raise RunStopped(
                 f"The run stopped after {count(self._failures, 'failed document')} in a row (run.max_failures). "
