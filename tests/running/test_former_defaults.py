@@ -88,10 +88,11 @@ def test_a_withheld_value_must_be_given_again(bench):
 def test_the_format_1_fixture_grows_and_keeps_its_records_and_settings(bench):
     shutil.copytree(Path(__file__).parents[1] / "fixtures" / "run-v1", "run")
     choices = {"dataset": "demo", "attack": None, "settings": NO_NETWORKS | {"model.classes": "negative,positive"}}
-    # The fixture's model is not kept, so this one takes its place.
+    # The fixture's model and its version of the demo texts are not kept, so these take their place.
     bench.audit("other", "occlusion", limit=1, **choices | {"attack": "none"})
     old, lines = info(), Path("run/records.jsonl").read_bytes()
-    old["model"]["sha256"] = info("other")["model"]["sha256"]
+    for part in ("model", "data"):
+        old[part]["sha256"] = info("other")[part]["sha256"]
     # As if this release had one more kind of resource.
     del old["resources"]["tagger"]
     Path("run/run.json").write_text(json.dumps(old))
