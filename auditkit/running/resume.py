@@ -1,12 +1,11 @@
 """Whether a run may continue the one in a folder: only if the result is that of an unbroken run."""
 
+import json
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-from pydantic_core import to_jsonable_python
 
 from auditkit.auditing.plan import Plan
 from auditkit.auditing.request import Objects, Request, make_request
@@ -50,7 +49,7 @@ def with_recorded(choices: Choices, recorded: Choices, store: Store = dict) -> C
     """
     was, now = _complete(recorded, store), flatten(store(resolve(choices).model_dump(mode="json")))
     added, stored_defaults = {}, _complete({}, store)
-    for key, former in to_jsonable_python(FORMER_DEFAULTS).items():
+    for key, former in FORMER_DEFAULTS.items():
         # A redacted run may hold a pseudonym. If that stands for anything but the former default, the value is
         # unknown: the key stays unset, and `setting_changes` names it.
         value = former if was[key] == stored_defaults[key] else was[key]
@@ -67,7 +66,8 @@ def setting_changes(recorded: Choices, settings: Settings, store: Store = dict) 
 
 def _complete(recorded: Choices, store: Store) -> Choices:
     """The recorded settings by dotted key, with the former default for each key that their release lacked."""
-    return flatten(store(merge(to_jsonable_python(FORMER_DEFAULTS), recorded)))
+    # Through JSON, so that a tuple in the table equals the list that a run records.
+    return flatten(store(merge(json.loads(json.dumps(FORMER_DEFAULTS)), recorded)))
 
 
 def _stored_settings(old: RunInfo, settings: Choices) -> Choices:
