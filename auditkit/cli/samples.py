@@ -17,7 +17,10 @@ def samples(
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     model: options.Model = None,
-    explainer: Annotated[str | None, Option(metavar="lime|eli5", help="Default: lime.")] = None,
+    explainer: Annotated[
+        str | None, Option(metavar="NAME", help="lime (default), eli5, eli5-stock, or your own.")
+    ] = None,
+    argument: Annotated[str | None, Option(metavar="NAME", help="What sets your own explainer's samples.")] = None,
     agreement: Annotated[float | None, Option(metavar="RBO", help="Wanted between seeds. Default: 0.9.")] = None,
     counts: Annotated[str | None, Option(metavar="A,B", help="Default: 1000 to 7000, in thousands.")] = None,
     reference: Annotated[int | None, Option(metavar="N", help="The count to compare with. Default: 5000.")] = None,
@@ -31,7 +34,7 @@ def samples(
     config: options.Config = None,
     assignments: options.Set = None,
 ) -> None:
-    """Measure how many samples LIME needs on a model to agree with itself."""
+    """Measure how many samples an explainer needs on a model to agree with itself."""
     from rich.console import Console
 
     from auditkit.settings.checking import from_options
@@ -39,7 +42,9 @@ def samples(
     from auditkit.settings.samples import SampleSettings
     from auditkit.wording import printable
 
-    study = from_options(SampleSettings, agreement=agreement, counts=counts, reference=reference, seeds=seeds)
+    study = from_options(
+        SampleSettings, argument=argument, agreement=agreement, counts=counts, reference=reference, seeds=seeds
+    )
     flags = {
         **{"data.dataset": dataset, "data.split": split, "data.dir": data_dir, "data.text_column": text_column},
         **{"data.label_column": label_column, "model.name": model, "explainers": explainer},

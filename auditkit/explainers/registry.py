@@ -72,13 +72,17 @@ def make_explainer(name: str, settings: Settings) -> "Explainer":
         return getattr(import_module(f"auditkit.explainers.{module}"), kind)(*arguments)
     if name.startswith(COLUMN_PREFIX):
         raise InputError(f"{name} is a column of a data set, so it cannot explain another text.")
+    return as_explainer(load_plugin(name), name)
+
+
+def load_plugin(name: str) -> Any:
+    """A user's explainer as its file or package has it: an object, a class or a function."""
     if is_file_reference(name):
-        return as_explainer(load_reference(name), name)
+        return load_reference(name)
     try:
-        found = entry_points(group=ENTRY_POINT_GROUP)[name].load()
+        return entry_points(group=ENTRY_POINT_GROUP)[name].load()
     except Exception as error:
         raise InputError(f"The explainer {name!r} is installed but cannot be loaded: {describe(error)}") from error
-    return as_explainer(found, name)
 
 
 def as_explainer(given: Any, name: str) -> "Explainer":

@@ -1,4 +1,4 @@
-"""The study of how many samples LIME needs."""
+"""The study of how many samples an explainer needs."""
 
 from typing import Annotated
 
@@ -15,6 +15,8 @@ _Counts = Annotated[
 
 
 class SampleSettings(Section):
+    argument: str | None = None
+    """The argument or attribute that sets the samples of a user's explainer."""
     counts: _Counts = (1000, 2000, 3000, 4000, 5000, 6000, 7000)
     """The sample counts to try."""
     reference: int = Field(default=5000, ge=2)

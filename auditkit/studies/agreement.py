@@ -1,4 +1,4 @@
-"""The folder of a study of LIME's sample count, and what follows from it."""
+"""The folder of a study of an explainer's sample count, and what follows from it."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -23,6 +23,8 @@ AGREEMENTS_FILE = "agreements.jsonl"
 class StudyInfo(Value):
     study: SampleSettings
     explainer: str
+    # Of the file that holds a user's explainer.
+    explainer_sha256: str | None = None
     settings: dict[str, Any]
     model: ModelInfo
     data: DataInfo
@@ -37,6 +39,9 @@ class Agreement(Value):
     words: int | None = None
     with_reference: dict[int, float] = {}
     between_seeds: dict[int, float] = {}
+    # Whether a user's explainer gave other weights for another seed, and for another count. None: not checked.
+    seed_matters: bool | None = None
+    count_matters: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -99,7 +104,23 @@ def samples_needed(curve: dict[int, Estimate], agreement: float) -> SamplesNeede
     )
 
 
-def advice(curve: dict[int, Estimate], agreement: float) -> str:
+def conclusion(study: Study) -> str:
+    """An explainer that ignores the seed or the count agrees with itself for the wrong reason, and gets no number."""
+    name, asked = study.info.explainer, study.info.study
+    if all(each.count_matters is False for each in study.measured):
+        return (
+            f"{asked.argument} changes no weight of {name}, so no count can be advised. Check --argument. If the "
+            "value is used when the explainer is made, give --explainer its class."
+        )
+    if all(each.seed_matters is False for each in study.measured):
+        return (
+            f"{name} ignores task.seed, so its agreement between seeds hides its noise and no count can be advised. "
+            "Draw its samples from task.seed, and repeat the study."
+        )
+    return advice(study.curve("between_seeds"), asked.agreement, asked.argument)
+
+
+def advice(curve: dict[int, Estimate], agreement: float, argument: str | None = None) -> str:
     needed, most = samples_needed(curve, agreement), max(curve)
     goal = f"a mean RBO of {agreement:g} between seeds"
     if needed.likely is None:
@@ -116,7 +137,7 @@ def advice(curve: dict[int, Estimate], agreement: float) -> str:
             f"{needed.possible:,} to more than {most:,}. Raise --limit to narrow them."
         )
     span = "" if needed.possible == needed.sure else f"The intervals allow {needed.possible:,} to {needed.sure:,}. "
-    return f"{answer} {span}To be safe, use --set lime.samples={needed.sure}."
+    return f"{answer} {span}To be safe, use {argument or '--set lime.samples'}={needed.sure}."
 
 
 def read_study(folder: Path) -> Study:

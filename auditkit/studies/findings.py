@@ -1,10 +1,10 @@
-"""A study of LIME's sample count as a page, with XAIFooler's Figure 2."""
+"""A study of an explainer's sample count as a page, with XAIFooler's Figure 2."""
 
 from pathlib import Path
 
 from auditkit.metrics.intervals import Estimate
 from auditkit.report.tables import Cell, Table
-from auditkit.studies.agreement import Study, advice
+from auditkit.studies.agreement import Study, conclusion
 from auditkit.studies.analyses.plots import drawing
 from auditkit.studies.writing import PageSection, markdown, write_files
 from auditkit.wording import count
@@ -30,10 +30,10 @@ def write_findings(study: Study, folder: Path) -> str:
             f"Means over {count(len(study.measured), 'document')} of {words:.0f} words on average, with "
             f"{study.bootstrap.confidence:.0%} intervals. Longer documents need more samples."
         )
-        parts += [scope, agreement_table(study), image, advice(study.curve("between_seeds"), info.study.agreement)]
+        parts += [scope, agreement_table(study), image, conclusion(study)]
     else:
         parts.append("No document could be measured.")
-    text = markdown("LIME's sample count", [PageSection(info.explainer, parts)])
+    text = markdown("How many samples are needed", [PageSection(info.explainer, parts)])
     write_files(folder, {"samples.md": text})
     return text
 

@@ -1,11 +1,13 @@
-"""XAIFooler, Section 3: LIME explains the same documents again with other sample counts and seeds."""
+"""XAIFooler, Section 3: an explainer explains the same documents again with other sample counts and seeds."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+import numpy as np
 from rich.console import Console
 
 from auditkit import reasons
@@ -18,7 +20,7 @@ from auditkit.data import Row
 from auditkit.document import Document
 from auditkit.errors import InputError, Skip, describe
 from auditkit.explainers.answers import explain
-from auditkit.explainers.registry import make_explainer
+from auditkit.explainers.base import Explainer, Explanation
 from auditkit.explainers.task import Task
 from auditkit.metrics.similarity import persistence, rbo
 from auditkit.models.gate import Gate
@@ -29,10 +31,10 @@ from auditkit.running.progress import show_progress
 from auditkit.running.resume import setting_changes, with_recorded
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
-from auditkit.settings.explainers import LimeSettings
 from auditkit.settings.resolve import merge
 from auditkit.settings.samples import SampleSettings
 from auditkit.studies.agreement import AGREEMENTS_FILE, STUDY_FILE, Agreement, Study, StudyInfo, read_study
+from auditkit.studies.sample_count import with_samples
 
 
 def run_study(choices: Mapping[str, Any], study: SampleSettings, folder: Path, console: Console | None = None) -> None:
@@ -41,12 +43,14 @@ def run_study(choices: Mapping[str, Any], study: SampleSettings, folder: Path, c
     choices = merge(choices, {"attack.method": NO_ATTACK})
     request = make_request(with_recorded(choices, earlier.info.settings) if earlier else choices, Objects())
     settings = request.settings
-    _check_explainer(settings)
-    plan = make_plan(request)
+    name = settings.explainers[0]
+    explainers = {n: with_samples(settings, study.argument, n) for n in (*study.counts, study.reference)}
+    plan = make_plan(replace(request, objects=Objects(explainers={name: explainers[study.reference]})))
     rows = plan.selection.rows
     info = StudyInfo(
         study=study,
-        explainer=settings.explainers[0],
+        explainer=name,
+        explainer_sha256=plan.info.explainer_sha256[0],
         settings=plan.info.settings,
         model=plan.info.model,
         data=plan.info.data,
@@ -63,12 +67,14 @@ def run_study(choices: Mapping[str, Any], study: SampleSettings, folder: Path, c
     done = {each.row for each in kept}
     left = [row for row in rows if row.index not in done]
     if console and left:
-        passes = len(left) * (study.seeds * sum(study.counts) + study.reference)
+        samples = len(left) * (study.seeds * sum(study.counts) + study.reference)
         notices = [plain(notice, "yellow") for notice in plan.info.notices]
-        console.print(*notices, plain(f"{len(left):,} documents to go: at most {passes:,} model passes."), sep="\n")
+        console.print(*notices, plain(f"{len(left):,} documents to go: {samples:,} samples in all."), sep="\n")
     with show_progress(len(left), console, label="Sampling") as advance:
         for row in left:
-            append_to(folder / AGREEMENTS_FILE, [_as_line(_measure(row, plan.auditor.gate, settings, study))])
+            append_to(
+                folder / AGREEMENTS_FILE, [_as_line(_measure(row, plan.auditor.gate, explainers, settings, study))]
+            )
             advance()
 
 
@@ -84,18 +90,15 @@ def _check_same_study(folder: Path, earlier: Study, info: StudyInfo, settings: S
     )
     if old != new or setting_changes(earlier.info.settings, settings):
         raise InputError(f"{folder} holds a study with other settings, data or weights. Choose another --out.")
+    if earlier.info.explainer_sha256 not in (None, info.explainer_sha256):
+        raise InputError(f"The file of {info.explainer} has changed since {folder} was begun. Choose another --out.")
     if len(earlier.agreements) > info.data.chosen:
         raise InputError(f"{folder} holds {len(earlier.agreements)} documents already. Raise --limit, or change --out.")
 
 
-def _check_explainer(settings: Settings) -> None:
-    if len(settings.explainers) > 1 or settings.explainers[0] not in {"lime", "eli5"}:
-        raise InputError(
-            f"The study varies lime.samples, so it takes lime or eli5, not {','.join(settings.explainers)}."
-        )
-
-
-def _measure(row: Row, gate: Gate, settings: Settings, study: SampleSettings) -> Agreement:
+def _measure(
+    row: Row, gate: Gate, explainers: Mapping[int, Explainer], settings: Settings, study: SampleSettings
+) -> Agreement:
     gate.forget()
     try:
         if row.problem:
@@ -105,23 +108,35 @@ def _measure(row: Row, gate: Gate, settings: Settings, study: SampleSettings) ->
         if words < 2:
             raise Skip(reasons.TOO_SHORT)
         task = Task.pose(document, gate, settings.explain)
-        reference = _ranking(task, settings, study.reference, "reference")
-        rankings = {n: [_ranking(task, settings, n, seed) for seed in range(study.seeds)] for n in study.counts}
+        reference_task = _seeded(task, settings, study.reference, "reference")
+        reference = explain(explainers[study.reference], reference_task)
+        answers = {
+            n: [explain(explainers[n], _seeded(task, settings, n, seed)) for seed in range(study.seeds)]
+            for n in study.counts
+        }
+        other = next((n for n in study.counts if n != study.reference), None)
+        # Another count with the reference's seed shows whether the user's argument has any effect.
+        recounted = explain(explainers[other], reference_task) if study.argument and other else None
     except Exception as error:
         return Agreement(row=row.index, reason=str(error) if isinstance(error, Skip) else describe(error))
     attack = settings.attack
+    ranker, text = Ranker(as_paper=attack.rankings == "paper"), Variant.unedited(document)
+    best = ranker.rank(text, reference)
+    rankings = {n: [ranker.rank(text, each) for each in own] for n, own in answers.items()}
     p = attack.p if attack.mass is None else persistence(attack.k or min(5, max(1, words // 3)), attack.mass)
     return Agreement(
         row=row.index,
         words=words,
-        with_reference={n: fmean(rbo(reference, each, p) for each in own) for n, own in rankings.items()},
+        with_reference={n: fmean(rbo(best, each, p) for each in own) for n, own in rankings.items()},
         between_seeds={n: fmean(rbo(*pair, p) for pair in combinations(own, 2)) for n, own in rankings.items()},
+        seed_matters=any(_differ(*own[:2]) for own in answers.values()) if study.argument else None,
+        count_matters=None if recounted is None else _differ(reference, recounted),
     )
 
 
-def _ranking(task: Task, settings: Settings, samples: int, draw: int | str) -> list[str]:
-    name = settings.explainers[0]
-    explainer = make_explainer(name, settings.model_copy(update={"lime": LimeSettings(samples=samples)}))
-    seeded = task.seeded(derive_seed(settings.seed, task.text, name, "samples", samples, draw))
-    ranker = Ranker(as_paper=settings.attack.rankings == "paper")
-    return ranker.rank(Variant.unedited(task.document), explain(explainer, seeded))
+def _seeded(task: Task, settings: Settings, samples: int, draw: int | str) -> Task:
+    return task.seeded(derive_seed(settings.seed, task.text, settings.explainers[0], "samples", samples, draw))
+
+
+def _differ(one: Explanation, other: Explanation) -> bool:
+    return not np.array_equal(one.weights, other.weights) or not np.array_equal(one.order, other.order)
