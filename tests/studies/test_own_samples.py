@@ -16,9 +16,9 @@ import numpy as np
 
 
 def function(task, draws=5, seed=None):
-    masks = np.random.default_rng(task.seed if seed is None else seed).random((draws, len(task.units))) < 0.5
-    scores = task.score(masks)
-    return (scores - scores.mean()) @ ~masks / draws
+    # Each unit's true weight is its position, and a draw sees it through heavy noise.
+    generator = np.random.default_rng(task.seed if seed is None else seed)
+    return generator.normal(np.arange(len(task.units)), 8.0, (draws, len(task.units))).mean(axis=0)
 
 
 class Constructor:
@@ -85,7 +85,7 @@ def test_agreement_for_the_wrong_reason_gets_no_count(study, name, cause):
 
 def test_an_edited_explainer_does_not_continue_a_study(study):
     study("own.py:function", "--argument", "draws", "--limit", "1")
-    Path("own.py").write_text(EXPLAINERS.replace("0.5", "0.3"))
+    Path("own.py").write_text(EXPLAINERS.replace("8.0", "4.0"))
     with pytest.raises(InputError, match="has changed"):
         study("own.py:function", "--argument", "draws")
 
