@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 # An error message needs this module, and must not wait for SciPy.
 if TYPE_CHECKING:
     from auditkit.metrics.intervals import Estimate
-    from auditkit.verdict.scores import Axis
+    from auditkit.verdict.axis import Axis
 
 ABSENT = "–"
 # Control characters drive terminals, and the direction overrides reorder whatever is printed after them.
@@ -30,12 +30,12 @@ def percent(value: float | None) -> str:
 
 
 def on_axis(value: float | None, axis: Axis | None = None) -> str:
-    return percent(value) if axis == "faithfulness" else number(value)
+    return percent(value) if axis and axis.as_percent else number(value)
 
 
 def threshold(value: float, axis: Axis) -> str:
     """In full: a declared threshold is never rounded."""
-    return f"{100 * value:g}%" if axis == "faithfulness" else max(f"{value:.2f}", f"{value:g}", key=len)
+    return f"{100 * value:g}%" if axis.as_percent else max(f"{value:.2f}", f"{value:g}", key=len)
 
 
 def interval(estimate: Estimate | None, axis: Axis | None = None) -> str:
@@ -52,10 +52,10 @@ def with_interval(estimate: Estimate | None, axis: Axis | None = None) -> str:
 
 
 def change(estimate: Estimate | None, axis: Axis) -> str:
-    """A signed difference with its interval; faithfulness in percentage points."""
+    """A signed difference with its interval; that of two percentages in points."""
     if estimate is None:
         return ABSENT
-    form, scale, unit = ("{:+z.0f}", 100, " points") if axis == "faithfulness" else ("{:+z.2f}", 1, "")
+    form, scale, unit = ("{:+z.0f}", 100, " points") if axis.as_percent else ("{:+z.2f}", 1, "")
     mean, *ends = (
         form.format(scale * value).replace("-", "−")
         for value in (estimate.mean, estimate.low, estimate.high)
@@ -66,6 +66,10 @@ def change(estimate: Estimate | None, axis: Axis) -> str:
 
 def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def listed(names: list[str]) -> str:
+    return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else "".join(names)
 
 
 def setting_value(value: object) -> str:

@@ -191,6 +191,10 @@ def with_records(run, change, where=lambda record: True):
     return RunData(run.info, [change(record) if where(record) else record for record in run.records])
 
 
+def with_attacks(run, where=lambda record: True, **fields):
+    return with_records(run, lambda record: changed(record, attack=changed(record.attack, **fields)), where)
+
+
 def lost(record, status="error", reason="RuntimeError: out of memory"):
     return Record(row=record.row, explainer=record.explainer, status=status, reason=reason, text=record.text)
 

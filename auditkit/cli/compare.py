@@ -29,8 +29,8 @@ def compare(
         typer.echo(json.dumps(comparison.model_dump(), indent=2))
     elif form:
         typer.echo(export(comparison_table(comparison), form), nl=False)
-        for sentence in (*comparison.notes, *comparison.obstacles):
-            Console(stderr=True).print(plain(sentence))
+        for sentence in (*comparison.notes, *comparison.obstacles, *comparison.next_steps):
+            Console(stderr=True).print(plain(sentence), soft_wrap=True)
     else:
         print_comparison(comparison, Console())
     if gate and not comparison.passed:

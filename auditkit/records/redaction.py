@@ -22,7 +22,7 @@ _EXCEPTION = re.compile(r"\b[A-Z][A-Za-z]*(?:Error|Exception)\b")
 # The settings that name files, columns or labels. Any other that is a plain name is one of auditkit's own choices.
 _PRIVATE_SETTINGS = ("data.", "run.", "model.name", "attack.synonyms", "attack.encoder", "attack.language_model")
 _PUBLIC = re.compile(
-    r"demo|imdb|sst2|amazon|s2d|gb|hate|train|test|validation|auto|none|wordnet|pattern|nltk|flair"
+    r"demo|imdb|sst2|amazon|s2d|gb|hate|train|test|validation|auto|none|wordnet|contextual|pattern|nltk|flair"
     r"|(distilbert|google-bert|openai-community|sentence-transformers|FacebookAI)/[\w.-]+"
 )
 _PLAIN_NAME = re.compile(r"[\w-]+")
@@ -155,6 +155,10 @@ def _settings(value: Any, key: str) -> Any:
     return hide(value) if isinstance(value, str) else value
 
 
+def is_pseudonym(value: object) -> bool:
+    return isinstance(value, str) and bool(_PSEUDONYM.fullmatch(value))
+
+
 def _name(name: str) -> str:
     """A plug-in's name, unless it is a path."""
     return name if _PLAIN_NAME.fullmatch(name) else _source(name)
@@ -162,6 +166,6 @@ def _name(name: str) -> str:
 
 def _source(name: str) -> str:
     """The same pseudonym in every run, so that `compare` still sees what differs."""
-    if _PUBLIC.fullmatch(name) or _PSEUDONYM.fullmatch(name):
+    if _PUBLIC.fullmatch(name) or is_pseudonym(name):
         return name
     return "withheld-" + hashlib.sha256(name.encode()).hexdigest()[:8]

@@ -42,8 +42,9 @@ class Faithfulness(Value):
 class Bounds(Value):
     """What SRG can be on this document, under the verdict's corruption."""
 
-    # Random orders, each with its reverse, so their SRG is its expectation, 0. The curve is their mean.
+    # A random order's expected SRG. It is 0 by definition, since reversing an order negates its SRG.
     floor: float
+    # The mean curve of a few random orders.
     floor_curve: list[float]
     # The exact optimum, or else the best that a search found. An explainer's own order may beat the latter.
     ceiling: float
@@ -77,7 +78,8 @@ class Attack(Value):
     # The protected top k, and RBO's persistence.
     k: int
     p: float
-    # From the search's own seed, so selected for noise. `success` says that `rbo` reached `attack.success_rbo`.
+    # Measured with the seed on which the search chose its swaps, so they overstate the harm.
+    # `success` says that `rbo` reached `attack.success_rbo`.
     rbo: float
     abs: int
     rc: float

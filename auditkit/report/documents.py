@@ -6,6 +6,7 @@ from typing import Any
 
 from auditkit.records.schema import Attack, Record
 from auditkit.report.highlight import levels
+from auditkit.verdict.axes import AXES
 from auditkit.verdict.scores import ScoredRun
 from auditkit.verdict.slices import class_name, correctness
 
@@ -19,7 +20,8 @@ def documents_data(scored: ScoredRun) -> dict[str, Any]:
             by_row.setdefault(record.row, []).append(record)
     return {
         "explainers": list(scored.records),
-        "thresholds": {"faithfulness": scored.thresholds.faithfulness, "stability": scored.thresholds.stability},
+        "thresholds": {name: axis.threshold(scored.thresholds) for name, axis in AXES.items()},
+        "percentages": [name for name, axis in AXES.items() if axis.as_percent],
         "regression": scored.info.model.regression,
         "documents": [_document(scored, by_row[row]) for row in sorted(by_row)],
     }
@@ -45,14 +47,12 @@ def _document(scored: ScoredRun, records: list[Record]) -> dict[str, Any]:
 
 
 def _result(scored: ScoredRun, record: Record) -> dict[str, Any]:
-    share = scored.score(record, "faithfulness")
     return {
         "explainer": record.explainer,
         "status": record.status,
         "reason": record.reason or record.attack_reason,
         "flags": record.flags,
-        "faithfulness": _short(share[0] / share[1]) if share else None,
-        "stability": _short(record.attack.fresh_rbo) if record.attack else None,
+        **{name: _short(axis.value(scored, record)) for name, axis in AXES.items()},
         "attack": record.attack and _attack(record.attack, record),
         # Nearly all of the page's numbers. As a string, they are parsed only when the document is drawn.
         "drawn": json.dumps(_drawn(record, scored.info.model.verdict_corruption), separators=(",", ":")),

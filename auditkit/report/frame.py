@@ -6,12 +6,13 @@ import pandas as pd
 
 from auditkit.records.folder import RunData
 from auditkit.records.schema import Record
+from auditkit.verdict.axes import AXES
 from auditkit.verdict.scores import ScoredRun
 from auditkit.verdict.slices import class_name
 
 _TOP_WORDS = 5
 _LEADING = ["row", "explainer", "status", "reason", "text", "group", "label", "prediction", "target", "probability"]
-_JUDGED = ["faithfulness", "stability", "srg", "ceiling"]
+_JUDGED = [*AXES, "srg", "ceiling"]
 
 
 def records_frame(run: RunData) -> pd.DataFrame:
@@ -24,12 +25,12 @@ def records_frame(run: RunData) -> pd.DataFrame:
 
 
 def _row(scored: ScoredRun, record: Record) -> dict[str, Any]:
-    share = scored.score(record, "faithfulness")
-    row = record.model_dump(include={*_LEADING, "truncated", "length_in_tokens", "attack_reason"})
+    row = record.model_dump(
+        include={*_LEADING, "truncated", "length_in_tokens", "attack_reason", "language", "floor_rbo"}
+    )
     row |= {key: class_name(scored.info.model, row[key]) for key in ("label", "prediction", "target")}
     row |= {
-        "faithfulness": share[0] / share[1] if share else None,
-        "stability": record.attack.fresh_rbo if record.attack else None,
+        **{name: axis.value(scored, record) for name, axis in AXES.items()},
         "srg": scored.srg(record),
         "ceiling": scored.ceilings.get(record.row),
         "units": len(record.explanation),
@@ -42,7 +43,8 @@ def _row(scored: ScoredRun, record: Record) -> dict[str, Any]:
     if record.plausibility:
         row |= record.plausibility.model_dump()
     if record.attack:
-        row |= record.attack.model_dump(exclude={"ranking_before", "ranking_after"})
+        row |= record.attack.model_dump(exclude={"ranking_before", "ranking_after", "tried_by_kind"})
+        row |= {f"tried_{kind}": tried for kind, tried in record.attack.tried_by_kind.items()}
         row["swaps"] = len(record.attack.swaps)
     row |= {f"passes_{purpose}": passes for purpose, passes in record.passes}
     return row | {"seconds": sum(record.seconds.values())}

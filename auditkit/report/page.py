@@ -14,7 +14,8 @@ from auditkit.records.folder import RunData
 from auditkit.report import charts
 from auditkit.report.documents import documents_data
 from auditkit.report.highlight import sides
-from auditkit.verdict.scores import AXES, ScoredRun, flatten, setting
+from auditkit.verdict.axes import AXES
+from auditkit.verdict.scores import ScoredRun, flatten, setting
 from auditkit.verdict.summary import Summary
 
 

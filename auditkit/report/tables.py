@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass
 
 from auditkit.metrics.intervals import Estimate
+from auditkit.verdict.axes import AXES
 from auditkit.verdict.compare import Comparison
-from auditkit.verdict.scores import AXES
 from auditkit.verdict.summary import Summary
 from auditkit.wording import printable
 
@@ -44,7 +44,7 @@ def summary_table(summary: Summary, name: str) -> Table:
         return Table(("dimension", "slice", "explainer", "documents", *AXES), _slice_rows(summary))
     if name == "faithfulness":
         return Table(("explainer", "corruption", "srg", *_CURVE_FIGURES), _corruption_rows(summary))
-    verdicts = ("explainer", "documents", "faithfulness", "faithfulness_verdict", "stability", "stability_verdict")
+    verdicts = ("explainer", "documents", *(axis + end for axis in AXES for end in ("", "_verdict")))
     curves = ("corruption", "srg", "ceiling", *_CURVE_FIGURES)
     counts = ("skipped", "errors", "missing", "tested", "swapped")
     columns = {
@@ -67,8 +67,8 @@ def _explainer_row(summary: Summary, name: str) -> dict[str, Cell]:
         **dict(own.corruptions.get(corruption, {})),
         **dict(own.attack or {}),
         **{key: estimate.mean for key, estimate in own.plausibility.items()},
-        **{f"{axis}_verdict": outcome for axis, outcome in summary.verdicts[name]},
-        **{axis: own.on(axis) for axis in AXES},
+        **{f"{axis}_verdict": outcome for axis, outcome in summary.verdicts[name].items()},
+        **{axis.name: own.on(axis) for axis in AXES.values()},
         "explainer": name,
         "documents": own.counts.ok,
         "corruption": corruption,
@@ -92,7 +92,7 @@ def _difference_rows(summary: Summary) -> list[dict[str, Cell]]:
 
 def _slice_rows(summary: Summary) -> list[dict[str, Cell]]:
     return [
-        {"dimension": part.dimension, "slice": part.name, "explainer": name, "documents": part.documents, **dict(own)}
+        {"dimension": part.dimension, "slice": part.name, "explainer": name, "documents": part.documents, **own}
         for part in summary.slices
         for name, own in part.explainers.items()
     ]

@@ -6,9 +6,9 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from auditkit import wording
+from auditkit.verdict.axes import AXES
+from auditkit.verdict.axis import Outcome
 from auditkit.verdict.compare import Comparison
-from auditkit.verdict.judgement import Outcome
-from auditkit.verdict.scores import AXES
 from auditkit.verdict.summary import Summary
 
 _STYLES: dict[Outcome, str] = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold yellow"}
@@ -58,11 +58,11 @@ def print_summary(summary: Summary, console: Console) -> None:
 
 
 def _scores(summary: Summary) -> Table:
-    table = _table("explainer", "documents", "faithfulness\n(share of best SRG)", "stability\n(fresh-seed RBO)")
+    table = _table("explainer", "documents", *(f"{axis.name}\n({axis.measure})" for axis in AXES.values()))
     for name, own in summary.explainers.items():
         cells = []
-        for axis in AXES:
-            outcome = summary.judgements[name][axis].outcome
+        for axis in AXES.values():
+            outcome = summary.judgements[name][axis.name].outcome
             cells.append(Text.assemble(wording.with_interval(own.on(axis), axis), "\n", (outcome, _STYLES[outcome])))
         table.add_row(plain(name), f"{own.counts.ok:,} of {own.counts.expected:,}", *cells)
     return table
@@ -80,9 +80,9 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
             plain(change.explainer),
             change.axis,
             f"{change.documents:,}",
-            wording.on_axis(change.old, change.axis),
-            wording.on_axis(change.new, change.axis),
-            Text.assemble(wording.change(change.change, change.axis), "\n", outcome),
+            wording.on_axis(change.old, AXES[change.axis]),
+            wording.on_axis(change.new, AXES[change.axis]),
+            Text.assemble(wording.change(change.change, AXES[change.axis]), "\n", outcome),
         )
     console.print(table)
     legend = (
@@ -92,4 +92,7 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
     console.print(plain(legend, "dim"))
     for reason in comparison.obstacles:
         console.print(plain(reason, "yellow"))
+    for step in comparison.next_steps:
+        # Not wrapped, so that its flags can be copied.
+        console.print(plain(f"Next: {step}"), soft_wrap=True)
     console.print(plain(comparison.headline, "bold"))

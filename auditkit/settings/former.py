@@ -7,6 +7,7 @@ from its own record, unless the user sets it.
 from typing import Any
 
 FORMER_DEFAULTS: dict[str, Any] = {
+    "verdict.rules": 1,
     # Early runs of format 1 recorded 0.35 as this default, and resume with it.
     "verdict.max_untested": 0.25,
 }

@@ -4,8 +4,12 @@ from pydantic import Field
 
 from auditkit.settings.base import Section
 
+LATEST_RULES = 2
+
 
 class VerdictSettings(Section):
+    rules: int = Field(default=LATEST_RULES, ge=1, le=LATEST_RULES)
+    """The version of the rules that judge the run. 1 is that of the first release."""
     faithfulness: float = Field(default=0.5, gt=0, le=1)
     """The share of the best attainable SRG that an explainer must reach. 0 is a random order, 1 the best."""
     stability: float = Field(default=0.7, gt=0, le=1)

@@ -2,17 +2,19 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 from auditkit import wording
 from auditkit.errors import InputError
 from auditkit.metrics.intervals import ROUNDING, Bootstrap, Estimate, Score, pooled
 from auditkit.records.folder import RunData
 from auditkit.records.redaction import redact_info, redact_record
-from auditkit.records.schema import Record, RunInfo
+from auditkit.records.schema import Record
 from auditkit.values import Value
-from auditkit.verdict.judgement import Outcome, decide
-from auditkit.verdict.scores import AXES, RANGES, Axis, ScoredRun, flatten
+from auditkit.verdict.axes import AXES
+from auditkit.verdict.axis import Axis, Case, Obstacle, Outcome, decide
+from auditkit.verdict.scores import ScoredRun
+from auditkit.verdict.setups import differences
 
 Pairs = list[tuple[Record, Record]]
 
@@ -21,13 +23,14 @@ class Change(Value):
     """One explainer on one axis. It passes if any loss is within the tolerance, and fails if the loss is beyond it."""
 
     explainer: str
-    axis: Axis
+    axis: str
     documents: int
     old: float | None
     new: float | None
     change: Estimate | None
     outcome: Outcome
     obstacles: list[str]
+    advice: str | None
 
 
 class Comparison(Value):
@@ -43,6 +46,10 @@ class Comparison(Value):
     @property
     def obstacles(self) -> list[str]:
         return list(dict.fromkeys(obstacle for change in self.changes for obstacle in change.obstacles))
+
+    @property
+    def next_steps(self) -> list[str]:
+        return list(dict.fromkeys(change.advice for change in self.changes if change.advice))
 
 
 def compare_runs(old: RunData, new: RunData, tolerance: float) -> Comparison:
@@ -66,7 +73,7 @@ def compare_runs(old: RunData, new: RunData, tolerance: float) -> Comparison:
     shared = {after.row: (before, after) for own in pairs.values() for before, after in own}
     if not shared:
         raise InputError("The runs share no audited document. Audit the same data, with the same --seed and --limit.")
-    axes = AXES if {runs.old.attack_method, runs.new.attack_method} != {"none"} else AXES[:1]
+    axes = [axis for axis in AXES.values() if axis.applies(runs.old) or axis.applies(runs.new)]
     bootstrap = runs.new.bootstrap.corrected(len(names) * len(axes))
     changes = [runs.change(name, axis, own, bootstrap, tolerance) for name, own in pairs.items() for axis in axes]
     return Comparison(
@@ -92,24 +99,32 @@ class _Runs:
         return [(before[identity], record) for identity, record in after.items() if identity in before]
 
     def change(self, explainer: str, axis: Axis, pairs: Pairs, bootstrap: Bootstrap, tolerance: float) -> Change:
-        scores = [both for before, after in pairs if (both := self._scores(before, after, axis))]
+        usable = [(before, after) for before, after in pairs if self._scores(before, after, axis)]
+        scores = [both for before, after in usable if (both := self._scores(before, after, axis))]
         obstacles = list(self._incomparable(axis, pairs))
-        estimate = None if obstacles else bootstrap.difference(scores, RANGES[axis])
-        obstacles = obstacles or list(self._thin_evidence(explainer, axis, pairs))
+        estimate = None if obstacles else bootstrap.difference(scores, axis.range)
+        obstacles = obstacles or self._obstacles(explainer, axis, usable)
         return Change(
             explainer=explainer,
-            axis=axis,
+            axis=axis.name,
             documents=len(scores),
             old=pooled([before for _, before in scores]),
             new=pooled([after for after, _ in scores]),
             change=estimate,
             outcome=decide(estimate, -tolerance - ROUNDING, self.new.thresholds, bool(obstacles)),
-            obstacles=obstacles,
+            obstacles=[obstacle.sentence for obstacle in obstacles],
+            advice=obstacles[0].advice if obstacles else None,
         )
+
+    @cached_property
+    def _alike(self) -> tuple[ScoredRun, ScoredRun]:
+        """Both runs under the older of their rules, for which both have the measurements."""
+        rules = min(self.old.thresholds.rules, self.new.thresholds.rules)
+        return ScoredRun(self.old.run, rules), ScoredRun(self.new.run, rules)
 
     def _scores(self, before: Record, after: Record, axis: Axis) -> tuple[Score, Score] | None:
         """The new score, then the old."""
-        old, new = self.old.score(before, axis), self.new.score(after, axis)
+        old, new = axis.score(self._alike[0], before), axis.score(self._alike[1], after)
         if old is None or new is None:
             return None
         models = {(run.info.model.sha256, run.info.model.verdict_corruption) for run in (self.old, self.new)}
@@ -119,37 +134,34 @@ class _Runs:
             return (new[0], ceiling), (old[0], ceiling)
         return new, old
 
-    def _incomparable(self, axis: Axis, pairs: Pairs) -> Iterator[str]:
+    def _incomparable(self, axis: Axis, pairs: Pairs) -> Iterator[Obstacle]:
         if any(len(before.explanation) != len(after.explanation) for before, after in pairs):
-            yield "The runs cut their texts into different units, so their figures cannot be compared."
+            yield Obstacle(
+                "The runs cut their texts into different units, so their figures cannot be compared.",
+                "Audit again with the old run’s explain.unit.",
+            )
         if any(before.prediction == after.prediction and before.target != after.target for before, after in pairs):
-            yield "The runs explain different classes, so their figures cannot be compared."
-        first, second = self.old.info.model.verdict_corruption, self.new.info.model.verdict_corruption
-        if axis == "faithfulness" and first != second:
-            yield f"Faithfulness cannot be compared: it was judged under {first}, and now under {second}."
-        attack = [text for key, text in _differences(self.old.info, self.new.info).items() if _shapes_attack(key)]
-        if axis == "stability" and attack:
-            yield f"Stability cannot be compared, since the attack differs: {'; '.join(attack)}."
+            yield Obstacle(
+                "The runs explain different classes, so their figures cannot be compared.",
+                "Audit again with the old run’s explain.target and explain.counterfactual.",
+            )
+        if mismatch := axis.mismatch(self.old, self.new):
+            yield mismatch
 
-    def _thin_evidence(self, explainer: str, axis: Axis, pairs: Pairs) -> Iterator[str]:
+    def _obstacles(self, explainer: str, axis: Axis, usable: Pairs) -> list[Obstacle]:
+        """Whatever keeps the new run from a pass also keeps it from showing that nothing got worse."""
         if explainer not in self.new.records:
-            yield f"The new run lacks {explainer}."
-            return
-        limits, expected = self.new.thresholds, self.new.expected(explainer)
-        lost = expected - len(self.new.audited(explainer))
-        if lost and lost / expected > limits.max_lost:
-            yield f"The new run has no result from {explainer} for {lost:,} of {wording.count(expected, 'document')}."
-        usable = [(before, after) for before, after in pairs if self._scores(before, after, axis)]
-        evidence = min(
-            self.old.evidence([before for before, _ in usable], axis),
-            self.new.evidence([after for _, after in usable], axis),
-        )
-        if axis == "stability" and self.new.weak_attack:
-            yield self.new.weak_attack
-        elif evidence < limits.min_documents:
-            yield f"Ruling a regression out needs {limits.min_documents} distinct documents that both runs tested."
+            return [Obstacle(f"The new run lacks {explainer}.", f"Add {explainer} to the new run’s explainers.")]
+        if found := Case(self.new, explainer, axis).obstacles:
+            return [each._replace(sentence=f"{explainer}, in the new run: {each.sentence}") for each in found]
+        needed = self.new.thresholds.min_documents
+        before, after = [before for before, _ in usable], [after for _, after in usable]
+        if min(axis.evidence(self.old, before), axis.evidence(self.new, after)) >= needed:
+            return []
+        sentence = f"Ruling a regression out needs {needed} distinct documents that both runs tested."
+        return [Obstacle(sentence, "Audit the same data in both runs, with the same --seed and a larger --limit.")]
 
-    def notes(self, shared: Pairs, axes: tuple[Axis, ...]) -> Iterator[str]:
+    def notes(self, shared: Pairs, axes: list[Axis]) -> Iterator[str]:
         old, new = self.old.info, self.new.info
         for age, run in {"old": self.old, "new": self.new}.items():
             documents = {_identity(run, record) for name in run.records for record in run.audited(name)}
@@ -161,12 +173,13 @@ class _Runs:
                 f"The model differs: {old.model.name} ({old.model.sha256[:8]}) → {new.model.name} "
                 f"({new.model.sha256[:8]}). Its prediction changed on {wording.count(flipped, 'shared document')}."
             )
-        if others := [text for key, text in _differences(old, new).items() if not _shapes_attack(key)]:
+        if others := [str(each) for each in differences(old, new) if not each.shapes_attack]:
             yield f"Also different: {'; '.join(others)}."
         if added := [name for name in self.new.records if name not in self.old.records]:
             yield f"Only in the new run, so not compared: {', '.join(added)}."
-        if "stability" not in axes:
-            yield "Neither run had an attack, so stability is not compared."
+        for axis in AXES.values():
+            if axis not in axes:
+                yield f"Neither run tested {axis.name}, so it is not compared."
 
 
 def _identity(run: ScoredRun, record: Record) -> Hashable:
@@ -176,30 +189,6 @@ def _identity(run: ScoredRun, record: Record) -> Hashable:
 
 def _redacted(run: RunData) -> RunData:
     return run if run.info.redacted else RunData(redact_info(run.info), [redact_record(r) for r in run.records])
-
-
-def _shapes_attack(key: str) -> bool:
-    """Under another attack, the stability figure answers another question. `success_rbo` is only a label."""
-    return key.startswith("attack.") and key != "attack.success_rbo"
-
-
-def _differences(old: RunInfo, new: RunInfo) -> dict[str, str]:
-    first, second = _set_up(old), _set_up(new)
-    return {
-        key: f"{key} {wording.setting_value(first.get(key))} → {wording.setting_value(second.get(key))}"
-        for key in first | second
-        if first.get(key) != second.get(key)
-    }
-
-
-def _set_up(info: RunInfo) -> dict[str, Any]:
-    """A resource is named under its setting's key, so that one difference is not told twice."""
-    code = {"attack": info.attack_sha256, **dict(zip(info.explainers, info.explainer_sha256, strict=False))}
-    return {
-        **flatten(info.settings),
-        **flatten({"attack": info.resources, "versions": info.versions}),
-        **{f"{name}.sha256": digest[:8] for name, digest in code.items() if digest},
-    }
 
 
 def _headline(changes: list[Change]) -> str:

@@ -3,33 +3,19 @@
 from collections import Counter
 from collections.abc import Iterable
 from statistics import fmean, median
+from typing import cast
 
 import numpy as np
 
 from auditkit.metrics.intervals import Bootstrap, Estimate, average, chance_rbo
 from auditkit.records.schema import Attack, Faithfulness, Passes, Record
 from auditkit.values import Value
-from auditkit.verdict.scores import RANGES, Axis, ScoredRun, is_tested
+from auditkit.verdict.axes import AXES
+from auditkit.verdict.axis import Axis
+from auditkit.verdict.scores import Counts, ScoredRun
 
 # Mean curves are taken at every 5% of a document's units.
 _CURVE_POINTS = np.linspace(0, 1, 21)
-
-
-class Counts(Value):
-    """Documents by what became of them. `missing` ones were chosen and never recorded."""
-
-    expected: int
-    ok: int
-    skipped: int
-    errors: int
-    missing: int
-    # Among the `ok`: those on which the attack had a candidate to try, and those in which it kept a swap.
-    tested: int
-    swapped: int
-
-    @property
-    def lost(self) -> int:
-        return self.expected - self.ok
 
 
 class CorruptionFigures(Value):
@@ -91,11 +77,7 @@ class ExplainerFigures(Value):
     seconds: float
 
     def on(self, axis: Axis) -> Estimate | None:
-        return self.faithfulness if axis == "faithfulness" else self.stability
-
-
-def axis_estimate(scored: ScoredRun, records: list[Record], axis: Axis) -> Estimate | None:
-    return scored.bootstrap.ratio(list(scored.scores(records, axis).values()), RANGES[axis])
+        return cast(Estimate | None, getattr(self, axis.name))
 
 
 def explainer_figures(scored: ScoredRun, explainer: str) -> ExplainerFigures:
@@ -104,9 +86,8 @@ def explainer_figures(scored: ScoredRun, explainer: str) -> ExplainerFigures:
     attacks = [record.attack for record in audited if record.attack]
     corruptions = dict.fromkeys(name for record in audited for name in record.faithfulness)
     return ExplainerFigures(
-        counts=_counts(records, scored.expected(explainer)),
-        faithfulness=axis_estimate(scored, audited, "faithfulness"),
-        stability=axis_estimate(scored, audited, "stability"),
+        counts=scored.counts(explainer),
+        **{name: axis.estimate(scored, audited) for name, axis in AXES.items()},
         ceiling=average(scored.ceilings.get(record.row) for record in audited),
         exact_ceilings=sum(bound.exact for bound in bounds),
         floor_curve=_mean_curve([bound.floor_curve for bound in bounds]),
@@ -122,20 +103,6 @@ def explainer_figures(scored: ScoredRun, explainer: str) -> ExplainerFigures:
         flags=_tally(flag for record in audited for flag in set(record.flags)),
         passes=Passes(**{key: sum(getattr(r.passes, key) for r in records) for key in Passes.model_fields}),
         seconds=sum(sum(record.seconds.values()) for record in records),
-    )
-
-
-def _counts(records: list[Record], expected: int) -> Counts:
-    statuses = Counter(record.status for record in records)
-    audited = [record for record in records if record.status == "ok"]
-    return Counts(
-        expected=expected,
-        ok=statuses["ok"],
-        skipped=statuses["skipped"],
-        errors=statuses["error"],
-        missing=expected - len(records),
-        tested=sum(map(is_tested, audited)),
-        swapped=sum(bool(record.attack and record.attack.swaps) for record in audited),
     )
 
 
@@ -158,7 +125,7 @@ def _attack(attacks: list[Attack], bootstrap: Bootstrap) -> AttackFigures:
     return AttackFigures.model_validate(
         {
             **{
-                key: bootstrap.mean([getattr(attack, key) for attack in attacks], RANGES["stability"])
+                key: bootstrap.mean([getattr(attack, key) for attack in attacks], (0, 1))
                 for key in ("floor_rbo", "paired_rbo", "occlusion_rbo", "rbo")
             },
             **{key: fmean(getattr(one, key) for one in attacks) for key in ("budget", "tried", "abs", "rc", "ins")},

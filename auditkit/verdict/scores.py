@@ -1,28 +1,31 @@
-"""A run's records as the two scores by which each document is judged."""
+"""A run's records as the verdict reads them: one for each document and explainer, under the run's own rules."""
 
+from collections import Counter
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import ValidationError
 
+from auditkit.attack.methods import NO_ATTACK, Method, method_named
 from auditkit.errors import InputError
-from auditkit.metrics.intervals import ROUNDING, Bootstrap, Range, Score
+from auditkit.metrics.intervals import Bootstrap
 from auditkit.records.folder import INFO_FILE, RunData
 from auditkit.records.schema import Record, RunInfo
 from auditkit.seeds import derive_seed
+from auditkit.settings.former import FORMER_DEFAULTS
 from auditkit.settings.verdict import VerdictSettings
-
-Axis = Literal["faithfulness", "stability"]
-AXES: tuple[Axis, Axis] = ("faithfulness", "stability")
-RANGES: dict[Axis, Range] = {"faithfulness": (-1.0, 1.0), "stability": (0.0, 1.0)}
+from auditkit.values import Value
 
 
 def setting(info: RunInfo, *path: str) -> Any:
-    """A value in the run's settings, or None."""
+    """A value in the run's settings. A run that is older than the setting has its former value, or None."""
     value: Any = info.settings
     for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
+        if not isinstance(value, dict) or key not in value:
+            return FORMER_DEFAULTS.get(".".join(path))
+        value = value[key]
     return value
 
 
@@ -34,9 +37,28 @@ def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+class Counts(Value):
+    """Documents by what became of them. `missing` ones were chosen and never recorded."""
+
+    expected: int
+    ok: int
+    skipped: int
+    errors: int
+    missing: int
+    # Among the `ok`: those on which the attack had a candidate to try, and those in which it kept a swap.
+    tested: int
+    swapped: int
+
+    @property
+    def lost(self) -> int:
+        return self.expected - self.ok
+
+
 @dataclass(frozen=True)
 class ScoredRun:
     run: RunData
+    # Judge by this version of the rules in place of the run's own, which must be no older.
+    rules: int | None = None
 
     @property
     def info(self) -> RunInfo:
@@ -44,8 +66,9 @@ class ScoredRun:
 
     @cached_property
     def thresholds(self) -> VerdictSettings:
+        rules = self.rules or setting(self.info, "verdict", "rules")
         try:
-            return VerdictSettings.model_validate(setting(self.info, "verdict") or {})
+            return VerdictSettings.model_validate({**(setting(self.info, "verdict") or {}), "rules": rules})
         except ValidationError as error:
             problem = error.errors()[0]
             key = ".".join(map(str, ("verdict", *problem["loc"])))
@@ -56,20 +79,12 @@ class ScoredRun:
         return Bootstrap(self.thresholds.confidence, derive_seed(setting(self.info, "seed") or 0, "bootstrap"))
 
     @property
-    def attack_method(self) -> str:
-        return str(setting(self.info, "attack", "method") or "none")
+    def attack_name(self) -> str:
+        return str(setting(self.info, "attack", "method") or NO_ATTACK)
 
     @property
-    def weak_attack(self) -> str | None:
-        """Why surviving this run's attack shows little. An explainer that does not survive it has still failed."""
-        method = self.attack_method
-        if method == "inherency":
-            return "The inherency baseline swaps no word, so it cannot give a pass."
-        if method in {"random", "l2", "lom"}:
-            return f"The {method} attack is a baseline that does not aim at the ranking, so it cannot give a pass."
-        if setting(self.info, "attack", "choice") == "random":
-            return "An attack that takes its substitutes at random cannot give a pass."
-        return None
+    def attack_method(self) -> Method:
+        return method_named(self.attack_name)
 
     @cached_property
     def records(self) -> dict[str, list[Record]]:
@@ -82,8 +97,18 @@ class ScoredRun:
     def audited(self, explainer: str) -> list[Record]:
         return [record for record in self.records[explainer] if record.status == "ok"]
 
-    def expected(self, explainer: str) -> int:
-        return max(self.info.data.chosen, len(self.records[explainer]))
+    def counts(self, explainer: str) -> Counts:
+        records, audited = self.records[explainer], self.audited(explainer)
+        statuses, expected = Counter(record.status for record in records), max(self.info.data.chosen, len(records))
+        return Counts(
+            expected=expected,
+            ok=len(audited),
+            skipped=statuses["skipped"],
+            errors=statuses["error"],
+            missing=expected - len(records),
+            tested=sum(map(is_tested, audited)),
+            swapped=sum(bool(record.attack and record.attack.swaps) for record in audited),
+        )
 
     @cached_property
     def ceilings(self) -> dict[int, float]:
@@ -100,35 +125,18 @@ class ScoredRun:
         measured = record.faithfulness.get(self.info.model.verdict_corruption)
         return measured.srg if measured else None
 
-    def score(self, record: Record, axis: Axis) -> Score | None:
-        """None where the document says nothing about this axis, as when every order of its units scores the same."""
-        if record.status != "ok":
-            return None
-        if axis == "stability":
-            return (record.attack.fresh_rbo, 1.0) if record.attack else None
-        srg, ceiling = self.srg(record), self.ceilings.get(record.row, 0.0)
-        return (srg, ceiling) if srg is not None and ceiling > ROUNDING else None
+    def identity(self, record: Record, *scores: float) -> Hashable:
+        """Equal for repeats of a text, which are no further evidence.
 
-    def scores(self, records: list[Record], axis: Axis) -> dict[int, Score]:
-        """By row. Only the first of a text's repeats counts: the others are no further evidence."""
-        firsts: dict[tuple[float, ...], tuple[int, Score]] = {}
-        for record in records:
-            if score := self.score(record, axis):
-                firsts.setdefault((*_outcome(record), round(score[0], 5)), (record.row, score))
-        return dict(firsts.values())
-
-    def evidence(self, records: list[Record], axis: Axis) -> int:
-        """How many distinct documents really put the explainer to this test."""
-        scored = (record for record in records if self.score(record, axis))
-        return len({_outcome(record) for record in scored if axis == "faithfulness" or is_tested(record)})
+        Rules 1, and redacted records without a hash, go by the figures: every draw is seeded from the text.
+        """
+        if self.thresholds.rules > 1 and (record.text_hash or not self.info.redacted):
+            return record.text_hash or (record.text, record.boundary)
+        curves = [point for each in record.faithfulness.values() for point in each.mif_curve + each.lif_curve]
+        floor = record.bounds.floor_curve if record.bounds else []
+        weights = [unit.weight for unit in record.explanation]
+        return tuple(round(value, 5) for value in (*curves, *floor, *weights, *scores))
 
 
 def is_tested(record: Record) -> bool:
     return record.attack is not None and record.attack.tried > 0
-
-
-def _outcome(record: Record) -> tuple[float, ...]:
-    """Equal for repeats of a text, since every draw is seeded from the text. A redacted record has the same."""
-    curves = [point for measured in record.faithfulness.values() for point in measured.mif_curve + measured.lif_curve]
-    floor = record.bounds.floor_curve if record.bounds else []
-    return tuple(round(value, 5) for value in (*curves, *floor, *(unit.weight for unit in record.explanation)))

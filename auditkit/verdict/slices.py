@@ -7,27 +7,20 @@ from typing import Literal
 from auditkit.metrics.intervals import Estimate
 from auditkit.records.schema import ModelInfo, Record
 from auditkit.values import Value
-from auditkit.verdict.figures import axis_estimate
-from auditkit.verdict.scores import Axis, ScoredRun
+from auditkit.verdict.axes import AXES
+from auditkit.verdict.scores import ScoredRun
 
 Dimension = Literal["class", "correctness", "length", "group"]
 # Beyond these, the smallest are pooled.
 _MOST_SLICES = 12
 
 
-class SliceFigures(Value):
-    faithfulness: Estimate | None
-    stability: Estimate | None
-
-    def on(self, axis: Axis) -> Estimate | None:
-        return self.faithfulness if axis == "faithfulness" else self.stability
-
-
 class Slice(Value):
     dimension: Dimension
     name: str
     documents: int
-    explainers: dict[str, SliceFigures]
+    # By explainer, then by axis.
+    explainers: dict[str, dict[str, Estimate | None]]
 
 
 def class_name(model: ModelInfo, index: int | None) -> str | None:
@@ -64,12 +57,9 @@ def slices(scored: ScoredRun) -> list[Slice]:
     ]
 
 
-def _figures(scored: ScoredRun, explainer: str, rows: set[int]) -> SliceFigures:
+def _figures(scored: ScoredRun, explainer: str, rows: set[int]) -> dict[str, Estimate | None]:
     records = [record for record in scored.records[explainer] if record.row in rows]
-    return SliceFigures(
-        faithfulness=axis_estimate(scored, records, "faithfulness"),
-        stability=axis_estimate(scored, records, "stability"),
-    )
+    return {name: axis.estimate(scored, records) for name, axis in AXES.items()}
 
 
 def _by_value(documents: list[Record], value: Callable[[Record], str | None]) -> dict[str, set[int]]:

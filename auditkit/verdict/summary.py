@@ -8,37 +8,24 @@ from auditkit.records.folder import RunData
 from auditkit.records.schema import FORMAT_VERSION, DataInfo, ModelInfo
 from auditkit.settings.verdict import VerdictSettings
 from auditkit.values import Value
+from auditkit.verdict.axes import AXES
+from auditkit.verdict.axis import Case, Outcome, can_tell, decide
+from auditkit.verdict.edits import describe_edits
 from auditkit.verdict.figures import ExplainerFigures, explainer_figures
-from auditkit.verdict.judgement import Judgement, Outcome, can_tell, decide, judge
-from auditkit.verdict.scores import AXES, RANGES, Axis, ScoredRun, setting
+from auditkit.verdict.judgement import Judgement, judge
+from auditkit.verdict.scores import ScoredRun, setting
 from auditkit.verdict.slices import Slice, slices
 
+# One explainer's outcomes, by axis.
+Verdict = dict[str, Outcome]
 
-class Verdict(Value):
-    faithfulness: Outcome
-    stability: Outcome
-
-
-_PASSED = Verdict(faithfulness="pass", stability="pass")
 _MOST_NAMED = 4
-# The headline's words for one explainer and for several, by faithfulness and stability, best first.
-_STANDINGS: dict[tuple[Outcome, Outcome], tuple[str, str]] = {
-    ("pass", "pass"): ("is faithful and stable", "are faithful and stable"),
-    ("pass", "inconclusive"): ("is faithful, with stability undecided", "are faithful, with stability undecided"),
-    ("inconclusive", "pass"): ("is stable, with faithfulness undecided", "are stable, with faithfulness undecided"),
-    ("inconclusive", "inconclusive"): ("is undecided on both tests", "are undecided on both tests"),
-    ("pass", "fail"): ("is faithful but not stable", "are faithful but not stable"),
-    ("inconclusive", "fail"): ("is not stable", "are not stable"),
-    ("fail", "pass"): ("is stable but not faithful", "are stable but not faithful"),
-    ("fail", "inconclusive"): ("is not faithful", "are not faithful"),
-    ("fail", "fail"): ("fails both tests", "fail both tests"),
-}
 
 
 class Difference(Value):
     """`first` less `second` on the documents that both have. All such intervals of a run hold at once."""
 
-    axis: Axis
+    axis: str
     first: str
     second: str
     difference: Estimate
@@ -52,12 +39,14 @@ class Summary(Value):
     passed: bool
     headline: str
     verdicts: dict[str, Verdict]
-    judgements: dict[str, dict[Axis, Judgement]]
+    judgements: dict[str, dict[str, Judgement]]
     notices: list[str]
     thresholds: VerdictSettings
     model: ModelInfo
     data: DataInfo
     attack: str
+    # What the attack tried, in words.
+    edits: str | None
     explainers: dict[str, ExplainerFigures]
     differences: list[Difference]
     slices: list[Slice]
@@ -68,15 +57,12 @@ def summarise(run: RunData) -> Summary:
     figures = {name: explainer_figures(scored, name) for name in scored.records}
     parts = slices(scored)
     judgements = {
-        name: {axis: _with_weak_slices(judge(scored, name, own, axis), scored, parts, name, axis) for axis in AXES}
-        for name, own in figures.items()
+        name: {axis.name: _judge_with_slices(Case(scored, name, axis), parts) for axis in AXES.values()}
+        for name in figures
     }
-    verdicts = {
-        name: Verdict(faithfulness=judged["faithfulness"].outcome, stability=judged["stability"].outcome)
-        for name, judged in judgements.items()
-    }
+    verdicts = {name: {axis: each.outcome for axis, each in judged.items()} for name, judged in judgements.items()}
     return Summary(
-        passed=bool(verdicts) and all(verdict == _PASSED for verdict in verdicts.values()),
+        passed=bool(verdicts) and all(map(_passes, verdicts.values())),
         headline=_headline(verdicts, figures, scored.thresholds),
         verdicts=verdicts,
         judgements=judgements,
@@ -84,7 +70,8 @@ def summarise(run: RunData) -> Summary:
         thresholds=scored.thresholds,
         model=run.info.model,
         data=run.info.data,
-        attack=scored.attack_method,
+        attack=scored.attack_name,
+        edits=describe_edits(scored),
         explainers=figures,
         differences=_differences(scored),
         slices=parts,
@@ -93,20 +80,43 @@ def summarise(run: RunData) -> Summary:
 
 def _headline(verdicts: dict[str, Verdict], figures: dict[str, ExplainerFigures], limits: VerdictSettings) -> str:
     audited = max((own.counts.ok for own in figures.values()), default=0)
-    failing = sum("fail" in (verdict.faithfulness, verdict.stability) for verdict in verdicts.values())
+    failing = sum("fail" in verdict.values() for verdict in verdicts.values())
     if not audited:
         return "No document could be audited."
     if audited < limits.min_documents and not failing:
         return f"No verdict yet: a pass needs {limits.min_documents} documents, and this audit has {audited}."
-    clauses = []
-    for outcomes, (one, many) in _STANDINGS.items():
-        names = [name for name, verdict in verdicts.items() if (verdict.faithfulness, verdict.stability) == outcomes]
-        if names:
-            clauses.append(f"{', '.join(names[:-1])} and {names[-1]} {many}" if names[1:] else f"{names[0]} {one}")
     if len(verdicts) <= _MOST_NAMED:
-        return "; ".join(clauses) + "."
-    passing = sum(verdict == _PASSED for verdict in verdicts.values())
+        alike: dict[tuple[Outcome, ...], list[str]] = {}
+        for name in sorted(verdicts, key=lambda name: _standing(verdicts[name])):
+            alike.setdefault(tuple(verdicts[name].values()), []).append(name)
+        return "; ".join(_clause(names, verdicts[names[0]]) for names in alike.values()) + "."
+    passing = sum(map(_passes, verdicts.values()))
     return f"Of {len(verdicts)} explainers, {passing} passed both tests and {failing} failed at least one."
+
+
+def _passes(verdict: Verdict) -> bool:
+    return set(verdict.values()) == {"pass"}
+
+
+def _standing(verdict: Verdict) -> tuple[list[bool], list[bool]]:
+    """Sorts the best first: by what was failed, then by what was not passed."""
+    return [each == "fail" for each in verdict.values()], [each != "pass" for each in verdict.values()]
+
+
+def _clause(names: list[str], verdict: Verdict) -> str:
+    subject, verb = wording.listed(names), "are" if names[1:] else "is"
+    passed, failed = (
+        wording.listed([AXES[axis].adjective for axis in verdict if verdict[axis] == outcome])
+        for outcome in ("pass", "fail")
+    )
+    undecided = wording.listed([axis for axis in verdict if verdict[axis] == "inconclusive"])
+    if not passed and not undecided:
+        return f"{subject} {'fail' if names[1:] else 'fails'} both tests"
+    if failed:
+        return f"{subject} {verb} {passed and passed + ' but '}not {failed}"
+    if not passed:
+        return f"{subject} {verb} undecided on both tests"
+    return f"{subject} {verb} {passed}" + (undecided and f", with {undecided} undecided")
 
 
 def _notices(scored: ScoredRun, figures: dict[str, ExplainerFigures]) -> list[str]:
@@ -123,13 +133,14 @@ def _notices(scored: ScoredRun, figures: dict[str, ExplainerFigures]) -> list[st
     return notices + scored.info.notices
 
 
-def _with_weak_slices(judgement: Judgement, scored: ScoredRun, parts: list[Slice], name: str, axis: Axis) -> Judgement:
+def _judge_with_slices(case: Case, parts: list[Slice]) -> Judgement:
     """A pass on average should not hide a part of the data that would fail alone."""
-    threshold = getattr(scored.thresholds, axis)
+    judgement = judge(case)
     weak = [
         f"{part.dimension} “{part.name}”"
         for part in parts
-        if decide(part.explainers[name].on(axis), threshold, scored.thresholds, obstructed=False) == "fail"
+        if decide(part.explainers[case.explainer][case.axis.name], case.threshold, case.limits, obstructed=False)
+        == "fail"
     ]
     if judgement.outcome != "pass" or not weak:
         return judgement
@@ -139,17 +150,19 @@ def _with_weak_slices(judgement: Judgement, scored: ScoredRun, parts: list[Slice
 
 def _differences(scored: ScoredRun) -> list[Difference]:
     compared = []
-    for axis in AXES:
-        scores = {name: scored.scores(records, axis) for name, records in scored.records.items()}
+    for axis in AXES.values():
+        scores = {name: axis.scores(scored, records) for name, records in scored.records.items()}
         for first, second in combinations(scores, 2):
             if pairs := [(score, scores[second][row]) for row, score in scores[first].items() if row in scores[second]]:
                 compared.append((axis, first, second, pairs))
     bootstrap = scored.bootstrap.corrected(len(compared))
     differences = []
     for axis, first, second, pairs in compared:
-        if estimate := bootstrap.difference(pairs, RANGES[axis]):
+        if estimate := bootstrap.difference(pairs, axis.range):
             better = _better(estimate, first, second, scored.thresholds)
-            differences.append(Difference(axis=axis, first=first, second=second, difference=estimate, better=better))
+            differences.append(
+                Difference(axis=axis.name, first=first, second=second, difference=estimate, better=better)
+            )
     return differences
 
 

@@ -51,7 +51,10 @@ def test_bounds_of_a_short_text_are_the_mean_and_the_best_of_all_orders():
     every = [measure(task, np.array(order), "delete").srg for order in permutations(range(5))]
     found = bounds(task, "delete", passes=8)
     assert found.exact
-    assert (found.floor, found.ceiling) == pytest.approx((np.mean(every), max(every)))
+    assert found.ceiling == pytest.approx(max(every))
+    # The floor is not measured: this is the fact that defines it.
+    assert np.mean(every) == pytest.approx(0)
+    assert found.floor_curve[::5] == pytest.approx(task.score([[False] * 5, [True] * 5]), abs=1e-6)
 
 
 def test_the_ceiling_of_a_long_text_is_not_called_exact():

@@ -73,7 +73,7 @@ def test_each_dimension_divides_the_documents(run, summary):
         assert sum(part.documents for part in summary.slices if part.dimension == dimension) == 40
     wrong = next(part for part in summary.slices if part.name == "misclassified")
     expected = [record.attack.fresh_rbo for record in run.records[::3] if record.label != record.prediction]
-    assert wrong.explainers["good"].stability.mean == pytest.approx(fmean(expected))
+    assert wrong.explainers["good"]["stability"].mean == pytest.approx(fmean(expected))
 
 
 def test_a_column_of_many_values_pools_the_rarest():

@@ -1,11 +1,11 @@
 import pytest
-from synthetic_runs import GOOD, Quality, changed, lost, make_run, untested, with_records
+from synthetic_runs import GOOD, Quality, changed, lost, make_run, untested, with_attacks, with_records
 
 from auditkit.errors import InputError
 from auditkit.metrics.intervals import Estimate
 from auditkit.records.folder import RunData
 from auditkit.settings.verdict import VerdictSettings
-from auditkit.verdict.judgement import decide
+from auditkit.verdict.axis import decide
 from auditkit.verdict.summary import summarise
 
 
@@ -15,11 +15,7 @@ def good_run(documents=40, **options):
 
 def outcomes(run, name="good"):
     verdict = summarise(run).verdicts[name]
-    return verdict.faithfulness, verdict.stability
-
-
-def with_attacks(run, where=lambda record: True, **fields):
-    return with_records(run, lambda record: changed(record, attack=changed(record.attack, **fields)), where)
+    return verdict["faithfulness"], verdict["stability"]
 
 
 @pytest.mark.parametrize(

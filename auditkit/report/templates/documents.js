@@ -1,9 +1,9 @@
 // A page has up to this many documents, and fewer when their highlighted texts pass this many characters.
 const PAGE = 10;
 const PAGE_CHARACTERS = 12000;
-const AXES = ["faithfulness", "stability"];
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
+const AXES = Object.keys(data.thresholds);
 const below = (result, axis) => result[axis] != null && result[axis] < data.thresholds[axis];
 
 const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
@@ -25,8 +25,7 @@ function margin(result) {
 const ORDER = {
   worst: margin,
   best: (result) => margin(result) && -margin(result),
-  faithfulness: (result) => result.faithfulness,
-  stability: (result) => result.stability,
+  ...Object.fromEntries(AXES.map((axis) => [axis, (result) => result[axis]])),
   row: () => 0,
 };
 
@@ -39,7 +38,7 @@ function withoutControl(results) {
 function scores(result) {
   if (result.status !== "ok") return html("span", { class: "quiet" }, result.status === "error" ? "failed" : "skipped");
   return AXES.map((axis) => {
-    const figure = axis === "faithfulness" ? percent(result[axis]) : number(result[axis]);
+    const figure = data.percentages.includes(axis) ? percent(result[axis]) : number(result[axis]);
     const mark = below(result, axis) && html("span", { class: "short", role: "img", "aria-label": "below the threshold" }, "▼");
     return html("span", { class: "score" }, `${axis} `, html("b", {}, figure, mark));
   });
