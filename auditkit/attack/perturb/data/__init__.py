@@ -1,4 +1,4 @@
-"""The word lists that ship with auditkit. The files named wordnet-* come from scripts/derive_synonyms.py."""
+"""The word lists that ship with auditkit. Those named wordnet-*, scowl-* and keyboards come from scripts/."""
 
 import gzip
 from importlib.resources import files
