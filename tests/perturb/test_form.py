@@ -38,7 +38,7 @@ def edited(text, language="en"):
         ("en", "Good--but long!", "Good—but long!"),
         ("en", "Well... fine!", "Well… fine!"),
         ("en", "It broke after 3 days!", "It broke after three days!"),
-        ("en", "2 long hours!", "Two long hours!"),
+        ("en", "Dull. 2 long hours!", "Dull. Two long hours!"),
         ("en", "A good film", "A good film."),
         ("de", 'Ein "tolles" Buch!', "Ein „tolles“ Buch!"),
         ("de", "Es kam nach 3 Tagen!", "Es kam nach drei Tagen!"),

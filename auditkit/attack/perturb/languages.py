@@ -43,16 +43,19 @@ def detect(text: str) -> str:
     ranked = [(code, chance) for code, chance in _identifier().rank(sample) if is_latin or code != "en"]
     first, chance = ranked[0]
     # The last three are not written in words that a list could be asked for.
-    if not has_frequencies(first) or first in ("zh", "ja", "ko"):
-        if not is_latin or (chance >= _SURE and not words.is_english(sample)):
-            return str(first)
+    is_unlisted = not has_frequencies(first) or first in ("zh", "ja", "ko")
+    if is_unlisted and (not is_latin or (chance >= _SURE and not words.is_english(sample))):
+        return str(first)
     # Letter sequences mislead in a short text, so its words choose among the likeliest languages.
     rivals = [code for code, _ in ranked if has_frequencies(code)][: 1 if chance >= _SURE else _RIVALS]
     best: str = max(rivals, key=lambda code: _commonness(found, code))
+    # A foreign name or title does not make a text foreign.
+    plain = [word for word in found[1:] if not word.istitle()]
+    found = [found[0], *plain] if len(plain) > 1 else found
     lead = _commonness(found, best) - _commonness(found, "en")
     # Jargon is listed in no language, though a few of its short words happen to be common in one.
     listed = [zipf(word, best, "small") > 0 for word in found if len(word) > 2]
-    is_recognised = chance >= _SURE or 2 * sum(listed) >= len(listed) > 0
+    is_recognised = chance >= _SURE or 2 * sum(listed) > len(listed)
     is_clear = is_recognised and lead >= max(_MIN_LEAD, _MIN_MEAN_LEAD * len(found))
     return best if is_clear or not is_latin else "en"
 

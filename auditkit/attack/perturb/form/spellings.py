@@ -19,5 +19,5 @@ def regional_spellings(prose: Prose) -> Iterator[tuple[int, int, str]]:
 
 @cache
 def _spellings() -> dict[str, str]:
-    pairs = [line.split() for line in read_lines("scowl-spellings.txt.gz")]
-    return {american: british for american, british in pairs} | {british: american for american, british in pairs}
+    pairs = dict(line.split() for line in read_lines("scowl-spellings.txt.gz"))
+    return pairs | {british: american for american, british in pairs.items()}
