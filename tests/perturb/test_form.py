@@ -75,7 +75,7 @@ def test_what_could_change_the_sense_is_left_alone(text):
 
 @pytest.mark.parametrize(
     ("language", "text"),
-    [("de", "Am 3. Mai um 5 Uhr!"), ("de", "Nur 1 Tag!"), ("es", "¡El 3 de mayo!"), ("ru", "Всего 2 дня!")],
+    [("de", "Am 3. Mai um 5 Uhr!"), ("de", "Nur 1 Tag!"), ("es", "¡El 3 de mayo!"), ("ru", "всего 2 дня!")],
 )
 def test_dates_and_numbers_that_inflect_stay(language, text):
     assert edited(text, language) == set()

@@ -44,6 +44,7 @@ def test_the_neighbouring_key_is_on_the_languages_keyboard():
         ("en", "Spielberg never made twelve bad films with Meryl, see www.films.com", {"made", "films"}),
         ("en", "spielberg bores", {"bores"}),
         ("de", "Herr Koch kauft niemals zwölf Bücher in Hamburg", {"kauft", "Bücher"}),
+        ("de", "Peter lobt Anna", {"lobt"}),
         ("es", "Jamás compré quince libros en Madrid", {"compré", "libros"}),
     ],
 )

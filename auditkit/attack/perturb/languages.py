@@ -27,7 +27,7 @@ _PLAINLY_ENGLISH = 5.0
 # How much commoner a text's words must be in another language than in English: in all, and on average.
 _MIN_LEAD, _MIN_MEAN_LEAD = 2.5, 0.5
 _RIVALS = 6
-_SURE = 0.5
+_SURE, _CERTAIN = 0.5, 0.95
 _WORDFREQ_CODES = {"no": "nb", "nn": "nb", "hr": "sh", "bs": "sh", "sr": "sh", "tl": "fil"}
 _SIMPLEMMA_CODES = {"no": "nb", "hr": "hbs", "bs": "hbs", "sr": "hbs"}
 
@@ -47,7 +47,7 @@ def detect(text: str) -> str:
     if is_unlisted and (not is_latin or (chance >= _SURE and not words.is_english(sample))):
         return str(first)
     # Letter sequences mislead in a short text, so its words choose among the likeliest languages.
-    rivals = [code for code, _ in ranked if has_frequencies(code)][: 1 if chance >= _SURE else _RIVALS]
+    rivals = [code for code, _ in ranked if has_frequencies(code)][: 1 if chance >= _CERTAIN else _RIVALS]
     best: str = max(rivals, key=lambda code: _commonness(found, code))
     # A foreign name or title does not make a text foreign.
     plain = [word for word in found[1:] if not word.istitle()]
@@ -56,7 +56,7 @@ def detect(text: str) -> str:
     # Jargon is listed in no language, though a few of its short words happen to be common in one.
     listed = [zipf(word, best, "small") > 0 for word in found if len(word) > 2]
     is_recognised = chance >= _SURE or 2 * sum(listed) > len(listed)
-    is_clear = is_recognised and lead >= max(_MIN_LEAD, _MIN_MEAN_LEAD * len(found))
+    is_clear = is_recognised and lead >= max(_MIN_LEAD, 0 if chance >= _CERTAIN else _MIN_MEAN_LEAD * len(found))
     return best if is_clear or not is_latin else "en"
 
 
@@ -103,7 +103,10 @@ def is_ordinary_word(word: str, language: str) -> bool:
     folded = words.fold(word)
     if is_function_word(folded, language):
         return True
-    return is_known(folded.partition("'")[0]) if language == "en" else (lemma(folded, language) or "").islower()
+    if language == "en":
+        return is_known(folded.partition("'")[0])
+    is_also_name = language != "de" and (lemma(word.capitalize(), language) or "").istitle()
+    return (lemma(folded, language) or "").islower() and not is_also_name
 
 
 def is_function_word(word: str, language: str) -> bool:

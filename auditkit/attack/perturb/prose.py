@@ -7,7 +7,7 @@ from functools import cached_property
 import regex
 
 from auditkit.attack.perturb.edit import Edit
-from auditkit.attack.perturb.languages import is_function_word, is_ordinary_word, lemma
+from auditkit.attack.perturb.languages import is_function_word, is_ordinary_word, lemma, zipf
 from auditkit.attack.perturb.markup import hide_markup
 from auditkit.attack.perturb.words import fold
 from auditkit.document import Document, cut_units
@@ -133,6 +133,9 @@ class Prose:
     def _declines(word: Word) -> bool:
         """A name takes no ending but the genitive's s."""
         text = word.text.capitalize()
+        # The dictionary gives some first names a plural. Those are as common in English.
+        if zipf(text, "en", "small") > max(0, zipf(text, "de") - 1):
+            return False
         if lemma(text, "de") not in (None, text, text.removesuffix("s")):
             return True
         return any(lemma(text + ending, "de") == text for ending in ("e", "en", "n", "es", "nen"))

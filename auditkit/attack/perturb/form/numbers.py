@@ -76,8 +76,9 @@ def _is_label(prose: Prose, word: Word) -> bool:
     if before is None:
         return False
     if before.text[0].isupper() and not prose.is_all_capitals and before.text != "I":
-        is_past = language == "en" and lemma_of(before.folded, "VBD") not in (None, before.folded)
-        return not (before.starts_sentence and (is_past or is_function_word(before.text, language)))
+        is_past = lemma_of(before.folded, "VBD") not in (None, before.folded)
+        is_verb = is_past if language == "en" else _is_verb(before, language)
+        return not (before.starts_sentence and (is_verb or is_function_word(before.text, language)))
     return not (language == "de" or is_function_word(before.text, language) or _is_verb(before, language))
 
 
