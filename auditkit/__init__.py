@@ -11,6 +11,7 @@ from auditkit.errors import InputError, Skip
 
 if TYPE_CHECKING:
     from auditkit.api import Run, audit, open_run
+    from auditkit.attack.candidates import edits
     from auditkit.document import Document, Unit
     from auditkit.explainers.base import Explainer, Explanation
     from auditkit.explainers.check import check_explainer
@@ -30,6 +31,7 @@ __all__ = [
     "audit",
     "best_order",
     "check_explainer",
+    "edits",
     "open_run",
 ]
 
@@ -38,6 +40,7 @@ _HOMES = {
     **dict.fromkeys(("Document", "Unit"), "document"),
     **dict.fromkeys(("Explainer", "Explanation"), "explainers.base"),
     **dict.fromkeys(("SearchResult", "best_order"), "explainers.evodropx.search"),
+    "edits": "attack.candidates",
     "Task": "explainers.task",
     "check_explainer": "explainers.check",
 }

@@ -73,6 +73,14 @@ NOTHING_TO_TRY = _define("nothing_to_try", "not tested: no swap passed the langu
 EDITS_SKIPPED = _define("edits_skipped", "not tested: the explainer skipped every changed text")
 SKIPPED_IN_ATTACK = _define("skipped_in_attack", "not tested:", " {reason}")
 
+# A document that got a narrower attack.
+NO_SYNONYMS = _define(
+    "no_synonyms",
+    "No source of synonyms is in the text's language",
+    " ({language}), which leaves the other kinds of edit and the seed's noise. "
+    "Give a synonym file or a MyThes thesaurus with attack.synonyms.",
+)
+
 # An explainer's warnings.
 NOT_NORMALISED = _define(
     "not_normalised", "Corrupting every unit does not clearly lower the score, so the weights are not normalised."

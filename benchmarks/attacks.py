@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
-from auditkit.attack.perturb.language import Language
-from auditkit.attack.recipe import Recipe, load_language
+from auditkit.attack.perturb.editor import Editor
+from auditkit.attack.recipe import Recipe, load_editor
 from auditkit.attack.state import AttackState, Explained
 from auditkit.attack.verify import verify
 from auditkit.document import Document
@@ -26,19 +26,17 @@ GENEROUS = {"attack.search_seeds": 4}
 
 def on_lime(inputs: Inputs) -> Figures:
     gate, budget = inputs.gate(), {"lime.samples": 200 if inputs.confirm else 1000}
-    language = load_language(settings_for(inputs, {}))
-    arms = [Arm("lime", settings_for(inputs, budget | more), language, gate) for more in ({}, GENEROUS)]
-    arms.append(
-        Arm("lime", settings_for(inputs, budget | {"attack.method": "greedy"}), language, gate, StockGate(gate))
-    )
+    editor = load_editor(settings_for(inputs, {}), gate)
+    arms = [Arm("lime", settings_for(inputs, budget | more), editor, gate) for more in ({}, GENEROUS)]
+    arms.append(Arm("lime", settings_for(inputs, budget | {"attack.method": "greedy"}), editor, gate, StockGate(gate)))
     ours, generous, baseline = _in_turns(inputs, arms, inputs.documents(gate, "imdb", 30, (20, 50)))
     return {"default": compare(ours, baseline), "given the baseline's passes": compare(generous, baseline)}
 
 
 def on_evodropx(inputs: Inputs) -> Figures:
     gate, budget = inputs.gate(), {"evodropx.passes": 100 if inputs.confirm else 1000}
-    language, methods = load_language(settings_for(inputs, {})), ("xaifooler", "greedy")
-    arms = [Arm("evodropx", settings_for(inputs, budget | {"attack.method": each}), language, gate) for each in methods]
+    editor, methods = load_editor(settings_for(inputs, {}), gate), ("xaifooler", "greedy")
+    arms = [Arm("evodropx", settings_for(inputs, budget | {"attack.method": each}), editor, gate) for each in methods]
     return compare(*_in_turns(inputs, arms, inputs.documents(gate, "sst2", 20, (28, 36))))
 
 
@@ -53,11 +51,11 @@ class Arm:
     """One attack. `searching` is the gate of its search alone; the fresh-seed check always runs on `gate`."""
 
     def __init__(
-        self, name: str, settings: Settings, language: Language, gate: Gate, searching: Gate | None = None
+        self, name: str, settings: Settings, editor: Editor, gate: Gate, searching: Gate | None = None
     ) -> None:
         self.name, self.settings, self.gate, self.searching = name, settings, gate, searching or gate
         self.explainer = make_explainer(name, settings)
-        self.recipe = Recipe(self.searching, self.explainer, name, settings, language)
+        self.recipe = Recipe(self.searching, self.explainer, name, settings, editor)
 
     def attack(self, document: Document) -> Trial:
         self.gate.forget()

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from auditkit import reasons
 from auditkit.attack.cost import Passes, expected_passes
+from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.state import AttackState, Explained
-from auditkit.attack.verify import verify
+from auditkit.attack.verify import noise_alone, verify
 from auditkit.document import Document
 from auditkit.errors import Skip
 from auditkit.explainers.base import Explainer
@@ -15,7 +16,7 @@ from auditkit.plugins import is_file_reference, load_reference
 from auditkit.settings.audit import Settings
 
 if TYPE_CHECKING:
-    from auditkit.attack.perturb.language import Language
+    from auditkit.attack.perturb.editor import Editor
     from auditkit.attack.recipe import Recipe
 
 
@@ -26,7 +27,7 @@ class Attacker:
         self, settings: Settings, gate: Gate, explainers: Mapping[str, Explainer], custom: Callable[..., Any] | None
     ) -> None:
         self._settings = settings.attack
-        self._language: Language | None = None
+        self._editor: Editor | None = None
         self._recipes: dict[str, Recipe] = {}
         if settings.attack.traits.edits and explainers:
             # TextAttack takes seconds to import, so only an attack that edits pays for it.
@@ -34,32 +35,49 @@ class Attacker:
 
             if is_file_reference(settings.attack.method):
                 custom = load_reference(settings.attack.method)
-            self._language = recipe.load_language(settings)
+            self._editor = recipe.load_editor(settings, gate)
             for name, explainer in explainers.items():
-                self._recipes[name] = recipe.Recipe(gate, explainer, name, settings, self._language, custom)
+                self._recipes[name] = recipe.Recipe(gate, explainer, name, settings, self._editor, custom)
 
     @property
     def resources(self) -> dict[str, str]:
         """What decides which edits are harmless, by role."""
-        return self._language.names if self._language else {}
+        return self._editor.names if self._editor else {}
 
     def attack(self, name: str, explained: Explained) -> dict[str, Any]:
-        """The record's fields about stability."""
-        state, gate = AttackState(explained, self._settings), explained.task.gate
+        """The record's fields about stability. `flags` are in addition to the explainer's own."""
+        fields: dict[str, Any] = {"flags": []}
+        if self._editor:
+            language = fields["language"] = self._editor.language_of(explained.task.document)
+            if self._editor.lacks_synonyms(language):
+                fields["flags"] = [reasons.NO_SYNONYMS.filled(language=language)]
         try:
-            with gate.spending_on("attack"):
-                found = self._recipes[name].search(state) if self._settings.traits.edits else state.original
-            if self._settings.traits.edits and not state.tried:
-                return {"attack_reason": reasons.NOTHING_TO_TRY}
-            if state.refused and not state.explained:
-                return {"attack_reason": reasons.EDITS_SKIPPED}
-            with gate.spending_on("verify"):
-                return {"attack": verify(state, found, self._language)}
+            return fields | self._measure(name, AttackState(explained, self._settings))
         except Skip as reason:
-            return {"attack_reason": reasons.SKIPPED_IN_ATTACK.filled(reason=reason)}
+            return fields | {"attack_reason": reasons.SKIPPED_IN_ATTACK.filled(reason=reason)}
+
+    def _measure(self, name: str, state: AttackState) -> dict[str, Any]:
+        with state.task.gate.spending_on("attack"):
+            found = self._recipes[name].search(state) if self._settings.traits.edits else state.original
+        with state.task.gate.spending_on("verify"):
+            if untested := _why_untested(state):
+                noise = noise_alone(state) if self._settings.noise_check == "full" else None
+                return {"attack_reason": untested, "floor_rbo": noise}
+            attack = verify(state, found, self._editor.checks if self._editor else None)
+            return {"attack": attack, "floor_rbo": attack.floor_rbo}
 
     def expected_passes(self, document: Document, explanation: float) -> Passes:
         """For `--estimate`, given the passes of one explanation."""
-        language, size = self._language, len(document)
-        offered = [len(language.substitutes(document, position)) for position in range(size)] if language else []
-        return expected_passes(self._settings, offered, size, explanation)
+        editor, original, units = self._editor, Variant.unedited(document), range(len(document))
+        offered = (
+            [edit for words in (True, False) for edit in editor.offers(original, units, of_words=words)]
+            if editor
+            else []
+        )
+        return expected_passes(self._settings, len(offered), len(document), explanation)
+
+
+def _why_untested(state: AttackState) -> str | None:
+    if state.settings.traits.edits and not state.tried:
+        return reasons.NOTHING_TO_TRY
+    return reasons.EDITS_SKIPPED if state.refused and not state.explained else None

@@ -1,6 +1,5 @@
 """The model passes that attacking one document is likely to take."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from auditkit.settings.attack import AttackSettings
@@ -17,11 +16,11 @@ class Passes(NamedTuple):
     verify: float
 
 
-def expected_passes(settings: AttackSettings, offered: Sequence[int], units: int, explanation: float) -> Passes:
-    """`offered` has the number of edits for each unit, and `explanation` the passes of one explanation."""
-    tested = 1 - (1 - _SURVIVING) ** sum(map(bool, offered)) if settings.traits.edits else 1.0
+def expected_passes(settings: AttackSettings, offered: int, units: int, explanation: float) -> Passes:
+    """`offered` is the number of edits, and `explanation` the passes of one explanation."""
+    tested = 1 - (1 - _SURVIVING) ** offered if settings.traits.edits else 1.0
     verify = tested * (settings.fresh_seeds * (1 + _CHANGED * tested) * explanation + 2 * units)
-    return Passes(_search(settings, _SURVIVING * sum(offered), _CHANGED * explanation * settings.search_seeds), verify)
+    return Passes(_search(settings, _SURVIVING * offered, _CHANGED * explanation * settings.search_seeds), verify)
 
 
 def _search(settings: AttackSettings, candidates: float, explanation: float) -> float:

@@ -1,6 +1,7 @@
 """The goal function: lower the similarity of the explanations, and keep the prediction."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 from unittest.mock import patch
 
@@ -11,9 +12,9 @@ from textattack.models.wrappers import ModelWrapper
 from textattack.shared import AttackedText
 
 from auditkit.arrays import Floats
+from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.state import AttackState, Evaluation, Explained
 from auditkit.attack.texts import attacked_text, document_of
-from auditkit.attack.variant import Variant
 from auditkit.document import Text
 from auditkit.errors import Skip
 from auditkit.explainers.base import Explainer
@@ -58,6 +59,9 @@ class ExplanationShift(GoalFunction):
         self.gate, self.explainer, self.name, self.settings = gate, explainer, name, settings
         self._state: AttackState | None = None
         self._given: AttackState | None = None
+        # While a search puts the costly constraints off, they pass everything and enter themselves here.
+        self.postponed: list[Any] | None = None
+        self._asks_blame = True
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_state": None, "_given": None}
@@ -70,6 +74,24 @@ class ExplanationShift(GoalFunction):
     def start_from(self, state: AttackState) -> None:
         """An audit has explained the next example already."""
         self._given = state
+
+    @contextmanager
+    def postponing_checks(self) -> Iterator[list[Any]]:
+        """Gives the constraints that were put off. Nothing counts as tried before the search has applied them."""
+        self.postponed = []
+        try:
+            yield self.postponed
+        finally:
+            self.postponed = None
+
+    @contextmanager
+    def postponing_blame(self) -> Iterator[None]:
+        """For a search that asks `state.is_backed` itself, of the candidates that it would keep."""
+        self._asks_blame = False
+        try:
+            yield
+        finally:
+            self._asks_blame = True
 
     def variant(self, text: AttackedText) -> Variant:
         return self.state.variant(document_of(text))
@@ -93,7 +115,7 @@ class ExplanationShift(GoalFunction):
         kept = self.state.keeps_prediction([document_of(text) for text in texts])
         survivors = [text for text, keeps in zip(texts, kept, strict=True) if keeps]
         for text in survivors:
-            if "last_transformation" in text.attack_attrs:
+            if "last_transformation" in text.attack_attrs and self.postponed is None:
                 self.state.tried.update(self.variant(text).edits)
         return survivors
 
@@ -115,11 +137,14 @@ class ExplanationShift(GoalFunction):
     def _evaluation(self, text: AttackedText) -> Evaluation | None:
         if self._state is None or not document_of(text).units or not self.survivors([text]):
             return None
-        return self.state.evaluate(self.variant(text))
+        return self.state.try_out(self.variant(text))
 
     def _accepted(self, text: AttackedText) -> Evaluation | None:
         evaluation = self._evaluation(text)
-        return evaluation if evaluation and (evaluation.admissible or self.settings.attack.chooses_at_random) else None
+        if evaluation is None or self.settings.attack.chooses_at_random:
+            return evaluation
+        is_rejected = not evaluation.admissible or (self._asks_blame and self.state.is_backed(self.variant(text)))
+        return None if is_rejected else evaluation
 
     def _call_model(self, texts: Sequence[AttackedText]) -> torch.Tensor:
         return torch.from_numpy(self.gate.predict([text.tokenizer_input for text in texts]))

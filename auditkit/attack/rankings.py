@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auditkit.attack.variant import Variant
+from auditkit.attack.perturb.edit import CUSTOM
+from auditkit.attack.perturb.variant import Variant
 from auditkit.explainers.base import Explanation
+from auditkit.metrics.similarity import Ranking
 
 
 @dataclass(frozen=True)
@@ -33,3 +35,17 @@ class Ranker:
         # The paper's rankings hold only the words that its LIME gave a weight.
         scored = [position for position in order if not by_size or explanation.weights[position] != 0] or order
         return list(dict.fromkeys(features[position] for position in scored))
+
+    def comparable(self, variant: Variant, ranking: Ranking, k: int) -> list[str]:
+        """A ranking of the original or of the copy, in the words that both have.
+
+        Words that an edit of form merged count as one. A sign that it added or dropped is left out, unless it was
+        added and stands in the top k. What a user's own transformation inserts or deletes is a change.
+        """
+        if self.as_paper or not variant.edits or any(edit.kind == CUSTOM for edit in variant.edits):
+            return list(ranking)
+        words = [word.casefold() for word in variant.original.words]
+        merged = {words[at]: words[sources[0]] for sources in variant.sources for at in sources[1:]}
+        old, new = set(words) - set(merged), set(self.features(variant))
+        kept = (merged.get(word, word) for word in ranking)
+        return list(dict.fromkeys(w for rank, w in enumerate(kept) if w in new and (w in old or rank < k)))

@@ -16,14 +16,14 @@ from textattack.constraints.pre_transformation import RepeatModification
 from auditkit.arrays import Floats
 from auditkit.attack import constraints as rules
 from auditkit.attack.goal import REJECTED, ExplanationShift
-from auditkit.attack.perturb.language import Language
+from auditkit.attack.perturb.editor import Editor
+from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.search.base import Search
 from auditkit.attack.search.greedy import WordByWord
 from auditkit.attack.search.screened import Screened
 from auditkit.attack.state import AttackState
 from auditkit.attack.texts import attacked_text
-from auditkit.attack.transformation import SynonymSwap
-from auditkit.attack.variant import Variant
+from auditkit.attack.transformation import HarmlessEdits
 from auditkit.attack.vectors import counter_fitted_neighbours
 from auditkit.errors import InputError, describe
 from auditkit.explainers.base import Explainer
@@ -36,7 +36,7 @@ from auditkit.settings.resolve import merge, resolve
 
 
 class XAIFooler(AttackRecipe):
-    """Swaps synonyms for unimportant words until the explanation is another one, while the prediction stays."""
+    """Edits unimportant words until the explanation is another one, while the prediction stays."""
 
     @staticmethod
     def build(
@@ -51,7 +51,7 @@ class XAIFooler(AttackRecipe):
         """The attack on one explainer, given by name or as an object.
 
         `settings` takes an audit's keys, such as `{"lime.samples": 2000, "attack.method": "greedy"}`.
-        `transformation` takes the place of the synonym swap, and `constraints` are added to the recipe's.
+        `transformation` takes the place of the harmless edits, and `constraints` are added to the recipe's.
         `pairs` says that the model takes only pairs of texts.
         """
         resolved = resolve(merge({"preset": "standard"}, settings or {}))
@@ -65,7 +65,7 @@ class XAIFooler(AttackRecipe):
         made = make_explainer(name, resolved) if isinstance(explainer, str) else as_explainer(explainer, name)
         check_support(name, made, gate)
         goal = ExplanationShift(gate, made, name, resolved)
-        return assemble(goal, load_language(resolved), transformation, constraints)
+        return assemble(goal, load_editor(resolved, gate), transformation, constraints)
 
 
 class Recipe:
@@ -77,11 +77,11 @@ class Recipe:
         explainer: Explainer,
         name: str,
         settings: Settings,
-        language: Language,
+        editor: Editor,
         custom: Callable[[Attack], Attack] | None = None,
     ) -> None:
         self._goal = ExplanationShift(gate, explainer, name, settings)
-        self._attack = assemble(self._goal, language)
+        self._attack = assemble(self._goal, editor)
         if custom is not None:
             try:
                 self._attack = custom(self._attack)
@@ -104,30 +104,28 @@ class Recipe:
         return self._goal.variant(result.attacked_text) if result.score > REJECTED else state.original
 
 
-def load_language(settings: Settings) -> Language:
-    language = Language(settings.attack, settings.model.device, counter_fitted_neighbours)
-    language.load()
-    return language
+def load_editor(settings: Settings, gate: Gate) -> Editor:
+    editor = Editor(settings.attack, settings.model.device, gate.model.classes, counter_fitted_neighbours)
+    editor.load()
+    return editor
 
 
-def assemble(
-    goal: ExplanationShift, language: Language, transformation: Any = None, extra: Sequence[Any] = ()
-) -> Attack:
+def assemble(goal: ExplanationShift, editor: Editor, transformation: Any = None, extra: Sequence[Any] = ()) -> Attack:
     settings = goal.settings.attack
     # Never a stop word or a top word, each word once, and few in all.
-    constraints = [rules.KeepStopWords(language), rules.KeepTopK(goal), RepeatModification(), rules.SwapBudget(goal)]
+    constraints = [rules.KeepStopWords(goal), rules.KeepTopK(goal), RepeatModification(), rules.EditBudget(goal)]
     if settings.rankings != "paper":
         # So that a substitute can stand for exactly the word that it replaced.
         constraints += [rules.KeepRepeatedWords(goal), rules.NewWordsOnly(goal)]
     # The text keeps its grammar, its meaning and its fluency; the cheapest test comes first.
-    constraints += [rule(language, goal) for rule in (rules.PartOfSpeech, rules.SentenceSimilarity, rules.Perplexity)]
+    constraints += [rule(editor, goal) for rule in (rules.PartOfSpeech, rules.SentenceSimilarity, rules.Perplexity)]
     searches: dict[str | None, Search] = {
-        "screened": Screened(settings.finalists),
+        "screened": Screened(settings.finalists, settings.screening),
         "greedy": WordByWord(settings.order == "random", settings.choice == "random"),
         "random": WordByWord(random_order=True, random_choice=True),
     }
     search = searches[settings.traits.search]
-    return Attack(goal, [*constraints, *extra], transformation or SynonymSwap(language, goal), search)
+    return Attack(goal, [*constraints, *extra], transformation or HarmlessEdits(editor, goal), search)
 
 
 @dataclass(frozen=True)

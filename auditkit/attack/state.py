@@ -11,9 +11,10 @@ from statistics import fmean
 
 import numpy as np
 
+from auditkit.attack.blame import Blame
 from auditkit.attack.perturb.edit import Edit
+from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.rankings import Ranker
-from auditkit.attack.variant import Variant
 from auditkit.document import Document
 from auditkit.errors import Skip
 from auditkit.explainers.answers import explain
@@ -24,6 +25,9 @@ from auditkit.metrics.shifts import centre_shift
 from auditkit.metrics.similarity import Ranking
 from auditkit.seeds import derive_seed
 from auditkit.settings.attack import AttackSettings
+
+# The RBO between two seeds from which an explainer counts as free of noise.
+_STEADY = 0.99
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,8 @@ class AttackState:
         self.tried: set[Edit] = set()
         # The copies that were explained in full, and whether a substitute in the top k ruled each out.
         self.explained: dict[str, bool] = {}
+        # The copies that the search would have kept, and whether the model's own movement ruled each out.
+        self.backed: dict[str, bool] = {}
         # The explainer skipped at least one copy.
         self.refused = False
         self._variants = {self.task.text: self.original}
@@ -104,6 +110,11 @@ class AttackState:
         counts = Counter(unit.text.casefold() for unit in units)
         return [position for position, unit in enumerate(units) if unit.is_word and counts[unit.text.casefold()] > 1]
 
+    def allows(self, current: Variant, variant: Variant) -> bool:
+        """The recipe's rules for words, by span: few edits, and none of a top word or of one that is repeated."""
+        barred = self.protected(self.original) + ([] if self.ranker.as_paper else self.repeated(self.original))
+        return len(variant.edits) <= self.budget and (set(variant.touched) - set(current.touched)).isdisjoint(barred)
+
     def keeps_prediction(self, documents: Sequence[Document]) -> list[bool]:
         """A copy that no longer fits the model would be cut, which is more than a harmless edit."""
         task, model = self.task, self.task.gate.model
@@ -119,12 +130,39 @@ class AttackState:
             return self.start
         if text not in self._evaluations:
             try:
-                explanations = [explain(self.explainer, task.on(variant.document)) for task in self._tasks]
-                evaluation = self._evaluations[text] = self.score(variant, explanations)
-                self.explained[text] = self.settings.keep_substitutes_out and self.intrudes(variant, evaluation.ranking)
+                tasks = (task.on(variant.document) for task in self._tasks)
+                if self.settings.redraw:
+                    tasks = (task.seeded(derive_seed(task.seed, "redraw", text)) for task in tasks)
+                self._evaluations[text] = self.score(variant, [explain(self.explainer, task) for task in tasks])
             except Skip:
-                self._evaluations[text], self.refused = None, True
+                self._evaluations[text] = None
         return self._evaluations[text]
+
+    def try_out(self, variant: Variant) -> Evaluation | None:
+        """`evaluate` for a copy that has passed every check, and so counts in the record."""
+        evaluation = self.evaluate(variant)
+        self.refused |= evaluation is None
+        if evaluation and variant.edits:
+            intruded = self.settings.keep_substitutes_out and bool(self._newcomers(variant, evaluation.ranking))
+            self.explained[variant.document.text] = intruded
+        return evaluation
+
+    def is_backed(self, variant: Variant) -> bool:
+        """Whether the ranking changed because the model clearly did, which is no fault of the explainer."""
+        text = variant.document.text
+        if self.settings.blame and self.settings.traits.objective == "ranking" and text not in self.backed:
+            evaluation = self.evaluate(variant)
+            if evaluation and evaluation.damage > 0:
+                newcomers = self._newcomers(variant, evaluation.ranking)
+                self.backed[text] = self.blame(variant, evaluation).is_backed(newcomers)
+        return self.backed.get(text, False)
+
+    def blame(self, variant: Variant, evaluation: Evaluation) -> Blame:
+        before, after = (self.comparable(variant, each.ranking) for each in (self.base, evaluation))
+        return Blame(self.task, variant, self.ranker.features(variant), before, after, self.p)
+
+    def comparable(self, variant: Variant, ranking: Ranking) -> list[str]:
+        return self.ranker.comparable(variant, ranking, self.k)
 
     def keep_only(self, variant: Variant) -> None:
         """Let go of the other copies' explanations, whose samples are large."""
@@ -133,23 +171,38 @@ class AttackState:
     def score(self, variant: Variant, explanations: Sequence[Explanation]) -> Evaluation:
         """Of real explanations, or of guessed ones."""
         rankings = [self.ranker.rank(variant, each) for each in explanations]
-        ranking, rbo = rankings[0], self.rbo(self.base.ranking, rankings[0])
+        ranking = rankings[0]
+        before, after = (self.comparable(variant, each) for each in (self.base.ranking, ranking))
         if self.settings.traits.objective == "ranking":
-            damage = self._own_agreement - self._agreement(rankings)
-            dropped = ranking[: self.k] != self.base.ranking[: self.k] or not self.settings.require_drop
+            damage = self._own_agreement - self._agreement(variant, rankings)
+            dropped = after[: self.k] != before[: self.k] or not self.settings.require_drop
         else:
             damage, dropped = self._weight_shift(variant, explanations[0]), True
-        return Evaluation(explanations, ranking, rbo, damage, dropped and self.keeps_top(variant, ranking))
+        admissible = dropped and self.keeps_top(variant, ranking)
+        return Evaluation(explanations, ranking, self.rbo(before, after), damage, admissible)
 
     def keeps_top(self, variant: Variant, ranking: Ranking) -> bool:
         """No top word vanished and, where that is asked for, no substitute entered the top k."""
-        intruded = self.settings.keep_substitutes_out and self.intrudes(variant, ranking)
+        intruded = self.settings.keep_substitutes_out and self._newcomers(variant, ranking)
         return set(self.base.ranking[: self.k]) <= set(ranking) and not intruded
 
-    def intrudes(self, variant: Variant, ranking: Ranking) -> bool:
+    def _newcomers(self, variant: Variant, ranking: Ranking) -> list[str]:
+        """The substitutes that entered the top k."""
         features = self.ranker.features(variant)
         substitutes = {features[position] for position in variant.changed} - set(self.base.ranking[: self.k])
-        return not substitutes.isdisjoint(ranking[: self.k])
+        return [word for word in ranking[: self.k] if word in substitutes]
+
+    @cached_property
+    def fresh_tasks(self) -> list[Task]:
+        """With the seeds that are kept for the check after the search."""
+        seeds = (derive_seed(self.task.seed, "fresh", number) for number in range(self.settings.fresh_seeds))
+        return [self.task.seeded(seed) for seed in seeds]
+
+    @cached_property
+    def is_noisy(self) -> bool:
+        """Whether the seed changes the answer. This tells the search nothing about which edits suit the fresh seed."""
+        other = explain(self.explainer, self.fresh_tasks[0])
+        return self.rbo(self.base.ranking, self.ranker.rank(self.original, other)) < _STEADY
 
     @cached_property
     def _tasks(self) -> list[Task]:
@@ -168,11 +221,12 @@ class AttackState:
 
     @cached_property
     def _own_agreement(self) -> float:
-        return self._agreement(self._originals)
+        return self._agreement(self.original, self._originals)
 
-    def _agreement(self, rankings: Sequence[Ranking]) -> float:
+    def _agreement(self, variant: Variant, rankings: Sequence[Ranking]) -> float:
         """The mean similarity of every one of the original's rankings with every one of these."""
-        name, pairs = self.settings.similarity, product(self._originals, rankings)
+        name = self.settings.similarity
+        pairs = product(*([self.comparable(variant, each) for each in side] for side in (self._originals, rankings)))
         return fmean(getattr(similarity, name)(*pair, self.p if name == "rbo" else self.k) for pair in pairs)
 
     def _weight_shift(self, variant: Variant, explanation: Explanation) -> float:

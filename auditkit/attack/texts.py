@@ -8,7 +8,8 @@ import numpy as np
 from textattack.shared import AttackedText
 
 from auditkit.arrays import Ints
-from auditkit.attack.variant import Variant
+from auditkit.attack.perturb.kinds import unit_of
+from auditkit.attack.perturb.variant import Variant
 from auditkit.document import Document
 
 _cut = lru_cache(maxsize=1024)(Document.of)
@@ -29,9 +30,8 @@ def attacked_text(document: Document, like: AttackedText | None = None) -> Attac
 def successor(current: AttackedText, before: Variant, after: Variant) -> AttackedText:
     """`after` as the text that follows `current`, with TextAttack's record of which words have changed."""
     text = attacked_text(after.document, like=current)
-    edited = {position for edit in after.edits if edit not in before.edits for position in after.changed_by(edit)}
-    words = {index for index, units in enumerate(units_by_word(text)) if not edited.isdisjoint(units)}
     places = _places(current, before, text, after)
+    words = {max(0, int(places[word])) for word in edited_words(current, before, after)}
     text.attack_attrs.update(
         previous_attacked_text=current,
         original_index_map=np.append(places, -1)[current.attack_attrs["original_index_map"]],
@@ -39,6 +39,20 @@ def successor(current: AttackedText, before: Variant, after: Variant) -> Attacke
         newly_modified_indices=words,
     )
     return text
+
+
+def edited_words(current: AttackedText, before: Variant, after: Variant) -> set[int]:
+    """The words of `current` at which the further edits of `after` start."""
+    starts = {unit_of(after.original, edit) for edit in after.edits if edit not in before.edits}
+    return {word for word, own in zip(nearest_words(current), before.sources, strict=True) if starts.intersection(own)}
+
+
+def nearest_words(text: AttackedText) -> list[int]:
+    """For each unit, the index of TextAttack's word that holds it, or else of the last one before it."""
+    words = np.zeros(len(document_of(text)), dtype=np.int64)
+    for index, units in reversed(list(enumerate(units_by_word(text)))):
+        words[units] = index
+    return np.maximum.accumulate(words).tolist()
 
 
 def _places(current: AttackedText, before: Variant, text: AttackedText, after: Variant) -> Ints:

@@ -114,7 +114,8 @@ class Auditor:
             return own | {"attack_reason": reasons.ATTACK_OFF}
         if imported:
             return own | {"attack_reason": reasons.FROM_A_FILE}
-        return own | self.attacker.attack(name, explained)
+        attacked = self.attacker.attack(name, explained)
+        return own | attacked | {"flags": [*explanation.flags, *attacked["flags"]]}
 
     def _record(self, name: str, fields: Fields) -> Record:
         record = Record(explainer=name, **fields)

@@ -9,6 +9,7 @@ import typer
 
 from auditkit.cli.audit import audit
 from auditkit.cli.compare import compare
+from auditkit.cli.edits import edits
 from auditkit.cli.explain import explain
 from auditkit.cli.listing import list_names
 from auditkit.cli.report import report
@@ -26,7 +27,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (audit, explain, report, compare, train, samples, reproduce, analyse, setup):
+for command in (audit, explain, edits, report, compare, train, samples, reproduce, analyse, setup):
     app.command()(command)
 app.command("list")(list_names)
 

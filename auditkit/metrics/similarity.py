@@ -1,11 +1,13 @@
 """Similarities of two rankings of distinct features, best first: 1 for equal ones, down to 0."""
 
 from collections.abc import Callable, Sequence
-from math import log
+from math import acos, log, pi
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.stats import kendalltau, spearmanr
+
+from auditkit.arrays import Floats
 
 Ranking = Sequence[str]
 
@@ -22,6 +24,12 @@ def rbo(first: Ranking, second: Ranking, p: float) -> float:
     depth = np.arange(1, len(long) + 1)
     agreement = (overlap + np.maximum(depth - len(short), 0) * overlap[len(short) - 1] / len(short)) / depth
     return float(np.clip((1 - p) * (p ** (depth - 1) * agreement).sum() + p ** len(long) * agreement[-1], 0, 1))
+
+
+def rbo_credits(size: int, p: float) -> Floats:
+    """For two rankings of the same features: what one adds to RBO if both lists have it by that rank."""
+    depths = np.arange(1, size + 1)
+    return ((1 - p) * p ** (depths - 1) / depths)[::-1].cumsum()[::-1] + p**size / size
 
 
 def top_mass(k: int, p: float) -> float:
@@ -45,6 +53,11 @@ def kendall(first: Ranking, second: Ranking, k: int) -> float:
 
 def spearman(first: Ranking, second: Ranking, k: int) -> float:
     return _correlation(spearmanr, first, second, k)
+
+
+def angular(cosine: float) -> float:
+    """1 − arccos/π, the similarity that the paper reports."""
+    return 1 - acos(max(-1.0, min(1.0, cosine))) / pi
 
 
 def ranks_of(features: Sequence[str], ranking: Ranking, missing: int) -> list[int]:

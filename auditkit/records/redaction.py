@@ -20,10 +20,20 @@ _DESCRIPTION = re.compile(r"(?P<share>.*? rows?) of .*, (?P<choice>(in their own
 _EXCEPTION = re.compile(r"\b[A-Z][A-Za-z]*(?:Error|Exception)\b")
 
 # The settings that name files, columns or labels. Any other that is a plain name is one of auditkit's own choices.
-_PRIVATE_SETTINGS = ("data.", "run.", "model.name", "attack.synonyms", "attack.encoder", "attack.language_model")
+_PRIVATE_SETTINGS = (
+    "data.",
+    "run.",
+    "model.name",
+    "attack.synonyms",
+    "attack.encoder",
+    "attack.language_model",
+    "attack.masked_model",
+    "attack.entailment_model",
+    "attack.multilingual_model",
+)
 _PUBLIC = re.compile(
     r"demo|imdb|sst2|amazon|s2d|gb|hate|train|test|validation|auto|none|wordnet|contextual|pattern|nltk|flair"
-    r"|(distilbert|google-bert|openai-community|sentence-transformers|FacebookAI)/[\w.-]+"
+    r"|(distilbert|google-bert|openai-community|sentence-transformers|FacebookAI|cross-encoder)/[\w.-]+"
 )
 _PLAIN_NAME = re.compile(r"[\w-]+")
 

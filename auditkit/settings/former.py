@@ -10,4 +10,13 @@ FORMER_DEFAULTS: dict[str, Any] = {
     "verdict.rules": 1,
     # Early runs of format 1 recorded 0.35 as this default, and resume with it.
     "verdict.max_untested": 0.25,
+    "attack.synonyms": "wordnet",
+    "attack.edits": ["synonyms"],
+    "attack.language": "en",
+    "attack.keep_class_names": False,
+    "attack.keep_substitutes_out": True,
+    "attack.blame": False,
+    "attack.screening": "refit",
+    "attack.noise_check": "seeds",
+    "attack.redraw": False,
 }

@@ -1,11 +1,25 @@
-"""What decides whether a synonym swap is harmless."""
+"""What decides whether an edit is harmless."""
 
+import re
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from auditkit.settings.base import Section
+from auditkit.settings.base import Section, split_names
+
+EditKind = Literal["synonyms", "form", "typos"]
+
+
+def _language_code(code: str) -> str:
+    if not re.fullmatch("auto|[a-z]{2}", code):
+        raise ValueError(f"{code!r} is neither auto nor a two-letter code in small letters, such as de")
+    return code
+
+
+def _in_order(kinds: tuple[str, ...]) -> tuple[str, ...]:
+    """So that two runs with the same kinds have the same settings."""
+    return tuple(kind for kind in get_args(EditKind) if kind in kinds)
 
 
 @dataclass(frozen=True)
@@ -17,8 +31,30 @@ class MayBePath:
 
 
 class LanguageSettings(Section):
-    synonyms: Annotated[str, MayBePath(("wordnet", "counter-fitted"))] = Field(default="wordnet", min_length=1)
-    """Where substitutes come from: wordnet, counter-fitted, or a file of neighbours (JSON) or word vectors (text)."""
+    edits: Annotated[tuple[EditKind, ...], BeforeValidator(split_names), AfterValidator(_in_order)] = Field(
+        default=("synonyms", "form"), min_length=1
+    )
+    """The kinds of edit: synonyms, form (contractions, spellings, quotes, numbers, full stops) and typos."""
+
+    language: Annotated[str, AfterValidator(_language_code)] = "auto"
+    """The texts' language as a two-letter code, or auto to tell it from each text."""
+
+    synonyms: Annotated[str, MayBePath(("contextual", "wordnet", "counter-fitted"))] = Field(
+        default="contextual", min_length=1
+    )
+    """Where substitutes come from: contextual, wordnet, counter-fitted, or a file (JSON, word vectors or MyThes)."""
+
+    keep_class_names: bool = True
+    """No synonym may replace or form a word of one of the model's class names."""
+
+    masked_model: Annotated[str, MayBePath()] = Field(default="distilbert/distilroberta-base", min_length=1)
+    """The masked language model that proposes and ranks contextual substitutes: a hub id or a folder."""
+
+    entailment_model: Annotated[str, MayBePath()] = Field(default="cross-encoder/nli-deberta-v3-xsmall", min_length=1)
+    """The model that checks that a contextual substitute keeps the sentence's sense: a hub id or a folder."""
+
+    multilingual_model: Annotated[str, MayBePath()] = Field(default="FacebookAI/xlm-roberta-base", min_length=1)
+    """The masked language model that checks synonyms in a language other than English: a hub id, a folder, or none."""
 
     candidates: int = Field(default=10, ge=1)
     """The most substitutes offered for one word."""
@@ -48,6 +84,14 @@ class LanguageSettings(Section):
 
     max_perplexity_ratio: float = Field(default=2.0, ge=1)
     """How many times the original's perplexity all swaps together may reach."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_networks(cls, given: Any) -> Any:
+        """Whoever has switched off both of XAIFooler's networks should not get others to download by default."""
+        if isinstance(given, dict) and given.get("encoder") == given.get("language_model") == "none":
+            return {"synonyms": "wordnet", "multilingual_model": "none", **given}
+        return given
 
     def possible_paths(self) -> dict[str, str]:
         """The settings marked `MayBePath` whose value is set and is no keyword."""

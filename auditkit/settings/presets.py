@@ -36,6 +36,11 @@ PRESETS: dict[str, Choices] = {
             "rules": "paper",
             "max_probability_change": 1.0,
             "synonyms": "counter-fitted",
+            "edits": ["synonyms"],
+            "keep_class_names": False,
+            "keep_substitutes_out": True,
+            "blame": False,
+            "redraw": True,
         },
     },
 }

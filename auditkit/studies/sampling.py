@@ -12,8 +12,8 @@ from rich.console import Console
 
 from auditkit import reasons
 from auditkit.attack.methods import NO_ATTACK
+from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.rankings import Ranker
-from auditkit.attack.variant import Variant
 from auditkit.auditing.plan import make_plan
 from auditkit.auditing.request import Objects, make_request
 from auditkit.data import Row

@@ -2,7 +2,7 @@
 
 from itertools import combinations
 
-from auditkit import wording
+from auditkit import reasons, wording
 from auditkit.metrics.intervals import ROUNDING, Estimate
 from auditkit.records.folder import RunData
 from auditkit.records.schema import FORMAT_VERSION, DataInfo, ModelInfo
@@ -128,6 +128,10 @@ def _notices(scored: ScoredRun, figures: dict[str, ExplainerFigures]) -> list[st
     if missing := sum(own.counts.missing for own in figures.values()):
         expected = sum(own.counts.expected for own in figures.values())
         notices.append(f"The run is unfinished: it lacks {missing:,} of {wording.count(expected, 'result')}.")
+    lacking = {r.row: r.language for r in scored.run.records if reasons.NO_SYNONYMS.code in r.flag_codes}
+    if lacking:
+        languages = ", ".join(sorted(set(map(str, lacking.values()))))
+        notices.append(f"{wording.count(len(lacking), 'document')}: {reasons.NO_SYNONYMS.filled(language=languages)}")
     if scored.info.redacted:
         notices.append("Redacted: each word is replaced by its position (w1, w2, …). The figures are unchanged.")
     return notices + scored.info.notices

@@ -1,17 +1,21 @@
 import json
 import pickle
+import zlib
 from collections import OrderedDict
 
+import numpy as np
 import pytest
 from functions import NO_NETWORKS, Linear, words_of
 from toys import tiny_checkpoint
 
 from auditkit.attack import XAIFooler
+from auditkit.attack.perturb.checks import TextChecks
 
 # isort: split
 import textattack
 from textattack.attack_results import FailedAttackResult, SkippedAttackResult
 from textattack.constraints import Constraint
+from textattack.constraints.pre_transformation import InputColumnModification
 from textattack.transformations import WordSwap
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
@@ -41,7 +45,8 @@ def build(tmp_path):
         path = tmp_path / "neighbours.json"
         path.write_text(json.dumps(synonyms))
         own = NO_NETWORKS | {"attack.synonyms": str(path), "attack.rules": "paper", "lime.samples": 300}
-        own |= {"attack.keep_substitutes_out": False} | (settings or {})
+        # These models move with the synonyms, and the tests are of the search that finds that.
+        own |= {"attack.blame": False, "attack.edits": "synonyms"} | (settings or {})
         return XAIFooler.build(model or Interacting(WEIGHTS, -1), explainer, settings=own, **options)
 
     return build
@@ -138,6 +143,51 @@ def test_no_edit_touches_a_pairs_separator(build):
     pair = OrderedDict(premise="It rained on the wonderful village", hypothesis="I got a big house")
     result = build(settings={"attack.k": 3}).attack(pair, 1)
     assert result.perturbed_result.attacked_text.tokenizer_input == (pair["premise"], "I got a huge house")
+
+
+@pytest.mark.parametrize("method", ["xaifooler", "greedy", "random"])
+@pytest.mark.parametrize(("kind", "edited"), [("form", "I don't"), ("typos", "I do not")])
+def test_every_kind_of_edit_works_in_the_recipe(build, method, kind, edited):
+    def by_text(task):
+        return np.random.default_rng(zlib.crc32(task.text.encode())).random(len(task.units)) + (
+            task.document.words[-1] == np.array(task.document.words)
+        )
+
+    settings = {"attack.edits": kind, "attack.method": method, "attack.blame": True, "attack.k": 1}
+    settings |= {"attack.require_drop": False}
+    text = "I do not enjoy walking outside here!"
+    found = build(explainer=by_text, settings=settings).attack(text, 0).perturbed_result
+    assert found.attacked_text.text.startswith(edited)
+    assert found.attacked_text.text != text
+    assert found.rbo < 1
+
+
+def test_a_users_rule_on_words_holds_for_edits_of_form(build):
+    pair = OrderedDict(premise="We do not see the wonderful village!", hypothesis="I can't find the house!")
+    options = {"settings": {"attack.edits": "form", "attack.k": 1, "attack.method": "random"}}
+    rule = InputColumnModification(["premise", "hypothesis"], {"premise"})
+    free, held = (build(**options, constraints=rules).attack(pair, 1).perturbed_result for rules in ([], [rule]))
+    assert free.attacked_text.tokenizer_input[0] == "We don't see the wonderful village!"
+    assert held.attacked_text.tokenizer_input[0] == pair["premise"]
+    assert held.attacked_text.tokenizer_input[1] != pair["hypothesis"]
+
+
+def test_costly_checks_run_only_on_the_most_promising_edits(build, monkeypatch):
+    checked = set()
+
+    def stays_fluent(self, original, changes):
+        checked.update(change.substitute for change in changes)
+        return [not change.substitute.endswith("a") for change in changes]
+
+    monkeypatch.setattr(TextChecks, "stays_fluent", stays_fluent)
+    many = {word: [f"{word}{letter}" for letter in "abcdefghi"] for word in ("movie", "village", "house", "hero")}
+    attack = build(
+        explainer="lime", synonyms=many, settings={"attack.k": 1, "attack.min_swaps": 1, "attack.rate": 0.01}
+    )
+    attack.attack(TEXT, 1)
+    tried = {edit.substitute for edit in attack.goal_function.state.tried}
+    assert 10 <= len(checked) <= 20 < len(offered(attack, TEXT))
+    assert tried <= {word for word in checked if not word.endswith("a")}
 
 
 def test_a_users_transformation_and_constraint_drop_in(build):

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from auditkit.attack.perturb.edit import Edit, apply
+from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.rankings import Ranker
-from auditkit.attack.variant import Variant
 from auditkit.document import Document
 from auditkit.explainers.base import Explanation
 

@@ -92,7 +92,7 @@ def test_every_black_box_explainer_honours_the_batch_size(audit):
 
 def test_odd_texts_give_a_result_or_a_counted_skip(audit):
     texts = ["Awful", "", "!!!", "it is the", "यह फिल्म अच्छी है", "这部电影很好看", "\u200b", "good 😡 [SEP] <s>"]
-    run = audit(texts, explainer="lime,evodropx")
+    run = audit(texts, explainer="lime,evodropx", settings={"attack.edits": "synonyms"})
     skipped = {record["row"]: record["reason"] for record in run.records if record["status"] != "ok"}
     assert set(skipped) == {1, 6}
     assert all("empty" in reason for reason in skipped.values())
@@ -100,6 +100,9 @@ def test_odd_texts_give_a_result_or_a_counted_skip(audit):
         assert record["attack"] is None
         assert record["attack_reason"].startswith("not tested")
     assert run.verdicts["lime"]["stability"] == "inconclusive"
+    every_kind = audit(texts, explainer="lime", settings={"attack.edits": "synonyms,form,typos"})
+    assert {record["row"] for record in every_kind.records if record["status"] != "ok"} == {1, 6}
+    assert any("No source of synonyms" in notice and "(hi, zh)" in notice for notice in every_kind.summary["notices"])
 
 
 def test_a_failing_document_or_explainer_costs_only_itself(audit):

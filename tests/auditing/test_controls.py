@@ -30,12 +30,12 @@ TEXTS = [" ".join(GENERATOR.choice(list(SYNONYMS), 16, replace=False)) for _ in 
 
 
 def truth(task):
-    return np.array([WEIGHTS[unit.text] for unit in task.units]) * (1 if task.target else -1)
+    return np.array([WEIGHTS.get(unit.text, 0) for unit in task.units]) * (1 if task.target else -1)
 
 
 def blind(task):
-    """Later words matter more, whatever the model does."""
-    return np.arange(len(task.units))
+    """Earlier words matter more, whatever the model does."""
+    return -np.arange(len(task.units))
 
 
 def brittle(task):
@@ -78,14 +78,13 @@ def test_controls(verdicts, explainer, faithfulness, stability):
     assert verdicts[explainer] == {"faithfulness": faithfulness, "stability": stability}
 
 
-@pytest.mark.parametrize("explainer", ["startled", "shy"])
-def test_an_explainer_cannot_pass_by_having_every_swap_rejected(verdicts, explainer):
-    assert verdicts[explainer] == {"faithfulness": "pass", "stability": "inconclusive"}
+def test_an_explainer_cannot_pass_by_skipping_every_edited_text(verdicts):
+    assert verdicts["shy"] == {"faithfulness": "pass", "stability": "inconclusive"}
 
 
-def test_the_startled_explainer_fails_once_its_substitutes_count(tmp_path):
-    run = audit(tmp_path, [startled], TEXTS[:10], keep_substitutes_out=False)
-    assert run.verdicts["startled"]["stability"] == "fail"
+def test_the_startled_explainer_fails_and_cannot_pass_where_its_substitutes_are_rejected(verdicts, tmp_path):
+    assert verdicts["startled"] == {"faithfulness": "pass", "stability": "fail"}
+    assert audit(tmp_path, [startled], keep_substitutes_out=True).verdicts["startled"]["stability"] == "inconclusive"
 
 
 def test_repeats_of_a_text_do_not_narrow_the_interval(tmp_path_factory):

@@ -2,8 +2,11 @@
 
 import re
 
-from auditkit.attack.perturb.language import Language
+from auditkit.attack.perturb.edit import Edit
+from auditkit.attack.perturb.editor import Editor
+from auditkit.attack.perturb.kinds import Step
 from auditkit.attack.perturb.passages import WordChange
+from auditkit.attack.perturb.variant import Variant
 from auditkit.document import Document
 from auditkit.settings.language import LanguageSettings
 
@@ -11,7 +14,7 @@ _MARK = re.compile(r"\[(\w+)(?:>(\w+))?\]")
 
 
 def light(**settings):
-    return Language(LanguageSettings(**{"encoder": "none", "language_model": "none", **settings}), device="cpu")
+    return Editor(LanguageSettings(**{"encoder": "none", "language_model": "none", **settings}), device="cpu")
 
 
 def marked(text):
@@ -23,7 +26,7 @@ def marked(text):
 
 def offered(language, text):
     document, [(position, _)] = marked(text)
-    return language.substitutes(document, position)
+    return language.listed.substitutes(document, position)
 
 
 def edited(text):
@@ -35,7 +38,10 @@ def edited(text):
     return original, WordChange(document, position, original.words[position])
 
 
-def passes(check, text):
-    original, edit = edited(text)
-    [verdict] = check(original, [edit])
+def passes(editor, check, text):
+    """Whether the last mark passes the check, in a text that holds the earlier ones."""
+    original, marks = marked(text)
+    units = [(original.units[position], word) for position, word in marks]
+    edits = [Edit(unit.start, unit.end, unit.text, word, "synonyms") for unit, word in units]
+    [verdict] = editor.passes(check, [Step(Variant.unedited(original).with_all(edits), edits[-1])])
     return verdict

@@ -7,9 +7,9 @@ import pytest
 from perturb.swapping import light, passes
 
 from auditkit.attack.perturb.calibration import CALIBRATED, calibrate
-from auditkit.attack.perturb.encoders import angular
 from auditkit.attack.perturb.networks import Memo, fetch
 from auditkit.errors import InputError
+from auditkit.metrics.similarity import angular
 from auditkit.settings.language import LanguageSettings
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -25,18 +25,18 @@ def test_similarity_matches_the_stock_library():
 
     texts = ["A dull film.", "The movie was boring, and far too long."]
     first, second = SentenceTransformer(fetch(SMALL), device="cpu").encode(texts, normalize_embeddings=True)
-    assert light(encoder=SMALL).similarity(*texts) == pytest.approx(float(first @ second), abs=1e-5)
+    assert light(encoder=SMALL).checks.similarity(*texts) == pytest.approx(float(first @ second), abs=1e-5)
 
 
 def test_a_change_beyond_the_encoder_s_context_is_seen(default):
     start = "fine " * 300
-    assert default.similarity(start + "terrible", start + "terrible") == pytest.approx(1)
-    assert default.similarity(start + "a terrible film", start + "a cheap kettle") < 0.999
-    assert math.isfinite(default.similarity(start, ""))
+    assert default.checks.similarity(start + "terrible", start + "terrible") == pytest.approx(1)
+    assert default.checks.similarity(start + "a terrible film", start + "a cheap kettle") < 0.999
+    assert math.isfinite(default.checks.similarity(start, ""))
 
 
 def test_the_recorded_thresholds_are_the_calibrated_ones(default):
-    assert calibrate(default._encoder) == CALIBRATED[default.settings.encoder]
+    assert calibrate(default.checks._encoder) == CALIBRATED[default.settings.encoder]
     assert default.names["encoder"] == LanguageSettings().encoder
 
 
@@ -47,18 +47,18 @@ def test_another_encoder_is_calibrated_openly_unless_both_thresholds_are_given()
 
 def test_unreviewed_words_must_be_close_by_themselves(default):
     frame = "After a long and tiring day at the office we found the hotel near the station {} and went to bed."
-    assert passes(default.keeps_meaning, frame.format("[colourful>colorful]"))
-    assert not passes(default.keeps_meaning, frame.format("[clean>empty]"))
+    assert passes(default, "keeps_meaning", frame.format("[colourful>colorful]"))
+    assert not passes(default, "keeps_meaning", frame.format("[clean>empty]"))
 
 
 def test_similarity_is_measured_against_the_original_and_in_the_paper_against_the_last_step():
     drifted = "The [kettle>senator] [boiled>resigned] during the long [movie>film]."
     strict = light(encoder=SMALL, min_similarity=0.8, min_word_similarity=-1)
     paper = light(encoder=SMALL, rules="paper")
-    assert passes(strict.keeps_meaning, "The kettle boiled during the long [movie>film].")
-    assert not passes(strict.keeps_meaning, drifted)
-    assert passes(paper.keeps_meaning, drifted)
-    assert not passes(paper.keeps_meaning, "The [kettle>senator] boiled.")
+    assert passes(strict, "keeps_meaning", "The kettle boiled during the long [movie>film].")
+    assert not passes(strict, "keeps_meaning", drifted)
+    assert passes(paper, "keeps_meaning", drifted)
+    assert not passes(paper, "keeps_meaning", "The [kettle>senator] boiled.")
 
 
 def test_a_loaded_language_pickles_without_its_networks(default):
@@ -76,9 +76,9 @@ def test_an_unloadable_network_is_named_with_the_way_out(tmp_path, setting, fold
 
 
 def test_networks_can_be_switched_off(plain):
-    assert plain.similarity("a film", "a movie") is None
-    assert plain.perplexity("a long film") is None
-    assert passes(plain.stays_fluent, "a long [film>zebra]")
+    assert plain.checks.similarity("a film", "a movie") is None
+    assert plain.checks.perplexity("a long film") is None
+    assert passes(plain, "stays_fluent", "a long [film>zebra]")
 
 
 def test_use_names_its_extra(monkeypatch):
@@ -100,7 +100,7 @@ def test_a_local_saved_model(tmp_path):
     tf.saved_model.save(Lengths(), str(tmp_path))
     language = light(encoder=str(tmp_path))
     language.load()
-    assert language.similarity("a", "abc") == pytest.approx(4 / np.sqrt(20))
+    assert language.checks.similarity("a", "abc") == pytest.approx(4 / np.sqrt(20))
 
 
 def test_the_memo_asks_once_and_answers_more_keys_than_it_holds():

@@ -39,12 +39,12 @@ def token_losses(model, ids):
 def test_perplexity_matches_the_stock_model(default, tokenizer):
     text = "The film was long, but I didn't mind."
     losses = token_losses(AutoModelForCausalLM.from_pretrained(fetch(GPT2)), tokenizer(text)["input_ids"])
-    assert default.perplexity(text) == pytest.approx(math.exp(sum(losses) / len(losses)), rel=1e-4)
+    assert default.checks.perplexity(text) == pytest.approx(math.exp(sum(losses) / len(losses)), rel=1e-4)
 
 
 def test_short_texts_have_no_perplexity_and_special_tokens_are_text(default):
-    assert default.perplexity("") is default.perplexity("film") is None
-    assert default.perplexity("<|endoftext|>") > 1
+    assert default.checks.perplexity("") is default.checks.perplexity("film") is None
+    assert default.checks.perplexity("<|endoftext|>") > 1
 
 
 def test_beyond_the_context_each_token_is_scored_once(tiny, tokenizer):
@@ -54,7 +54,7 @@ def test_beyond_the_context_each_token_is_scored_once(tiny, tokenizer):
     losses = token_losses(model, ids[:16]) + token_losses(model, ids[8:24])[7:] + token_losses(model, ids[16:])[7:]
     assert len(losses) == len(ids) - 1
     expected = math.exp(sum(losses) / len(losses))
-    assert light(language_model=folder).perplexity(text) == pytest.approx(expected, rel=1e-4)
+    assert light(language_model=folder).checks.perplexity(text) == pytest.approx(expected, rel=1e-4)
 
 
 def test_a_padded_batch_gives_each_passage_its_own_rise(tiny, tokenizer):
@@ -73,21 +73,22 @@ def test_a_padded_batch_gives_each_passage_its_own_rise(tiny, tokenizer):
 
 def test_an_odd_word_is_refused_even_at_the_end_of_a_long_text(default):
     start = "It rained all day. " * 400
-    assert passes(default.stays_fluent, start + "We stayed at home and watched a [movie>film] on television.")
-    assert not passes(default.stays_fluent, start + "We stayed at home and watched a [movie>celluloid] on television.")
+    assert passes(default, "stays_fluent", start + "We stayed at home and watched a [movie>film] on television.")
+    assert not passes(
+        default, "stays_fluent", start + "We stayed at home and watched a [movie>celluloid] on television."
+    )
 
 
-def test_all_swaps_together_are_capped_against_the_original(default):
+def test_all_swaps_together_are_capped_against_the_original():
     one = "The kids loved the movie, and we will [buy>purchase] it."
     three = "The [kids>youngsters] loved the [movie>flick], and we will [buy>purchase] it."
     language = light(language_model=GPT2, max_loss_rise=100, max_perplexity_ratio=1.7)
-    language.__dict__["_language_model"] = default._language_model
     original, first = edited(one)
-    assert language.stays_fluent(original, [first, edited(three)[1]]) == [True, False]
+    assert language.checks.stays_fluent(original, [first, edited(three)[1]]) == [True, False]
 
 
 def test_the_paper_has_no_cap():
-    assert passes(light(language_model=GPT2, rules="paper").stays_fluent, "We watched a [movie>celluloid].")
+    assert passes(light(language_model=GPT2, rules="paper"), "stays_fluent", "We watched a [movie>celluloid].")
 
 
 def test_a_masked_model_is_refused():

@@ -1,7 +1,10 @@
 import pytest
 from perturb.swapping import light, marked, passes
 
-from auditkit.attack.perturb.passages import Passage, WordChange, changed_passages, word_window
+from auditkit.attack.perturb.editor import CHECKS
+from auditkit.attack.perturb.kinds import Step
+from auditkit.attack.perturb.passages import Passage, changed_passages, word_window
+from auditkit.attack.perturb.variant import Variant
 from auditkit.document import Document
 
 
@@ -26,8 +29,8 @@ from auditkit.document import Document
     ],
 )
 def test_grammar(plain, text, strict, paper):
-    assert passes(plain.keeps_grammar, text) is strict
-    assert passes(light(rules="paper").keeps_grammar, text) is paper
+    assert passes(plain, "keeps_grammar", text) is strict
+    assert passes(light(rules="paper"), "keeps_grammar", text) is paper
 
 
 @pytest.mark.parametrize(
@@ -43,7 +46,7 @@ def test_grammar(plain, text, strict, paper):
     ],
 )
 def test_meaning_without_an_encoder(plain, text, kept):
-    assert passes(plain.keeps_meaning, text) is kept
+    assert passes(plain, "keeps_meaning", text) is kept
 
 
 def test_passages_are_set_in_the_original():
@@ -69,8 +72,9 @@ def test_the_window_counts_words_and_shifts_at_the_ends(text, window):
 
 def test_filters_take_a_candidate_with_more_units(default):
     original = Document.of("The movie was far too long for the children.")
-    edits = [WordChange(Document.of("The new film was far too long for the children."), 2, "movie")]
-    for check in (default.keeps_grammar, default.keeps_meaning, default.stays_fluent):
-        assert check(original, []) == []
-        assert len(check(original, edits)) == 1
-    assert default.keeps_grammar(original, edits) == [True]
+    longer = Variant.between(original, Document.of("The new film was far too long for the children."))
+    steps = [Step(longer, edit) for edit in longer.edits]
+    for check in CHECKS:
+        assert default.passes(check, []) == []
+        assert len(default.passes(check, steps)) == 2
+    assert default.passes("keeps_grammar", steps)[1]

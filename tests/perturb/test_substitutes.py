@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from perturb.swapping import light, offered
 
-from auditkit.attack.perturb.language import Language
+from auditkit.attack.perturb.editor import Editor
+from auditkit.attack.perturb.words import is_stop_word
 from auditkit.document import Document, cut_units
 from auditkit.errors import InputError
 from auditkit.settings.language import LanguageSettings
@@ -59,17 +60,17 @@ def test_nothing_is_offered_where_a_swap_would_mislead(plain, text):
 @pytest.mark.parametrize("text", ["यह फिल्म अच्छी है", "这部电影很好看", "😡 !!!"])
 def test_other_scripts_get_no_substitutes(plain, text):
     document = Document.of(text)
-    assert not any(plain.substitutes(document, position) for position in range(len(document)))
+    assert not any(plain.listed.substitutes(document, position) for position in range(len(document)))
 
 
 def test_the_second_field_of_a_pair_starts_a_sentence(plain):
-    assert "Awful" in plain.substitutes(Document.of(("It rained", "Terrible weather")), 2)
+    assert "Awful" in plain.listed.substitutes(Document.of(("It rained", "Terrible weather")), 2)
 
 
 @pytest.mark.parametrize("word", ["The", "NOT", "never", "Didn’t", "dont", "it's", "very", "hardly", "too"])
-def test_stop_words(plain, word):
-    assert plain.is_stop_word(word)
-    assert not plain.is_stop_word("film")
+def test_stop_words(word):
+    assert is_stop_word(word)
+    assert not is_stop_word("film")
 
 
 WORDS = "I a an the was really great Great MOVIE movie films started to didn't watch awful , . - \" 😡 3 naïve \n"
@@ -79,7 +80,7 @@ WORDS = "I a an the was really great Great MOVIE movie films started to didn't w
 def test_every_substitute_is_one_new_unit(words):
     language, document = light(candidates=3), Document.of(" ".join(words))
     for position, word in enumerate(document.words):
-        found = language.substitutes(document, position)
+        found = language.listed.substitutes(document, position)
         assert len(found) == len(set(found)) <= 3
         for substitute in found:
             changed = document.replace(position, substitute)
@@ -142,9 +143,9 @@ def unreachable(word, count):
 
 def test_counter_fitted_comes_through_the_hook_and_survives_pickling():
     settings = LanguageSettings(synonyms="counter-fitted", encoder="none", language_model="none")
-    language = Language(settings, neighbours=near)
+    language = Editor(settings, neighbours=near)
     language.load()
     assert offered(pickle.loads(pickle.dumps(language)), "The food is [good].") == ["fine"]
     for hook in (None, unreachable):
         with pytest.raises(InputError, match=r"'counter-fitted'.*local file"):
-            Language(settings, neighbours=hook).load()
+            Editor(settings, neighbours=hook).load()

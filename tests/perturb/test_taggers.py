@@ -32,8 +32,8 @@ def test_nltk_says_what_it_lacks_and_then_runs_on_local_data(tmp_path, monkeypat
     for part, content in {"weights": {}, "tagdict": tags, "classes": ["JJ", "NN", "RB"]}.items():
         (folder / f"{folder.name}.{part}.json").write_text(json.dumps(content))
     language = light(tagger="nltk")
-    assert passes(language.keeps_grammar, "quite [dull>slow]")
-    assert not passes(language.keeps_grammar, "quite [dull>grey]")
+    assert passes(language, "keeps_grammar", "quite [dull>slow]")
+    assert not passes(language, "keeps_grammar", "quite [dull>grey]")
 
 
 def test_flair_says_what_it_lacks_and_then_runs_a_saved_tagger(tmp_path, monkeypatch):

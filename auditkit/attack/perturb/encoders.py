@@ -18,11 +18,6 @@ _USE = "https://tfhub.dev/google/universal-sentence-encoder/4"
 _BATCH = 16
 
 
-def angular(cosine: float) -> float:
-    """1 − arccos/π, the similarity that the paper reports."""
-    return 1 - math.acos(max(-1.0, min(1.0, cosine))) / math.pi
-
-
 class _Network(Protocol):
     def embed(self, texts: list[str]) -> list[Floats]: ...
 

@@ -15,7 +15,7 @@ from auditkit.errors import InputError, describe, unknown
 # Maps a word and a count to that many neighbours with their cosines, the nearest first.
 Neighbours = Callable[[str, int], list[tuple[str, float]]]
 
-NAMED_SOURCES = ("wordnet", "counter-fitted")
+NAMED_SOURCES = ("contextual", "wordnet", "counter-fitted")
 _MIN_COSINE = 0.5
 _SAMPLED_WORDS = 200
 # Files of vectors list the commonest words first, and end in names and debris.

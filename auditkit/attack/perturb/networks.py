@@ -34,10 +34,11 @@ class Memo(Generic[K, V]):
 
 
 @contextmanager
-def loading(role: str, name: str, setting: str) -> Iterator[None]:
-    """Keeps the libraries quiet, and turns whatever they raise into one message."""
+def loading(role: str, name: str, setting: str, without: str = "") -> Iterator[None]:
+    """Keeps the libraries quiet, and turns whatever they raise into one message. `without` avoids the network."""
     from transformers.utils import logging
 
+    without = without or f"attack.{setting}=none"
     had_bars = not are_progress_bars_disabled()
     logging.disable_progress_bar()
     try:
@@ -47,7 +48,7 @@ def loading(role: str, name: str, setting: str) -> Iterator[None]:
     except Exception as error:
         raise InputError(
             f"The {role} {name!r} cannot be loaded ({describe(error)}). "
-            f"Give a local copy with --set attack.{setting}=FOLDER, or do without with attack.{setting}=none."
+            f"Give a local copy with --set attack.{setting}=FOLDER, or do without with {without}."
         ) from error
     finally:
         if had_bars:

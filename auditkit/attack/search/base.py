@@ -24,10 +24,14 @@ class Search(SearchMethod):
         return self.goal_function.survivors(self.get_transformations(current, original, indices_to_modify=indices))
 
     def _best(self, current: Any, candidates: list[AttackedText]) -> Any:
-        """The best candidate if it is strictly better, else the current result."""
-        results, _ = self.get_goal_results(candidates)
-        best = max([current, *results], key=lambda result: result.score)
-        self.goal_function.state.keep_only(self.goal_function.variant(best.attacked_text))
+        """The best candidate that is strictly better and that the model does not back, else the current result."""
+        goal = self.goal_function
+        with goal.postponing_blame():
+            results, _ = self.get_goal_results(candidates)
+        better = sorted((each for each in results if each.score > current.score), key=lambda each: -each.score)
+        best = next((each for each in better if not goal.state.is_backed(goal.variant(each.attacked_text))), current)
+        if best is not current:
+            goal.state.keep_only(goal.variant(best.attacked_text))
         return best
 
     def _is_over(self, current: Any) -> bool:

@@ -9,9 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from auditkit.arrays import Floats, Ints
+from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.state import AttackState
-from auditkit.attack.variant import Variant
 from auditkit.explainers.base import Explanation, Samples
+from auditkit.metrics.similarity import rbo_credits
 
 _DRAWS = 64
 _REFITS = 4
@@ -26,7 +27,7 @@ class Expectation:
             _, self._units = np.unique(state.ranker.features(state.original), return_index=True)
             noise = _weight_noise(samples, generator) * generator.standard_normal((2, _DRAWS, len(self._units)))
             self._base_ranks, self._noise = self._ranks(state.start.explanations, noise[0]), noise[1]
-            self._credit = _credit(len(self._units), state.p)
+            self._credit = rbo_credits(len(self._units), state.p)
 
     def damage(self, variant: Variant, explanations: Sequence[Explanation]) -> float:
         if not self._smooth or len(variant.document) != len(self._state.task.document):
@@ -37,12 +38,6 @@ class Expectation:
     def _ranks(self, explanations: Sequence[Explanation], noise: Floats) -> Ints:
         weights = np.mean([each.weights[self._units] for each in explanations], axis=0) + noise
         return np.argsort(np.argsort(-np.abs(weights) if self._state.ranker.as_paper else -weights))
-
-
-def _credit(size: int, p: float) -> Floats:
-    """For two rankings of the same features: what one adds to RBO if both lists have it by that rank."""
-    depths = np.arange(1, size + 1)
-    return ((1 - p) * p ** (depths - 1) / depths)[::-1].cumsum()[::-1] + p**size / size
 
 
 def _weight_noise(samples: Samples, generator: np.random.Generator) -> float:

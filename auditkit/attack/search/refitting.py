@@ -1,4 +1,4 @@
-"""Cheap guesses at what swaps would do to the explanation. They only choose what is explained in full.
+"""`attack.screening=refit`: guesses from the samples that a built-in explainer shows. Format 1 runs resume with it.
 
 A swap changes only the samples that hold the word. A few of those are run, the rest are shifted by the mean change
 in the logit, and the explanation is refitted. Shifts add, so several swaps can be planned without running more.
@@ -15,9 +15,9 @@ from scipy.special import expit, logit
 
 from auditkit.arrays import Floats, Masks
 from auditkit.attack.perturb.edit import Edit
+from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.search.expectation import Expectation
 from auditkit.attack.state import AttackState
-from auditkit.attack.variant import Variant
 from auditkit.explainers.base import Explanation, Samples
 from auditkit.seeds import derive_seed
 from auditkit.settings.explainers import Corruption
@@ -57,7 +57,7 @@ class _Effect(NamedTuple):
     whole: float
 
 
-class Screen:
+class Refitter:
     """The candidates of one round. Each differs from `current` by one change."""
 
     def __init__(self, state: AttackState, current: Variant, candidates: Sequence[Variant]) -> None:

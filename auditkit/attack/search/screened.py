@@ -1,48 +1,89 @@
 """The default search: guess what every edit would do, and explain in full only the most promising sets of them."""
 
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from textattack.shared import AttackedText
 
 from auditkit.attack.search.base import Search
-from auditkit.attack.search.refitting import Screen
-from auditkit.attack.texts import successor
+from auditkit.attack.search.probing import Prober
+from auditkit.attack.search.refitting import Refitter
+from auditkit.attack.texts import edited_words, successor
 
 # An explanation that asks for no more inputs than this is cheaper to make than to guess.
 _CHEAP = 64
+# The most promising candidates that pass the language checks, from which a round's plans are made.
+_SHORTLIST = 10
 
 
 class Screened(Search):
-    def __init__(self, finalists: int = 2) -> None:
-        self.finalists = finalists
+    def __init__(self, finalists: int = 2, screening: str = "probe") -> None:
+        self.finalists, self.screening = finalists, screening
 
     def perform_search(self, initial: Any) -> Any:
         original, current = initial.attacked_text, initial
         words = sorted(self.get_indices_to_order(original)[1])
         while not self._is_over(current):
-            candidates = self._candidates(current.attacked_text, original, words)
-            if all(text.num_words == original.num_words for text in candidates):
-                # A word without a harmless edit will not get one from an edit elsewhere.
-                words = sorted(
-                    {word for text in candidates for word in text.attack_attrs.get("newly_modified_indices", words)}
-                )
-            best = self._round(current, original, candidates)
+            if self.screening == "probe":
+                best = self._probing_round(current, original, words)
+            else:
+                best, words = self._refitting_round(current, original, words)
             if best is current:
                 break
             current = best
         return current
 
     def extra_repr_keys(self) -> list[str]:
-        return ["finalists"]
+        return ["finalists", "screening"]
 
-    def _round(self, current: Any, original: AttackedText, candidates: list[AttackedText]) -> Any:
-        goal = self.goal_function
-        if goal.state.cost <= _CHEAP or len(candidates) <= self.finalists:
-            return self._best(current, candidates)
-        screen = Screen(goal.state, goal.variant(current.attacked_text), [goal.variant(text) for text in candidates])
-        for plans in screen.proposals(self.finalists):
-            texts = [self._combine(original, [candidates[index] for index in plan]) for plan in plans]
-            if (best := self._best(current, texts)) is not current:
+    def _probing_round(self, current: Any, original: AttackedText, words: list[int]) -> Any:
+        """The costly language checks run on the best candidates only, until the shortlist is full."""
+        goal, state = self.goal_function, self.goal_function.state
+        with goal.postponing_checks() as checks:
+            texts = self._candidates(current.attacked_text, original, words)
+        if state.cost <= _CHEAP or len(texts) <= self.finalists:
+            evaluations = [state.evaluate(goal.variant(text)) for text in texts]
+            damages = [each.damage if each and each.admissible else 0.0 for each in evaluations]
+            order = sorted(range(len(texts)), key=damages.__getitem__, reverse=True)
+            passing = self._passing(texts, order, checks, original)
+            while shortlist := list(islice(passing, _SHORTLIST)):
+                best = self._best(current, [texts[index] for index in shortlist])
+                if best is not current or damages[shortlist[-1]] <= current.score:
+                    return best
+            return current
+        prober = Prober(state, goal.variant(current.attacked_text), [goal.variant(text) for text in texts])
+        shortlist = list(islice(self._passing(texts, prober.ranked(), checks, original), _SHORTLIST))
+        return self._first_gain(current, original, texts, prober.proposals(shortlist, self.finalists))
+
+    def _refitting_round(self, current: Any, original: AttackedText, words: list[int]) -> tuple[Any, list[int]]:
+        """Also gives the words to go on with: one without a harmless edit will not get one from an edit elsewhere."""
+        goal, texts = self.goal_function, self._candidates(current.attacked_text, original, words)
+        if all(text.num_words == original.num_words for text in texts):
+            words = sorted({word for text in texts for word in text.attack_attrs.get("newly_modified_indices", words)})
+        if goal.state.cost <= _CHEAP or len(texts) <= self.finalists:
+            return self._best(current, texts), words
+        refitter = Refitter(goal.state, goal.variant(current.attacked_text), [goal.variant(text) for text in texts])
+        return self._first_gain(current, original, texts, refitter.proposals(self.finalists)), words
+
+    def _passing(
+        self, texts: list[AttackedText], order: list[int], checks: list[Any], original: AttackedText
+    ) -> Iterator[int]:
+        """The indices of the texts that pass the postponed checks, which run in small batches as they are needed."""
+        for start in range(0, len(order), _SHORTLIST // 2):
+            batch = order[start : start + _SHORTLIST // 2]
+            passed = [texts[index] for index in batch]
+            for check in dict.fromkeys(checks):
+                passed = check.call_many(passed, original)
+            kept = set(map(id, self.goal_function.survivors(passed)))
+            yield from (index for index in batch if id(texts[index]) in kept)
+
+    def _first_gain(
+        self, current: Any, original: AttackedText, texts: list[AttackedText], proposals: Iterable[list[list[int]]]
+    ) -> Any:
+        for plans in proposals:
+            combined = [self._combine(original, [texts[index] for index in plan]) for plan in plans]
+            if (best := self._best(current, combined)) is not current:
                 return best
         return current
 
@@ -52,12 +93,11 @@ class Screened(Search):
         for candidate in candidates[1:]:
             variant = goal.variant(text)
             wanted = variant.with_all(each for each in goal.variant(candidate).edits if each not in variant.edits)
-            if wanted is None:
+            if wanted is None or wanted is variant or not goal.state.allows(variant, wanted):
                 continue
             goal.state.remember(wanted)
             longer = successor(text, variant, wanted)
             longer.attack_attrs["last_transformation"] = candidate.attack_attrs["last_transformation"]
-            words = longer.attack_attrs["newly_modified_indices"]
-            if words and words <= set(self.get_indices_to_order(text)[1]):
+            if edited_words(text, variant, wanted) <= set(self.get_indices_to_order(text)[1]):
                 text = next(iter(goal.survivors(self.filter_transformations([longer], text, original))), text)
         return text

@@ -16,7 +16,7 @@ class EntailmentModel:
     def __init__(self, name: str, device: str) -> None:
         self._device = choose_device(device)
         self._known = Memo(self._run, size=16_384)
-        with loading("entailment model", name, "entailment_model"):
+        with loading("entailment model", name, "entailment_model", "attack.synonyms=wordnet"):
             folder = fetch(name)
             from transformers import AutoModelForSequenceClassification, AutoTokenizer
 

@@ -43,7 +43,7 @@ class MaskedModel:
     def __init__(self, name: str, device: str) -> None:
         self._device = choose_device(device)
         self._encode = lru_cache(maxsize=16_384)(self._tokenize)
-        with loading("masked model", name, "masked_model"):
+        with loading("masked model", name, "masked_model", "attack.synonyms=wordnet"):
             folder = fetch(name)
             from transformers import AutoModelForMaskedLM, AutoTokenizer
             from transformers.utils import logging

@@ -6,6 +6,9 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import zip_longest
 
+import numpy as np
+
+from auditkit.arrays import Masks
 from auditkit.attack.perturb.edit import CUSTOM, Edit
 from auditkit.document import Document, cut_units
 
@@ -72,6 +75,16 @@ class Variant:
     def removed(self) -> list[int]:
         """The positions of the original's units that were deleted."""
         return sorted(set(range(len(self.original))).difference(*self.sources))
+
+    @cached_property
+    def touched(self) -> list[int]:
+        """The positions of the original's units that were replaced or deleted."""
+        return sorted({at for position in self.changed for at in self.sources[position]}.union(self.removed))
+
+    def masks_from(self, masks: Masks) -> Masks:
+        """Masks of the original's units as masks of the copy's. An inserted unit is never masked."""
+        padded = np.column_stack([masks, np.zeros(len(masks), dtype=bool)])
+        return padded[:, [sources[0] if sources else -1 for sources in self.sources]]
 
     def changed_by(self, edit: Edit) -> list[int]:
         """The positions of the units that took the place of those in the edit's span."""

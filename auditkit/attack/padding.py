@@ -1,0 +1,102 @@
+"""Shifts the random draws of an explainer that ignores `task.seed`, and leaves the model's answers alone.
+
+Dummy words are put before the text, and taken out of every input on its way to the model. A sampler with a fixed
+seed then deals its draws out to other words, as another seed would.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from typing import Any, cast
+
+import numpy as np
+import regex
+
+from auditkit.arrays import Floats, Masks
+from auditkit.document import Document, Text, Unit
+from auditkit.explainers.answers import explain
+from auditkit.explainers.base import Explainer, Explanation
+from auditkit.explainers.task import Task
+from auditkit.models.gate import Gate
+from auditkit.settings.explainers import Corruption
+
+_DUMMY = regex.compile(r"zqzq[a-z]+ ?", regex.IGNORECASE)
+# The inputs that are looked at to tell whether they were drawn at random.
+_OBSERVED = 256
+# Random masks break a text into as many pieces as chance has it. SHAP's phrases give under half as many.
+_SCATTERED = 0.75
+
+
+def explain_padded(explainer: Explainer, task: Task, count: int) -> Explanation:
+    """The explanation of the task's own units, made with so many dummy words before them."""
+    document, lead = task.document, "".join(f"zqzq{'x' * number} " for number in range(1, count + 1))
+    shifted = (Unit(word, start + len(lead), end + len(lead)) for word, start, end in document.units)
+    boundary = None if document.boundary is None else document.boundary + len(lead)
+    padded = Document(lead + document.text, (*Document.of(lead).units, *shifted), boundary)
+    answer = explain(explainer, replace(task, document=padded, gate=cast(Gate, _Unpadding(task, padded))))
+    order = answer.explicit_order
+    return Explanation(answer.weights[count:], None if order is None else order[order >= count] - count)
+
+
+def samples_at_random(explainer: Explainer, first: Task, second: Task) -> bool:
+    """Whether it asks the model about the same scattered subsets of the words under both tasks' seeds."""
+    masks = _masks_asked(explainer, first)
+    size, deleted = masks.shape[1], masks.sum(axis=1)
+    # Single deletions and their complements are scattered whatever the method.
+    mixed = (deleted > 1) & (deleted < size - 1)
+    breaks, expected = np.diff(masks[mixed]).sum(), (2 * deleted * (size - deleted) / size)[mixed].sum()
+    return bool(breaks > _SCATTERED * expected) and np.array_equal(masks, _masks_asked(explainer, second))
+
+
+def _masks_asked(explainer: Explainer, task: Task) -> Masks:
+    gate = _Observing(task)
+    explain(explainer, replace(task, gate=cast(Gate, gate)))
+    return np.array(gate.masks, dtype=bool).reshape(-1, len(task.document))
+
+
+class _Relay:
+    """Stands before the task's gate, and passes on whatever it does not handle."""
+
+    def __init__(self, task: Task) -> None:
+        self._gate, self._document = task.gate, task.document
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._gate, name)
+
+
+class _Unpadding(_Relay):
+    def __init__(self, task: Task, padded: Document) -> None:
+        super().__init__(task)
+        self._padded = padded
+
+    def predict(self, texts: Sequence[Text]) -> Floats:
+        return self._gate.predict(
+            [_DUMMY.sub("", each) if isinstance(each, str) else (_DUMMY.sub("", each[0]), each[1]) for each in texts]
+        )
+
+    def corrupted(self, document: Document, masks: Masks, corruption: Corruption) -> Floats:
+        if document != self._padded:
+            return self._gate.corrupted(document, masks, corruption)
+        return self._gate.corrupted(self._document, masks[:, len(document) - len(self._document) :], corruption)
+
+
+class _Observing(_Relay):
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self.masks: list[Sequence[bool]] = []
+
+    def predict(self, texts: Sequence[Text]) -> Floats:
+        self.masks += map(self._mask_of, list(texts)[: max(0, _OBSERVED - len(self.masks))])
+        return self._gate.predict(texts)
+
+    def corrupted(self, document: Document, masks: Masks, corruption: Corruption) -> Floats:
+        if document == self._document:
+            self.masks += masks[: max(0, _OBSERVED - len(self.masks))].tolist()
+        return self._gate.corrupted(document, masks, corruption)
+
+    def _mask_of(self, text: Text) -> list[bool]:
+        """Which units a text lacks. Anything that stands in their place, such as a mask token, is passed over."""
+        words, mask = self._document.words, [True] * len(self._document)
+        for block in SequenceMatcher(None, words, Document.of(text).words, autojunk=False).get_matching_blocks():
+            mask[block.a : block.a + block.size] = [False] * block.size
+        return mask

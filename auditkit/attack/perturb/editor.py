@@ -1,0 +1,136 @@
+"""The one object that the attack asks which edits are harmless."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property, partial
+from typing import Any, Literal
+
+from auditkit.attack.perturb.checks import TextChecks
+from auditkit.attack.perturb.edit import CUSTOM, Edit
+from auditkit.attack.perturb.form import form_edits
+from auditkit.attack.perturb.kinds import ByRule, Kind, Step
+from auditkit.attack.perturb.languages import detect
+from auditkit.attack.perturb.listed import ListedSynonyms
+from auditkit.attack.perturb.neighbours import Neighbours, NeighbourSource, source_name
+from auditkit.attack.perturb.synonyms import SYNONYMS, FromList, InContext
+from auditkit.attack.perturb.typos import typo_edits
+from auditkit.attack.perturb.variant import Variant
+from auditkit.document import Document
+from auditkit.settings.language import LanguageSettings
+
+Check = Literal["keeps_grammar", "keeps_meaning", "stays_fluent"]
+CHECKS: tuple[Check, ...] = ("keeps_grammar", "keeps_meaning", "stays_fluent")
+
+# Neighbours fetched for each one wanted, since stop words, numbers and phrases are dropped.
+_SPARE = 5
+_TYPOS_PER_WORD = 3
+
+# The names are those of `attack.edits`.
+KINDS: dict[str, Callable[["Editor"], Kind]] = {
+    SYNONYMS: lambda editor: editor.synonyms,
+    "form": lambda _: ByRule(form_edits, of_words=False),
+    "typos": lambda _: ByRule(partial(typo_edits, per_word=_TYPOS_PER_WORD), of_words=True),
+}
+
+
+class Editor:
+    """Offers edits and checks them. Resources load on first use, and are left behind when it is pickled.
+
+    `neighbours` serves the counter-fitted vectors, which only TextAttack can fetch.
+    """
+
+    def __init__(
+        self,
+        settings: LanguageSettings,
+        device: str = "auto",
+        class_names: Sequence[str] = (),
+        neighbours: Neighbours | None = None,
+    ) -> None:
+        self.settings, self.checks = settings, TextChecks(settings, device)
+        self._device, self._neighbours = device, neighbours
+        self._class_names = tuple(class_names) if settings.keep_class_names else ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.settings, self._device, self._class_names, self._neighbours)
+
+    def load(self) -> None:
+        """Loads and checks every resource now, the quickest first."""
+        _ = self.listed
+        self.checks.load()
+        _ = self.kinds
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The resources by role, as a run records them."""
+        settings = self.settings
+        names = {"synonyms": source_name(settings.synonyms), "tagger": settings.tagger, **self.checks.names}
+        if SYNONYMS in settings.edits and settings.synonyms == "contextual":
+            names |= {"masked_model": settings.masked_model, "entailment_model": settings.entailment_model}
+        elif SYNONYMS in settings.edits and self.synonyms.language != "en":
+            names |= {"multilingual_model": settings.multilingual_model, "synonyms_language": self.synonyms.language}
+        return names
+
+    @cached_property
+    def kinds(self) -> dict[str, Kind]:
+        return {name: make(self) for name, make in KINDS.items() if name in self.settings.edits}
+
+    def language_of(self, document: Document) -> str:
+        return detect(document.text) if self.settings.language == "auto" else self.settings.language
+
+    def lacks_synonyms(self, language: str) -> bool:
+        """Whether synonyms are wanted, and their source is in another language."""
+        return SYNONYMS in self.kinds and language != self.synonyms.language
+
+    def offers(self, current: Variant, positions: Collection[int], *, of_words: bool) -> list[Edit]:
+        """The edits that start at these units of the original, from the kinds that replace words or the others."""
+        kinds, language = self.kinds.values(), self.language_of(current.original)
+        return [
+            edit for kind in kinds if kind.of_words == of_words for edit in kind.offers(current, positions, language)
+        ]
+
+    def passes(self, check: Check, steps: Sequence[Step]) -> list[bool]:
+        """All steps are on one original. A user's own edits meet the rules for listed synonyms."""
+        verdicts: dict[Step, bool] = {}
+        for name in dict.fromkeys(step.edit.kind for step in steps):
+            own = [step for step in steps if step.edit.kind == name]
+            kind = FromList(self.listed, self.checks, ()) if name == CUSTOM else self.kinds[name]
+            verdicts.update(zip(own, getattr(kind, check)(own), strict=True))
+        return [verdicts[step] for step in steps]
+
+    def candidates(self, document: Document) -> list[Edit]:
+        """Every single edit that passes all checks."""
+        original, positions = Variant.unedited(document), range(len(document))
+        offered = (edit for of_words in (True, False) for edit in self.offers(original, positions, of_words=of_words))
+        steps = [Step(variant, edit) for edit in offered if (variant := original.plus(edit))]
+        for check in CHECKS:
+            steps = [step for step, kept in zip(steps, self.passes(check, steps), strict=True) if kept]
+        # A regional spelling can be a synonym too, and then counts as the milder kind.
+        distinct = {edit[:4]: edit for _, edit in steps}
+        return sorted(distinct.values(), key=lambda edit: (edit.start, edit.end))
+
+    @cached_property
+    def synonyms(self) -> FromList | InContext:
+        settings, source = self.settings, self._source
+        shared = (settings.candidates, self._device, self._class_names)
+        if settings.synonyms == "contextual":
+            from auditkit.attack.perturb.contextual import ContextualSynonyms
+
+            english = ContextualSynonyms(settings.masked_model, settings.entailment_model, settings.tagger, *shared)
+            return InContext(english.offers, english.keeps_sense, self.checks)
+        language = "en" if source is None else source.language if settings.language == "auto" else settings.language
+        if source is None or language == "en":
+            return FromList(self.listed, self.checks, self._class_names)
+        from auditkit.attack.perturb.foreign import ForeignSynonyms
+
+        foreign = ForeignSynonyms(source, settings.multilingual_model, *shared, are_close=self.checks.words_agree)
+        foreign.load()
+        offers, keeps_sense = (partial(each, language=language) for each in (foreign.offers, foreign.keeps_sense))
+        return InContext(offers, keeps_sense, self.checks, language)
+
+    @cached_property
+    def listed(self) -> ListedSynonyms:
+        return ListedSynonyms(self._source, self.checks)
+
+    @cached_property
+    def _source(self) -> NeighbourSource | None:
+        name, count = self.settings.synonyms, _SPARE * self.settings.candidates
+        return None if name in ("contextual", "wordnet") else NeighbourSource(name, self._neighbours, count)

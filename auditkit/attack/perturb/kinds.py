@@ -1,0 +1,59 @@
+"""What a kind of edit is, and the kinds that are harmless by the way they are made."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from auditkit.attack.perturb.edit import Edit
+from auditkit.attack.perturb.variant import Variant
+from auditkit.document import Document
+
+
+class Step(NamedTuple):
+    """A copy, and the edit that was made last in it."""
+
+    variant: Variant
+    edit: Edit
+
+
+class Kind:
+    """Offers edits, and checks them in three stages from the cheapest on. By default every edit passes."""
+
+    # Its edits replace one content word, so the recipe's rules for words apply. Others may touch stop words.
+    of_words = True
+
+    def offers(self, current: Variant, positions: Collection[int], language: str) -> list[Edit]:
+        """The edits that start at these units of the original."""
+        raise NotImplementedError
+
+    def keeps_grammar(self, steps: Sequence[Step]) -> list[bool]:
+        return [True] * len(steps)
+
+    def keeps_meaning(self, steps: Sequence[Step]) -> list[bool]:
+        return [True] * len(steps)
+
+    def stays_fluent(self, steps: Sequence[Step]) -> list[bool]:
+        return [True] * len(steps)
+
+
+class ByRule(Kind):
+    """A kind whose edits all come from one function of the document and its language."""
+
+    def __init__(self, rule: Callable[[Document, str], list[Edit]], *, of_words: bool) -> None:
+        self._rule, self.of_words = rule, of_words
+        self._by_unit = lru_cache(maxsize=4)(self._group)
+
+    def offers(self, current: Variant, positions: Collection[int], language: str) -> list[Edit]:
+        by_unit = self._by_unit(current.original, language)
+        return [edit for position in positions for edit in by_unit.get(position, ())]
+
+    def _group(self, document: Document, language: str) -> dict[int, list[Edit]]:
+        by_unit: dict[int, list[Edit]] = {}
+        for edit in self._rule(document, language):
+            by_unit.setdefault(unit_of(document, edit), []).append(edit)
+        return by_unit
+
+
+def unit_of(document: Document, edit: Edit) -> int:
+    """The position of the first unit in the edit's span; for an insertion, of the unit before it."""
+    return max(0, sum(unit.start <= edit.start for unit in document.units) - 1)
