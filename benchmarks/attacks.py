@@ -1,4 +1,4 @@
-"""The screened attack against Algorithm 1, with the same candidates and constraints."""
+"""The search `attack.screening=refit` against Algorithm 1, with the same candidates and constraints."""
 
 from collections.abc import Mapping
 from statistics import fmean
@@ -14,6 +14,7 @@ from auditkit.explainers.task import Task
 from auditkit.models.gate import Gate
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
+from auditkit.settings.former import FORMER_DEFAULTS
 from auditkit.settings.resolve import merge, resolve
 from benchmarks.inputs import Figures, Inputs, paired
 from benchmarks.stock import StockGate
@@ -44,7 +45,8 @@ def settings_for(inputs: Inputs, more: Mapping[str, Any]) -> Settings:
     """The paper's candidates and language rules. Perplexity is no constraint there."""
     neighbours = str(inputs.data_dir / "counterfitted_neighbors.json")
     language = {"attack.synonyms": neighbours, "attack.rules": "paper", "attack.language_model": "none"}
-    return resolve(merge({"preset": "standard", "attack.fresh_seeds": 2 if inputs.confirm else 3}, language, more))
+    preset = {"preset": "standard", "attack.fresh_seeds": 2 if inputs.confirm else 3}
+    return resolve(merge(preset, FORMER_DEFAULTS, language, more))
 
 
 class Arm:

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from auditkit.settings.attack import AttackSettings
 
-# Typical of short reviews: the share of the offered edits that is tried, and the share of an explanation's
-# inputs that an edit changes.
-_SURVIVING, _CHANGED = 0.35, 0.55
-# The screened search: its rounds, and its passes for each candidate and for each shortlisted one.
-_ROUNDS, _SCREEN_ROWS, _SHORTLIST_ROWS = 1.5, 8, 32
+# Typical of short reviews: the share of the offered edits that is outside the top words and keeps the prediction,
+# and the share of an explanation's inputs that an edit changes.
+_SURVIVING, _CHANGED = 0.45, 0.7
+# The screened search: its rounds, and its passes for each candidate, for each shortlisted one, and for blame.
+_ROUNDS, _SCREEN_ROWS, _SHORTLIST_ROWS, _BLAME = 1.4, 9, 24, 100
 
 
 class Passes(NamedTuple):
@@ -19,12 +19,12 @@ class Passes(NamedTuple):
 def expected_passes(settings: AttackSettings, offered: int, units: int, explanation: float) -> Passes:
     """`offered` is the number of edits, and `explanation` the passes of one explanation."""
     tested = 1 - (1 - _SURVIVING) ** offered if settings.traits.edits else 1.0
-    verify = tested * (settings.fresh_seeds * (1 + _CHANGED * tested) * explanation + 2 * units)
+    verify = settings.fresh_seeds * (1 + _CHANGED * tested) * explanation + 2 * units
     return Passes(_search(settings, _SURVIVING * offered, _CHANGED * explanation * settings.search_seeds), verify)
 
 
 def _search(settings: AttackSettings, candidates: float, explanation: float) -> float:
     if settings.traits.search == "screened":
-        screening = _SCREEN_ROWS * candidates + _SHORTLIST_ROWS * min(candidates, 10)
+        screening = _SCREEN_ROWS * candidates + _SHORTLIST_ROWS * min(candidates, 10) + _BLAME * min(candidates, 1)
         return _ROUNDS * (screening + min(candidates, settings.finalists) * explanation)
     return explanation * (min(candidates, 1) if settings.traits.search == "random" else candidates)
