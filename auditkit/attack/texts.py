@@ -1,5 +1,6 @@
 """TextAttack's words and our units differ ("joint-pain", "don't"), so they meet by character span."""
 
+from bisect import bisect_left, bisect_right
 from collections import OrderedDict
 from collections.abc import Iterable
 from functools import lru_cache
@@ -77,12 +78,11 @@ def words_clear_of(text: AttackedText, positions: Iterable[int]) -> set[int]:
 
 @lru_cache(maxsize=16)
 def _units_by_word(document: Document, words: tuple[str, ...]) -> list[list[int]]:
+    starts, ends = [unit.start for unit in document.units], [unit.end for unit in document.units]
     found, end = [], 0
     for word in words:
         start = document.text.find(word, end)
         if start >= 0:
             end = start + len(word)
-        found.append(
-            [at for at, unit in enumerate(document.units) if start >= 0 and unit.start < end and unit.end > start]
-        )
+        found.append(list(range(bisect_right(ends, start), bisect_left(starts, end))) if start >= 0 else [])
     return found

@@ -233,6 +233,30 @@ def test_a_users_own_attack_goes_into_the_same_record(audit):
     assert attack["rbo"] < 1
 
 
+@pytest.mark.parametrize("costly", [False, True])
+def test_an_insertion_and_a_deletion_leave_the_words_between_them_in_place(audit, costly):
+    def shifting(recipe):
+        from textattack import Attack
+        from textattack.transformations import Transformation
+
+        class Shift(Transformation):
+            def _get_transformations(self, text, indices):
+                ends = [at for at in indices if text.words[at] in {"quick", "pace", "strange"}]
+                return [text.delete_word_at_index(at).insert_text_before_word_index(0, f"So{'o' * at}") for at in ends]
+
+        return Attack(recipe.goal_function, recipe.pre_transformation_constraints, Shift(), recipe.search_method)
+
+    def startled(task):
+        task.predict([f"{number}" for number in range(100 * costly)])
+        return [9 if word.startswith("So") else WEIGHTS.get(word, 0) for word in task.document.words]
+
+    settings = {"attack.k": 1, "attack.min_swaps": 2, "attack.rate": 0.01}
+    attack = audit(TEXTS[2:], explainer=startled, attack=shifting, settings=settings).records[0]["attack"]
+    inserted, deleted = attack["swaps"]
+    assert (inserted["original"], deleted["substitute"], inserted["kind"]) == ("", "", "custom")
+    assert attack["ranking_after"][:2] == [inserted["substitute"].casefold(), "good"]
+
+
 def test_the_default_attack_records_that_its_swaps_were_harmless(tmp_path):
     def by_length(task):
         return [len(task.text) * (position + 1) % 17 for position in range(len(task.units))]

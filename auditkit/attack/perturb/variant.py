@@ -42,7 +42,8 @@ class Variant:
     def plus(self, edit: Edit) -> "Variant | None":
         """With one more edit; None if an earlier one is in its way."""
         start = self._locate(edit)
-        if start is None:
+        # A user's insertion or deletion is known only by its unit, without the spaces that would make it again.
+        if start is None or (edit.kind == CUSTOM and not (edit.original and edit.substitute)):
             return None
         old, end = self.document, start + len(edit.original)
         text, shift = old.text[:start] + edit.substitute + old.text[end:], len(edit.substitute) - len(edit.original)

@@ -51,7 +51,8 @@ class Prober:
         # Sorted, since an explainer's order need not be that of its weights.
         weights = np.mean([each.weights for each in evaluation.explanations], axis=0)
         weights = np.abs(weights) if state.ranker.as_paper else weights
-        best = [max(weights[at] for at, name in enumerate(features) if name == word) for word in evaluation.ranking]
+        highest = {features[at]: weights[at] for at in np.argsort(weights)}
+        best = [highest[word] for word in evaluation.ranking]
         self._weights = np.sort(best)[::-1]
         self._top = min(len(self._weights), _PATTERN.shape[1])
         base = {word: rank for rank, word in enumerate(state.base.ranking)}
@@ -77,7 +78,9 @@ class Prober:
         self._guesses = {index: self._guess(index, _CONTEXTS) for index in shortlist}
         room = self._state.budget - len(self._current.edits)
         singles = sorted(shortlist, key=lambda index: self._promise([index]), reverse=True)
-        grown = sorted((self._grow([index], singles, room) for index in singles), key=self._promise, reverse=True)
+        grown = sorted(
+            (self._grow([index], singles, room) for index in singles[: 2 * count]), key=self._promise, reverse=True
+        )
         plans = list({frozenset(plan): plan for plan in grown}.values())[:count]
         # A substitute that the model lifts into the top words is often rejected, so it goes alone.
         rising = [[index] for index in singles if not self._promise([index])[0]]

@@ -15,6 +15,8 @@ from auditkit.attack.texts import edited_words, successor
 _CHEAP = 64
 # The most promising candidates that pass the language checks, from which a round's plans are made.
 _SHORTLIST = 10
+# A long text has room for more edits, and gets up to this many.
+_LONGEST_SHORTLIST = 40
 
 
 class Screened(Search):
@@ -53,7 +55,8 @@ class Screened(Search):
                     return best
             return current
         prober = Prober(state, goal.variant(current.attacked_text), [goal.variant(text) for text in texts])
-        shortlist = list(islice(self._passing(texts, prober.ranked(), checks, original), _SHORTLIST))
+        size = min(max(_SHORTLIST, 2 * state.budget), _LONGEST_SHORTLIST)
+        shortlist = list(islice(self._passing(texts, prober.ranked(), checks, original), size))
         return self._first_gain(current, original, texts, prober.proposals(shortlist, self.finalists))
 
     def _refitting_round(self, current: Any, original: AttackedText, words: list[int]) -> tuple[Any, list[int]]:
