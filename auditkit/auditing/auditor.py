@@ -6,8 +6,8 @@ from typing import Any
 from auditkit import reasons
 from auditkit.attack.attacker import Attacker
 from auditkit.attack.state import Explained
-from auditkit.auditing.bounds import bounds
-from auditkit.auditing.faithfulness import measure
+from auditkit.auditing.bounds import bounds, unit_effects
+from auditkit.auditing.faithfulness import measure, untied_srg
 from auditkit.auditing.imported import Imported
 from auditkit.data import Row
 from auditkit.data.limits import DOCUMENT_UNITS
@@ -88,6 +88,8 @@ class Auditor:
         if self._with_bounds:
             seeded = task.seeded(derive_seed(settings.seed, document.text, "bounds"))
             shared.update(bounds=bounds(seeded, model.verdict_corruption, settings.faithfulness.ceiling_passes))
+            if settings.verdict.rules > 1:
+                shared.update(effects=unit_effects(task, model.verdict_corruption))
         return task
 
     def _audit(self, task: Task, name: str, row: Row, whole: Document) -> Fields:
@@ -103,11 +105,14 @@ class Auditor:
                 each: measure(task, explanation.order, each, in_sample=each == explanation.optimised)
                 for each in self.corruptions
             }
+            judged = self._with_bounds and settings.verdict.rules > 1
+            untied = untied_srg(task, explanation, gate.model.verdict_corruption) if judged else None
         own = {
             "explanation": _ranked(task.document, explanation),
             "details": dict(explanation.details),
             "flags": list(explanation.flags),
             "faithfulness": curves,
+            "untied_srg": untied,
             "plausibility": plausibility(task.document, explanation.order, row.rationales),
         }
         if self.attacker is None:

@@ -1,11 +1,16 @@
 """A ranking's curves on the model."""
 
+from statistics import fmean
+
 import numpy as np
 
 from auditkit.arrays import Ints
+from auditkit.explainers.base import Explanation
 from auditkit.explainers.task import Task
 from auditkit.metrics.curves import area, curve_masks, first_flip, score_at, srg
+from auditkit.metrics.top_words import tied_runs
 from auditkit.records.schema import Faithfulness
+from auditkit.seeds import derive_seed
 from auditkit.settings.explainers import Corruption
 
 
@@ -28,3 +33,15 @@ def measure(task: Task, order: Ints, corruption: Corruption, *, in_sample: bool 
         mif_curve=mif.round(6).tolist(),
         lif_curve=lif.round(6).tolist(),
     )
+
+
+def untied_srg(task: Task, explanation: Explanation, corruption: Corruption) -> float:
+    """The SRG without the credit that ties would get from standing in the order of the text.
+
+    Each tie is shuffled, and then also reversed. The mean of the two is exact on an additive model, and is 0 on any
+    model if all weights are equal.
+    """
+    generator = np.random.default_rng(derive_seed(task.seed, "ties"))
+    ties = [generator.permutation(tie) for tie in tied_runs(explanation.order, explanation.weights[explanation.order])]
+    ways = (1, -1) if len(ties) < len(explanation.order) else (1,)
+    return fmean(measure(task, np.concatenate([tie[::way] for tie in ties]), corruption).srg for way in ways)

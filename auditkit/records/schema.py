@@ -148,6 +148,10 @@ class Record(Value):
     flag_codes: list[str | None] = []
     faithfulness: dict[str, Faithfulness] = {}
     bounds: Bounds | None = None
+    # From rules 2 on, under the verdict's corruption: the SRG with tied units in random order, and what each unit
+    # does to the score by itself, in the order of the text.
+    untied_srg: float | None = None
+    effects: list[float] = []
     plausibility: Plausibility | None = None
     attack: Attack | None = None
     # Why `attack` is None in a record that is otherwise fine.
