@@ -45,6 +45,7 @@ BAD_RATIONALE = _define("bad_rationale", "a rationale that does not fit the text
 NO_WORD_FITS = _define("no_word_fits", "no word fits into the model")
 TOO_LONG = _define("too_long", "too long to audit", ": over {limit:,} words and signs")
 TOO_SHORT = _define("too_short", "fewer than two words")
+BEYOND_LIMIT = _define("beyond_limit", "beyond the limit")
 
 # A document that an explainer cannot explain.
 NO_ATTRIBUTIONS = _define("no_attributions", "the row has no attributions")

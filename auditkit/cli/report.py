@@ -21,6 +21,8 @@ class TableName(StrEnum):
     stability = "stability"
     differences = "differences"
     slices = "slices"
+    edits = "edits"
+    rules = "rules"
     all = "all"
 
 

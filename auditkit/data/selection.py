@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Protocol
 
+from auditkit import reasons
 from auditkit.data.labels import Matching, find_class, match_labels
 from auditkit.data.source import Row, Source
 from auditkit.document import Text, count_words
@@ -71,7 +72,7 @@ def choose(source: Source, select: SelectSettings, seed: int, model: Predictor) 
         raise InputError(f"No row of {source.name!r} is left to audit ({counts}). {fix}.")
     unseen = survey.rows - len(rows) - sum(left_out.values())
     if unseen:
-        left_out["beyond the limit"] = unseen
+        left_out[reasons.BEYOND_LIMIT] = unseen
     description = _describe(source, survey.rows, len(rows), unseen, seed if shuffled else None, filters.conditions)
     info = DataInfo(
         name=source.name,

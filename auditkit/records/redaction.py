@@ -53,16 +53,18 @@ def redact_record(record: Record, text_key: bytes | None = None) -> Record:
         unit.start: RankedUnit(text=name, start=start, end=end, weight=unit.weight)
         for unit, name, (start, end) in zip(units, names, spans, strict=True)
     }
+    firsts = {unit.text.casefold(): masked[unit.start].text for unit in reversed(units)}
     return record.model_copy(
         update={
             "explainer": _name(record.explainer),
             "text": text,
+            "words": [firsts[unit.text.casefold()] for unit in units if record.effects],
             "text_hash": hmac.new(text_key or _PROCESS_KEY, content, "sha256").hexdigest()[:16],
             "boundary": None if record.boundary is None else text.index("\n"),
             "group": record.group
             and "group-" + hmac.new(_PROCESS_KEY, record.group.encode(), "sha256").hexdigest()[:8],
             "explanation": [masked[unit.start] for unit in record.explanation],
-            "attack": record.attack and _attack(record.attack, masked, units, text),
+            "attack": record.attack and _attack(record.attack, masked, units, text, dict(firsts)),
             "reason": record.reason and _sentence(record.reason, record.reason_code, record.text),
             "attack_reason": record.attack_reason
             and _sentence(record.attack_reason, record.attack_reason_code, record.text),
@@ -79,8 +81,9 @@ def redact_record(record: Record, text_key: bytes | None = None) -> Record:
     )
 
 
-def _attack(attack: Attack, masked: dict[int, RankedUnit], units: list[RankedUnit], text: str) -> Attack:
-    aliases = {unit.text.casefold(): masked[unit.start].text for unit in reversed(units)}
+def _attack(
+    attack: Attack, masked: dict[int, RankedUnit], units: list[RankedUnit], text: str, aliases: dict[str, str]
+) -> Attack:
     swaps, reached = [], 0
     for number, swap in enumerate(attack.swaps, start=1):
         # A swap takes every unit that it touches. One that touches none is an insertion after the unit before it.

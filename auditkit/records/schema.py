@@ -128,6 +128,8 @@ class Record(Value):
     text: str
     # Only in a redacted record: equal for equal texts.
     text_hash: str | None = None
+    # Only in a redacted record with `effects`: for each unit of the text, the name of the first that is the same word.
+    words: list[str] = []
     language: str | None = None
     # For a pair: the index of the newline between its fields.
     boundary: int | None = None

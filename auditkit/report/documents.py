@@ -7,8 +7,8 @@ from typing import Any
 from auditkit.records.schema import Attack, Record
 from auditkit.report.highlight import levels
 from auditkit.verdict.axes import AXES
-from auditkit.verdict.scores import ScoredRun
-from auditkit.verdict.slices import class_name, correctness
+from auditkit.verdict.scores import ScoredRun, class_name
+from auditkit.verdict.slices import correctness
 
 _RANKS_DRAWN = 8
 
@@ -52,6 +52,7 @@ def _result(scored: ScoredRun, record: Record) -> dict[str, Any]:
         "status": record.status,
         "reason": record.reason or record.attack_reason,
         "flags": record.flags,
+        "noise": _short(record.floor_rbo),
         **{name: _short(axis.value(scored, record)) for name, axis in AXES.items()},
         "attack": record.attack and _attack(record.attack, record),
         # Nearly all of the page's numbers. As a string, they are parsed only when the document is drawn.
@@ -86,8 +87,8 @@ def _attack(attack: Attack, record: Record) -> dict[str, Any]:
     depth = max(_RANKS_DRAWN, attack.k)
     figures = ("rbo", "paired_rbo", "floor_rbo", "occlusion_rbo", "probability_change", "sim", "ppl", "original_ppl")
     return {
-        **{key: _short(getattr(attack, key)) for key in figures},
-        **attack.model_dump(include={"budget", "tried", "k"}),
+        **{key: _short(getattr(attack, key)) for key in (*figures, "model_share")},
+        **attack.model_dump(include={"budget", "tried", "k", "backed"}),
         "swaps": [[swap.start, swap.end, swap.original, swap.substitute, swap.kind] for swap in attack.swaps],
         # The top of each ranking, with each word's rank in the other one.
         "before": [[word, after.get(word)] for word in attack.ranking_before[:depth]],

@@ -8,7 +8,7 @@ from auditkit.records.schema import ModelInfo, RankedUnit, Record
 from auditkit.report.highlight import LEVELS, Sides, pieces, sides
 from auditkit.report.page import render
 from auditkit.report.terminal import plain
-from auditkit.verdict.slices import class_name
+from auditkit.verdict.scores import class_name
 
 _TOP_WORDS = 5
 # The page's blues and oranges, by level.

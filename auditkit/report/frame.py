@@ -7,8 +7,7 @@ import pandas as pd
 from auditkit.records.folder import RunData
 from auditkit.records.schema import Record
 from auditkit.verdict.axes import AXES
-from auditkit.verdict.scores import ScoredRun
-from auditkit.verdict.slices import class_name
+from auditkit.verdict.scores import ScoredRun, class_name
 
 _TOP_WORDS = 5
 _LEADING = ["row", "explainer", "status", "reason", "text", "group", "label", "prediction", "target", "probability"]

@@ -15,6 +15,7 @@ from auditkit.report import charts
 from auditkit.report.documents import documents_data
 from auditkit.report.highlight import sides
 from auditkit.verdict.axes import AXES
+from auditkit.verdict.edits import KIND_NAMES
 from auditkit.verdict.scores import ScoredRun, flatten, setting
 from auditkit.verdict.summary import Summary
 
@@ -43,7 +44,7 @@ def _environment() -> Environment:
     )
     wordings = ("number", "percent", "on_axis", "threshold", "interval", "with_interval", "change")
     environment.filters.update({name: getattr(wording, name) for name in wordings}, counted=wording.count)
-    environment.globals.update(AXES=AXES, inline=_inline, charts=charts)
+    environment.globals.update(AXES=AXES, KIND_NAMES=KIND_NAMES, inline=_inline, charts=charts)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
 

@@ -15,12 +15,15 @@ Cell = str | int | float | Estimate | None
 
 # These columns hold estimates. In CSV each is three columns, also where no row has a value.
 _ESTIMATES = {*AXES, "srg", "difference", "change", "floor_rbo", "paired_rbo", "occlusion_rbo", "rbo"}
+_ESTIMATES |= {"noise_rbo", "fresh_rbo", "estimate"}
 _PLAUSIBILITY = ("auprc", "f1", "iou")
 _CURVE_FIGURES = ("mif", "lif", "p10", "p20", "p30", "cfc", "flip_rate", "in_sample")
 _ATTACK_FIGURES = (
     *("floor_rbo", "paired_rbo", "occlusion_rbo", "chance_rbo", "probability_change", "swaps", "budget", "tried"),
     *("rbo", "abs", "rc", "ins", "success_rate", "sim", "sim_angular", "ppl", "original_ppl"),
 )
+# Newer columns come last, so that a reader who counts columns finds the older ones in their places.
+_BLAME = ("model_share", "backed_rate", "noise_rbo")
 _LATEX = str.maketrans(
     {
         **{character: "\\" + character for character in "&%$#_{}"},
@@ -40,6 +43,12 @@ def summary_table(summary: Summary, name: str) -> Table:
     """`all` is `summary.csv`: the columns of `verdicts`, of the judged corruption and of `stability` together."""
     if name == "differences":
         return Table(("axis", "first", "second", "documents", "difference", "better"), _difference_rows(summary))
+    if name == "edits":
+        return Table(("explainer", "kind", "tried", "kept", "documents", "fresh_rbo"), _edit_rows(summary))
+    if name == "rules":
+        return Table(
+            ("explainer", "axis", "rule", "documents", "estimate", "threshold", "outcome"), _rule_rows(summary)
+        )
     if name == "slices":
         return Table(("dimension", "slice", "explainer", "documents", *AXES), _slice_rows(summary))
     if name == "faithfulness":
@@ -49,8 +58,8 @@ def summary_table(summary: Summary, name: str) -> Table:
     counts = ("skipped", "errors", "missing", "tested", "swapped")
     columns = {
         "verdicts": verdicts,
-        "stability": ("explainer", "tested", "stability", *_ATTACK_FIGURES),
-        "all": (*verdicts, *counts, *curves, *_ATTACK_FIGURES, *_PLAUSIBILITY, "passes", "seconds"),
+        "stability": ("explainer", "tested", "stability", *_ATTACK_FIGURES, *_BLAME),
+        "all": (*verdicts, *counts, *curves, *_ATTACK_FIGURES, *_PLAUSIBILITY, "passes", "seconds", *_BLAME),
     }
     return Table(columns[name], [_explainer_row(summary, explainer) for explainer in summary.explainers])
 
@@ -73,6 +82,7 @@ def _explainer_row(summary: Summary, name: str) -> dict[str, Cell]:
         "documents": own.counts.ok,
         "corruption": corruption,
         "ceiling": own.ceiling,
+        "noise_rbo": own.noise_rbo,
         "passes": sum(passes for _, passes in own.passes),
         "seconds": own.seconds,
     }
@@ -83,6 +93,23 @@ def _corruption_rows(summary: Summary) -> list[dict[str, Cell]]:
         {"explainer": name, "corruption": corruption, **dict(figures)}
         for name, own in summary.explainers.items()
         for corruption, figures in own.corruptions.items()
+    ]
+
+
+def _edit_rows(summary: Summary) -> list[dict[str, Cell]]:
+    return [
+        {"explainer": name, "kind": kind, "documents": figures.fresh_rbo.n if figures.fresh_rbo else 0, **dict(figures)}
+        for name, own in summary.explainers.items()
+        for kind, figures in (own.attack.kinds if own.attack else {}).items()
+    ]
+
+
+def _rule_rows(summary: Summary) -> list[dict[str, Cell]]:
+    return [
+        {"explainer": name, "axis": axis, "rule": rule, "documents": result.estimate.n, **dict(result)}
+        for name, judgements in summary.judgements.items()
+        for axis, judged in judgements.items()
+        for rule, result in judged.rules.items()
     ]
 
 

@@ -22,3 +22,19 @@ class VerdictSettings(Section):
     """The largest share of documents that may be skipped, failed or missing in a pass."""
     max_untested: float = Field(default=0.25, ge=0, lt=1)
     """The largest share of audited documents on which the attack may have had nothing to try in a stability pass."""
+
+    # The rest belong to version 2 of the rules.
+    top_words: int = Field(default=5, ge=0)
+    """The first words of an explanation, each of which must matter to the model in a faithfulness pass."""
+    min_top_effect: float = Field(default=0.3, ge=-1, le=1)
+    """The share that each of them must have, on average, of the effect of the word that belongs at its rank."""
+    min_served: float = Field(default=0.75, ge=0, le=1)
+    """The share of documents whose explanation must be clearly better than chance, with a first word that matters."""
+    min_class_documents: int = Field(default=3, ge=2)
+    """A class with this many documents rules out a faithfulness pass if the explainer does not work for it."""
+    min_response: float = Field(default=0.001, ge=0)
+    """A document counts only if removing words moves the probability this far; a regressor's output, by this share."""
+    min_candidates: int = Field(default=5, ge=0)
+    """The edits that the attack must have tried on at least half of the documents in a stability pass."""
+    max_backed: float = Field(default=0.33, gt=0)
+    """The share of tested documents with an edit that really moves the model, from which the report says so."""

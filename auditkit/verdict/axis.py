@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from auditkit.metrics.intervals import Estimate, Range, Score
-from auditkit.records.schema import Record
+from auditkit.metrics.intervals import Bootstrap, Estimate, Range, Score
+from auditkit.records.schema import Attack, Record
 from auditkit.settings.verdict import VerdictSettings
 from auditkit.verdict.scores import Counts, ScoredRun
 
@@ -16,13 +16,59 @@ Outcome = Literal["pass", "fail", "inconclusive"]
 _FEWEST_TO_FAIL = 10
 
 
+Cause = Literal[
+    "noise", "wrong_class", "opposing_words", "ties", "explainer", "brittle_model", "unresponsive_model", "weak_attack",
+    "too_few_documents", "lost_documents", "at_threshold", "incomparable", "regression",
+]  # fmt: skip
+
+
+class Advice(NamedTuple):
+    cause: Cause
+    sentence: str
+    # What the sentence asks to be set, with keys as `--set` spells them.
+    settings: Mapping[str, object] = {}
+
+
 class Obstacle(NamedTuple):
     """What rules out a pass whatever the figure, and what to do about it."""
 
     sentence: str
-    advice: str
+    advice: Advice
 
 
+@dataclass(frozen=True)
+class Rule:
+    """A further figure that must reach a threshold: the mean of a bounded score over the distinct documents."""
+
+    name: str
+    label: str
+    # Completes "It fails on …". Of several rules on one subject, only the first that falls short is worded.
+    subject: str
+    score: Callable[[Record], float | None]
+    range: Range
+    threshold: float
+    sentence: Callable[[Estimate], str]
+    # Otherwise it can only fail an explainer.
+    needed_to_pass: bool = True
+
+
+class Check(NamedTuple):
+    """A rule, applied."""
+
+    rule: Rule
+    estimate: Estimate
+    outcome: Outcome
+
+    @property
+    def is_met(self) -> bool:
+        return self.outcome == "pass" if self.rule.needed_to_pass else self.outcome != "fail"
+
+    @property
+    def sentence(self) -> str:
+        return self.rule.sentence(self.estimate)
+
+
+Diagnosis = Callable[["Case"], Advice | None]
 Condition = Callable[["Case"], Obstacle | None]
 
 
@@ -43,12 +89,18 @@ class Axis:
     is_evidence: Callable[[Record], bool]
     # Whether the run set out to measure this axis at all.
     applies: Callable[[ScoredRun], bool]
-    # What a pass needs besides the figure. The advice of the first obstacle is given, so the gravest come first.
+    # The further figures of rules 2.
+    rules: Callable[["Case"], Iterable[Rule]]
+    # What a pass needs besides the figures. The advice of the first obstacle is given, so the gravest come first.
     conditions: Sequence[Condition]
     caveats: Callable[["Case", Outcome], Iterable[str]]
-    remedy: Callable[["Case"], str]
+    # The likely causes of a figure that falls short, in the order of trial; and the advice if none is found.
+    causes: Sequence[Diagnosis]
+    remedy: str
     # Why an old and a new run's figures answer different questions, if they do.
     mismatch: Callable[[ScoredRun, ScoredRun], Obstacle | None]
+    # Advice that goes with a pass.
+    warnings: Sequence[Diagnosis] = ()
 
     def threshold(self, limits: VerdictSettings) -> float:
         return float(getattr(limits, self.name))
@@ -100,6 +152,41 @@ class Case:
     @cached_property
     def estimate(self) -> Estimate | None:
         return self.axis.estimate(self.run, self.records)
+
+    @cached_property
+    def evidence(self) -> int:
+        return self.axis.evidence(self.run, self.records)
+
+    @cached_property
+    def attacks(self) -> list[Attack]:
+        return [record.attack for record in self.records if record.attack]
+
+    @cached_property
+    def _distinct(self) -> list[Record]:
+        return list({self.run.identity(each): each for each in self.records[::-1] if self.run.responds(each)}.values())
+
+    def mean(
+        self, score: Callable[[Record], float | None], within: Range = (0.0, 1.0), bootstrap: Bootstrap | None = None
+    ) -> Estimate | None:
+        """Over the distinct documents that have this score."""
+        scores = [each for each in map(score, self._distinct) if each is not None]
+        return (bootstrap or self.run.bootstrap).mean(scores, within)
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        """A rule that applies to only a handful of documents is left out."""
+        rules, checks = list(self.axis.rules(self)) if self.limits.rules > 1 else [], []
+        for rule in rules:
+            estimate = self.mean(rule.score, rule.range)
+            if estimate is None or not can_tell(estimate, self.limits):
+                continue
+            outcome = decide(estimate, rule.threshold, self.limits, obstructed=False)
+            if outcome == "fail":
+                # A pass must meet all the rules, but any one can fail by chance, so a fail needs a wider interval.
+                wider = self.mean(rule.score, rule.range, self.run.bootstrap.corrected(len(rules)))
+                outcome = decide(wider, rule.threshold, self.limits, obstructed=True)
+            checks.append(Check(rule, estimate, outcome))
+        return checks
 
     @cached_property
     def obstacles(self) -> list[Obstacle]:

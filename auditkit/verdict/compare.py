@@ -3,6 +3,9 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
+
+from pydantic import computed_field
 
 from auditkit import wording
 from auditkit.errors import InputError
@@ -11,12 +14,14 @@ from auditkit.records.folder import RunData
 from auditkit.records.redaction import redact_info, redact_record
 from auditkit.records.schema import Record
 from auditkit.values import Value
+from auditkit.verdict.advice import documents_to_settle
 from auditkit.verdict.axes import AXES
-from auditkit.verdict.axis import Axis, Case, Obstacle, Outcome, decide
+from auditkit.verdict.axis import Advice, Axis, Case, Cause, Check, Obstacle, Outcome, decide
 from auditkit.verdict.scores import ScoredRun
 from auditkit.verdict.setups import differences
 
 Pairs = list[tuple[Record, Record]]
+_WORST_FIRST: tuple[Outcome, ...] = ("fail", "inconclusive", "pass")
 
 
 class Change(Value):
@@ -31,10 +36,14 @@ class Change(Value):
     outcome: Outcome
     obstacles: list[str]
     advice: str | None
+    cause: Cause | None
+    settings: dict[str, Any]
 
 
 class Comparison(Value):
     passed: bool
+    # `fail` is a regression, and `inconclusive` one that is neither shown nor ruled out.
+    outcome: Outcome
     headline: str
     shared: int
     tolerance: float
@@ -47,6 +56,7 @@ class Comparison(Value):
     def obstacles(self) -> list[str]:
         return list(dict.fromkeys(obstacle for change in self.changes for obstacle in change.obstacles))
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def next_steps(self) -> list[str]:
         return list(dict.fromkeys(change.advice for change in self.changes if change.advice))
@@ -78,6 +88,7 @@ def compare_runs(old: RunData, new: RunData, tolerance: float) -> Comparison:
     changes = [runs.change(name, axis, own, bootstrap, tolerance) for name, own in pairs.items() for axis in axes]
     return Comparison(
         passed=all(change.outcome == "pass" for change in changes),
+        outcome=next(each for each in _WORST_FIRST if any(change.outcome == each for change in changes)),
         headline=_headline(changes),
         shared=len(shared),
         tolerance=tolerance,
@@ -103,7 +114,13 @@ class _Runs:
         scores = [both for before, after in usable if (both := self._scores(before, after, axis))]
         obstacles = list(self._incomparable(axis, pairs))
         estimate = None if obstacles else bootstrap.difference(scores, axis.range)
+        weakened = [] if obstacles else self._weakened(explainer, axis)
         obstacles = obstacles or self._obstacles(explainer, axis, usable)
+        outcome = decide(estimate, -tolerance - ROUNDING, self.new.thresholds, bool(obstacles or weakened))
+        if any(before == "pass" and after.outcome == "fail" for before, after in weakened):
+            outcome = "fail"
+        advice = None if outcome == "pass" else self._advise(outcome, obstacles, weakened, estimate, tolerance)
+        shortfalls = [f"{explainer} did better on this in the old run: {check.sentence}" for _, check in weakened[:1]]
         return Change(
             explainer=explainer,
             axis=axis.name,
@@ -111,9 +128,43 @@ class _Runs:
             old=pooled([before for _, before in scores]),
             new=pooled([after for after, _ in scores]),
             change=estimate,
-            outcome=decide(estimate, -tolerance - ROUNDING, self.new.thresholds, bool(obstacles)),
-            obstacles=[obstacle.sentence for obstacle in obstacles],
-            advice=obstacles[0].advice if obstacles else None,
+            outcome=outcome,
+            obstacles=[*shortfalls, *(obstacle.sentence for obstacle in obstacles)],
+            advice=advice.sentence if advice else None,
+            cause=advice.cause if advice else None,
+            settings=dict(advice.settings) if advice else {},
+        )
+
+    def _weakened(self, explainer: str, axis: Axis) -> list[tuple[Outcome, Check]]:
+        """The further rules that the new run does not meet and the old one did better on, with its outcome."""
+        if explainer not in self.new.records:
+            return []
+        old, new = (Case(run, explainer, axis).checks for run in self._alike)
+        before = {check.rule.name: check.outcome for check in old}
+        found = [(before.get(check.rule.name, "fail"), check) for check in new if not check.is_met]
+        worse = [(was, check) for was, check in found if was not in {"fail", check.outcome}]
+        return sorted(worse, key=lambda pair: pair[1].outcome != "fail")
+
+    def _advise(
+        self,
+        outcome: Outcome,
+        obstacles: list[Obstacle],
+        weakened: list[tuple[Outcome, Check]],
+        change: Estimate | None,
+        tolerance: float,
+    ) -> Advice:
+        if outcome == "fail":
+            return Advice(
+                "regression",
+                "It got worse. Undo what differs between the runs, or read the new report’s worst documents and "
+                "accept the new run as the baseline.",
+            )
+        if obstacles:
+            return obstacles[0].advice
+        figures = [(check.estimate, check.rule.threshold) for _, check in weakened]
+        figures += [(change, -tolerance)] if change else []
+        return documents_to_settle(
+            self.new.info.data, figures, "No regression is shown, but the interval is too wide", rest=" in both runs"
         )
 
     @cached_property
@@ -138,12 +189,12 @@ class _Runs:
         if any(len(before.explanation) != len(after.explanation) for before, after in pairs):
             yield Obstacle(
                 "The runs cut their texts into different units, so their figures cannot be compared.",
-                "Audit again with the old run’s explain.unit.",
+                Advice("incomparable", "Audit again with the old run’s explain.unit."),
             )
         if any(before.prediction == after.prediction and before.target != after.target for before, after in pairs):
             yield Obstacle(
                 "The runs explain different classes, so their figures cannot be compared.",
-                "Audit again with the old run’s explain.target and explain.counterfactual.",
+                Advice("incomparable", "Audit again with the old run’s explain.target and explain.counterfactual."),
             )
         if mismatch := axis.mismatch(self.old, self.new):
             yield mismatch
@@ -151,15 +202,28 @@ class _Runs:
     def _obstacles(self, explainer: str, axis: Axis, usable: Pairs) -> list[Obstacle]:
         """Whatever keeps the new run from a pass also keeps it from showing that nothing got worse."""
         if explainer not in self.new.records:
-            return [Obstacle(f"The new run lacks {explainer}.", f"Add {explainer} to the new run’s explainers.")]
-        if found := Case(self.new, explainer, axis).obstacles:
+            return [
+                Obstacle(
+                    f"The new run lacks {explainer}.",
+                    Advice("incomparable", f"Add {explainer} to the new run’s explainers."),
+                )
+            ]
+        if found := Case(self._alike[1], explainer, axis).obstacles:
             return [each._replace(sentence=f"{explainer}, in the new run: {each.sentence}") for each in found]
         needed = self.new.thresholds.min_documents
         before, after = [before for before, _ in usable], [after for _, after in usable]
         if min(axis.evidence(self.old, before), axis.evidence(self.new, after)) >= needed:
             return []
         sentence = f"Ruling a regression out needs {needed} distinct documents that both runs tested."
-        return [Obstacle(sentence, "Audit the same data in both runs, with the same --seed and a larger --limit.")]
+        return [
+            Obstacle(
+                sentence,
+                Advice(
+                    "too_few_documents",
+                    f"Audit the same {needed} or more documents in both runs: the same data, --seed and --limit.",
+                ),
+            )
+        ]
 
     def notes(self, shared: Pairs, axes: list[Axis]) -> Iterator[str]:
         old, new = self.old.info, self.new.info
@@ -197,4 +261,8 @@ def _headline(changes: list[Change]) -> str:
 
     if named("fail"):
         return f"Regression: {named('fail')}."
-    return f"A regression cannot be ruled out: {named('inconclusive')}." if named("inconclusive") else "No regression."
+    return (
+        f"Undecided. A regression cannot be ruled out: {named('inconclusive')}."
+        if named("inconclusive")
+        else "No regression."
+    )

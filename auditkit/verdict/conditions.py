@@ -1,7 +1,10 @@
 """The conditions for a pass that all axes share."""
 
+from collections.abc import Iterator
+
 from auditkit import wording
-from auditkit.verdict.axis import Case, Obstacle
+from auditkit.verdict.advice import more_documents
+from auditkit.verdict.axis import Advice, Case, Obstacle, Outcome
 
 
 def few_lost(case: Case) -> Obstacle | None:
@@ -14,17 +17,45 @@ def few_lost(case: Case) -> Obstacle | None:
     return Obstacle(
         f"No result for {counts.lost:,} of {wording.count(counts.expected, 'document')} ({split}); "
         f"a pass allows {100 * allowed:g}%.",
-        "Run the audit to its end." if unfinished else "Fix what the skips and errors report, and run again.",
+        Advice(
+            "lost_documents",
+            "Run the audit to its end." if unfinished else "Fix what the skips and errors report, and run again.",
+        ),
     )
 
 
-def enough_documents(case: Case) -> Obstacle | None:
-    evidence, needed = case.axis.evidence(case.run, case.records), case.limits.min_documents
-    # With no evidence at all, another condition can usually say why.
-    others = (condition for condition in case.axis.conditions if condition is not enough_documents)
-    if evidence >= needed or (not evidence and any(condition(case) for condition in others)):
+def model_responds(case: Case) -> Obstacle | None:
+    still, audited = _unresponsive(case), case.counts.ok
+    if 2 * still <= audited or audited - still >= case.limits.min_documents:
         return None
     return Obstacle(
-        f"A pass needs {needed} distinct documents; this has {evidence}.",
-        "Audit more documents, with --preset standard or a larger --limit.",
+        f"The model does not respond to words: removing them moves its output by {case.run.least_response:.2g} or "
+        f"less in {still:,} of {wording.count(audited, 'document')}.",
+        Advice(
+            "unresponsive_model",
+            "No explainer can be judged on a model that does not respond. Check that it is trained, that it is given "
+            "the right column, and that it returns unrounded scores.",
+        ),
+    )
+
+
+def unresponsive_caveat(case: Case, outcome: Outcome) -> Iterator[str]:
+    if outcome != "inconclusive" and (still := _unresponsive(case)):
+        yield f"This leaves out {wording.count(still, 'document')} in which no word moves the model."
+
+
+def _unresponsive(case: Case) -> int:
+    return sum(not case.run.responds(record) for record in case.records)
+
+
+def enough_documents(case: Case) -> Obstacle | None:
+    needed = case.limits.min_documents
+    # With no evidence at all, another condition can usually say why.
+    others = (condition for condition in case.axis.conditions if condition is not enough_documents)
+    if case.evidence >= needed or (not case.evidence and any(condition(case) for condition in others)):
+        return None
+    longer = Advice("too_few_documents", "Audit longer texts: in these, every order of the words scores the same.")
+    return Obstacle(
+        f"A pass needs {needed} distinct documents; this has {case.evidence}.",
+        more_documents(case) if case.evidence else longer,
     )

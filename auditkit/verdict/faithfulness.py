@@ -1,30 +1,144 @@
-"""The faithfulness axis: SRG as a share of the best SRG known."""
+"""The faithfulness axis: SRG as a share of the best SRG known, for the top words and for most documents."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from auditkit.metrics.intervals import ROUNDING, Score
+from auditkit import wording
+from auditkit.metrics.intervals import ROUNDING, Estimate, Score
+from auditkit.metrics.top_words import rank_scores
 from auditkit.records.schema import Record
-from auditkit.verdict.axis import Axis, Case, Obstacle, Outcome
-from auditkit.verdict.conditions import enough_documents, few_lost
-from auditkit.verdict.scores import ScoredRun
+from auditkit.verdict import causes
+from auditkit.verdict.axis import Advice, Axis, Case, Obstacle, Outcome, Rule
+from auditkit.verdict.conditions import enough_documents, few_lost, model_responds, unresponsive_caveat
+from auditkit.verdict.scores import ScoredRun, class_name
 
 _REACHES = "reaches {figure} of the best attainable score, and {threshold} is required."
+# A first word with less than this share of the strongest word's effect does next to nothing.
+_IDLE = 0.1
 
 
 def _score(run: ScoredRun, record: Record) -> Score | None:
-    """None where every order of the document's units scores the same."""
+    """None where every order of the document's units scores about the same."""
     srg, ceiling = run.srg(record), run.ceilings.get(record.row, 0.0)
-    return (srg, ceiling) if record.status == "ok" and srg is not None and ceiling > ROUNDING else None
+    if record.status != "ok" or srg is None or ceiling <= max(ROUNDING, run.least_response):
+        return None
+    return srg, ceiling
 
 
-def _caveats(case: Case, _: Outcome) -> Iterator[str]:
+def _rules(case: Case) -> Iterator[Rule]:
+    ranks = {record.row: _rank_scores(record) for record in case.records if _score(case.run, record)}
+
+    def at_rank(rank: int, record: Record) -> float | None:
+        scores = ranks.get(record.row, [])
+        return scores[rank - 1] if rank <= len(scores) else None
+
+    def is_served(record: Record) -> float | None:
+        share, first = case.axis.value(case.run, record), at_rank(1, record)
+        return None if share is None else float(share >= _half_way(case) and (first is None or first > _IDLE))
+
+    for rank in range(1, case.limits.top_words + 1):
+        yield Rule(
+            name=f"top_word_{rank}",
+            label=f"Word {rank}",
+            subject="its top words",
+            score=partial(at_rank, rank),
+            range=(-1.0, 1.0),
+            threshold=case.limits.min_top_effect,
+            sentence=partial(_top_word_sentence, case, rank),
+        )
+    yield Rule(
+        name="most_documents",
+        label="Documents served",
+        subject="too many documents",
+        score=is_served,
+        range=(0.0, 1.0),
+        threshold=case.limits.min_served,
+        sentence=lambda estimate: (
+            "Its order is clearly better than chance, with a first word that matters, in "
+            f"{wording.with_interval(estimate, case.axis)} of the documents; "
+            f"a pass needs {wording.threshold(case.limits.min_served, case.axis)}."
+        ),
+    )
+
+
+def _rank_scores(record: Record) -> list[float]:
+    if not record.effects:
+        return []
+    words = record.words or [unit.text.casefold() for unit in sorted(record.explanation, key=lambda unit: unit.start)]
+    return rank_scores(causes.ranked_runs(record), words, record.effects)
+
+
+def _half_way(case: Case) -> float:
+    """From a random order to the threshold. A document or a class below this is not clearly better than chance."""
+    return case.threshold / 2
+
+
+def _top_word_sentence(case: Case, rank: int, estimate: Estimate) -> str:
+    opposes = " opposes the explained class: it" if (estimate.high or 0.0) < -_IDLE else ""
+    return (
+        f"The word that it ranks {'first' if rank == 1 else f'at place {rank}'}{opposes} has "
+        f"{wording.with_interval(estimate, case.axis)} of the effect of the word that belongs there; "
+        f"a pass needs {wording.threshold(case.limits.min_top_effect, case.axis)}."
+    )
+
+
+def every_class(case: Case) -> Obstacle | None:
+    """An explainer of one fixed class can pass on average where that class is the commonest."""
+    shares = {
+        str(class_name(case.run.info.model, target)): case.mean(partial(_share_if, case, target), case.axis.range)
+        for target in sorted({record.target for record in case.records if record.target is not None})
+    }
+    known = {name: share for name, share in shares.items() if share and share.n >= case.limits.min_class_documents}
+    good = [f"“{name}”" for name, share in known.items() if share.mean >= case.threshold]
+    bad = [
+        f"“{name}” ({wording.percent(share.mean)})"
+        for name, share in known.items()
+        if (share.high or 0.0) < _half_way(case)
+    ]
+    if case.limits.rules < 2 or not good or not bad:
+        return None
+    return Obstacle(
+        f"It works where the class is {wording.listed(good)}, and not for {wording.listed(bad)}.",
+        Advice(
+            "wrong_class",
+            f"It seems to explain the wrong class: {wording.listed(good)}, whatever the prediction. "
+            "Make it explain task.target.",
+        ),
+    )
+
+
+def _share_if(case: Case, target: int, record: Record) -> float | None:
+    return case.axis.value(case.run, record) if record.target == target else None
+
+
+def _wrong_class(case: Case) -> Advice | None:
+    if obstacle := every_class(case):
+        return obstacle.advice
+    if case.estimate is None or case.estimate.mean > -_half_way(case):
+        return None
+    return Advice(
+        "wrong_class",
+        "It is worse than a random order, so it explains the wrong class or has its signs reversed. "
+        "A positive weight must support task.target.",
+    )
+
+
+def _unsigned(case: Case) -> Advice | None:
+    """Ranking by size alone puts words that oppose the class among the top ones."""
+    ranks = (check.estimate for check in case.checks if check.rule.name.startswith("top_word"))
+    if not any((estimate.high or 0.0) < -_IDLE for estimate in ranks):
+        return None
+    return Advice(
+        "opposing_words",
+        "Words that oppose the class stand among its top words. Give them negative weights, not absolute ones.",
+    )
+
+
+def _caveats(case: Case, outcome: Outcome) -> Iterator[str]:
     judged = (record.faithfulness.get(case.run.info.model.verdict_corruption) for record in case.records)
     if any(measured and measured.in_sample for measured in judged):
         yield "This explainer optimised the very score that it is judged by (in-sample), which flatters it."
-
-
-def _remedy(_: Case) -> str:
-    return "Do not offer these explanations as the model’s reasons. Try another explainer, or a larger budget."
+    yield from unresponsive_caveat(case, outcome)
 
 
 def _mismatch(old: ScoredRun, new: ScoredRun) -> Obstacle | None:
@@ -33,7 +147,7 @@ def _mismatch(old: ScoredRun, new: ScoredRun) -> Obstacle | None:
         return None
     return Obstacle(
         f"Faithfulness cannot be compared: it was judged under {first}, and now under {second}.",
-        "Give both models as functions, so that words are deleted from both.",
+        Advice("incomparable", "Give both models as functions, so that words are deleted from both."),
     )
 
 
@@ -52,8 +166,10 @@ FAITHFULNESS = Axis(
     score=_score,
     is_evidence=lambda _: True,
     applies=lambda _: True,
-    conditions=(few_lost, enough_documents),
+    rules=_rules,
+    conditions=(model_responds, few_lost, every_class, enough_documents),
     caveats=_caveats,
-    remedy=_remedy,
+    causes=(_wrong_class, causes.ties, _unsigned, causes.noise),
+    remedy="Do not offer these explanations as the model’s reasons. Try another explainer, or a larger budget.",
     mismatch=_mismatch,
 )

@@ -11,8 +11,11 @@ from auditkit.metrics.intervals import Bootstrap, Estimate, average, chance_rbo
 from auditkit.records.schema import Attack, Faithfulness, Passes, Record
 from auditkit.values import Value
 from auditkit.verdict.axes import AXES
-from auditkit.verdict.axis import Axis
+from auditkit.verdict.axis import Axis, Case
+from auditkit.verdict.causes import noise_of
+from auditkit.verdict.edits import KIND_NAMES
 from auditkit.verdict.scores import Counts, ScoredRun
+from auditkit.verdict.stability import STABILITY
 
 # Mean curves are taken at every 5% of a document's units.
 _CURVE_POINTS = np.linspace(0, 1, 21)
@@ -32,10 +35,23 @@ class CorruptionFigures(Value):
     lif_curve: list[float]
 
 
+class KindFigures(Value):
+    """One kind of edit: the candidates tried and the swaps kept, over all documents."""
+
+    tried: int
+    kept: int
+    # Over the documents that kept an edit of this kind, perhaps beside others.
+    fresh_rbo: Estimate | None
+
+
 class AttackFigures(Value):
     floor_rbo: Estimate
     paired_rbo: Estimate
     occlusion_rbo: Estimate
+    # The mean over the documents with a change, and the share of documents in which the model backed an edit.
+    model_share: float | None
+    backed_rate: float
+    kinds: dict[str, KindFigures]
     # What two random rankings of these texts' words would score.
     chance_rbo: float
     # The size of the change, whichever its direction.
@@ -61,6 +77,8 @@ class ExplainerFigures(Value):
     # The two figures that are judged: SRG as a share of the ceiling, and the fresh-seed RBO.
     faithfulness: Estimate | None
     stability: Estimate | None
+    # The seed's noise on all documents. `attack.floor_rbo` covers only those that were attacked.
+    noise_rbo: Estimate | None
     ceiling: float | None
     exact_ceilings: int
     floor_curve: list[float]
@@ -88,6 +106,7 @@ def explainer_figures(scored: ScoredRun, explainer: str) -> ExplainerFigures:
     return ExplainerFigures(
         counts=scored.counts(explainer),
         **{name: axis.estimate(scored, audited) for name, axis in AXES.items()},
+        noise_rbo=Case(scored, explainer, STABILITY).mean(noise_of),
         ceiling=average(scored.ceilings.get(record.row) for record in audited),
         exact_ceilings=sum(bound.exact for bound in bounds),
         floor_curve=_mean_curve([bound.floor_curve for bound in bounds]),
@@ -131,12 +150,26 @@ def _attack(attacks: list[Attack], bootstrap: Bootstrap) -> AttackFigures:
             **{key: fmean(getattr(one, key) for one in attacks) for key in ("budget", "tried", "abs", "rc", "ins")},
             **{key: average(getattr(attack, key) for attack in swapped) for key in ("sim", "sim_angular")},
             **{key: _median(getattr(attack, key) for attack in swapped) for key in ("ppl", "original_ppl")},
+            "model_share": average(attack.model_share for attack in attacks),
+            "backed_rate": fmean(attack.backed > 0 for attack in attacks),
+            "kinds": _kinds(attacks, bootstrap),
             "chance_rbo": fmean(chance_rbo(len(attack.ranking_before), attack.p) for attack in attacks),
             "probability_change": fmean(abs(attack.probability_change) for attack in attacks),
             "swaps": fmean(len(attack.swaps) for attack in attacks),
             "success_rate": fmean(attack.success for attack in attacks),
         }
     )
+
+
+def _kinds(attacks: list[Attack], bootstrap: Bootstrap) -> dict[str, KindFigures]:
+    kinds = {}
+    for kind in KIND_NAMES:
+        tried = sum(attack.tried_by_kind.get(kind, 0) for attack in attacks)
+        kept = [sum(swap.kind == kind for swap in attack.swaps) for attack in attacks]
+        fresh = [attack.fresh_rbo for attack, swaps in zip(attacks, kept, strict=True) if swaps]
+        if tried or fresh:
+            kinds[kind] = KindFigures(tried=tried, kept=sum(kept), fresh_rbo=bootstrap.mean(fresh, STABILITY.range))
+    return kinds
 
 
 def _plausibility(records: list[Record], bootstrap: Bootstrap) -> dict[str, Estimate]:

@@ -1,13 +1,22 @@
 """Pass, fail or inconclusive for one explainer on one axis; and the reasons, in plain sentences."""
 
-import math
+from typing import Any
 
 from auditkit import wording
-from auditkit.metrics.intervals import ROUNDING, Estimate
+from auditkit.metrics.intervals import Estimate
 from auditkit.values import Value
-from auditkit.verdict.axis import Case, Outcome, decide
+from auditkit.verdict.advice import more_documents
+from auditkit.verdict.axis import Advice, Case, Cause, Outcome, decide
 
-_MOST_WORTH_SUGGESTING = 2000
+_CONTROL = Advice("explainer", "Nothing: this is the control, which ranks words at random and is there to fail.")
+
+
+class RuleResult(Value):
+    label: str
+    estimate: Estimate
+    threshold: float
+    outcome: Outcome
+    needed_to_pass: bool
 
 
 class Judgement(Value):
@@ -17,42 +26,79 @@ class Judgement(Value):
     obstacles: list[str]
     caveats: list[str]
     advice: str | None
+    # The advice as a code, and the `--set` values that it asks for.
+    cause: Cause | None
+    settings: dict[str, Any]
+    # The axis's further rules, by name.
+    rules: dict[str, RuleResult]
 
 
 def judge(case: Case) -> Judgement:
-    outcome = decide(case.estimate, case.threshold, case.limits, bool(case.obstacles))
-    advice = None
-    if case.explainer == "random":
-        advice = "Nothing: this is the control, which ranks words at random and is there to fail."
-    elif outcome == "fail":
-        advice = case.axis.remedy(case)
-    elif case.obstacles:
-        advice = case.obstacles[0].advice
-    elif outcome == "inconclusive" and case.estimate:
-        advice = _more_documents(case.estimate, case.threshold, case.counts.expected)
+    outcome = outcome_of(case)
+    advice = _advise(case, outcome)
     return Judgement(
         outcome=outcome,
         finding=_finding(case, outcome),
-        obstacles=[obstacle.sentence for obstacle in case.obstacles],
+        obstacles=[*_shortfalls(case, outcome), *(obstacle.sentence for obstacle in case.obstacles)],
         caveats=list(case.axis.caveats(case, outcome)),
-        advice=advice,
+        advice=advice.sentence if advice else None,
+        cause=advice.cause if advice else None,
+        settings=dict(advice.settings) if advice else {},
+        rules={
+            rule.name: RuleResult(
+                label=rule.label,
+                estimate=estimate,
+                threshold=rule.threshold,
+                outcome=result,
+                needed_to_pass=rule.needed_to_pass,
+            )
+            for rule, estimate, result in case.checks
+        },
     )
 
 
+def outcome_of(case: Case) -> Outcome:
+    if any(check.outcome == "fail" for check in case.checks):
+        return "fail"
+    obstructed = bool(case.obstacles) or not all(check.is_met for check in case.checks)
+    return decide(case.estimate, case.threshold, case.limits, obstructed)
+
+
+def _shortfalls(case: Case, outcome: Outcome) -> list[str]:
+    """One sentence a subject. A rule that is merely open is named only if nothing graver stands in the way."""
+    if outcome != "fail" and case.obstacles:
+        return []
+    short = [check for check in case.checks if check.outcome == outcome and not check.is_met]
+    firsts = {check.rule.subject: check for check in reversed(short)}
+    return [check.sentence for check in short if firsts[check.rule.subject] is check]
+
+
 def _finding(case: Case, outcome: Outcome) -> str:
-    axis = case.axis
+    axis, lead = case.axis, ""
+    if outcome == "fail" and decide(case.estimate, case.threshold, case.limits, obstructed=True) != "fail":
+        subjects = dict.fromkeys(check.rule.subject for check in case.checks if check.outcome == "fail")
+        lead, outcome = f"It fails on {wording.listed(list(subjects))}. ", "inconclusive"
+        if case.estimate is None:
+            return lead.strip()
     if case.estimate is None:
         return axis.unmeasured
     figure, threshold = wording.with_interval(case.estimate, axis), wording.threshold(case.threshold, axis)
-    return axis.findings[outcome].format(figure=figure, threshold=threshold)
+    return lead + axis.findings[outcome].format(figure=figure, threshold=threshold)
 
 
-def _more_documents(estimate: Estimate, threshold: float, chosen: int) -> str:
-    """An interval narrows with the square root of the documents, and must shrink to its distance from the threshold."""
-    end = estimate.low if estimate.mean >= threshold else estimate.high
-    distance, reach = abs(estimate.mean - threshold), abs(estimate.mean - (end or 0.0))
-    # Half as many again, since the mean will move too.
-    needed = 1.5 * chosen * (reach / distance) ** 2 if distance > ROUNDING else math.inf
-    if needed > max(_MOST_WORTH_SUGGESTING, 4 * chosen):
-        return "The interval spans the threshold, and the figure is too close to it for more documents to settle soon."
-    return f"The interval spans the threshold. About {10 * math.ceil(needed / 10):,} documents may settle it (--limit)."
+def _advise(case: Case, outcome: Outcome) -> Advice | None:
+    if case.explainer == "random":
+        return _CONTROL
+    if outcome == "pass":
+        return next(filter(None, (warning(case) for warning in case.axis.warnings)), None)
+    if outcome == "inconclusive" and (case.obstacles or not case.estimate):
+        return case.obstacles[0].advice if case.obstacles else None
+    diagnosis = next(filter(None, (cause(case) for cause in case.axis.causes)), None)
+    if outcome == "fail":
+        return diagnosis or Advice("explainer", case.axis.remedy)
+    documents = more_documents(case)
+    if diagnosis is None:
+        return documents
+    # A cure that a setting gives comes first, since more documents only measure the fault more closely.
+    first, second = (documents, diagnosis) if documents.settings and not diagnosis.settings else (diagnosis, documents)
+    return first._replace(sentence=f"{first.sentence} {second.sentence}") if documents.settings else diagnosis

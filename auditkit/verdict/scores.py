@@ -10,9 +10,9 @@ from pydantic import ValidationError
 
 from auditkit.attack.methods import NO_ATTACK, Method, method_named
 from auditkit.errors import InputError
-from auditkit.metrics.intervals import Bootstrap
+from auditkit.metrics.intervals import Bootstrap, average
 from auditkit.records.folder import INFO_FILE, RunData
-from auditkit.records.schema import Record, RunInfo
+from auditkit.records.schema import ModelInfo, Record, RunInfo
 from auditkit.seeds import derive_seed
 from auditkit.settings.former import FORMER_DEFAULTS
 from auditkit.settings.verdict import VerdictSettings
@@ -122,8 +122,26 @@ class ScoredRun:
         return best
 
     def srg(self, record: Record) -> float | None:
+        """The SRG that is judged."""
+        if self.thresholds.rules > 1 and record.untied_srg is not None:
+            return record.untied_srg
         measured = record.faithfulness.get(self.info.model.verdict_corruption)
         return measured.srg if measured else None
+
+    @cached_property
+    def least_response(self) -> float:
+        """A smaller change in the model's output is none. A regressor's output has no fixed scale."""
+        outputs = {record.row: record.probability for record in self.run.records if record.status == "ok"}
+        scale = average(abs(output or 0.0) for output in outputs.values()) if self.info.model.regression else 1.0
+        return self.thresholds.min_response * (scale or 0.0) if self.thresholds.rules > 1 else 0.0
+
+    def responds(self, record: Record) -> bool:
+        """Whether removing the document's words moves the model. If not, any explanation is as good as another."""
+        if self.thresholds.rules < 2 or record.bounds is None:
+            return True
+        curve = record.bounds.floor_curve
+        moved = max(record.bounds.ceiling, max(curve) - min(curve), *map(abs, record.effects))
+        return moved > self.least_response
 
     def identity(self, record: Record, *scores: float) -> Hashable:
         """Equal for repeats of a text, which are no further evidence.
@@ -136,6 +154,12 @@ class ScoredRun:
         floor = record.bounds.floor_curve if record.bounds else []
         weights = [unit.weight for unit in record.explanation]
         return tuple(round(value, 5) for value in (*curves, *floor, *weights, *scores))
+
+
+def class_name(model: ModelInfo, index: int | None) -> str | None:
+    if index is None or model.regression:
+        return None
+    return model.classes[index] if 0 <= index < len(model.classes) else str(index)
 
 
 def is_tested(record: Record) -> bool:

@@ -7,6 +7,7 @@ from pydantic_core import to_jsonable_python
 
 from auditkit.records.redaction import is_pseudonym
 from auditkit.records.schema import RunInfo
+from auditkit.settings.attack import AttackSettings
 from auditkit.settings.audit import Settings
 from auditkit.settings.former import FORMER_DEFAULTS
 from auditkit.verdict.scores import flatten
@@ -30,9 +31,7 @@ class SetupDifference:
 
 def differences(old: RunInfo, new: RunInfo) -> list[SetupDifference]:
     defaults = flatten(Settings().model_dump(mode="json"))
-    # A run that is older than a setting behaved as its former value says, or else as its default does.
-    implied = defaults | to_jsonable_python(FORMER_DEFAULTS)
-    old_settings, new_settings = (implied | flatten(info.settings) for info in (old, new))
+    old_settings, new_settings = _settings(old, defaults), _settings(new, defaults)
     first, second = old_settings | _found(old, new), new_settings | _found(new, old)
     # `success_rbo` is only a label, unless the search stops there.
     label = None if old_settings["attack.stop_early"] or new_settings["attack.stop_early"] else "attack.success_rbo"
@@ -44,6 +43,15 @@ def differences(old: RunInfo, new: RunInfo) -> list[SetupDifference]:
             shapes, can_be_set = key.startswith("attack.") and key != label, key in defaults and not is_pseudonym(value)
             changed.append(SetupDifference(key, first.get(key), second.get(key), shapes, value, can_be_set))
     return changed
+
+
+def _settings(info: RunInfo, defaults: dict[str, Any]) -> dict[str, Any]:
+    """A run that is older than a setting behaved as its former value says, or else as its default does."""
+    recorded = flatten(info.settings)
+    # Some defaults depend on which networks are switched off.
+    networks = {key: recorded[f"attack.{key}"] for key in ("encoder", "language_model") if f"attack.{key}" in recorded}
+    attack = flatten({"attack": AttackSettings.model_validate(networks).model_dump(mode="json")})
+    return {**defaults, **attack, **to_jsonable_python(FORMER_DEFAULTS), **recorded}
 
 
 def _found(info: RunInfo, other: RunInfo) -> dict[str, Any]:

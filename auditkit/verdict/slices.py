@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Literal
 
 from auditkit.metrics.intervals import Estimate
-from auditkit.records.schema import ModelInfo, Record
+from auditkit.records.schema import Record
 from auditkit.values import Value
 from auditkit.verdict.axes import AXES
-from auditkit.verdict.scores import ScoredRun
+from auditkit.verdict.scores import ScoredRun, class_name
 
 Dimension = Literal["class", "correctness", "length", "group"]
 # Beyond these, the smallest are pooled.
@@ -21,12 +21,6 @@ class Slice(Value):
     documents: int
     # By explainer, then by axis.
     explainers: dict[str, dict[str, Estimate | None]]
-
-
-def class_name(model: ModelInfo, index: int | None) -> str | None:
-    if index is None or model.regression:
-        return None
-    return model.classes[index] if 0 <= index < len(model.classes) else str(index)
 
 
 def correctness(record: Record) -> str | None:

@@ -2,23 +2,39 @@
 
 import shlex
 from collections.abc import Iterator
-from statistics import fmean
 
 from auditkit import wording
-from auditkit.metrics.intervals import Score
+from auditkit.metrics.intervals import Score, average
 from auditkit.records.schema import Record
 from auditkit.settings.resolve import as_arguments
-from auditkit.verdict import strength
-from auditkit.verdict.axis import Axis, Case, Obstacle, Outcome
-from auditkit.verdict.conditions import enough_documents, few_lost
+from auditkit.verdict import causes, strength
+from auditkit.verdict.axis import Advice, Axis, Case, Obstacle, Outcome, Rule
+from auditkit.verdict.conditions import enough_documents, few_lost, model_responds, unresponsive_caveat
 from auditkit.verdict.scores import ScoredRun, is_tested
 from auditkit.verdict.setups import differences
 
 _AGREEMENT = "agreement is {figure}, and {threshold} is required."
 
 
-def _score(_: ScoredRun, record: Record) -> Score | None:
-    return (record.attack.fresh_rbo, 1.0) if record.status == "ok" and record.attack else None
+def _score(run: ScoredRun, record: Record) -> Score | None:
+    return (record.attack.fresh_rbo, 1.0) if record.status == "ok" and record.attack and run.responds(record) else None
+
+
+def _rules(case: Case) -> Iterator[Rule]:
+    """Noise needs no edit to show itself, so this also covers the documents on which there was nothing to try."""
+    yield Rule(
+        name="noise",
+        label="Own noise",
+        subject="its own noise",
+        score=causes.noise_of,
+        range=case.axis.range,
+        threshold=case.threshold,
+        sentence=lambda estimate: (
+            f"With no edit at all, it agrees with itself at only {wording.with_interval(estimate)} "
+            f"over {wording.count(estimate.n, 'document')}."
+        ),
+        needed_to_pass=False,
+    )
 
 
 def _caveats(case: Case, outcome: Outcome) -> Iterator[str]:
@@ -27,35 +43,29 @@ def _caveats(case: Case, outcome: Outcome) -> Iterator[str]:
         yield f"This covers the {counts.tested:,} of {counts.ok:,} documents that had a swap to try."
     if outcome == "pass" and not counts.swapped:
         yield "No swap that was tried was accepted: no attack was found within this budget."
-
-
-def _remedy(case: Case) -> str:
-    attacks = strength.attacks_of(case)
-    noise, model = fmean(each.floor_rbo for each in attacks), fmean(each.occlusion_rbo for each in attacks)
-    if noise < case.threshold:
-        return (
-            f"It disagrees with itself on the unchanged text ({wording.number(noise)}). "
-            "Give it more samples, or use a deterministic explainer."
+    if case.limits.rules > 1 and counts.tested:
+        yield (
+            f"How hard it was tested: a median of {wording.count(strength.median_tried(case), 'candidate edit')} "
+            f"a document, with edits kept in {counts.swapped:,} of {wording.count(counts.ok, 'document')}."
         )
-    if model < case.threshold:
-        return (
-            f"The model’s own use of the words moves as well ({wording.number(model)}). "
-            "Read the worst documents: the model may be what is brittle."
-        )
-    return "Read the swaps in the worst documents. If they are harmless, do not rely on the order of its top words."
+    share = average(attack.model_share for attack in case.attacks)
+    if share is not None:
+        yield f"The model’s own movement is {wording.percent(share)} of the change that the edits made."
+    if any(attack.fixed_draws for attack in case.attacks):
+        yield "It ignores task.seed, so its noise was found by shifting its draws in another way."
+    yield from unresponsive_caveat(case, outcome)
 
 
 def _mismatch(old: ScoredRun, new: ScoredRun) -> Obstacle | None:
     changed = [each for each in differences(old.info, new.info) if each.shapes_attack]
     if not changed:
         return None
-    flags = shlex.join(as_arguments({each.key: each.old_setting for each in changed if each.can_be_set}))
-    steps = [f"with {flags}"] if flags else []
-    if not all(each.can_be_set for each in changed):
-        steps.append("with the old run’s own files")
+    settings = {each.key: each.old_setting for each in changed if each.can_be_set}
+    steps = [] if len(settings) == len(changed) else ["with the old run’s own files"]
+    steps += [f"with {shlex.join(as_arguments(settings))}"] if settings else []
     return Obstacle(
         f"Stability cannot be compared, since the attack differs: {'; '.join(map(str, changed))}.",
-        f"To restore the old attack, audit again {' and '.join(steps)}",
+        Advice("incomparable", f"To restore the old attack, audit again {' and '.join(steps)}", settings),
     )
 
 
@@ -74,16 +84,22 @@ STABILITY = Axis(
     score=_score,
     is_evidence=is_tested,
     applies=lambda run: run.attack_method.measures_stability,
+    rules=_rules,
     conditions=(
+        model_responds,
         strength.real_attack,
         strength.search_not_cut_short,
+        strength.noise_was_sought,
         few_lost,
         strength.edits_to_try,
+        strength.enough_candidates,
         strength.harder_than_chance,
         strength.few_intrusions,
         enough_documents,
     ),
     caveats=_caveats,
-    remedy=_remedy,
+    causes=(causes.ties, causes.noise, causes.model_moves),
+    remedy="Read the swaps in the worst documents. If they are harmless, do not rely on the order of its top words.",
+    warnings=(causes.brittle_model,),
     mismatch=_mismatch,
 )

@@ -1,22 +1,16 @@
 """The conditions that keep a weak attack from giving a stability pass."""
 
 from collections import Counter
-from statistics import fmean
+from statistics import fmean, median_high
 
 from auditkit import reasons, wording
 from auditkit.attack.methods import DEFAULT_METHOD
 from auditkit.metrics.intervals import chance_rbo
-from auditkit.records.schema import Attack
-from auditkit.verdict.axis import Case, Obstacle
+from auditkit.verdict.advice import run_again
+from auditkit.verdict.axis import Advice, Case, Obstacle
 from auditkit.verdict.scores import setting
 
 _MOST_INTRUDED = 0.5
-_USE_THE_ATTACK = f"Run again with --attack {DEFAULT_METHOD}."
-_WIDEN_THE_ATTACK = "Audit longer English texts, or give synonyms that cover their subject (attack.synonyms)."
-
-
-def attacks_of(case: Case) -> list[Attack]:
-    return [record.attack for record in case.records if record.attack]
 
 
 def real_attack(case: Case) -> Obstacle | None:
@@ -32,7 +26,12 @@ def real_attack(case: Case) -> Obstacle | None:
         sentence = "An attack that takes its substitutes at random cannot give a pass."
     else:
         return None
-    return Obstacle(sentence, _USE_THE_ATTACK)
+    settings: dict[str, object] = {"attack.method": DEFAULT_METHOD}
+    # The default method refuses to start with these at random.
+    for key, usual in {"choice": "best", "order": "ascending"}.items():
+        if setting(case.run.info, "attack", key) == "random":
+            settings[f"attack.{key}"] = usual
+    return Obstacle(sentence, run_again("weak_attack", settings))
 
 
 def search_not_cut_short(case: Case) -> Obstacle | None:
@@ -40,11 +39,11 @@ def search_not_cut_short(case: Case) -> Obstacle | None:
     if case.limits.rules < 2 or not setting(case.run.info, "attack", "stop_early"):
         return None
     target = setting(case.run.info, "attack", "success_rbo")
-    if target < case.threshold and not any(attack.success for attack in attacks_of(case)):
+    if target < case.threshold and not any(attack.success for attack in case.attacks):
         return None
     return Obstacle(
         f"The search stopped as soon as the RBO was {target:g} or less, so it did not do all the harm that it could.",
-        "Run again with --set attack.stop_early=false.",
+        run_again("weak_attack", {"attack.stop_early": False}),
     )
 
 
@@ -52,50 +51,93 @@ def edits_to_try(case: Case) -> Obstacle | None:
     audited, untested, allowed = case.counts.ok, case.counts.ok - case.counts.tested, case.limits.max_untested
     if not case.run.attack_method.edits or not untested:
         return None
-    if not attacks_of(case):
+    if not case.attacks:
         given = Counter((record.attack_reason_code, record.attack_reason or "") for record in case.records)
         (code, sentence), _ = given.most_common(1)[0]
         why = sentence.removeprefix(reasons.SKIPPED_IN_ATTACK).strip(" .") or "not tested"
         return Obstacle(
             f"The attack could try nothing on any document ({why}).",
-            "To test stability, give the explainer itself, as file.py:name."
+            Advice("weak_attack", "To test stability, give the explainer itself, as file.py:name.")
             if code == reasons.FROM_A_FILE.code
-            else _WIDEN_THE_ATTACK,
+            else _widen(case),
         )
     if untested / audited <= allowed or not _worth_telling(case):
         return None
     return Obstacle(
         f"The attack had nothing to try on {untested:,} of {wording.count(audited, 'document')}; "
         f"a pass allows {100 * allowed:g}%.",
-        _WIDEN_THE_ATTACK,
+        _widen(case),
+    )
+
+
+def enough_candidates(case: Case) -> Obstacle | None:
+    """With no more candidates than it may keep, a search has nothing to choose from."""
+    if case.limits.rules < 2 or not _worth_telling(case) or median_tried(case) >= case.limits.min_candidates:
+        return None
+    return Obstacle(
+        f"The test was weak: a pass needs a median of {case.limits.min_candidates} candidate edits a document, "
+        f"and this has {median_tried(case)}.",
+        _widen(case),
+    )
+
+
+def median_tried(case: Case) -> int:
+    return median_high(record.attack.tried if record.attack else 0 for record in case.records)
+
+
+def _widen(case: Case) -> Advice:
+    info, lead = case.run.info, "The attack is too weak for these texts."
+    skipping = {reasons.EDITS_SKIPPED.code, reasons.SKIPPED_IN_ATTACK.code}
+    if 2 * sum(record.attack_reason_code in skipping for record in case.records) > case.counts.ok - case.counts.tested:
+        return Advice("explainer", "The explainer skips the edited texts. Make it explain any text that it is given.")
+    if case.run.attack_method.custom:
+        return Advice("weak_attack", f"{lead} Let your transformation offer more edits, or audit longer texts.")
+    settings: dict[str, object] = {}
+    # Whoever has switched the networks off wants none downloaded.
+    if setting(info, "attack", "synonyms") == "wordnet" and setting(info, "attack", "encoder") != "none":
+        settings["attack.synonyms"] = "contextual"
+    if not {"form", "typos"} <= set(setting(info, "attack", "edits") or ()):
+        settings["attack.edits"] = "synonyms,form,typos"
+    other = "give synonyms that cover their subject (attack.synonyms), or audit longer texts"
+    if settings:
+        return run_again("weak_attack", settings, f"{lead} Run again", f", or {other}")
+    return Advice("weak_attack", f"{lead} Allow the prediction to move more (attack.max_probability_change), {other}.")
+
+
+def noise_was_sought(case: Case) -> Obstacle | None:
+    if case.limits.rules < 2 or (case.run.info.settings.get("attack") or {}).get("noise_check") != "seeds":
+        return None
+    return Obstacle(
+        "Only the seed was changed in the search for noise, so ties or a fixed random state would look stable.",
+        run_again("weak_attack", {"attack.noise_check": "full"}),
     )
 
 
 def harder_than_chance(case: Case) -> Obstacle | None:
     if not _worth_telling(case):
         return None
-    chance = fmean(chance_rbo(len(attack.ranking_before), attack.p) for attack in attacks_of(case))
+    chance = fmean(chance_rbo(len(attack.ranking_before), attack.p) for attack in case.attacks)
     if chance < case.threshold:
         return None
     return Obstacle(
         f"These texts are so short that random rankings would agree at {wording.number(chance)}, "
         "which meets the threshold.",
-        "Audit longer texts, or declare a higher verdict.stability.",
+        Advice("weak_attack", "Audit longer texts, or declare a higher verdict.stability."),
     )
 
 
 def few_intrusions(case: Case) -> Obstacle | None:
     """An explainer that puts any unfamiliar word first gets every swap rejected, and so would look stable."""
-    attacks = attacks_of(case)
+    attacks = case.attacks
     explained, intruded = sum(each.explained for each in attacks), sum(each.intruded for each in attacks)
     if intruded <= _MOST_INTRUDED * explained or not _worth_telling(case):
         return None
     return Obstacle(
         f"In {intruded:,} of {explained:,} changed texts a substitute became a top word, and the attack rejects those.",
-        "Run again with --set attack.keep_substitutes_out=false, which counts them.",
+        run_again("weak_attack", {"attack.keep_substitutes_out": False}, rest=", which counts them"),
     )
 
 
 def _worth_telling(case: Case) -> bool:
     """Too few documents, or a baseline for an attack, already rule a pass out and are what the reader must fix."""
-    return case.counts.ok >= case.limits.min_documents and bool(attacks_of(case)) and not real_attack(case)
+    return case.counts.ok >= case.limits.min_documents and bool(case.attacks) and not real_attack(case)

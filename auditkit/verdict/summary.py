@@ -6,15 +6,17 @@ from auditkit import reasons, wording
 from auditkit.metrics.intervals import ROUNDING, Estimate
 from auditkit.records.folder import RunData
 from auditkit.records.schema import FORMAT_VERSION, DataInfo, ModelInfo
-from auditkit.settings.verdict import VerdictSettings
+from auditkit.settings.verdict import LATEST_RULES, VerdictSettings
 from auditkit.values import Value
 from auditkit.verdict.axes import AXES
 from auditkit.verdict.axis import Case, Outcome, can_tell, decide
+from auditkit.verdict.causes import brittle_model
 from auditkit.verdict.edits import describe_edits
 from auditkit.verdict.figures import ExplainerFigures, explainer_figures
 from auditkit.verdict.judgement import Judgement, judge
 from auditkit.verdict.scores import ScoredRun, setting
 from auditkit.verdict.slices import Slice, slices
+from auditkit.verdict.stability import STABILITY
 
 # One explainer's outcomes, by axis.
 Verdict = dict[str, Outcome]
@@ -63,7 +65,7 @@ def summarise(run: RunData) -> Summary:
     verdicts = {name: {axis: each.outcome for axis, each in judged.items()} for name, judged in judgements.items()}
     return Summary(
         passed=bool(verdicts) and all(map(_passes, verdicts.values())),
-        headline=_headline(verdicts, figures, scored.thresholds),
+        headline=_headline(verdicts, figures, scored),
         verdicts=verdicts,
         judgements=judgements,
         notices=_notices(scored, figures),
@@ -78,11 +80,14 @@ def summarise(run: RunData) -> Summary:
     )
 
 
-def _headline(verdicts: dict[str, Verdict], figures: dict[str, ExplainerFigures], limits: VerdictSettings) -> str:
+def _headline(verdicts: dict[str, Verdict], figures: dict[str, ExplainerFigures], scored: ScoredRun) -> str:
+    limits = scored.thresholds
     audited = max((own.counts.ok for own in figures.values()), default=0)
     failing = sum("fail" in verdict.values() for verdict in verdicts.values())
     if not audited:
         return "No document could be audited."
+    if not any(scored.responds(record) for name in figures for record in scored.audited(name)):
+        return "No verdict: the model does not respond to words."
     if audited < limits.min_documents and not failing:
         return f"No verdict yet: a pass needs {limits.min_documents} documents, and this audit has {audited}."
     if len(verdicts) <= _MOST_NAMED:
@@ -132,6 +137,15 @@ def _notices(scored: ScoredRun, figures: dict[str, ExplainerFigures]) -> list[st
     if lacking:
         languages = ", ".join(sorted(set(map(str, lacking.values()))))
         notices.append(f"{wording.count(len(lacking), 'document')}: {reasons.NO_SYNONYMS.filled(language=languages)}")
+    if scored.thresholds.rules < LATEST_RULES:
+        notices.append(
+            f"This run keeps the verdicts of version {scored.thresholds.rules} of the rules. Newer rules exist, which "
+            "need more measurements. To apply them, audit again into a new folder "
+            f"with --set verdict.rules={LATEST_RULES}."
+        )
+    cases = (Case(scored, name, STABILITY) for name in figures)
+    if brittle := next(filter(None, map(brittle_model, cases)), None):
+        notices.append(brittle.sentence)
     if scored.info.redacted:
         notices.append("Redacted: each word is replaced by its position (w1, w2, …). The figures are unchanged.")
     return notices + scored.info.notices

@@ -41,6 +41,6 @@ def test_the_csv_holds_the_summarys_figures_in_full():
     assert float(row["stability_low"]) == own.stability.low
     assert float(row["srg"]) == own.corruptions["mask"].srg.mean
     assert float(row["floor_rbo_high"]) == own.attack.floor_rbo.high
-    assert [name for name, cell in row.items() if not cell] == ["auprc", "f1", "iou"]
+    assert [name for name, cell in row.items() if not cell] == ["auprc", "f1", "iou", "model_share"]
     sizes = {"verdicts": 2, "faithfulness": 4, "stability": 2, "differences": 2, "slices": 2 * len(summary.slices)}
     assert {name: len(read(summary_table(summary, name))) for name in sizes} == sizes

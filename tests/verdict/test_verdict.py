@@ -1,5 +1,5 @@
 import pytest
-from synthetic_runs import GOOD, Quality, changed, lost, make_run, untested, with_attacks, with_records
+from synthetic_runs import GOOD, Quality, changed, lost, make_run, untested, with_attacks, with_info, with_records
 
 from auditkit.errors import InputError
 from auditkit.metrics.intervals import Estimate
@@ -130,7 +130,9 @@ def test_the_advice_names_the_likely_cause(fields, advice):
 
 def test_an_interval_across_the_threshold_suggests_enough_documents_to_settle_it():
     def run(documents):
-        alternating = with_attacks(good_run(documents), fresh_rbo=0.53)
+        run = good_run(documents)
+        run = with_info(run, data=changed(run.info.data, rows=5000))
+        alternating = with_attacks(run, fresh_rbo=0.53, floor_rbo=1)
         return with_attacks(alternating, lambda record: record.row % 2, fresh_rbo=0.97)
 
     judged = summarise(run(40)).judgements["good"]["stability"]

@@ -52,8 +52,9 @@ function curvePanel(entry, letters, result) {
   return html("figure", {}, caption, curveChart(letters, result, data.regression));
 }
 
-function attackPanel({ attack, reason }) {
-  if (!attack) return html("p", { class: "quiet" }, html("b", {}, "Swapping words. "), sentence(reason ?? "not tested"));
+function attackPanel({ attack, reason, noise }) {
+  const alone = noise != null && `. With no edit, it agrees with itself at ${number(noise)}.`;
+  if (!attack) return html("p", { class: "quiet" }, html("b", {}, "Swapping words. "), sentence(reason ?? "not tested"), alone);
   const tried = `${counted(attack.tried, "candidate")} tried`;
   const outcome = attack.swaps.length
     ? `${counted(attack.swaps.length, "swap")} of ${attack.budget} allowed, ${tried}. Ranks under the search’s own seed.`
@@ -62,6 +63,8 @@ function attackPanel({ attack, reason }) {
     ["own noise", number(attack.floor_rbo)],
     ["swaps alone", number(attack.paired_rbo)],
     ["the model", number(attack.occlusion_rbo)],
+    attack.model_share != null && ["the model’s share", percent(attack.model_share)],
+    attack.backed > 0 && ["rejected as the model’s own", attack.backed],
     [data.regression ? "output moved" : "probability moved", number(Math.abs(attack.probability_change), 3)],
     attack.sim != null && ["SIM", number(attack.sim)],
     attack.ppl != null && ["PPL", `${number(attack.original_ppl, 0)} → ${number(attack.ppl, 0)}`],

@@ -1,0 +1,109 @@
+"""Advice with a number in it: how many documents, or how many samples, would settle a verdict."""
+
+import math
+import shlex
+from statistics import fmean
+
+from auditkit import reasons, wording
+from auditkit.metrics.intervals import ROUNDING, Estimate
+from auditkit.records.schema import DataInfo
+from auditkit.settings.resolve import as_arguments
+from auditkit.verdict.axis import Advice, Case, Cause, can_tell
+from auditkit.verdict.scores import setting
+
+# Estimates, each with its threshold.
+Figures = list[tuple[Estimate, float]]
+
+# The mean will move too as documents are added.
+_SPARE_DOCUMENTS = 1.5
+# A weight's error falls with the square root of the samples. The loss of RBO falls more slowly, since some weights
+# are nearly equal: benchmarks/noise_advice.py measures how often this power is enough.
+_SAMPLES_POWER = 3
+_SPARE_RBO = 0.05
+_BUDGETS = {
+    **dict.fromkeys(("lime", "eli5", "eli5-stock"), ("lime.samples",)),
+    "shap": ("shap.passes",),
+    "evodropx": ("evodropx.passes", "evodropx.base_passes"),
+}
+
+
+def run_again(cause: Cause, settings: dict[str, object], lead: str = "Run again", rest: str = "") -> Advice:
+    return Advice(cause, f"{lead} with {shlex.join(as_arguments(settings))}{rest}.", settings)
+
+
+def more_documents(case: Case) -> Advice:
+    """For a verdict that lacks documents, or whose interval spans a threshold."""
+    figures = [(check.estimate, check.rule.threshold) for check in case.checks if check.rule.needed_to_pass]
+    if case.estimate and can_tell(case.estimate, case.limits):
+        figures.append((case.estimate, case.threshold))
+    if case.evidence >= case.limits.min_documents:
+        return documents_to_settle(case.run.info.data, figures, "The interval is too wide")
+    # Where some documents do not count, more of the next ones may not either.
+    least = case.limits.min_documents / case.evidence * (1 if case.evidence == case.counts.expected else 1.2)
+    return documents_to_settle(case.run.info.data, figures, "There are too few documents", least)
+
+
+def documents_to_settle(data: DataInfo, figures: Figures, lead: str, least: float = 1, rest: str = "") -> Advice:
+    """`least` is the smallest multiple of the run's documents that will do. It never names more than the data has."""
+    available, growth = max(_usable_rows(data), data.chosen), _growth(figures)
+    if math.isinf(growth):
+        return Advice("at_threshold", "The figure lies on the threshold, so no number of documents settles it.")
+    wanted = max(data.chosen * least, 10 * math.ceil(_SPARE_DOCUMENTS * data.chosen * growth / 10), data.chosen + 1)
+    if available == data.chosen or data.chosen * max(least, growth) > available + ROUNDING:
+        return Advice(
+            "too_few_documents",
+            f"{lead}, and the data has only {wording.count(available, 'usable row')}. Add more data: settling it "
+            f"takes about {math.ceil(10 * wanted / available - ROUNDING) / 10:,g} times as many distinct texts.",
+        )
+    limit = min(math.ceil(wanted - ROUNDING), available)
+    lead = f"{lead}. About {limit:,} documents may settle it,"
+    return run_again("too_few_documents", {"select.limit": limit}, lead, rest)
+
+
+def _usable_rows(data: DataInfo) -> int:
+    """Rows beyond the limit are taken to pass the run's filters as often as the others did."""
+    seen = data.chosen + sum(rows for reason, rows in data.left_out.items() if reason != reasons.BEYOND_LIMIT)
+    return data.rows * data.chosen // max(seen, 1)
+
+
+def _growth(figures: Figures) -> float:
+    """How many times the documents are needed: to clear every threshold, or else to fall clearly short of one."""
+    failing = [_to_clear(estimate, threshold) for estimate, threshold in figures if estimate.mean < threshold]
+    return min(failing) if failing else max((_to_clear(*each) for each in figures), default=0.0)
+
+
+def _to_clear(estimate: Estimate, threshold: float) -> float:
+    """An interval narrows with the square root of the documents, and must shrink to its distance from the threshold."""
+    end = estimate.low if estimate.mean >= threshold else estimate.high
+    distance, reach = abs(estimate.mean - threshold), abs(estimate.mean - (end or 0.0))
+    return 0.0 if reach <= ROUNDING else (reach / distance) ** 2 if distance > ROUNDING else math.inf
+
+
+def more_samples(case: Case, noise: Estimate, fresh: Estimate) -> Advice:
+    """For an explainer whose agreement with itself must rise until `fresh` clears the stability threshold."""
+    lead = f"It disagrees with itself on the unchanged text ({wording.number(noise.mean)}): the cause is noise."
+    if not case.run.info.model.deterministic:
+        return Advice(
+            "noise",
+            f"{lead} The model’s own answers vary, so switch off its dropout or sampling before you add more samples.",
+        )
+    threshold, loss = case.limits.stability, 1 - noise.mean
+    lacking = threshold + _SPARE_RBO - (fresh.low or fresh.mean)
+    factor = max(2.0, (loss / max(loss - lacking, (1 - threshold) / 2, _SPARE_RBO)) ** _SAMPLES_POWER)
+    for key in _BUDGETS.get(case.explainer, ()):
+        if now := setting(case.run.info, *key.split(".")):
+            samples = _rounded_up(now * factor)
+            return run_again("noise", {key: samples}, f"{lead} Raise the samples to about {samples:,},")
+    passes = round(fmean(record.passes.explain for record in case.records))
+    cost = f", to about {_rounded_up(passes * factor):,} model passes an explanation" if passes else ""
+    return Advice(
+        "noise",
+        f"{lead} Give it more samples: about {_rounded_up(factor):,} times as many{cost}. "
+        "To measure the number, run auditkit samples with --argument NAME.",
+    )
+
+
+def _rounded_up(amount: float) -> int:
+    """To two significant digits."""
+    step = 10 ** max(0, math.floor(math.log10(amount)) - 1)
+    return int(step * math.ceil(amount / step))
