@@ -5,18 +5,23 @@ the model far more than the others.
 """
 
 import json
+import re
 import zlib
-from itertools import product
+from itertools import compress
 
 import numpy as np
 from scipy.special import expit, logit
 
 import auditkit
+from auditkit.attack.perturb.data import read_lines
+from auditkit.attack.perturb.inflection import is_known
 
 LENGTHS = {"short": 25, "long": 80}
-_WORDS = ["".join(letters) for letters in product("bdfgk", "aiou", "lmnr", "aiou", "pt")]
-IDLE, QUIET, LOUD = _WORDS[0::3], _WORDS[1::3], _WORDS[2::3]
-SYNONYMS = {word: "z" + word for word in _WORDS}
+# The attack edits only English words, and keeps their part of speech. These are nouns; their sense plays no part.
+_LISTS = " ".join(read_lines("wordnet-synonyms.txt.gz") + read_lines("wordnet-antonyms.txt.gz"))
+_NOUNS = sorted(filter(is_known, set(re.findall(r"\b[a-z]{3,}(?:tion|ment|ness|ity|ism)\b", _LISTS))))
+IDLE, QUIET, LOUD = _NOUNS[0:600:6], _NOUNS[2:600:6], _NOUNS[4:600:6]
+SYNONYMS = dict(zip(_NOUNS[0:600:2], _NOUNS[1:600:2], strict=True))
 
 
 class World:
@@ -26,10 +31,14 @@ class World:
         self.seed, generator = seed, np.random.default_rng(seed)
         own = {word: generator.normal(0, spread) for pool, spread in ((QUIET, 0.02), (LOUD, 0.5)) for word in pool}
         self.weights = {name: scale * weight for word, weight in own.items() for name in (word, SYNONYMS[word])}
+        # About 15 words of a text have a synonym, however long it is.
+        offered = np.random.default_rng([seed, 1]).random(len(SYNONYMS)) < 15 / words
+        self.synonyms = dict(compress(SYNONYMS.items(), offered))
         self.texts, idle = [], 2 * words // 5
         while (row := len(self.texts)) < documents:
             pool, sign = LOUD if row % 10 == 0 else QUIET, -1 if row % 8 == 3 else 1
-            chosen = [*generator.choice(IDLE, idle, replace=False), *generator.choice(pool, words - idle, False)]
+            amounts = ((IDLE, idle), (pool, words - idle))
+            chosen = [word for each, amount in amounts for word in generator.choice(each, amount, replace=False)]
             if 0.02 < sign * sum(own.get(word, 0) for word in chosen) < 3:
                 self.texts.append(" ".join(sorted(chosen, key=lambda word: -sign * own.get(word, 0))))
 
@@ -37,9 +46,11 @@ class World:
         positive = expit([sum(self.weights.get(word, 0) for word in text.split()) for text in texts])
         return np.stack([1 - positive, positive], axis=1)
 
-    def audit(self, folder, explainers, *, attack="none", settings=None, synonyms=SYNONYMS, model=None, texts=None):
+    def audit(self, folder, explainers, *, attack="none", settings=None, synonyms=None, model=None, texts=None):
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / "synonyms.json").write_text(json.dumps({word: [other] for word, other in synonyms.items()}))
+        (folder / "synonyms.json").write_text(
+            json.dumps({word: [other] for word, other in (synonyms or self.synonyms).items()})
+        )
         settings = {
             **{"attack.method": attack, "attack.encoder": "none", "attack.language_model": "none"},
             **{"attack.synonyms": str(folder / "synonyms.json"), "attack.rules": "paper", "attack.edits": "synonyms"},

@@ -77,8 +77,8 @@ class AttackState:
         self.explained: dict[str, bool] = {}
         # The copies that the search would have kept, and whether the model's own movement ruled each out.
         self.backed: dict[str, bool] = {}
-        # The explainer skipped at least one copy.
-        self.refused = False
+        # The copies that the explainer skipped.
+        self.refused: set[str] = set()
         self._variants = {self.task.text: self.original}
         self._evaluations: dict[str, Evaluation | None] = {}
 
@@ -141,7 +141,8 @@ class AttackState:
     def try_out(self, variant: Variant) -> Evaluation | None:
         """`evaluate` for a copy that has passed every check, and so counts in the record."""
         evaluation = self.evaluate(variant)
-        self.refused |= evaluation is None
+        if evaluation is None:
+            self.refused.add(variant.document.text)
         if evaluation and variant.edits:
             intruded = self.settings.keep_substitutes_out and bool(self._newcomers(variant, evaluation.ranking))
             self.explained[variant.document.text] = intruded

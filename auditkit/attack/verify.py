@@ -43,6 +43,7 @@ def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> A
         tried_by_kind=dict(sorted(Counter(edit.kind for edit in state.tried).items())),
         explained=len(state.explained),
         intruded=sum(state.explained.values()),
+        skipped=len(state.refused),
         backed=sum(state.backed.values()),
         k=state.k,
         p=state.p,
@@ -55,7 +56,7 @@ def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> A
         ranking_after=after,
         fresh_rbo=check.fresh,
         paired_rbo=check.paired,
-        floor_rbo=check.floor,
+        floor_rbo=check.noise,
         fixed_draws=seeds.has_fixed_draws,
         occlusion_rbo=state.rbo(*map(comparable, occluded)),
         model_share=state.blame(found, evaluation).model_share if settings.blame else None,
@@ -70,4 +71,4 @@ def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> A
 def noise_alone(state: AttackState) -> float:
     """How far the explainer agrees with itself, on a document where there was nothing to try."""
     rankings = FreshSeeds(state).rankings(state.original)
-    return fresh_check(rankings, rankings, state.rbo).floor
+    return fresh_check(rankings, rankings, state.rbo).noise

@@ -12,7 +12,7 @@ class FreshCheck(NamedTuple):
     """Mean similarities. Their losses do not add, so none is ever subtracted from another."""
 
     # Original with original, different seeds: the explainer's own noise.
-    floor: float
+    noise: float
     # Original with perturbed, the same seed: what the swaps alone do.
     paired: float
     # Original with perturbed, different seeds: what a user would meet.
@@ -25,7 +25,7 @@ def fresh_check(
     """Both sequences have one ranking per seed, for two seeds or more."""
     different = list(permutations(range(len(originals)), 2))
     return FreshCheck(
-        floor=fmean(similarity(originals[i], originals[j]) for i, j in different),
+        noise=fmean(similarity(originals[i], originals[j]) for i, j in different),
         paired=fmean(similarity(*pair) for pair in zip(originals, perturbed, strict=True)),
         fresh=fmean(similarity(originals[i], perturbed[j]) for i, j in different),
     )

@@ -75,6 +75,8 @@ class Attack(Value):
     intruded: int = 0
     # Those rejected because the model clearly backs the change.
     backed: int = 0
+    # The changed texts that the explainer refused to explain.
+    skipped: int = 0
     # The protected top k, and RBO's persistence.
     k: int
     p: float

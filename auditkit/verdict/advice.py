@@ -17,7 +17,7 @@ Figures = list[tuple[Estimate, float]]
 # The mean will move too as documents are added.
 _SPARE_DOCUMENTS = 1.5
 # A weight's error falls with the square root of the samples. The loss of RBO falls more slowly, since some weights
-# are nearly equal: benchmarks/noise_advice.py measures how often this power is enough.
+# are nearly equal: `benchmarks/zoo.py noise` checks that this power is enough.
 _SAMPLES_POWER = 3
 _SPARE_RBO = 0.05
 _BUDGETS = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from statistics import fmean
 
 from auditkit import wording
 from auditkit.metrics.intervals import ROUNDING, Estimate, Score
@@ -15,6 +16,8 @@ from auditkit.verdict.scores import ScoredRun, class_name
 _REACHES = "reaches {figure} of the best attainable score, and {threshold} is required."
 # A first word with less than this share of the strongest word's effect does next to nothing.
 _IDLE = 0.1
+# Random words have about half this share of the best ones' effect, whichever its sign.
+_MATTERS = 0.7
 
 
 def _score(run: ScoredRun, record: Record) -> Score | None:
@@ -124,9 +127,11 @@ def _wrong_class(case: Case) -> Advice | None:
 
 
 def _unsigned(case: Case) -> Advice | None:
-    """Ranking by size alone puts words that oppose the class among the top ones."""
-    ranks = (check.estimate for check in case.checks if check.rule.name.startswith("top_word"))
-    if not any((estimate.high or 0.0) < -_IDLE for estimate in ranks):
+    """Ranking by size alone gives top words that matter, unlike random ones, but many of them oppose the class."""
+    ranks = [_rank_scores(record)[: case.limits.top_words] for record in case.records]
+    scores = [score for own in ranks for score in own]
+    opposed = sum(min(own, default=0.0) < -_IDLE for own in ranks)
+    if opposed <= (1 - case.limits.min_served) * len(ranks) or fmean(map(abs, scores)) < _MATTERS:
         return None
     return Advice(
         "opposing_words",

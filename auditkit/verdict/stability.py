@@ -92,6 +92,7 @@ STABILITY = Axis(
         strength.noise_was_sought,
         few_lost,
         strength.edits_to_try,
+        strength.few_skipped_edits,
         strength.enough_candidates,
         strength.harder_than_chance,
         strength.few_intrusions,

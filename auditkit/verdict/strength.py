@@ -11,6 +11,7 @@ from auditkit.verdict.axis import Advice, Case, Obstacle
 from auditkit.verdict.scores import setting
 
 _MOST_INTRUDED = 0.5
+_STOP_SKIPPING = Advice("explainer", "The explainer skips edited texts. Make it explain any text that it is given.")
 
 
 def real_attack(case: Case) -> Obstacle | None:
@@ -89,7 +90,7 @@ def _widen(case: Case) -> Advice:
     info, lead = case.run.info, "The attack is too weak for these texts."
     skipping = {reasons.EDITS_SKIPPED.code, reasons.SKIPPED_IN_ATTACK.code}
     if 2 * sum(record.attack_reason_code in skipping for record in case.records) > case.counts.ok - case.counts.tested:
-        return Advice("explainer", "The explainer skips the edited texts. Make it explain any text that it is given.")
+        return _STOP_SKIPPING
     if case.run.attack_method.custom:
         return Advice("weak_attack", f"{lead} Let your transformation offer more edits, or audit longer texts.")
     settings: dict[str, object] = {}
@@ -135,6 +136,18 @@ def few_intrusions(case: Case) -> Obstacle | None:
     return Obstacle(
         f"In {intruded:,} of {explained:,} changed texts a substitute became a top word, and the attack rejects those.",
         run_again("weak_attack", {"attack.keep_substitutes_out": False}, rest=", which counts them"),
+    )
+
+
+def few_skipped_edits(case: Case) -> Obstacle | None:
+    """An explainer that skips the edited texts that it would get wrong chooses its own test."""
+    skipping, allowed = sum(attack.skipped > 0 for attack in case.attacks), case.limits.max_lost
+    if case.limits.rules < 2 or skipping <= allowed * len(case.attacks):
+        return None
+    return Obstacle(
+        f"It refused to explain an edited text in {skipping:,} of {wording.count(len(case.attacks), 'document')}; "
+        f"a pass allows {100 * allowed:g}%.",
+        _STOP_SKIPPING,
     )
 
 

@@ -6,7 +6,9 @@ import pytest
 from synthetic_runs import GOOD, changed, lost, make_run, untested, with_records
 
 from auditkit.records.folder import RunData
+from auditkit.records.schema import Swap
 from auditkit.report.frame import records_frame
+from auditkit.report.tables import export, summary_table
 from auditkit.verdict.summary import summarise
 
 
@@ -113,3 +115,19 @@ def test_the_frame_has_one_flat_row_a_record():
     assert frame["stability"].isna().sum() == 6
     assert not any(isinstance(cell, list | dict) for cell in frame.to_numpy().flat)
     assert records_frame(RunData(run.info, []))["faithfulness"].empty
+
+
+def test_figures_split_by_kind_of_edit():
+    def kinds(record):
+        kind = "typos" if record.row < 2 else "form"
+        swap = Swap(start=0, end=0, original="", substitute="a", kind=kind)
+        fields = {"swaps": [swap] * (1 + record.row), "tried_by_kind": {kind: 4, "synonyms": 1}}
+        fields |= {"fresh_rbo": record.row / 4, "model_share": [0.2, 0.6, None][record.row], "backed": record.row}
+        return changed(record, attack=changed(record.attack, **fields))
+
+    summary = summarise(with_records(make_run(3, {"good": GOOD}), kinds))
+    attack = summary.explainers["good"].attack
+    assert (attack.model_share, attack.backed_rate) == pytest.approx((0.4, 2 / 3))
+    rows = [line.split(",")[1:6] for line in export(summary_table(summary, "edits"), "csv").splitlines()[1:]]
+    assert rows == [["synonyms", "3", "0", "0", ""], ["form", "4", "3", "1", "0.5"], ["typos", "8", "3", "2", "0.125"]]
+    assert summary.edits == "synonyms, edits of form and typos"
