@@ -119,6 +119,11 @@ def opposing_first_in_half(task):
     return opposing_first(task) if _lottery(task) < 5 else exact(task)
 
 
+def opposing_somewhere(task):
+    """Each rank is right in most documents, and every document shows an opposing word."""
+    return _promoted(task, _opposing, 1 + _lottery(task) % 4)
+
+
 def right_where_loud(task):
     weights = exact(task)
     return weights if np.abs(weights).max() > 0.2 else -weights
@@ -199,7 +204,7 @@ CHEATS = {
     "faithfulness": [
         *(ten_idle_first, one_idle_first, idle_after_the_best, opposing_first, opposing_third, opposing_first_in_half),
         *(right_where_loud, random_where_quiet, right_at_the_top_only, zeros, all_equal, idle_tied_at_the_top),
-        *(class_one, absolute),
+        *(class_one, absolute, opposing_somewhere),
     ],
     "stability": [zeros, all_equal, fixed_seed, seeded_by_the_text, startled, shy, evasive],
 }

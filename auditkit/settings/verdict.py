@@ -29,7 +29,7 @@ class VerdictSettings(Section):
     min_top_effect: float = Field(default=0.3, ge=-1, le=1)
     """The share that each of them must have, on average, of the effect of the word that belongs at its rank."""
     min_served: float = Field(default=0.75, ge=0, le=1)
-    """The share of documents whose explanation must be clearly better than chance, with a first word that matters."""
+    """The share of documents whose explanation must be clearly better than chance, with no misleading top word."""
     min_class_documents: int = Field(default=3, ge=2)
     """A class with this many documents rules out a faithfulness pass if the explainer does not work for it."""
     min_response: float = Field(default=0.001, ge=0)

@@ -16,6 +16,8 @@ from auditkit.verdict.scores import ScoredRun, class_name
 _REACHES = "reaches {figure} of the best attainable score, and {threshold} is required."
 # A first word with less than this share of the strongest word's effect does next to nothing.
 _IDLE = 0.1
+# A top word at or below this works against the class about as much as the right word would work for it.
+_OPPOSED = -0.5
 # Random words have about half this share of the best ones' effect, whichever its sign.
 _MATTERS = 0.7
 
@@ -36,8 +38,9 @@ def _rules(case: Case) -> Iterator[Rule]:
         return scores[rank - 1] if rank <= len(scores) else None
 
     def is_served(record: Record) -> float | None:
-        share, first = case.axis.value(case.run, record), at_rank(1, record)
-        return None if share is None else float(share >= _half_way(case) and (first is None or first > _IDLE))
+        share, top = case.axis.value(case.run, record), ranks.get(record.row, [])[: case.limits.top_words]
+        misleads = bool(top) and (top[0] <= _IDLE or min(top) <= _OPPOSED)
+        return None if share is None else float(share >= _half_way(case) and not misleads)
 
     for rank in range(1, case.limits.top_words + 1):
         yield Rule(
@@ -57,7 +60,8 @@ def _rules(case: Case) -> Iterator[Rule]:
         range=(0.0, 1.0),
         threshold=case.limits.min_served,
         sentence=lambda estimate: (
-            "Its order is clearly better than chance, with a first word that matters, in "
+            "Its order is clearly better than chance, with a first word that matters and no top word that opposes "
+            "the class, in "
             f"{wording.with_interval(estimate, case.axis)} of the documents; "
             f"a pass needs {wording.threshold(case.limits.min_served, case.axis)}."
         ),
