@@ -58,7 +58,14 @@ def test_an_edit_of_form_goes_both_ways(language, first, second):
     [
         *["Good, isn't it?", "Why don't people like it?", "Don't you dare!", "Isn't the end great!"],
         *["I know what it is!", "How good it is on stage!", "Watching it is fun!", "All of you are wrong!"],
-        *["I have a car!", "I have to go!", "I have mixed feelings!", "We had fun!", "Yes, I am!"],
+        *[
+            "I have a car!",
+            "I have to go!",
+            "I have mixed feelings!",
+            "We had fun!",
+            "Yes, I am!",
+            "Neither she nor I have seen it!",
+        ],
         *["The dog's bowl!", "It's finished!", "He'd put it there!", "What's it mean?", "I adore it's plot!"],
         *["We saw Don't Look Up!", "The Color Purple!", "Check the tire, the story and the meter!"],
         *['A 5" by 7" print!', "A well-made toy!", "It was 5 - 3!", "It hit -5 there!", "Get 'em, the boys' way!"],

@@ -83,7 +83,8 @@ def zipf(word: str, language: str, wordlist: str = "best") -> float:
         return 0.0
     code = _WORDFREQ_CODES.get(language, language)
     # wordfreq's own look-up needs further packages to cut Korean, Japanese and Chinese into words.
-    share = wordfreq.get_frequency_dict(code, wordlist).get(preprocess_text(word.replace("’", "'"), code))
+    spelt = preprocess_text(word.replace("’", "'"), code)  # type: ignore[arg-type]  # wordfreq passes a code too
+    share = wordfreq.get_frequency_dict(code, wordlist).get(spelt)
     return math.log10(share) + 9 if share else 0.0
 
 

@@ -55,7 +55,7 @@ class Prose:
     def __init__(self, text: str, offset: int, language: str) -> None:
         self.text, self.offset, self.language = text, offset, language
         self.visible = hide_markup(text)
-        self.is_all_capitals = self.visible.isupper()
+        self.is_all_capitals, self.has_no_capitals = self.visible.isupper(), self.visible.islower()
 
     @classmethod
     def fields(cls, document: Document, language: str) -> Iterator["Prose"]:

@@ -28,7 +28,7 @@ def typo_edits(document: Document, language: str, per_word: int) -> list[Edit]:
     edits = []
     for prose in Prose.fields(document, language):
         # In English without capitals, only the dictionary tells a name from a word.
-        hides_names = language == "en" and prose.visible.islower()
+        hides_names = language == "en" and prose.has_no_capitals
         for word in prose.words:
             if word.is_glued or is_function_word(word.text, language) or prose.is_name(word):
                 continue

@@ -99,7 +99,7 @@ def _is_subject(host: Word, verb: Word) -> bool:
     before = _word(host.previous)
     if not before:
         return True
-    if before in ("and", "or") and host.previous and host.previous.previous:
+    if before in ("and", "or", "nor") and host.previous and host.previous.previous:
         return host.folded in ("it", "that", "there") or verb.folded in ("am", "is", "has")
     if host.folded in ("it", "you", "there"):
         return before in _CONJUNCTIONS or before in _REPORTING

@@ -29,7 +29,7 @@ def small_numbers(prose: Prose) -> Iterator[tuple[int, int, str]]:
         if other and _stands_alone(prose, word) and _precedes_plural(prose, word) and not _is_label(prose, word):
             if prose.is_all_capitals:
                 other = other.upper()
-            elif word.starts_sentence and not prose.visible.islower():
+            elif word.starts_sentence and not prose.has_no_capitals:
                 other = other.capitalize()
             yield word.start, word.end, other
 
