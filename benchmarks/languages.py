@@ -18,6 +18,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import auditkit
+from auditkit.records.schema import Record
 
 TEXTS = Path(__file__).parent / "texts"
 THESAURI = {"de": "th_de_DE_v2.dat", "es": "th_es_ES_v2.dat"}
@@ -38,10 +39,11 @@ def measure(language: str, thesaurus: Path) -> dict[str, Any]:
     candidates = [(number, edit) for number, text in enumerate(texts) for edit in auditkit.edits(text, settings)]
     seconds = time.process_time() - start
     run = auditkit.audit(texts, classifier.predict_proba, "shap", settings=settings, progress=False)
-    attacks = [(record.row, record.attack) for record in run.records if record.attack]
+    records = [Record.model_validate(record) for record in run.records]
+    attacks = [(record.row, record.attack) for record in records if record.attack]
     return {
         "texts": len(texts),
-        "detected": Counter(record.language for record in run.records),
+        "detected": Counter(record.language for record in records),
         "candidates": Counter(edit.kind for _, edit in candidates),
         "seconds for the candidates, with loading": round(seconds),
         "synonyms offered": soundness(language, candidates),

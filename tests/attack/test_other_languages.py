@@ -16,7 +16,10 @@ SYNONYMS = {
     "de": {"Auto": ["Fahrzeug"], "schnell": ["rasch", "zügig"], "Film": ["Streifen"], "und": ["sowie"]},
     "es": {"coche": ["automóvil"], "bonito": ["hermoso", "bello"], "película": ["cinta"], "pero": ["aunque"]},
 }
-KNOWN = "langweilig albern furchtbar dumm handlung musik aburrida absurda horrible tonto trama música".split()
+KNOWN = [
+    *["langweilig", "albern", "furchtbar", "dumm", "handlung", "musik"],
+    *["aburrida", "absurda", "horrible", "tonto", "trama", "música"],
+]
 
 
 def settings_for(language, tmp_path, edits):
@@ -35,13 +38,13 @@ def fickle(task):
 def test_a_synonym_file_attacks_the_texts_of_its_own_language(tmp_path, language, text, other):
     model, settings = Linear(dict.fromkeys(KNOWN, -0.4)), settings_for(language, tmp_path, "synonyms")
     run = auditkit.audit([text, other], model, fickle, settings=settings, out=tmp_path / "run", progress=False)
-    own, foreign = sorted(run.records, key=lambda record: record.row)
-    assert own.language == language != foreign.language
-    assert own.attack.swaps
-    assert all(swap.substitute in SYNONYMS[language][swap.original] for swap in own.attack.swaps)
-    assert own.attack.fresh_rbo < own.attack.floor_rbo == 1
-    assert foreign.attack is None
-    assert foreign.floor_rbo == 1
+    own, foreign = sorted(run.records, key=lambda record: record["row"])
+    assert own["language"] == language != foreign["language"]
+    assert own["attack"]["swaps"]
+    assert all(swap["substitute"] in SYNONYMS[language][swap["original"]] for swap in own["attack"]["swaps"])
+    assert own["attack"]["fresh_rbo"] < own["attack"]["floor_rbo"] == 1
+    assert foreign["attack"] is None
+    assert foreign["floor_rbo"] == 1
 
 
 @pytest.mark.parametrize(("language", "text"), [("de", GERMAN), ("es", SPANISH)])

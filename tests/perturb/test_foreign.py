@@ -77,6 +77,13 @@ def test_a_german_file_keeps_nouns_apart_and_spares_function_words_and_names(tmp
     assert swaps(german, text) == {"Schnelle>Rasche", "Film>Streifen", "Film>Verfilmung", "gut>prima"}
 
 
+def test_a_german_verb_that_would_fall_apart_is_not_offered(tmp_path):
+    german = source(
+        tmp_path, "th.dat", "UTF-8\npräsentieren|1\n-|aufzeigen|vorstellen|demonstrieren\nschön|1\n-|hübsch"
+    )
+    assert swaps(german, "Sie präsentiert das Bild.") == {"präsentiert>demonstriert"}
+
+
 def test_class_names_and_distant_words_are_kept_out(tmp_path):
     german, text = source(tmp_path, "de.json", GERMAN), "Der Film war gut."
     assert swaps(german, text, classes=["sehr_gut", "Verfilmungen"]) == {"Film>Streifen"}

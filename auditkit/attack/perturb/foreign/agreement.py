@@ -16,7 +16,8 @@ _AGREE_BEFORE, _AGREE_AFTER = 2, 3
 # In nats, against the original: how much less likely the substitute may be, and any neighbour's ending.
 _MAX_WORD_FALL = 5.5
 _MAX_NEIGHBOUR_FALL = 2.0
-# A neighbour that the model hardly expected anyway moves with any change, and may fall twice as far.
+# A neighbour that the model hardly expected moves with any change. It may fall twice as far, unless it stands where
+# the article does.
 _EXPECTED = -2.0
 # On the Zipf scale: a hundred times rarer.
 _MAX_RARITY = 2.0
@@ -38,7 +39,7 @@ def fits(model: MaskedModel, document: Document, edits: Sequence[Edit], language
         asked = [i for i, (old, _) in enumerate(pairs) if kept[i] and rank < len(old.neighbours)]
         chances = model.endings([wording.neighbours[rank] for i in asked for wording in pairs[i]])
         for i, old, new in zip(asked, chances[::2], chances[1::2], strict=True):
-            kept[i] = old - new <= _MAX_NEIGHBOUR_FALL * (1 if old >= _EXPECTED else 2)
+            kept[i] = old - new <= _MAX_NEIGHBOUR_FALL * (1 if rank == 0 or old >= _EXPECTED else 2)
     return kept
 
 

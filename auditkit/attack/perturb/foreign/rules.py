@@ -21,8 +21,8 @@ from auditkit.document import cut_units
 _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]+")
 _CLASS_WORD = regex.compile(r"\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\p{Lu}+(?!\p{Ll})")
 _NEGATING_PREFIX = regex.compile(r"un|on|o|u|i[nmlr]?|d[eéi]s?|a|an|anti|non|miss|nicht|ni?e|не|бе[зс]")
-# On the Zipf scale. A thesaurus is full of words that nobody uses.
-_MIN_ZIPF = 3.0
+# On the Zipf scale: once in a million words, and at most three times as common in English.
+_MIN_ZIPF, _MAX_ENGLISH_LEAD = 3.0, 0.5
 # Articles, pronouns and auxiliaries are commoner than any adjective.
 _MAX_CONTENT_ZIPF = 6.2
 _MAX_ENDING = 4
@@ -106,8 +106,15 @@ def _synonyms(word: str, source: NeighbourSource, language: str) -> Iterator[str
     if base.lower() != word.lower():
         inflected = (_inflect(other, base, word, language) for other in _listed(base, source, language))
         found += [form for form in inflected if form]
-    is_checked = source.is_thesaurus and has_frequencies(language)
-    return (other for other in found if not is_checked or zipf(other, language) >= _MIN_ZIPF)
+    return (other for other in found if not source.is_thesaurus or _is_everyday_pair(word, other, language))
+
+
+def _is_everyday_pair(word: str, other: str, language: str) -> bool:
+    """A thesaurus also lists rare words and English ones, and words so general that they count as stop words."""
+    if is_function_word(word, language) or is_function_word(other, language):
+        return False
+    least = max(_MIN_ZIPF, zipf(other, "en", "small") - _MAX_ENGLISH_LEAD)
+    return not has_frequencies(language) or zipf(other, language) >= least
 
 
 def _listed(word: str, source: NeighbourSource, language: str) -> list[str]:
@@ -126,8 +133,20 @@ def _inflect(other: str, base: str, form: str, language: str) -> str | None:
     dropped, added = base[stem:], form[stem:]
     if len(dropped) > _MAX_ENDING or stem < 2 or not other.endswith(dropped):
         return None
+    if language in ("de", "nl") and dropped and _is_separable(other, language):
+        return None
     inflected = other.removesuffix(dropped) + added
     return inflected if lemma(inflected, language) == other else None
+
+
+def _is_separable(verb: str, language: str) -> bool:
+    """Inflected, "aufzeigen" falls into two words: "zeigt auf". Its participle shows that: "aufgezeigt"."""
+    cuts = ((verb[:cut], verb[cut:]) for cut in range(2, len(verb) - 3))
+    return any(
+        lemma(f"{particle}ge{participle}", language) or lemma(f"{particle}zu{rest}", language) == verb
+        for particle, rest in cuts
+        for participle in (rest, rest[:-2] + "t", rest[:-2] + "d")
+    )
 
 
 def _lemmas(word: str, language: str) -> set[str]:
