@@ -51,6 +51,10 @@ class Thesaurus:
 
         return allowed(_ANY, context.word) + _inflected(allowed(context.part, context.lemma or ""), context)
 
+    def groups(self) -> list[list[str]]:
+        """Each word of the reviewed list with its substitutes, whatever their conditions."""
+        return [[word, *entry.synonyms] for (_, word), entries in self._reviewed.items() for entry in entries]
+
     def is_ambiguous(self, context: Context) -> bool:
         return context.word in self._ambiguous or context.lemma in self._ambiguous
 

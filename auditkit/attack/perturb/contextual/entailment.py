@@ -6,6 +6,7 @@ from functools import cache
 import torch
 
 from auditkit.acceleration import choose_device
+from auditkit.attack.perturb.contextual.states import SlotEncoder
 from auditkit.attack.perturb.networks import Memo, accelerate, fetch, loading
 
 _BATCH = 16
@@ -27,6 +28,7 @@ class EntailmentModel:
                 raise ValueError("none of its labels is 'entailment'")
             self._label = labels["entailment"]
             accelerate(self._model)
+            self.encoder = SlotEncoder(self._tokenizer, self._model)
             self.probabilities([("A first text shows that the model runs.", "The model runs.")])
 
     def probabilities(self, pairs: Sequence[tuple[str, str]]) -> list[float]:

@@ -2,21 +2,41 @@
 
 import math
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
-from typing import Literal
 
-# `shortlist` needs no pass of the network for each substitute; `final` also weighs what such a pass shows.
-Stage = Literal["shortlist", "final"]
+from auditkit.attack.perturb.contextual.pool import Candidate
+
+Weights = Mapping[str, float]
+
+_SHORTLIST, _MIN_SHORTLIST = 6, 0.17
+# A word's first substitute adds a place to attack. A further one adds less, and so must be safer.
+_MIN_FIRST, _MIN_FURTHER = 0.3, 0.62
 
 
 @cache
-def _weights() -> dict[str, dict[str, float]]:
+def load_weights() -> Mapping[str, Weights]:
+    """`shortlist` weighs the evidence from `gather`, and `final` also that from `examine`."""
     return tomllib.loads(files(__package__).joinpath("weights.toml").read_text(encoding="utf-8"))
 
 
-def score(stage: Stage, evidence: Mapping[str, float]) -> float:
+def score(weights: Weights, candidate: Candidate) -> float:
     """Between 0 and 1."""
-    values = {"intercept": 1.0, **evidence}
-    return 1 / (1 + math.exp(-sum(weight * values[name] for name, weight in _weights()[stage].items())))
+    values = {"intercept": 1.0, **candidate.evidence}
+    return 1 / (1 + math.exp(-sum(weight * values[name] for name, weight in weights.items())))
+
+
+def shortlist(weights: Weights, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Those of one word that are worth examining."""
+    ordered = sorted(candidates, key=lambda candidate: -score(weights, candidate))
+    return [candidate for candidate in ordered[:_SHORTLIST] if score(weights, candidate) >= _MIN_SHORTLIST]
+
+
+def choose(weights: Weights, candidates: Sequence[Candidate], chosen: Sequence[str]) -> list[str]:
+    """One word's substitutes: those already chosen, then the examined ones that are safe enough, the best first."""
+    substitutes = list(chosen)
+    for candidate in sorted(candidates, key=lambda candidate: -score(weights, candidate)):
+        if score(weights, candidate) >= (_MIN_FURTHER if substitutes else _MIN_FIRST):
+            substitutes.append(candidate.substitute)
+    return substitutes

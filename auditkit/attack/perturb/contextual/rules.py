@@ -1,6 +1,7 @@
 """The rules that a word and its substitute must meet, whatever a network says of them."""
 
 from dataclasses import replace
+from os.path import commonprefix
 
 from auditkit.attack.perturb import grammar, words
 from auditkit.attack.perturb.context import Context
@@ -8,34 +9,72 @@ from auditkit.attack.perturb.contextual.senses import Kinship, load_senses
 from auditkit.attack.perturb.inflection import all_lemmas
 from auditkit.attack.perturb.thesaurus import load_thesaurus
 
-# WordNet's topics for nouns: animals, artifacts, the body, food, places, objects, people, plants and substances.
-_THINGS = frozenset({5, 6, 8, 13, 15, 17, 18, 20, 27})
-# Quantities and times.
-_MEASURES = frozenset({23, 28})
+# WordNet's topics. A near word for one of these names another thing: animals, artifacts, the body, feelings, food,
+# places, objects, people, plants, states (illness among them), substances, times, and adjectives such as "renal".
+_THINGS = frozenset({5, 6, 8, 12, 13, 15, 17, 18, 20, 26, 27, 28, 1})
+_QUANTITY = frozenset({23})
+# WordNet files adjectives of quantity around these.
+_QUANTIFIERS = ("many", "few", "much")
+# Shares of a word's uses.
+_MOSTLY, _OFTEN, _SELDOM = 0.5, 0.3, 0.1
 
 
 def is_open(context: Context) -> bool:
     """Whether the word has a meaning of its own here, and not only as part of a phrase."""
-    return not (grammar.is_phrasal(context) or load_thesaurus().in_expression(context))
+    return not (grammar.is_phrasal(context) or _in_expression(context))
 
 
 def fits(context: Context, substitute: str) -> bool:
-    """A plain word that agrees with "a", "an" and "more", and forms no fixed expression."""
-    index = context.index
-    new = replace(context, words=(*context.words[:index], substitute, *context.words[index + 1 :]))
+    """A plain word that agrees with "a", "an" and "more", repeats no near word, and forms no fixed expression."""
+    new = _with(context, context.index, substitute)
     return (
         words.is_plain(substitute)
+        and substitute not in context.words[max(0, context.index - 3) : context.index + 4]
         and grammar.has_right_article(new)
         and grammar.has_right_degree(new)
-        and not load_thesaurus().in_expression(new)
+        and not _in_expression(new)
     )
 
 
 def may_mean_the_same(context: Context, substitute: str, lemma: str, kinship: Kinship) -> bool:
-    senses, own = load_senses(), context.lemma or ""
-    if not all_lemmas(substitute).isdisjoint(all_lemmas(context.word)):
+    """Not another form of the word, an opposite, slang, a quantity, or the name of another thing."""
+    senses, part, own = load_senses(), context.part, context.lemma or ""
+    if not senses.uses(part, lemma) or senses.marked_share(part, lemma) > _MOSTLY:
         return False
-    if kinship.opposite.strength > 0.1 or load_thesaurus().are_opposites(context.word, substitute):
+    if _share_a_stem(context.word, substitute) or _is_quantity(part, own) or _is_quantity(part, lemma):
         return False
-    is_thing = any(senses.topic_share(context.part, word, _THINGS | _MEASURES) > 0.5 for word in (own, lemma))
-    return kinship.same.word > 0 or not is_thing
+    if kinship.opposite.strength > _SELDOM or load_thesaurus().are_opposites(context.word, substitute):
+        return False
+    # WordNet calls any two colours similar as adjectives, but tells them apart as nouns.
+    if part == "ADJ" and _apart(senses.kinship("NOUN", own, lemma)) > _MOSTLY:
+        return False
+    is_thing = any(senses.topic_share(part, word, _THINGS) > _MOSTLY for word in (own, lemma))
+    return not is_thing or kinship.same.strength > max(_OFTEN, _apart(kinship))
+
+
+def _apart(kinship: Kinship) -> float:
+    return max(link.strength for link in (kinship.wider, kinship.narrower, kinship.sibling))
+
+
+def _share_a_stem(word: str, other: str) -> bool:
+    """A suffix changes a word's grammar or its use: dark and darkness, slow and slowly."""
+    is_derived = len(commonprefix([word, other])) >= max(4, min(len(word), len(other)) - 1)
+    return is_derived or not all_lemmas(word).isdisjoint(all_lemmas(other))
+
+
+def _is_quantity(part: str, lemma: str) -> bool:
+    senses = load_senses()
+    if part == "ADJ":
+        return any(senses.kinship(part, lemma, other).similar.word > _MOSTLY for other in _QUANTIFIERS)
+    return senses.topic_share(part, lemma, _QUANTITY) > _MOSTLY
+
+
+def _in_expression(context: Context) -> bool:
+    # WordNet lists "look at" and "rely on" too. Whether a preposition suits a verb is left to the masked model.
+    if context.part == "VERB" and context.matches("_ IN/TO"):
+        context = _with(context, context.index + 1, "")
+    return load_thesaurus().in_expression(context)
+
+
+def _with(context: Context, index: int, word: str) -> Context:
+    return replace(context, words=(*context.words[:index], word, *context.words[index + 1 :]))
