@@ -100,6 +100,7 @@ def audit(
     workers: int | None = None,
     ray: str | None = None,
     time: str | float | None = None,
+    title: str | None = None,
     progress: bool = True,
 ) -> Run:
     """Audit explainers, as `auditkit audit` does. Bad input raises `InputError`.
@@ -117,6 +118,7 @@ def audit(
         workers: The number of processes that audit documents.
         ray: The address of a Ray cluster to run them on, or "auto".
         time: Audit what fits into this time: "10m", or seconds.
+        title: The report's title.
     """
     started = clock.monotonic()
     names, explainers = _explainers(explainer)
@@ -125,7 +127,7 @@ def audit(
         **{"data.dataset": _name(dataset), "model.name": _name(model), "attack.method": _name(attack)},
         **{"explainers": names, "preset": preset, "select.limit": limit, "seed": seed, "data.split": split},
         **{"data.dir": _name(data_dir), "data.text_column": text_column, "data.label_column": label_column},
-        **{"run.workers": workers, "run.ray": ray, "run.time": time},
+        **{"run.workers": workers, "run.ray": ray, "run.time": time, "report.title": title},
     }
     choices = gather(None if config is None else Path(config).expanduser(), flags, settings or {})
     folder = None if out is None else Path(out).expanduser()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
 from typing import TYPE_CHECKING
 
 # An error message needs this module, and must not wait for SciPy.
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from auditkit.verdict.axis import Axis
 
 ABSENT = "–"
+_MOST_DIGITS = 6
 # Control characters drive terminals, and the direction overrides reorder whatever is printed after them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -22,15 +24,16 @@ def printable(text: str) -> str:
 
 
 def number(value: float | None, digits: int = 2) -> str:
-    return ABSENT if value is None else f"{value:z,.{digits}f}".replace("-", "−")
+    return ABSENT if value is None else _written(_rounded(value, digits))
 
 
 def percent(value: float | None) -> str:
     return ABSENT if value is None else number(100 * value, 0) + "%"
 
 
-def on_axis(value: float | None, axis: Axis | None = None) -> str:
-    return percent(value) if axis and axis.as_percent else number(value)
+def on_axis(value: float | None, axis: Axis | None = None, bar: float | None = None) -> str:
+    """`bar` is the threshold that the figure is judged against, here and below."""
+    return ABSENT if value is None else _figures([value], axis, bar)[0]
 
 
 def threshold(value: float, axis: Axis) -> str:
@@ -38,30 +41,56 @@ def threshold(value: float, axis: Axis) -> str:
     return f"{100 * value:g}%" if axis.as_percent else max(f"{value:.2f}", f"{value:g}", key=len)
 
 
-def interval(estimate: Estimate | None, axis: Axis | None = None) -> str:
-    if estimate is None or estimate.low is None:
-        return ""
-    return f"{on_axis(estimate.low, axis)} to {on_axis(estimate.high, axis)}"
-
-
-def with_interval(estimate: Estimate | None, axis: Axis | None = None) -> str:
+def mean_and_interval(estimate: Estimate | None, axis: Axis | None = None, bar: float | None = None) -> tuple[str, str]:
     if estimate is None:
-        return ABSENT
-    ends = interval(estimate, axis)
-    return on_axis(estimate.mean, axis) + (f" ({ends})" if ends else "")
+        return ABSENT, ""
+    mean, *ends = _figures(_values(estimate), axis, bar)
+    return mean, " to ".join(ends)
 
 
-def change(estimate: Estimate | None, axis: Axis) -> str:
+def interval(estimate: Estimate | None, axis: Axis | None = None, bar: float | None = None) -> str:
+    return mean_and_interval(estimate, axis, bar)[1]
+
+
+def with_interval(estimate: Estimate | None, axis: Axis | None = None, bar: float | None = None) -> str:
+    mean, ends = mean_and_interval(estimate, axis, bar)
+    return mean + (f" ({ends})" if ends else "")
+
+
+def change(estimate: Estimate | None, axis: Axis, bar: float | None = None) -> str:
     """A signed difference with its interval; that of two percentages in points."""
     if estimate is None:
         return ABSENT
-    form, scale, unit = ("{:+z.0f}", 100, " points") if axis.as_percent else ("{:+z.2f}", 1, "")
-    mean, *ends = (
-        form.format(scale * value).replace("-", "−")
-        for value in (estimate.mean, estimate.low, estimate.high)
-        if value is not None
+    figures = (each.removesuffix("%") for each in _figures(_values(estimate), axis, bar))
+    mean, *ends = (each if each.startswith("−") else f"+{each}" for each in figures)
+    return mean + " points" * axis.as_percent + (f" ({' to '.join(ends)})" if ends else "")
+
+
+def _values(estimate: Estimate) -> list[float]:
+    return [value for value in (estimate.mean, estimate.low, estimate.high) if value is not None]
+
+
+def _figures(values: list[float], axis: Axis | None, bar: float | None) -> list[str]:
+    """With as many digits as it takes for each to read on its own side of the bar: 0.696 is not "0.70"."""
+    for digits in range(2, _MOST_DIGITS + 1):
+        shown = [_rounded(value, digits) for value in values]
+        if bar is None or all((value < bar) == (float(each) < bar) for value, each in zip(values, shown, strict=True)):
+            break
+    else:
+        step = Decimal(1).scaleb(-_MOST_DIGITS)
+        shown = [Decimal(str(value)).quantize(step, ROUND_FLOOR if value < bar else ROUND_CEILING) for value in values]
+    return [_written(each.scaleb(2)) + "%" if axis and axis.as_percent else _written(each) for each in shown]
+
+
+def _rounded(value: float, digits: int) -> Decimal:
+    """Halves go up, as on paper. A float holds 0.575 as 0.57499…, so its last places are dropped first."""
+    return Decimal(format(Decimal(f"{value:.14g}").scaleb(digits).to_integral_value(ROUND_HALF_UP), "f")).scaleb(
+        -digits
     )
-    return mean + unit + (f" ({ends[0]} to {ends[1]})" if ends else "")
+
+
+def _written(value: Decimal) -> str:
+    return f"{value:z,f}".replace("-", "−")
 
 
 def count(amount: int, noun: str) -> str:

@@ -1,16 +1,16 @@
 """What is recorded about an attack: its result, measured again without the search's luck."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from auditkit.attack.fresh import FreshSeeds
 from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.state import AttackState
 from auditkit.explainers.occlusion import Occlusion
-from auditkit.metrics.noise import fresh_check
+from auditkit.metrics.noise import FreshCheck, fresh_check
 from auditkit.metrics.shifts import absolute_change, intersection, rank_change
 from auditkit.metrics.similarity import angular
-from auditkit.records.schema import Attack, Swap
+from auditkit.records.schema import Attack, RankingPair, Swap
 
 if TYPE_CHECKING:
     from auditkit.attack.perturb.checks import TextChecks
@@ -57,6 +57,7 @@ def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> A
         fresh_rbo=check.fresh,
         paired_rbo=check.paired,
         floor_rbo=check.noise,
+        least_alike=_least_alike(check),
         fixed_draws=seeds.has_fixed_draws,
         occlusion_rbo=state.rbo(*map(comparable, occluded)),
         model_share=state.blame(found, evaluation).model_share if settings.blame else None,
@@ -68,7 +69,13 @@ def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> A
     )
 
 
-def noise_alone(state: AttackState) -> float:
+def noise_alone(state: AttackState) -> dict[str, Any]:
     """How far the explainer agrees with itself, on a document where there was nothing to try."""
     rankings = FreshSeeds(state).rankings(state.original)
-    return fresh_check(rankings, rankings, state.rbo).noise
+    check = fresh_check(rankings, rankings, state.rbo)
+    return {"floor_rbo": check.noise, "least_alike": _least_alike(check)}
+
+
+def _least_alike(check: FreshCheck) -> RankingPair:
+    rbo, before, after = check.least_alike
+    return RankingPair(before=list(before), after=list(after), rbo=rbo)

@@ -36,7 +36,7 @@ class Auditor:
         with_bounds: bool = True,
     ) -> None:
         self.settings, self.gate, self.attacker = settings, gate, attacker
-        self._explainers, self._with_bounds = explainers, with_bounds
+        self.explainers, self._with_bounds = explainers, with_bounds
 
     @property
     def resources(self) -> dict[str, str]:
@@ -95,7 +95,7 @@ class Auditor:
     def _audit(self, task: Task, name: str, row: Row, whole: Document) -> Fields:
         gate, settings = self.gate, self.settings
         imported = name.startswith(COLUMN_PREFIX)
-        explainer = Imported(row.extra[name.removeprefix(COLUMN_PREFIX)], whole) if imported else self._explainers[name]
+        explainer = Imported(row.extra[name.removeprefix(COLUMN_PREFIX)], whole) if imported else self.explainers[name]
         task = task.seeded(derive_seed(settings.seed, task.text, name, "explain"))
         with gate.spending_on("explain"):
             explained = Explained.by(explainer, task)

@@ -14,6 +14,8 @@ from auditkit.auditing.request import Request
 from auditkit.data import Selection, Source, choose
 from auditkit.document import Text
 from auditkit.errors import InputError, describe
+from auditkit.explainers.declared import declared_settings
+from auditkit.explainers.registry import BUILT_IN
 from auditkit.models.gate import Gate, Guard
 from auditkit.plugins import is_file_reference, referenced_file
 from auditkit.records.schema import ModelInfo, RunInfo
@@ -76,6 +78,7 @@ def make_plan(request: Request, guard: Guard = nullcontext, *, for_workers: bool
         auditor = Auditor(settings, gate, make_explainers(settings, request.objects, gate))
     else:
         auditor = make_auditor(settings, request.objects, gate)
+    built_in = BUILT_IN.keys() - request.objects.explainers.keys()
     info = RunInfo(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         command=request.command,
@@ -88,6 +91,10 @@ def make_plan(request: Request, guard: Guard = nullcontext, *, for_workers: bool
         notices=[*gate.model.notices, *selection.notices],
         explainer_sha256=[_file_hash(name) for name in settings.explainers],
         attack_sha256=_file_hash(settings.attack.method),
+        explainer_settings=[
+            {} if name in built_in else declared_settings(name, auditor.explainers.get(name))
+            for name in settings.explainers
+        ],
     )
     return Plan(request, selection, auditor, info)
 

@@ -35,6 +35,7 @@ def audit(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The run folder, to start or continue. Default: a new one in reports/.")
     ] = None,
+    title: Annotated[str | None, Option(metavar="TEXT", help="The report's title.")] = None,
     config: options.Config = None,
     assignments: options.Set = None,
     workers: Annotated[int | None, Option(metavar="N", help="Audit in N processes, each with its own model.")] = None,
@@ -56,7 +57,7 @@ def audit(
         **{"data.dataset": dataset, "data.split": split, "data.dir": data_dir, "data.text_column": text_column},
         **{"data.label_column": label_column, "model.name": model, "explainers": options.joined(explainer)},
         **{"attack.method": attack, "preset": preset, "select.limit": limit, "seed": seed, "redact": redact or None},
-        **{"run.workers": workers, "run.ray": ray, "run.time": duration},
+        **{"run.workers": workers, "run.ray": ray, "run.time": duration, "report.title": title},
     }
     request = request_for(out, gather(config, flags, parse_assignments(assignments or [])), Objects())
     if estimate:

@@ -17,6 +17,8 @@ class FreshCheck(NamedTuple):
     paired: float
     # Original with perturbed, different seeds: what a user would meet.
     fresh: float
+    # Of the pairs behind `fresh`, the one that agrees least, after its similarity.
+    least_alike: tuple[float, Ranking, Ranking]
 
 
 def fresh_check(
@@ -24,8 +26,10 @@ def fresh_check(
 ) -> FreshCheck:
     """Both sequences have one ranking per seed, for two seeds or more."""
     different = list(permutations(range(len(originals)), 2))
+    pairs = [(similarity(originals[i], perturbed[j]), originals[i], perturbed[j]) for i, j in different]
     return FreshCheck(
         noise=fmean(similarity(originals[i], originals[j]) for i, j in different),
         paired=fmean(similarity(*pair) for pair in zip(originals, perturbed, strict=True)),
-        fresh=fmean(similarity(originals[i], perturbed[j]) for i, j in different),
+        fresh=fmean(pair[0] for pair in pairs),
+        least_alike=min(pairs, key=lambda pair: pair[0]),
     )

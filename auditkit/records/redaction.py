@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import Any
 
 from auditkit.reasons import REASONS, WITHHELD
-from auditkit.records.schema import Attack, DataInfo, RankedUnit, Record, RunInfo
+from auditkit.records.schema import Attack, DataInfo, RankedUnit, RankingPair, Record, RunInfo
 from auditkit.wording import count
 
 _PSEUDONYM = re.compile(r"(withheld|group)-[0-9a-f]{8}")
@@ -23,6 +23,7 @@ _EXCEPTION = re.compile(r"\b[A-Z][A-Za-z]*(?:Error|Exception)\b")
 _PRIVATE_SETTINGS = (
     "data.",
     "run.",
+    "report.",
     "model.name",
     "attack.synonyms",
     "attack.encoder",
@@ -65,6 +66,7 @@ def redact_record(record: Record, text_key: bytes | None = None) -> Record:
             and "group-" + hmac.new(_PROCESS_KEY, record.group.encode(), "sha256").hexdigest()[:8],
             "explanation": [masked[unit.start] for unit in record.explanation],
             "attack": record.attack and _attack(record.attack, masked, units, text, dict(firsts)),
+            "least_alike": record.least_alike and _pair(record.least_alike, dict(firsts)),
             "reason": record.reason and _sentence(record.reason, record.reason_code, record.text),
             "attack_reason": record.attack_reason
             and _sentence(record.attack_reason, record.attack_reason_code, record.text),
@@ -96,18 +98,23 @@ def _attack(
         aliases.setdefault(swap.substitute.casefold(), substitute)
     for swap in reversed(swaps):
         text = text[: swap.start] + (swap.substitute if swap.original else f" {swap.substitute} ") + text[swap.end :]
-
-    def alias(word: str) -> str:
-        return aliases.setdefault(word.casefold(), f"x{len(aliases)}")
-
     return attack.model_copy(
         update={
             "perturbed_text": text,
             "swaps": swaps,
-            "ranking_before": [alias(word) for word in attack.ranking_before],
-            "ranking_after": [alias(word) for word in attack.ranking_after],
+            "ranking_before": _ranking(attack.ranking_before, aliases),
+            "ranking_after": _ranking(attack.ranking_after, aliases),
+            "least_alike": attack.least_alike and _pair(attack.least_alike, aliases),
         }
     )
+
+
+def _ranking(words: list[str], aliases: dict[str, str]) -> list[str]:
+    return [aliases.setdefault(word.casefold(), f"x{len(aliases)}") for word in words]
+
+
+def _pair(pair: RankingPair, aliases: dict[str, str]) -> RankingPair:
+    return RankingPair(before=_ranking(pair.before, aliases), after=_ranking(pair.after, aliases), rbo=pair.rbo)
 
 
 def _sentence(sentence: str, code: str | None, text: str) -> str:
@@ -132,10 +139,21 @@ def redact_info(info: RunInfo) -> RunInfo:
     notices = [notice for notice in info.notices if notice.startswith(_QUOTE_NOTHING)]
     if withheld := len(info.notices) - len(notices):
         notices.append(f"Withheld, since they may quote the data: {count(withheld, 'notice')} from the run.")
+    settings = _settings(info.settings, "")
+    if info.settings.get("redact") and "report" in settings:
+        # A title or an owner that is given together with --redact was written for the redacted report.
+        settings["report"] = info.settings["report"]
     return info.model_copy(
         update={
             "command": None,
-            "settings": _settings(info.settings, ""),
+            "settings": settings,
+            "explainer_settings": [
+                {_name(key): _settings(value, "data.") for key, value in own.items()} for own in info.explainer_settings
+            ],
+            "extensions": [
+                each.model_copy(update={"explainers_added": list(map(_name, each.explainers_added))})
+                for each in info.extensions
+            ],
             "explainers": [_name(name) for name in info.explainers],
             "model": info.model.model_copy(update={"name": _source(info.model.name)}),
             "data": info.data.model_copy(

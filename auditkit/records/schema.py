@@ -61,6 +61,14 @@ class Swap(Value):
     kind: EditKind = "synonyms"
 
 
+class RankingPair(Value):
+    """Two rankings of distinct words under different fresh seeds: the original's, and the edited or same text's."""
+
+    before: list[str]
+    after: list[str]
+    rbo: float
+
+
 class Attack(Value):
     """An attack that had something to try. With no swaps, it found none within its budget."""
 
@@ -94,6 +102,8 @@ class Attack(Value):
     fresh_rbo: float
     paired_rbo: float
     floor_rbo: float
+    # Of the pairs whose mean is `fresh_rbo`, the one that agrees least.
+    least_alike: RankingPair | None = None
     # The explainer ignores `task.seed`, so its draws were shifted in another way.
     fixed_draws: bool = False
     # How far the model itself moved.
@@ -163,6 +173,8 @@ class Record(Value):
     attack_reason_code: str | None = None
     # The seed's noise, wherever stability was measured: also where there was no edit to try.
     floor_rbo: float | None = None
+    # Only without `attack`: of the pairs whose mean is `floor_rbo`, the one that agrees least.
+    least_alike: RankingPair | None = None
     passes: Passes = Passes()
     tokens: Passes = Passes()
     # By the same purposes, and `language` for the sentence encoder and the language model.
@@ -201,6 +213,15 @@ class DataInfo(Value):
     description: str
 
 
+class Extension(Value):
+    """A resume that changed the number of documents or added explainers."""
+
+    at: str
+    documents_before: int
+    documents: int
+    explainers_added: list[str]
+
+
 class RunInfo(Value):
     """`run.json`."""
 
@@ -221,3 +242,6 @@ class RunInfo(Value):
     # Of the file behind each of `explainers`, and behind the attack; None for one that is not named as file.py:name.
     explainer_sha256: list[str | None] = []
     attack_sha256: str | None = None
+    # What each of `explainers` says of its own settings; empty for a built-in one.
+    explainer_settings: list[dict[str, Any]] = []
+    extensions: list[Extension] = []

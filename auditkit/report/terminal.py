@@ -63,7 +63,8 @@ def _scores(summary: Summary) -> Table:
         cells = []
         for axis in AXES.values():
             outcome = summary.judgements[name][axis.name].outcome
-            cells.append(Text.assemble(wording.with_interval(own.on(axis), axis), "\n", (outcome, _STYLES[outcome])))
+            figure = wording.with_interval(own.on(axis), axis, axis.threshold(summary.thresholds))
+            cells.append(Text.assemble(figure, "\n", (outcome, _STYLES[outcome])))
         table.add_row(plain(name), f"{own.counts.ok:,} of {own.counts.expected:,}", *cells)
     return table
 
@@ -82,7 +83,7 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
             f"{change.documents:,}",
             wording.on_axis(change.old, AXES[change.axis]),
             wording.on_axis(change.new, AXES[change.axis]),
-            Text.assemble(wording.change(change.change, AXES[change.axis]), "\n", outcome),
+            Text.assemble(wording.change(change.change, AXES[change.axis], -comparison.tolerance), "\n", outcome),
         )
     console.print(table)
     legend = (

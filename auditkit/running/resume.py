@@ -12,10 +12,11 @@ from auditkit.auditing.request import Objects, Request, make_request
 from auditkit.errors import InputError
 from auditkit.explainers.registry import COLUMN_PREFIX
 from auditkit.records.redaction import redact_info
-from auditkit.records.schema import RunInfo
+from auditkit.records.schema import Extension, RunInfo
 from auditkit.running.writer import Key, check_folder
 from auditkit.settings.audit import Settings
 from auditkit.settings.former import FORMER_DEFAULTS
+from auditkit.settings.report import LABELS
 from auditkit.settings.resolve import Choices, flatten, merge, resolve
 from auditkit.wording import count, setting_value
 
@@ -26,6 +27,7 @@ _MAY_CHANGE = {
     *("data.dataset", "data.dir", "model.name"),
     # These change how the model is called, not what it answers.
     *("model.device", "model.batch_size", "model.cache_megabytes", "model.trust_remote_code"),
+    *LABELS,
 }
 _MOST_NAMED = 5
 _RESUMED = "The run was resumed in another environment, so its records may differ from an unbroken run's"
@@ -38,7 +40,8 @@ Store = Callable[[Choices], Choices]
 def request_for(folder: Path | None, choices: Choices, objects: Objects) -> Request:
     """The request of an audit that starts in `folder`, or continues the run that is there."""
     if folder and (old := check_folder(folder)):
-        choices = with_recorded(choices, old.settings, partial(_stored_settings, old))
+        labels = {key: value for key, value in flatten(old.settings).items() if key in LABELS and value is not None}
+        choices = with_recorded(merge(labels, choices), old.settings, partial(_stored_settings, old))
     return make_request(choices, objects)
 
 
@@ -108,6 +111,9 @@ def check_inputs(folder: Path, old: RunInfo, plan: Plan, done: Collection[Key]) 
         for name, sha256 in zip(new.explainers, new.explainer_sha256, strict=True)
         if name in used and before.get(name, sha256) != sha256
     ]
+    declared = dict(zip(old.explainers, old.explainer_settings, strict=False))
+    for name, own in zip(new.explainers, new.explainer_settings, strict=True):
+        differences += _changes(declared.get(name, {}) if name in used else {}, own, (), f"{name}'s ")
     _refuse(folder, differences)
 
 
@@ -132,7 +138,12 @@ def continued(folder: Path, old: RunInfo, new: RunInfo) -> RunInfo:
     notices = [notice for notice in old.notices if notice.startswith(_RESUMED)]
     if changes := list(_changes(next(environments), next(environments), ())):
         notices.append(f"{_RESUMED}: {'; '.join(changes)}.")
+    added = [name for name in new.explainers if name not in old.explainers]
+    step = Extension(
+        at=new.created, documents_before=old.data.chosen, documents=new.data.chosen, explainers_added=added
+    )
     kept = {
+        "extensions": [*old.extensions, step] if added or old.data.chosen != new.data.chosen else old.extensions,
         "created": old.created,
         "versions": old.versions,
         "model": new.model.model_copy(update={"device": old.model.device}),

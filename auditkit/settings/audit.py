@@ -16,6 +16,7 @@ from auditkit.settings.explainers import (
     ShapSettings,
 )
 from auditkit.settings.model import ModelSettings
+from auditkit.settings.report import ReportSettings
 from auditkit.settings.run import RunSettings
 from auditkit.settings.verdict import VerdictSettings
 
@@ -40,4 +41,5 @@ class Settings(Section):
     faithfulness: FaithfulnessSettings = FaithfulnessSettings()
     attack: AttackSettings = AttackSettings()
     verdict: VerdictSettings = VerdictSettings()
+    report: ReportSettings = ReportSettings()
     run: RunSettings = RunSettings()

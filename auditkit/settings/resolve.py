@@ -29,8 +29,15 @@ _FLAGS = {
     "preset": "--preset",
     "select.limit": "--limit",
     "seed": "--seed",
+    "report.title": "--title",
 }
-_ALIASES = {"dataset": "data.dataset", "split": "data.split", "limit": "select.limit", "explainer": "explainers"}
+_ALIASES = {
+    "dataset": "data.dataset",
+    "split": "data.split",
+    "limit": "select.limit",
+    "explainer": "explainers",
+    "title": "report.title",
+}
 
 
 def resolve(choices: Choices, *, sampled: bool = False) -> Settings:

@@ -62,7 +62,7 @@ def _rules(case: Case) -> Iterator[Rule]:
         sentence=lambda estimate: (
             "Its order is clearly better than chance, with a first word that matters and no top word that opposes "
             "the class, in "
-            f"{wording.with_interval(estimate, case.axis)} of the documents; "
+            f"{wording.with_interval(estimate, case.axis, case.limits.min_served)} of the documents; "
             f"a pass needs {wording.threshold(case.limits.min_served, case.axis)}."
         ),
     )
@@ -84,8 +84,8 @@ def _top_word_sentence(case: Case, rank: int, estimate: Estimate) -> str:
     opposes = " opposes the explained class: it" if (estimate.high or 0.0) < -_IDLE else ""
     return (
         f"The word that it ranks {'first' if rank == 1 else f'at place {rank}'}{opposes} has "
-        f"{wording.with_interval(estimate, case.axis)} of the effect of the word that belongs there; "
-        f"a pass needs {wording.threshold(case.limits.min_top_effect, case.axis)}."
+        f"{wording.with_interval(estimate, case.axis, case.limits.min_top_effect)} of the effect of the word that "
+        f"belongs there; a pass needs {wording.threshold(case.limits.min_top_effect, case.axis)}."
     )
 
 
@@ -144,6 +144,8 @@ def _unsigned(case: Case) -> Advice | None:
 
 
 def _caveats(case: Case, outcome: Outcome) -> Iterator[str]:
+    if case.estimate and case.estimate.mean < 0:
+        yield "Below 0% is worse than random: a shuffled order of the words scores 0%."
     judged = (record.faithfulness.get(case.run.info.model.verdict_corruption) for record in case.records)
     if any(measured and measured.in_sample for measured in judged):
         yield "This explainer optimised the very score that it is judged by (in-sample), which flatters it."

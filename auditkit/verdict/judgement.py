@@ -82,7 +82,8 @@ def _finding(case: Case, outcome: Outcome) -> str:
             return lead.strip()
     if case.estimate is None:
         return axis.unmeasured
-    figure, threshold = wording.with_interval(case.estimate, axis), wording.threshold(case.threshold, axis)
+    figure = wording.with_interval(case.estimate, axis, case.threshold)
+    threshold = wording.threshold(case.threshold, axis)
     return lead + axis.findings[outcome].format(figure=figure, threshold=threshold)
 
 

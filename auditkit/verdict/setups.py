@@ -10,6 +10,7 @@ from auditkit.records.schema import RunInfo
 from auditkit.settings.attack import AttackSettings
 from auditkit.settings.audit import Settings
 from auditkit.settings.former import FORMER_DEFAULTS
+from auditkit.settings.report import LABELS
 from auditkit.verdict.scores import flatten
 from auditkit.wording import setting_value
 
@@ -37,7 +38,7 @@ def differences(old: RunInfo, new: RunInfo) -> list[SetupDifference]:
     label = None if old_settings["attack.stop_early"] or new_settings["attack.stop_early"] else "attack.success_rbo"
     changed = []
     for key in first | second:
-        if first.get(key) != second.get(key):
+        if first.get(key) != second.get(key) and key not in LABELS:
             # Equal settings, such as `auto`, can find different resources. The old one must then be named.
             value = first.get(key) if old_settings.get(key) == new_settings.get(key) else old_settings.get(key)
             shapes, can_be_set = key.startswith("attack.") and key != label, key in defaults and not is_pseudonym(value)
@@ -59,4 +60,6 @@ def _found(info: RunInfo, other: RunInfo) -> dict[str, Any]:
     resources = {role: name for role, name in info.resources.items() if role in other.resources}
     code = {"attack": info.attack_sha256, **dict(zip(info.explainers, info.explainer_sha256, strict=False))}
     hashes = {f"{name}.sha256": digest[:8] for name, digest in code.items() if digest}
-    return flatten({"attack": resources, "versions": info.versions}) | hashes
+    own = zip(info.explainers, info.explainer_settings if other.explainer_settings else [], strict=False)
+    declared = {f"{name}'s {key}": value for name, settings in own for key, value in settings.items()}
+    return flatten({"attack": resources, "versions": info.versions}) | hashes | declared

@@ -30,7 +30,7 @@ def _rules(case: Case) -> Iterator[Rule]:
         range=case.axis.range,
         threshold=case.threshold,
         sentence=lambda estimate: (
-            f"With no edit at all, it agrees with itself at only {wording.with_interval(estimate)} "
+            f"With no edit at all, it agrees with itself at only {wording.with_interval(estimate, bar=case.threshold)} "
             f"over {wording.count(estimate.n, 'document')}."
         ),
         needed_to_pass=False,

@@ -11,6 +11,7 @@ from auditkit.values import Value
 from auditkit.verdict.axes import AXES
 from auditkit.verdict.axis import Case, Outcome, can_tell, decide
 from auditkit.verdict.causes import brittle_model
+from auditkit.verdict.coverage import coverage_notices
 from auditkit.verdict.edits import describe_edits
 from auditkit.verdict.figures import ExplainerFigures, explainer_figures
 from auditkit.verdict.judgement import Judgement, judge
@@ -146,6 +147,7 @@ def _notices(scored: ScoredRun, figures: dict[str, ExplainerFigures]) -> list[st
     cases = (Case(scored, name, STABILITY) for name in figures)
     if brittle := next(filter(None, map(brittle_model, cases)), None):
         notices.append(brittle.sentence)
+    notices += coverage_notices(scored)
     if scored.info.redacted:
         notices.append("Redacted: each word is replaced by its position (w1, w2, …). The figures are unchanged.")
     return notices + scored.info.notices

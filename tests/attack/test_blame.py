@@ -128,6 +128,8 @@ def test_noise_is_measured_where_there_is_nothing_to_try(attacks):
     noisy, steady = attacks(Hashed(), "random,occlusion", ["Ein Haus am See ist uns heute lieber!"], edits="synonyms")
     assert (noisy["attack"], noisy["language"]) == (None, "de")
     assert noisy["floor_rbo"] < steady["floor_rbo"] == 1
+    assert noisy["least_alike"]["before"] != noisy["least_alike"]["after"]
+    assert noisy["least_alike"]["rbo"] <= noisy["floor_rbo"]
 
 
 def test_a_wrapper_is_attacked_exactly_as_the_built_in_explainer(attacks):

@@ -73,4 +73,4 @@ def test_the_centre_of_mass_moves_as_a_share_of_its_room():
 
 def test_the_three_fresh_seed_means():
     check = fresh_check(["a", "b"], ["a", "a"], lambda first, second: float(first == second))
-    assert check._asdict() == {"noise": 0, "paired": 0.5, "fresh": 0.5}
+    assert check._asdict() == {"noise": 0, "paired": 0.5, "fresh": 0.5, "least_alike": (0, "b", "a")}

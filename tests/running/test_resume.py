@@ -47,7 +47,10 @@ def test_a_larger_limit_and_one_more_explainer_equal_one_run(bench):
     whole = bench.audit("whole", "occlusion,random,column:given", limit=4, **shuffled)
     assert bench.results() == bench.results("whole")
     assert grown.summary["judgements"] == whole.summary["judgements"]
-    infos = [json.loads((run.folder / "run.json").read_text()) | {"created": None} for run in (grown, whole)]
+    infos = [
+        json.loads((run.folder / "run.json").read_text()) | {"created": None, "extensions": None}
+        for run in (grown, whole)
+    ]
     assert infos[0] == infos[1]
 
 

@@ -99,7 +99,7 @@ def test_a_regression_model_has_no_classes_and_no_flips():
 
 def test_notices_tell_of_a_first_look_and_an_unfinished_run():
     run = make_run(3, settings={"preset": "quick"})
-    first, second, _ = summarise(RunData(run.info, run.records[:4])).notices
+    first, second, *_ = summarise(RunData(run.info, run.records[:4])).notices
     assert "only a first look" in first
     assert "5 of 9" in second
 

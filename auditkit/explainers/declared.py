@@ -1,0 +1,66 @@
+"""The settings that a user's explainer says it has, as JSON that is the same in every process."""
+
+import dataclasses
+import hashlib
+import json
+import math
+import re
+from collections.abc import Mapping, Set
+from enum import Enum
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from auditkit.errors import InputError, describe
+
+_CREDENTIAL = re.compile(r"(^|[_-])(api_?key|key|token|secret|password|authorization)$", re.IGNORECASE)
+# A longer value, such as a lexicon, is recorded as its hash.
+_LONGEST = 300
+_DEEPEST = 4
+
+
+def declared_settings(name: str, explainer: object) -> dict[str, Any]:
+    """From its `settings`, an attribute or a method, or else from scikit-learn's `get_params()`."""
+    owner = getattr(explainer, "function", explainer) if not hasattr(explainer, "settings") else explainer
+    try:
+        offered = getattr(owner, "settings", None) or getattr(owner, "get_params", None)
+        plain = _plain(offered() if callable(offered) else offered, _DEEPEST)
+    except Exception as error:
+        raise InputError(f"The explainer {name} failed to give its settings: {describe(error)}") from error
+    return {key: _short(value) for key, value in plain.items()} if isinstance(plain, dict) else {}
+
+
+def _plain(value: Any, depth: int) -> Any:
+    """An object of another kind is known by its type alone, since its `repr` may hold an address in memory."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    elif isinstance(value, BaseModel):
+        value = dict(value)
+    elif dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    match value:
+        case Enum() | PurePath():
+            return str(value)
+        case float():
+            return value if math.isfinite(value) else str(value)
+        case None | int() | str():
+            return value
+        case Mapping() if depth:
+            return {
+                str(key): "(withheld)"
+                if isinstance(each, str) and _CREDENTIAL.search(str(key))
+                else _plain(each, depth - 1)
+                for key, each in value.items()
+            }
+        case Set() if depth:
+            return sorted((_plain(each, depth - 1) for each in value), key=str)
+        case list() | tuple() if depth:
+            return [_plain(each, depth - 1) for each in value]
+    return f"({type(value).__name__})"
+
+
+def _short(value: Any) -> Any:
+    written = json.dumps(value, sort_keys=True)
+    return value if len(written) <= _LONGEST else f"(sha256 {hashlib.sha256(written.encode()).hexdigest()[:16]})"
