@@ -58,7 +58,7 @@ def _apart(kinship: Kinship) -> float:
 
 def _share_a_stem(word: str, other: str) -> bool:
     """A suffix changes a word's grammar or its use: dark and darkness, slow and slowly."""
-    is_derived = len(commonprefix([word, other])) >= max(4, min(len(word), len(other)) - 1)
+    is_derived = len(commonprefix([word, other])) >= max(4, min(len(word), len(other)) - 1)  # noqa: RUF071  (of letters, not of paths)
     return is_derived or not all_lemmas(word).isdisjoint(all_lemmas(other))
 
 
