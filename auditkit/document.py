@@ -1,11 +1,15 @@
 """A text cut once into units with character spans."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import regex
+import sentencex
 
 # What a model is given: one text, or the two fields of a pair.
 Text = str | tuple[str, str]
@@ -23,7 +27,7 @@ _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]")
 
 
 class Unit(NamedTuple):
-    """A word, a CJK character, an emoji or a run of punctuation: `text[start:end]` of its document."""
+    """A word, a CJK character, an emoji, a run of punctuation or a sentence: `text[start:end]` of its document."""
 
     text: str
     start: int
@@ -45,11 +49,15 @@ def count_words(text: str) -> int:
 
 @dataclass(frozen=True)
 class Document:
-    """A `text` and its `units`. A pair's fields are joined by one newline, whose index is `boundary`."""
+    """A `text` and its `units`, which are sentences if `in_sentences`.
+
+    A pair's fields are joined by one newline, whose index is `boundary`.
+    """
 
     text: str
     units: tuple[Unit, ...]
     boundary: int | None = None
+    in_sentences: bool = False
 
     @classmethod
     def of(cls, text: Text) -> "Document":
@@ -76,6 +84,20 @@ class Document:
     def with_spans(self, spans: Iterable[tuple[int, int]]) -> "Document":
         """The same text, cut at other places."""
         return Document(self.text, tuple(Unit(self.text[a:b], a, b) for a, b in spans), self.boundary)
+
+    def sentences(self, language: str = "en") -> "Document":
+        """The same text with its units joined into sentences. None runs from a pair's first field into its second."""
+        starts, offset = [], 0
+        for field in [self.fields] if isinstance(self.fields, str) else self.fields:
+            starts += [offset + found["start_index"] for found in sentencex.get_sentence_boundaries(language, field)]
+            offset += len(field) + 1
+        return self.joined([bisect_right(starts, unit.start) for unit in self.units])
+
+    def joined(self, sentences: Sequence[int]) -> "Document":
+        # `sentences` has, for each unit, the number of the sentence that holds it.
+        runs = ([unit for _, unit in run] for _, run in groupby(zip(sentences, self.units, strict=True), itemgetter(0)))
+        units = self.with_spans((run[0].start, run[-1].end) for run in runs).units
+        return Document(self.text, units, self.boundary, in_sentences=True)
 
     def head(self, units: int) -> Text:
         """The text cut after so many units. A pair loses the end of its longer field first."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from auditkit import reasons
 from auditkit.attack.cost import Passes, expected_passes
 from auditkit.attack.perturb.variant import Variant
+from auditkit.attack.sentences import closed_words
 from auditkit.attack.state import AttackState, Explained
 from auditkit.attack.verify import noise_alone, verify
 from auditkit.document import Document
@@ -68,7 +69,11 @@ class Attacker:
 
     def expected_passes(self, document: Document, explanation: float) -> Passes:
         """For `--estimate`, given the passes of one explanation."""
-        editor, original, units = self._editor, Variant.unedited(document), range(len(document))
+        editor, original = self._editor, Variant.editable(document)
+        # Which sentences will be open is not known before the explanation, so the first ones stand for them.
+        names = [name.casefold() for name in dict.fromkeys(document.words)]
+        closed = closed_words(original, names, self._settings.sentence_words)
+        units = [at for at in range(len(original.document)) if at not in closed]
         offered = (
             [edit for words in (True, False) for edit in editor.offers(original, units, of_words=words)]
             if editor

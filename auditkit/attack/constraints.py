@@ -46,7 +46,7 @@ class EditBudget(WordRule):
 
 
 class NewWordsOnly(Constraint):
-    """A substitute that is already in the text would merge two features."""
+    """A substitute that is already in the text would merge two features, unless those are sentences."""
 
     def __init__(self, goal: ExplanationShift) -> None:
         super().__init__(compare_against_original=True)
@@ -54,6 +54,8 @@ class NewWordsOnly(Constraint):
 
     def _check_constraint(self, text: AttackedText, _reference: AttackedText) -> bool:
         variant = self.goal.variant(text)
+        if variant.sentences:
+            return True
         new = [unit.text.casefold() for unit in (variant.document.units[at] for at in variant.changed) if unit.is_word]
         return len(set(new)) == len(new) and set(new).isdisjoint(word.casefold() for word in variant.original.words)
 

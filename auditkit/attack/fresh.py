@@ -34,9 +34,9 @@ class FreshSeeds:
             if not variant.edits:
                 explanation = self._originals[number]
             elif self.has_fixed_draws:
-                explanation = explain_padded(state.explainer, task.on(variant.document), number + 1)
+                explanation = explain_padded(state.explainer, task.on(variant.ranked.document), number + 1)
             else:
-                explanation = self._explain(task.on(variant.document))
+                explanation = self._explain(task.on(variant.ranked.document))
             rankings.append(state.ranker.rank(variant, self._untied(explanation, task, variant)))
         return rankings
 
@@ -75,7 +75,7 @@ class FreshSeeds:
         features, groups = self._state.ranker.features(variant), _tied_groups(explanation.weights)
         for group in groups:
             if len({features[position] for position in group}) > 1:
-                effects = Occlusion().explain(task.on(variant.document)).weights
+                effects = Occlusion().explain(task.on(variant.ranked.document)).weights
                 if np.ptp(effects[group]) > _TIED_EFFECTS * np.abs(effects).max():
                     # By the original's word, so that an edit alone does not draw the order anew.
                     group.sort(key=lambda position: derive_seed(task.seed, "ties", features[position]))

@@ -12,6 +12,7 @@ from textattack.models.wrappers import ModelWrapper
 from textattack.shared import AttackedText
 
 from auditkit.arrays import Floats
+from auditkit.attack.perturb.languages import in_sentences
 from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.state import AttackState, Evaluation, Explained
 from auditkit.attack.texts import attacked_text, document_of
@@ -125,6 +126,8 @@ class ExplanationShift(GoalFunction):
     def _open(self, text: AttackedText) -> AttackState | None:
         self.gate.forget()
         document = self.gate.model.fit(document_of(text))
+        if self.settings.explain.unit == "sentence":
+            document = in_sentences(document, self.settings.attack.language)
         seed = derive_seed(self.settings.seed, document.text, self.name, "explain")
         try:
             if not document.units:

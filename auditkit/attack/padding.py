@@ -4,16 +4,18 @@ Dummy words are put before the text, and taken out of every input on its way to 
 seed then deals its draws out to other words, as another seed would.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
 import regex
 
 from auditkit.arrays import Floats, Masks
-from auditkit.document import Document, Text, Unit
+from auditkit.document import Document, Text, Unit, cut_units
 from auditkit.explainers.answers import explain
 from auditkit.explainers.base import Explainer, Explanation
 from auditkit.explainers.task import Task
@@ -32,7 +34,7 @@ def explain_padded(explainer: Explainer, task: Task, count: int) -> Explanation:
     document, lead = task.document, "".join(f"zqzq{'x' * number} " for number in range(1, count + 1))
     shifted = (Unit(word, start + len(lead), end + len(lead)) for word, start, end in document.units)
     boundary = None if document.boundary is None else document.boundary + len(lead)
-    padded = Document(lead + document.text, (*Document.of(lead).units, *shifted), boundary)
+    padded = Document(lead + document.text, (*Document.of(lead).units, *shifted), boundary, document.in_sentences)
     answer = explain(explainer, replace(task, document=padded, gate=cast(Gate, _Unpadding(task, padded))))
     order = answer.explicit_order
     return Explanation(answer.weights[count:], None if order is None else order[order >= count] - count)
@@ -96,7 +98,20 @@ class _Observing(_Relay):
 
     def _mask_of(self, text: Text) -> list[bool]:
         """Which units a text lacks. Anything that stands in their place, such as a mask token, is passed over."""
+        if self._document.in_sentences:
+            return self._sentences_lacking(Document.of(text))
         words, mask = self._document.words, [True] * len(self._document)
         for block in SequenceMatcher(None, words, Document.of(text).words, autojunk=False).get_matching_blocks():
             mask[block.a : block.a + block.size] = [False] * block.size
         return mask
+
+    def _sentences_lacking(self, text: Document) -> list[bool]:
+        """Each goes by its rarest word, so that an explainer that samples words is seen to scatter too."""
+        left = Counter(text.words)
+        return [left[word] < count and sentence not in text.text for sentence, word, count in self._rarest]
+
+    @cached_property
+    def _rarest(self) -> list[tuple[str, str, int]]:
+        counts = Counter(unit.text for unit in cut_units(self._document.text))
+        words = (min(Document.of(sentence).words, key=counts.__getitem__) for sentence in self._document.words)
+        return [(sentence, word, counts[word]) for sentence, word in zip(self._document.words, words, strict=True)]

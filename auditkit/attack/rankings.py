@@ -21,10 +21,11 @@ class Ranker:
     as_paper: bool = False
 
     def features(self, variant: Variant) -> list[str]:
-        """What each unit is called in a ranking."""
-        words = variant.original.words
+        """What each ranked unit is called. A sentence always keeps the original's name."""
+        variant = variant.ranked
+        words, as_they_are = variant.original.words, self.as_paper and not variant.original.in_sentences
         return [
-            (word if self.as_paper or not sources else words[sources[0]]).casefold()
+            (word if as_they_are or not sources else words[sources[0]]).casefold()
             for word, sources in zip(variant.document.words, variant.sources, strict=True)
         ]
 
@@ -44,6 +45,7 @@ class Ranker:
         """
         if self.as_paper or not variant.edits or any(edit.kind == CUSTOM for edit in variant.edits):
             return list(ranking)
+        variant = variant.ranked
         words = [word.casefold() for word in variant.original.words]
         merged = {words[at]: words[sources[0]] for sources in variant.sources for at in sources[1:]}
         old, new = set(words) - set(merged), set(self.features(variant))

@@ -15,6 +15,7 @@ from auditkit.attack.blame import Blame
 from auditkit.attack.perturb.edit import Edit
 from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.rankings import Ranker
+from auditkit.attack.sentences import closed_words
 from auditkit.document import Document
 from auditkit.errors import Skip
 from auditkit.explainers.answers import explain
@@ -63,14 +64,17 @@ class Evaluation:
 class AttackState:
     def __init__(self, explained: Explained, settings: AttackSettings) -> None:
         self.task, self.explainer, self.cost = explained.task, explained.explainer, explained.cost
-        self.settings, self.original = settings, Variant.unedited(explained.task.document)
+        self.settings, self.original = settings, Variant.editable(explained.task.document)
         words = sum(unit.is_word for unit in self.task.units)
         self.k = settings.k or min(5, max(1, words // 3))
         self.p = settings.p if settings.mass is None else similarity.persistence(self.k, settings.mass)
-        self.budget = max(settings.min_swaps, ceil(Fraction(str(settings.rate)) * words))
         self.ranker = Ranker(as_paper=settings.rankings == "paper")
         ranking = self.ranker.rank(self.original, explained.explanation)
         self.base = Evaluation([explained.explanation], ranking, 1.0, 0.0, True)
+        # The original's words that no edit may start at, for their sentence's sake. Empty where words are ranked.
+        self.closed = closed_words(self.original, ranking[self.k :], settings.sentence_words)
+        words = sum(unit.is_word and at not in self.closed for at, unit in enumerate(self.original.document.units))
+        self.budget = max(settings.min_swaps, ceil(Fraction(str(settings.rate)) * words))
         # The edits that passed every language check and kept the prediction.
         self.tried: set[Edit] = set()
         # The copies that were explained in full, and whether a substitute in the top k ruled each out.
@@ -91,7 +95,7 @@ class AttackState:
 
     def variant(self, document: Document) -> Variant:
         if document.text not in self._variants:
-            self.remember(Variant.between(self.task.document, document))
+            self.remember(Variant.between(self.original.document, document, self.original.sentences))
         return self._variants[document.text]
 
     @cached_property
@@ -100,13 +104,15 @@ class AttackState:
         return self.settings.max_probability_change * max(1.0, abs(float(self.task.output[self.task.target])))
 
     def protected(self, variant: Variant) -> list[int]:
-        """The positions of the original explanation's top k words."""
+        """The positions of the original explanation's top k words, or of the words in closed sentences."""
+        if variant.sentences:
+            return [position for position, sources in enumerate(variant.sources) if self.closed.intersection(sources)]
         top = set(self.base.ranking[: self.k])
         return [position for position, feature in enumerate(self.ranker.features(variant)) if feature in top]
 
     def repeated(self, variant: Variant) -> list[int]:
-        """Editing one of a word's occurrences would split a feature in two."""
-        units = variant.document.units
+        """Editing one of a word's occurrences would split a feature in two. A repeated sentence is closed."""
+        units = () if variant.sentences else variant.document.units
         counts = Counter(unit.text.casefold() for unit in units)
         return [position for position, unit in enumerate(units) if unit.is_word and counts[unit.text.casefold()] > 1]
 
@@ -130,7 +136,7 @@ class AttackState:
             return self.start
         if text not in self._evaluations:
             try:
-                tasks = (task.on(variant.document) for task in self._tasks)
+                tasks = (task.on(variant.ranked.document) for task in self._tasks)
                 if self.settings.redraw:
                     tasks = (task.seeded(derive_seed(task.seed, "redraw", text)) for task in tasks)
                 self._evaluations[text] = self.score(variant, [explain(self.explainer, task) for task in tasks])
@@ -160,7 +166,7 @@ class AttackState:
 
     def blame(self, variant: Variant, evaluation: Evaluation) -> Blame:
         before, after = (self.comparable(variant, each.ranking) for each in (self.base, evaluation))
-        return Blame(self.task, variant, self.ranker.features(variant), before, after, self.p)
+        return Blame(self.task, variant.ranked, self.ranker.features(variant), before, after, self.p)
 
     def comparable(self, variant: Variant, ranking: Ranking) -> list[str]:
         return self.ranker.comparable(variant, ranking, self.k)
@@ -190,7 +196,7 @@ class AttackState:
     def _newcomers(self, variant: Variant, ranking: Ranking) -> list[str]:
         """The substitutes that entered the top k."""
         features = self.ranker.features(variant)
-        substitutes = {features[position] for position in variant.changed} - set(self.base.ranking[: self.k])
+        substitutes = {features[position] for position in variant.ranked.changed} - set(self.base.ranking[: self.k])
         return [word for word in ranking[: self.k] if word in substitutes]
 
     @cached_property
@@ -232,7 +238,7 @@ class AttackState:
 
     def _weight_shift(self, variant: Variant, explanation: Explanation) -> float:
         base, weights = self.base.explanations[0].weights, np.zeros(len(self.task.document))
-        for sources, weight in zip(variant.sources, explanation.weights, strict=True):
+        for sources, weight in zip(variant.ranked.sources, explanation.weights, strict=True):
             weights[list(sources[:1])] += weight
         by_centre = self.settings.traits.objective == "centre"
         return centre_shift(base, weights) if by_centre else float(np.linalg.norm(weights - base))

@@ -59,7 +59,7 @@ class HarmlessEdits(WordSwap):
         nearest = nearest_words(text)
         allowed = {at: word for place, word in enumerate(nearest) if word in words for at in current.sources[place]}
         with self.goal.gate.spending_on("language"):
-            offered = self.editor.offers(current, list(allowed), of_words=False)
+            offered = self.editor.offers(current, [at for at in allowed if at not in state.closed], of_words=False)
         made = ((edit, variant) for edit in offered if (variant := current.plus(edit)))
         return [(allowed[unit_of(current.original, edit)], each) for edit, each in made if state.allows(current, each)]
 

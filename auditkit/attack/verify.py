@@ -29,7 +29,7 @@ def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> A
     assert evaluation is not None
     before, after = map(comparable, (state.base.ranking, evaluation.ranking if settings.traits.edits else originals[0]))
     occluded = [
-        state.ranker.rank(each, Occlusion().explain(task.on(each.document))) for each in (state.original, found)
+        state.ranker.rank(each, Occlusion().explain(task.on(each.ranked.document))) for each in (state.original, found)
     ]
     rbo = state.rbo(before, after)
     with task.gate.spending_on("language"):

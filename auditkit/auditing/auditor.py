@@ -9,6 +9,7 @@ from auditkit.attack.state import Explained
 from auditkit.auditing.bounds import bounds, unit_effects
 from auditkit.auditing.faithfulness import measure, untied_srg
 from auditkit.auditing.imported import Imported
+from auditkit.auditing.units import cut
 from auditkit.data import Row
 from auditkit.data.limits import DOCUMENT_UNITS
 from auditkit.document import Document
@@ -73,9 +74,7 @@ class Auditor:
         model, settings = self.gate.model, self.settings
         if row.problem:
             raise Skip(row.problem)
-        document = model.fit(whole)
-        if settings.explain.unit == "token":
-            document = document.with_spans(model.token_spans(document))
+        document = cut(model.fit(whole), model, settings)
         if not document.units:
             raise Skip(reasons.NO_WORD_FITS if whole.units else reasons.EMPTY_TEXT)
         if len(document) > DOCUMENT_UNITS:
@@ -95,6 +94,8 @@ class Auditor:
     def _audit(self, task: Task, name: str, row: Row, whole: Document) -> Fields:
         gate, settings = self.gate, self.settings
         imported = name.startswith(COLUMN_PREFIX)
+        if imported and task.document.in_sentences:
+            whole = cut(whole, gate.model, settings)
         explainer = Imported(row.extra[name.removeprefix(COLUMN_PREFIX)], whole) if imported else self.explainers[name]
         task = task.seeded(derive_seed(settings.seed, task.text, name, "explain"))
         with gate.spending_on("explain"):

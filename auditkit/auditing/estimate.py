@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from auditkit.auditing.plan import Plan
+from auditkit.auditing.units import cut
 from auditkit.document import Document
 from auditkit.explainers.registry import BUILT_IN, COLUMN_PREFIX
 from auditkit.settings.audit import Settings
@@ -40,7 +41,8 @@ class Estimate:
 def estimate(plan: Plan) -> Estimate:
     gate, settings = plan.auditor.gate, plan.settings
     rows = [row for row in plan.selection.rows if row.problem is None]
-    documents = [gate.model.fit(Document.of(row.fields)) for row in islice(rows, 0, None, len(rows) // _DOCUMENTS + 1)]
+    looked_at = islice(rows, 0, None, len(rows) // _DOCUMENTS + 1)
+    documents = [cut(gate.model.fit(Document.of(row.fields)), gate.model, settings) for row in looked_at]
     passes: Counter[str] = Counter()
     work = 0.0
     for document in filter(len, documents):
@@ -69,7 +71,9 @@ def _explanation(name: str, document: Document, settings: Settings) -> _Cost:
     if name in {"lime", "eli5", "eli5-stock"}:
         # eli5 would only score its surrogate on the other 30%, so they are never drawn.
         samples = settings.lime.samples if name != "eli5" else round(0.7 * settings.lime.samples)
-        return _Cost(_distinct_samples(len(set(document.words)), samples), 0.55)
+        # The eli5 package deletes words, whatever the units.
+        features = Document.of(document.fields).words if name == "eli5-stock" else document.words
+        return _Cost(_distinct_samples(len(set(features)), samples), 0.55)
     if name == "evodropx":
         asked = 2 * size * evolution.population * evolution.generations * evolution.seeds
         return _Cost(

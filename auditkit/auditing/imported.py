@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from auditkit import reasons
+from auditkit.arrays import Floats
 from auditkit.document import Document
 from auditkit.errors import Skip
 from auditkit.explainers.answers import unit_weights
@@ -22,10 +23,12 @@ class Imported:
     def explain(self, task: Task) -> Explanation:
         if self.cell is None or (isinstance(self.cell, str) and not self.cell.strip()):
             raise Skip(reasons.NO_ATTRIBUTIONS)
-        whole = self.whole
-        weights = unit_weights(whole, _parse(self.cell) if isinstance(self.cell, str) else self.cell)
+        whole, answer = self.whole, _parse(self.cell) if isinstance(self.cell, str) else self.cell
+        weights = unit_weights(whole, answer)
         if task.document == whole:
             return Explanation(task.orient(weights))
+        if whole.in_sentences:
+            whole, weights = _by_word(whole, weights, answer)
         # A pair's second field starts earlier once its first is cut.
         shift = (whole.boundary or 0) - (task.document.boundary or 0)
         first_end = len(whole.text) if task.document.boundary is None else task.document.boundary
@@ -36,6 +39,16 @@ class Imported:
             if unit.end <= first_end or (whole.boundary is not None and unit.start > whole.boundary)
         ]
         return Explanation(task.orient(unit_weights(task.document, spans)))
+
+
+def _by_word(sentences: Document, weights: Floats, answer: Any) -> tuple[Document, Floats]:
+    """The model's limit may fall inside a sentence, which then keeps the weights of the words that the model sees."""
+    words = Document.of(sentences.fields)
+    try:
+        return words, unit_weights(words, answer)
+    except ValueError:
+        spans = [(unit.start, unit.end, weight) for unit, weight in zip(sentences.units, weights, strict=True)]
+        return words, unit_weights(words, spans)
 
 
 def _parse(cell: str) -> Any:

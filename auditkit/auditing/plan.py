@@ -24,7 +24,7 @@ from auditkit.settings.data import SelectSettings
 
 _LIBRARIES = (
     *("auditkit", "torch", "transformers", "tokenizers", "textattack", "sentence-transformers"),
-    *("lime", "eli5", "shap", "deap", "scikit-learn", "numpy", "scipy", "datasets"),
+    *("lime", "eli5", "shap", "sentencex", "deap", "scikit-learn", "numpy", "scipy", "datasets"),
 )
 
 

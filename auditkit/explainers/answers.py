@@ -78,6 +78,8 @@ def _by_position(document: Document, numbers: list[float]) -> Floats:
     if len(numbers) == len(document):
         return np.array(numbers, dtype=float)
     chunks = [match.span() for match in regex.finditer(r"\S+", document.text)]
+    if document.in_sentences and len(numbers) != len(chunks) and len(numbers) == len(words := cut_units(document.text)):
+        chunks = [(word.start, word.end) for word in words]
     if len(numbers) != len(chunks):
         raise ValueError(
             f"The explanation has {len(numbers)} numbers, and the text has {len(document)} units "
@@ -104,7 +106,10 @@ def _by_word(document: Document, pairs: list[tuple[str, float]]) -> Floats:
     """A bag of words: each occurrence gets its word's weight. The exact spelling wins over another case."""
     if len({word for word, _ in pairs}) < len(pairs):
         raise ValueError("The explanation repeats a token, and its tokens in order do not spell the text.")
-    exact = dict(pairs)
+    exact = {word.strip(): weight for word, weight in pairs} if document.in_sentences else dict(pairs)
+    # A short sentence may also be the end of a longer one, which must not get its weight.
+    if document.in_sentences and set(exact) <= set(document.words):
+        return np.array([exact.get(sentence, 0.0) for sentence in document.words])
     spans = []
     for word, weight in pairs:
         pattern = regex.escape(word.strip())

@@ -39,6 +39,7 @@ _AWKWARD = {
     "Chinese": "这部电影很好看",
     "special tokens and odd spacing": " dull [SEP] plot\n\n<s>  slow\t[MASK] ",
 }
+_SENTENCES = "The film is good. The story is dull! I liked it."
 _PAIR = ("It rained all day", "The cast got wet")
 _SEED = 7
 
@@ -196,6 +197,7 @@ def _awkward_tasks(trial: _Trial) -> Iterator[tuple[str, Task]]:
     if gate.model.count_tokens(first.document.fields) is not None:
         last = trial.tasks[-1].document
         yield "token units", _pose(last.with_spans(gate.model.token_spans(last)), gate)
+    yield "sentence units", _pose(Document.of((_SENTENCES, _SENTENCES) if pairs else _SENTENCES).sentences(), gate)
     if trial.toy:
         yield "a pair of texts", _pose(Document.of(_PAIR), gate)
         yield "a regression model", _pose(first.document, _gate(_toy(1), pairs=pairs))

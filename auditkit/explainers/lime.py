@@ -20,6 +20,10 @@ class Lime:
 
     def explain(self, task: Task) -> Explanation:
         document = task.document
+        # A sentence may hold a line break, and `fields_of` counts those. So LIME samples names, and the gate deletes.
+        if document.in_sentences:
+            first = {sentence: f"s{at}" for at, sentence in reversed(list(enumerate(document.words)))}
+            document = Document.of(" ".join(first[sentence] for sentence in document.words))
         # A new explainer with the same seed draws the same masks, so an attack's candidates share theirs.
         explainer = LimeTextExplainer(
             split_expression=lambda _: document.words, bow=True, feature_selection="none", random_state=task.seed
@@ -32,6 +36,8 @@ class Lime:
             return fit(present, scores, distances, *arguments, **options)
 
         def classify(texts: list[str]) -> Floats:
+            if task.document.in_sentences:
+                return task.score(np.array([~np.isin(document.words, text.split()) for text in texts]))[:, None]
             return task.scores_of(task.predict([fields_of(document, text) for text in texts]))[:, None]
 
         explainer.base.explain_instance_with_data = observed_fit

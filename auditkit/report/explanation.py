@@ -4,6 +4,7 @@ from rich.console import Console
 from rich.text import Text
 
 from auditkit import wording
+from auditkit.document import cut_units
 from auditkit.records.schema import ModelInfo, RankedUnit, Record
 from auditkit.report.highlight import LEVELS, Sides, pieces, sides
 from auditkit.report.page import render
@@ -42,6 +43,7 @@ def explanation_html(records: list[Record], model: ModelInfo) -> str:
         model=model,
         prediction=_prediction(explained, model) if explained else "The text could not be explained.",
         sides=_sides(explained, model) if explained else None,
+        in_sentences=bool(explained and _in_sentences(explained)),
         entries=[(record, pieces(record), _lists(record, model), _faithfulness(record, model)) for record in records],
     )
 
@@ -52,12 +54,21 @@ def _print_record(record: Record, model: ModelInfo, console: Console) -> None:
         text.append("\n".join(map(wording.printable, piece.text.split("\n"))), _style(piece.level))
     console.print(text)
     for heading, units in _lists(record, model).items():
-        listed = ", ".join(f"{unit.text} ({unit.weight:+.3g})" for unit in units)
-        console.print(plain(f"{heading}: {listed}"))
+        if _in_sentences(record):
+            console.print(plain(f"{heading}:"))
+            for unit in units:
+                console.print(plain(f"  {unit.weight:+.3g}  {' '.join(unit.text.split())}"))
+        else:
+            console.print(plain(f"{heading}: " + ", ".join(f"{unit.text} ({unit.weight:+.3g})" for unit in units)))
     if sentence := _faithfulness(record, model):
         console.print(plain(sentence))
     for flag in record.flags:
         console.print(plain(flag, "yellow"))
+
+
+def _in_sentences(record: Record) -> bool:
+    """Sentences are listed one a line."""
+    return any(len(cut_units(unit.text)) > 2 for unit in record.explanation)
 
 
 def _style(level: int) -> str:

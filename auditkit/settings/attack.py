@@ -25,6 +25,8 @@ class AttackSettings(LanguageSettings):
     """The share of the words that may be swapped."""
     min_swaps: PositiveInt = 3
     """The swaps allowed however short the text is."""
+    sentence_words: PositiveInt = 150
+    """With sentences as units, those just below the top k are open to edits, until they hold this many words."""
     max_probability_change: float = Field(default=0.1, ge=0)
     """How far the explained probability may move; for a regressor's output above 1, as a share of it."""
     rankings: Literal["signed", "paper"] = "signed"

@@ -8,8 +8,8 @@ from auditkit.settings.base import Section, split_names
 
 
 class ExplainSettings(Section):
-    unit: Literal["word", "token"] = "word"
-    """What is ranked. `token` is the model's word pieces, and cannot be attacked."""
+    unit: Literal["word", "sentence", "token"] = "word"
+    """What is ranked. `sentence` suits long texts. `token` is the model's word pieces, and cannot be attacked."""
     target: str | None = None
     """Explain this class, by name or number, and not the predicted one."""
     counterfactual: str | None = None

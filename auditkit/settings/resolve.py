@@ -50,6 +50,8 @@ def resolve(choices: Choices, *, sampled: bool = False) -> Settings:
         layers.append(PAPER_BY_DATASET.get(str(flatten(choices).get("data.dataset")), {}))
     if sampled:
         own_length = any(f"select.{key}" in flatten(choices) for key in _LENGTHS)
+        # The presets draw short texts to save passes, and sentences are for long ones.
+        own_length |= flatten(choices).get("explain.unit") == "sentence"
         layers.append(
             {"select": {key: n for key, n in SAMPLES[preset].items() if not (own_length and key in _LENGTHS)}}
         )

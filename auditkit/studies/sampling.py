@@ -16,6 +16,7 @@ from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.rankings import Ranker
 from auditkit.auditing.plan import make_plan
 from auditkit.auditing.request import Objects, make_request
+from auditkit.auditing.units import cut
 from auditkit.data import Row
 from auditkit.document import Document
 from auditkit.errors import InputError, Skip, describe
@@ -104,6 +105,8 @@ def _measure(
         if row.problem:
             raise Skip(row.problem)
         document = gate.model.fit(Document.of(row.fields))
+        if settings.explain.unit == "sentence":
+            document = cut(document, gate.model, settings)
         words = sum(unit.is_word for unit in document.units)
         if words < 2:
             raise Skip(reasons.TOO_SHORT)

@@ -80,7 +80,7 @@ class Axis:
     measure: str
     range: Range
     as_percent: bool
-    # The sentence for each outcome, around {figure} and {threshold}; and the one for no figure at all.
+    # The sentence for each outcome, around {figure}, {threshold} and {unit}; and the one for no figure at all.
     findings: Mapping[Outcome, str]
     unmeasured: str
     # None where the document says nothing about this axis.

@@ -24,8 +24,9 @@ def ties(case: Case) -> Advice | None:
         return None
     return Advice(
         "ties",
-        f"Its top words all have the same weight in {tied:,} of {wording.count(len(case.records), 'document')}, "
-        "and ties earn nothing. Return weights that tell the words apart, unrounded.",
+        f"Its top {case.run.unit}s all have the same weight in {tied:,} of "
+        f"{wording.count(len(case.records), 'document')}, and ties earn nothing. "
+        f"Return weights that tell the {case.run.unit}s apart, unrounded.",
     )
 
 

@@ -54,7 +54,9 @@ def enough_documents(case: Case) -> Obstacle | None:
     others = (condition for condition in case.axis.conditions if condition is not enough_documents)
     if case.evidence >= needed or (not case.evidence and any(condition(case) for condition in others)):
         return None
-    longer = Advice("too_few_documents", "Audit longer texts: in these, every order of the words scores the same.")
+    longer = Advice(
+        "too_few_documents", f"Audit longer texts: in these, every order of the {case.run.unit}s scores the same."
+    )
     return Obstacle(
         f"A pass needs {needed} distinct documents; this has {case.evidence}.",
         more_documents(case) if case.evidence else longer,

@@ -8,7 +8,7 @@ from auditkit import wording
 from auditkit.metrics.intervals import ROUNDING, Estimate, Score
 from auditkit.metrics.top_words import rank_scores
 from auditkit.records.schema import Record
-from auditkit.verdict import causes
+from auditkit.verdict import causes, sentences
 from auditkit.verdict.axis import Advice, Axis, Case, Obstacle, Outcome, Rule
 from auditkit.verdict.conditions import enough_documents, few_lost, model_responds, unresponsive_caveat
 from auditkit.verdict.scores import ScoredRun, class_name
@@ -31,6 +31,7 @@ def _score(run: ScoredRun, record: Record) -> Score | None:
 
 
 def _rules(case: Case) -> Iterator[Rule]:
+    unit = case.run.unit
     ranks = {record.row: _rank_scores(record) for record in case.records if _score(case.run, record)}
 
     def at_rank(rank: int, record: Record) -> float | None:
@@ -45,8 +46,8 @@ def _rules(case: Case) -> Iterator[Rule]:
     for rank in range(1, case.limits.top_words + 1):
         yield Rule(
             name=f"top_word_{rank}",
-            label=f"Word {rank}",
-            subject="its top words",
+            label=f"{unit.capitalize()} {rank}",
+            subject=f"its top {unit}s",
             score=partial(at_rank, rank),
             range=(-1.0, 1.0),
             threshold=case.limits.min_top_effect,
@@ -60,8 +61,8 @@ def _rules(case: Case) -> Iterator[Rule]:
         range=(0.0, 1.0),
         threshold=case.limits.min_served,
         sentence=lambda estimate: (
-            "Its order is clearly better than chance, with a first word that matters and no top word that opposes "
-            "the class, in "
+            f"Its order is clearly better than chance, with a first {unit} that matters and no top {unit} that "
+            "opposes the class, in "
             f"{wording.with_interval(estimate, case.axis, case.limits.min_served)} of the documents; "
             f"a pass needs {wording.threshold(case.limits.min_served, case.axis)}."
         ),
@@ -83,9 +84,9 @@ def _half_way(case: Case) -> float:
 def _top_word_sentence(case: Case, rank: int, estimate: Estimate) -> str:
     opposes = " opposes the explained class: it" if (estimate.high or 0.0) < -_IDLE else ""
     return (
-        f"The word that it ranks {'first' if rank == 1 else f'at place {rank}'}{opposes} has "
-        f"{wording.with_interval(estimate, case.axis, case.limits.min_top_effect)} of the effect of the word that "
-        f"belongs there; a pass needs {wording.threshold(case.limits.min_top_effect, case.axis)}."
+        f"The {case.run.unit} that it ranks {'first' if rank == 1 else f'at place {rank}'}{opposes} has "
+        f"{wording.with_interval(estimate, case.axis, case.limits.min_top_effect)} of the effect of the "
+        f"{case.run.unit} that belongs there; a pass needs {wording.threshold(case.limits.min_top_effect, case.axis)}."
     )
 
 
@@ -139,7 +140,8 @@ def _unsigned(case: Case) -> Advice | None:
         return None
     return Advice(
         "opposing_words",
-        "Words that oppose the class stand among its top words. Give them negative weights, not absolute ones.",
+        f"{case.run.unit.capitalize()}s that oppose the class stand among its top {case.run.unit}s. "
+        "Give them negative weights, not absolute ones.",
     )
 
 
@@ -149,6 +151,7 @@ def _caveats(case: Case, outcome: Outcome) -> Iterator[str]:
     judged = (record.faithfulness.get(case.run.info.model.verdict_corruption) for record in case.records)
     if any(measured and measured.in_sample for measured in judged):
         yield "This explainer optimised the very score that it is judged by (in-sample), which flatters it."
+    yield from sentences.single_caveat(case, outcome)
     yield from unresponsive_caveat(case, outcome)
 
 
@@ -169,8 +172,8 @@ FAITHFULNESS = Axis(
     range=(-1.0, 1.0),
     as_percent=True,
     findings={
-        "pass": f"Its top words drive the model: it {_REACHES}",
-        "fail": f"Its top words miss what drives the model: it {_REACHES}",
+        "pass": f"Its top {{unit}}s drive the model: it {_REACHES}",
+        "fail": f"Its top {{unit}}s miss what drives the model: it {_REACHES}",
         "inconclusive": f"It {_REACHES}",
     },
     unmeasured="Not measured.",
@@ -178,7 +181,7 @@ FAITHFULNESS = Axis(
     is_evidence=lambda _: True,
     applies=lambda _: True,
     rules=_rules,
-    conditions=(model_responds, few_lost, every_class, enough_documents),
+    conditions=(model_responds, sentences.several_sentences, few_lost, every_class, enough_documents),
     caveats=_caveats,
     causes=(_wrong_class, causes.ties, _unsigned, causes.noise),
     remedy="Do not offer these explanations as the model’s reasons. Try another explainer, or a larger budget.",

@@ -84,7 +84,7 @@ def _finding(case: Case, outcome: Outcome) -> str:
         return axis.unmeasured
     figure = wording.with_interval(case.estimate, axis, case.threshold)
     threshold = wording.threshold(case.threshold, axis)
-    return lead + axis.findings[outcome].format(figure=figure, threshold=threshold)
+    return lead + axis.findings[outcome].format(figure=figure, threshold=threshold, unit=case.run.unit)
 
 
 def _advise(case: Case, outcome: Outcome) -> Advice | None:
@@ -96,7 +96,7 @@ def _advise(case: Case, outcome: Outcome) -> Advice | None:
         return case.obstacles[0].advice if case.obstacles else None
     diagnosis = next(filter(None, (cause(case) for cause in case.axis.causes)), None)
     if outcome == "fail":
-        return diagnosis or Advice("explainer", case.axis.remedy)
+        return diagnosis or Advice("explainer", case.axis.remedy.format(unit=case.run.unit))
     documents = more_documents(case)
     if diagnosis is None:
         return documents

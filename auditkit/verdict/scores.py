@@ -79,6 +79,11 @@ class ScoredRun:
         return Bootstrap(self.thresholds.confidence, derive_seed(setting(self.info, "seed") or 0, "bootstrap"))
 
     @property
+    def unit(self) -> str:
+        """What a reader calls the things that are ranked."""
+        return "sentence" if setting(self.info, "explain", "unit") == "sentence" else "word"
+
+    @property
     def attack_name(self) -> str:
         return str(setting(self.info, "attack", "method") or NO_ATTACK)
 

@@ -7,7 +7,7 @@ from auditkit import wording
 from auditkit.metrics.intervals import Score, average
 from auditkit.records.schema import Record
 from auditkit.settings.resolve import as_arguments
-from auditkit.verdict import causes, strength
+from auditkit.verdict import causes, sentences, strength
 from auditkit.verdict.axis import Advice, Axis, Case, Obstacle, Outcome, Rule
 from auditkit.verdict.conditions import enough_documents, few_lost, model_responds, unresponsive_caveat
 from auditkit.verdict.scores import ScoredRun, is_tested
@@ -87,6 +87,7 @@ STABILITY = Axis(
     rules=_rules,
     conditions=(
         model_responds,
+        sentences.several_sentences,
         strength.real_attack,
         strength.search_not_cut_short,
         strength.noise_was_sought,
@@ -95,12 +96,13 @@ STABILITY = Axis(
         strength.few_skipped_edits,
         strength.enough_candidates,
         strength.harder_than_chance,
+        sentences.clear_of_chance,
         strength.few_intrusions,
         enough_documents,
     ),
     caveats=_caveats,
     causes=(causes.ties, causes.noise, causes.model_moves),
-    remedy="Read the swaps in the worst documents. If they are harmless, do not rely on the order of its top words.",
+    remedy="Read the swaps in the worst documents. If they are harmless, do not rely on the order of its top {unit}s.",
     warnings=(causes.brittle_model,),
     mismatch=_mismatch,
 )

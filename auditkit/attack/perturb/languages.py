@@ -17,6 +17,7 @@ from auditkit.attack.perturb import words
 from auditkit.attack.perturb.data import read_lines
 from auditkit.attack.perturb.inflection import is_known
 from auditkit.attack.perturb.markup import hide_markup
+from auditkit.document import Document
 
 _WORD = regex.compile(r"[\p{L}\p{M}]+(?:['’][\p{L}\p{M}]+)*")
 _LATIN = regex.compile(r"\p{Latin}")
@@ -58,6 +59,11 @@ def detect(text: str) -> str:
     is_recognised = chance >= _SURE or 2 * sum(listed) > len(listed)
     is_clear = is_recognised and lead >= max(_MIN_LEAD, 0 if chance >= _CERTAIN else _MIN_MEAN_LEAD * len(found))
     return best if is_clear or not is_latin else "en"
+
+
+def in_sentences(document: Document, language: str) -> Document:
+    """Each language has its own abbreviations, after which no sentence ends. `language` may be "auto"."""
+    return document.sentences(detect(document.text) if language == "auto" else language)
 
 
 @cache

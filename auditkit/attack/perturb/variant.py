@@ -1,10 +1,11 @@
 """An edited copy of a document, whose units are matched with the original's by span."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 
 import numpy as np
 
@@ -24,19 +25,28 @@ class Variant:
     sources: Sources
     # Their spans index the original's text.
     edits: tuple[Edit, ...] = ()
+    # The original in sentences, where those are ranked. Edits are still made in words.
+    sentences: Document | None = None
 
     @classmethod
     def unedited(cls, original: Document) -> "Variant":
         return cls(original, original, tuple((position,) for position in range(len(original))))
 
     @classmethod
-    def between(cls, original: Document, document: Document) -> "Variant":
+    def editable(cls, explained: Document) -> "Variant":
+        """The unedited document in words, whatever its own units are."""
+        if not explained.in_sentences:
+            return cls.unedited(explained)
+        return replace(cls.unedited(Document.of(explained.fields)), sentences=explained)
+
+    @classmethod
+    def between(cls, original: Document, document: Document, sentences: Document | None = None) -> "Variant":
         """For a text from a user's transformation, which does not say what it changed."""
         sources: list[tuple[int, ...]] = [()] * len(document)
         for old, new in _blocks(original.words, document.words):
             for source, position in zip(old, new, strict=False):
                 sources[position] = (source,)
-        variant = cls(original, document, tuple(sources))
+        variant = cls(original, document, tuple(sources), sentences=sentences)
         return replace(variant, edits=tuple(sorted(variant._differences())))
 
     def plus(self, edit: Edit) -> "Variant | None":
@@ -57,13 +67,44 @@ class Variant:
         for gone, come in _blocks(old.words[first : len(old) - after], new.words[first : len(new) - after]):
             middle += _inherited([inner[at] for at in gone], len(come))
         sources = (*self.sources[:first], *middle, *self.sources[len(old) - after :])
-        return Variant(self.original, new, sources, (*self.edits, edit)) if len(sources) == len(new) else None
+        if len(sources) != len(new):
+            return None
+        return Variant(self.original, new, sources, (*self.edits, edit), self.sentences)
 
     def with_all(self, edits: Iterable[Edit]) -> "Variant | None":
         variant: Variant | None = self
         for edit in edits:
             variant = variant and variant.plus(edit)
         return variant
+
+    @cached_property
+    def ranked(self) -> "Variant":
+        """The copy in the units that are explained and ranked.
+
+        It is never cut into sentences anew: each word stays in the sentence that held it, so an edit that drops a full
+        stop or spells out an abbreviation leaves the same sentences to compare.
+        """
+        if self.sentences is None:
+            return self
+        holders = self.holders([sources[0] for sources in self.sources if sources])
+        numbers: list[int] = []
+        known, end = 0, self.document.boundary
+        for position, sources in enumerate(self.sources):
+            # An inserted word joins the sentence before it, unless it opens a field.
+            opens = not position or (
+                end is not None and self.document.units[position - 1].start < end < self.document.units[position].start
+            )
+            numbers.append(holders[min(known, len(holders) - 1)] if sources or opens else numbers[-1])
+            known += bool(sources)
+        sources = tuple((number,) for number, _ in groupby(numbers))
+        return Variant(self.sentences, self.document.joined(numbers), sources, self.edits)
+
+    def holders(self, positions: Iterable[int]) -> list[int]:
+        """For each of these words of the original, the position of the ranked unit that holds it."""
+        if self.sentences is None:
+            return list(positions)
+        starts = [sentence.start for sentence in self.sentences.units]
+        return [bisect_right(starts, self.original.units[at].start) - 1 for at in positions]
 
     @cached_property
     def changed(self) -> list[int]:

@@ -30,7 +30,7 @@ class Expectation:
             self._credit = rbo_credits(len(self._units), state.p)
 
     def damage(self, variant: Variant, explanations: Sequence[Explanation]) -> float:
-        if not self._smooth or len(variant.document) != len(self._state.task.document):
+        if not self._smooth or len(variant.ranked.document) != len(self._state.task.document):
             return self._state.score(variant, explanations).damage
         joined = np.maximum(self._base_ranks, self._ranks(explanations, self._noise))
         return 1 - float(self._credit[joined].sum(axis=1).mean())

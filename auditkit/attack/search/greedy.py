@@ -42,7 +42,8 @@ class WordByWord(Search):
 
     def _ascending(self, original: AttackedText, words: list[int]) -> list[int]:
         """By the fall in the score when the word is deleted. The paper writes "descending" and means this."""
-        task, units = self.goal_function.state.task, units_by_word(original)
+        state = self.goal_function.state
+        task, units = state.task.on(state.original.document), units_by_word(original)
         masks = np.zeros((len(words), len(task.document)), dtype=bool)
         for row, word in enumerate(words):
             masks[row, units[word]] = True

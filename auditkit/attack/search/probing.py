@@ -46,7 +46,9 @@ class Prober:
         features = state.ranker.features(current)
         self._rank = {word: rank for rank, word in enumerate(evaluation.ranking)}
         self._unit_ranks = {
-            at: self._rank.get(word, -1) for word, own in zip(features, current.sources, strict=True) for at in own
+            at: self._rank.get(word, -1)
+            for word, own in zip(features, current.ranked.sources, strict=True)
+            for at in own
         }
         # Sorted, since an explainer's order need not be that of its weights.
         weights = np.mean([each.weights for each in evaluation.explanations], axis=0)
@@ -139,11 +141,12 @@ class Prober:
 
     def _guess(self, index: int, contexts: int) -> _Guess:
         candidate, task = self._candidates[index], self._state.task
-        touched = sorted(set(candidate.touched) - set(self._current.touched))
+        touched = candidate.holders(sorted(set(candidate.touched) - set(self._current.touched)))
         # The edit must be there to have an effect, so each context is taken as drawn or as its complement.
         blocks = [block for pair in self._blocks[:contexts] for block in [min(pair, key=lambda b: b[0, touched].sum())]]
         masks = np.concatenate(blocks)
-        before, after = (task.on(each.document).score(each.masks_from(masks)) for each in (self._current, candidate))
+        copies = self._current.ranked, candidate.ranked
+        before, after = (task.on(each.document).score(each.masks_from(masks)) for each in copies)
         shift = np.zeros(len(self._weights))
         edited = sorted({self._unit_ranks.get(at, -1) for at in touched} - {-1})
         shift[edited] = (after - before).mean()
@@ -167,8 +170,9 @@ class Prober:
     @cached_property
     def _scale(self) -> float:
         """From effects on the model's score to the explainer's weights."""
-        masks = self._current.masks_from(np.concatenate(self._blocks[0]))
-        effects = np.linalg.norm(self._effects(self._state.task.on(self._current.document).score(masks)))
+        current = self._current.ranked
+        masks = current.masks_from(np.concatenate(self._blocks[0]))
+        effects = np.linalg.norm(self._effects(self._state.task.on(current.document).score(masks)))
         return float(np.linalg.norm(self._weights[: self._top]) / effects) if effects else 1.0
 
     @cached_property

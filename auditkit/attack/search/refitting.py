@@ -62,12 +62,12 @@ class Refitter:
 
     def __init__(self, state: AttackState, current: Variant, candidates: Sequence[Variant]) -> None:
         self._state, self._current, self._candidates = state, current, candidates
-        self._task = state.task.on(current.document)
+        self._task = state.task.on(current.ranked.document)
         evaluation = state.evaluate(current)
         assert evaluation is not None
         self._samples = [each.samples for each in evaluation.explanations if each.samples]
         self._effort = _DRAWN if all(each.drawn for each in self._samples) else _CHOSEN
-        self._changed = [_replaced(current, each) for each in candidates]
+        self._changed = [_replaced(current.ranked, each.ranked) for each in candidates]
         self._deviations = np.zeros((len(candidates), len(self._samples[0].scores) if self._samples else 0))
         self._generator_seed = derive_seed(state.task.seed, "screen")
 
@@ -119,7 +119,7 @@ class Refitter:
     def _overtaking(self, variant: Variant, refits: Sequence[Explanation]) -> float:
         """The most by which an unchanged word would pass a top word that it stood below; negative if none would."""
         state = self._state
-        swapped, features = variant.changed, state.ranker.features(state.original)
+        swapped, features = variant.ranked.changed, state.ranker.features(state.original)
         places = [place for place in map(features.index, state.base.ranking) if place not in swapped]
         weights = np.abs(refits[0].weights[places]) if state.ranker.as_paper else refits[0].weights[places]
         best_below = np.maximum.accumulate(weights[::-1])[::-1][1:]
@@ -157,7 +157,7 @@ class Refitter:
         return float(np.abs(self._shifts(index, masks, "delete")).mean())
 
     def _shifts(self, index: int, masks: Masks, corruption: Corruption) -> Floats:
-        after = self._task.on(self._candidates[index].document).score(masks, corruption)
+        after = self._task.on(self._candidates[index].ranked.document).score(masks, corruption)
         return self._link(after) - self._link(self._task.score(masks, corruption))
 
     def _whole_shift(self, index: int) -> float:

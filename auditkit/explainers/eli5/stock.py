@@ -11,6 +11,7 @@ from auditkit import reasons
 from auditkit.arrays import Floats
 from auditkit.document import Document
 from auditkit.errors import InputError, Skip, describe
+from auditkit.explainers.answers import unit_weights
 from auditkit.explainers.base import Explanation
 from auditkit.explainers.lime import fields_of
 from auditkit.explainers.task import Task
@@ -56,10 +57,15 @@ def _fit(task: Task, samples: int) -> TextExplainer:
 
 
 def _highlighting(document: Document, answer: Any) -> Floats:
-    """The weight with which eli5 colours each unit: its word's own, plus those of the word pairs that it is in."""
+    """The weight with which eli5 colours each unit: its word's own, plus those of the word pairs that it is in.
+
+    eli5 knows no sentences, so each gets the sum of its words.
+    """
     if answer.weighted_spans is None:
         return np.zeros(len(document))
     by_character = get_char_weights(answer.weighted_spans.docs_weighted_spans[0])
     # eli5 counts positions in the lower-cased text, in which "İ" is two characters.
     at = np.cumsum([0, *(len(character.lower()) for character in document.text)])
-    return np.array([by_character[at[unit.start] : at[unit.end]].mean() for unit in document.units])
+    words = Document.of(document.fields) if document.in_sentences else document
+    spans = [(start, end, by_character[at[start] : at[end]].mean()) for _, start, end in words.units]
+    return unit_weights(document, spans)

@@ -1,0 +1,26 @@
+"""Which sentences the attack may edit, where sentences are ranked."""
+
+from collections import Counter
+
+from auditkit.attack.perturb.variant import Variant
+from auditkit.document import count_words
+from auditkit.metrics.similarity import Ranking
+
+
+def closed_words(original: Variant, below_top: Ranking, enough: int) -> frozenset[int]:
+    """The positions of the words outside the open sentences.
+
+    Those are the best below the top k, since they are the nearest to passing one of them, until they hold `enough`
+    words. So the attack on a long text costs no more than on a short one. Editing a sentence that occurs twice would
+    split a feature in two, so it stays closed.
+    """
+    if original.sentences is None:
+        return frozenset()
+    names = [sentence.casefold() for sentence in original.sentences.words]
+    occurrences, opened, words = Counter(names), set(), 0
+    for name in below_top:
+        if occurrences[name] == 1 and words < enough:
+            opened.add(name)
+            words += count_words(name)
+    holders = original.holders(range(len(original.document)))
+    return frozenset(position for position, holder in enumerate(holders) if names[holder] not in opened)
