@@ -18,10 +18,9 @@ def open_gate(settings: Settings, objects: Objects, *, pairs: bool = False) -> G
         model.class_index(name)
     if settings.explain.unit == "token":
         model.token_spans(Document.of("a"))
-    if lacking := [each for each in settings.faithfulness.corruptions or () if each not in model.corruptions]:
-        raise InputError(
-            f"faithfulness.corruptions has {lacking[0]}; this model allows {', '.join(model.corruptions)}."
-        )
+    allowed = (*model.corruptions, "replace")
+    if lacking := [each for each in settings.faithfulness.corruptions or () if each not in allowed]:
+        raise InputError(f"faithfulness.corruptions has {lacking[0]}; this model allows {', '.join(allowed)}.")
     return Gate(model, settings.model.cache_megabytes)
 
 

@@ -7,7 +7,7 @@ from auditkit import reasons
 from auditkit.attack.attacker import Attacker
 from auditkit.attack.state import Explained
 from auditkit.auditing.bounds import bounds, unit_effects
-from auditkit.auditing.faithfulness import measure, untied_srg
+from auditkit.auditing.faithfulness import held_out, measure, untied_srg
 from auditkit.auditing.imported import Imported
 from auditkit.auditing.units import cut
 from auditkit.data import Row
@@ -46,9 +46,9 @@ class Auditor:
     @property
     def corruptions(self) -> list[Corruption]:
         model, wanted = self.gate.model, self.settings.faithfulness.corruptions
-        return [
-            each for each in model.corruptions if wanted is None or each in wanted or each == model.verdict_corruption
-        ]
+        chosen = (*(model.corruptions if wanted is None else wanted), model.verdict_corruption)
+        allowed: list[Corruption] = [*model.corruptions, "replace"]
+        return [each for each in allowed if each in chosen]
 
     def audit(self, row: Row, label: int | None, names: Sequence[str]) -> Iterator[Record]:
         self.gate.forget()
@@ -103,10 +103,13 @@ class Auditor:
         explanation = explained.explanation
         with gate.spending_on("faithfulness"):
             curves = {
-                each: measure(task, explanation.order, each, in_sample=each == explanation.optimised)
+                each: measure(task, explanation.order, each, in_sample=explanation.is_in_sample(each))
                 for each in self.corruptions
             }
-            judged = self._with_bounds and settings.verdict.rules > 1
+            judged, checked = self._with_bounds and settings.verdict.rules > 1, None
+            if judged and explanation.is_in_sample(gate.model.verdict_corruption):
+                curves["replace"] = measure(task, explanation.order, "replace")
+                checked = held_out(task, explanation, settings)
             untied = untied_srg(task, explanation, gate.model.verdict_corruption) if judged else None
         own = {
             "explanation": _ranked(task.document, explanation),
@@ -114,6 +117,7 @@ class Auditor:
             "flags": list(explanation.flags),
             "faithfulness": curves,
             "untied_srg": untied,
+            "held_out": checked,
             "plausibility": plausibility(task.document, explanation.order, row.rationales),
         }
         if self.attacker is None:

@@ -6,12 +6,14 @@ import numpy as np
 
 from auditkit.arrays import Ints
 from auditkit.explainers.base import Explanation
+from auditkit.explainers.evodropx.search import search
 from auditkit.explainers.task import Task
 from auditkit.metrics.curves import area, curve_masks, first_flip, score_at, srg
 from auditkit.metrics.top_words import tied_runs
-from auditkit.records.schema import Faithfulness
+from auditkit.records.schema import Faithfulness, HeldOut
 from auditkit.seeds import derive_seed
-from auditkit.settings.explainers import Corruption
+from auditkit.settings.audit import Settings
+from auditkit.settings.explainers import Corruption, EvoDropXSettings
 
 
 def measure(task: Task, order: Ints, corruption: Corruption, *, in_sample: bool = False) -> Faithfulness:
@@ -45,3 +47,15 @@ def untied_srg(task: Task, explanation: Explanation, corruption: Corruption) -> 
     ties = [generator.permutation(tie) for tie in tied_runs(explanation.order, explanation.weights[explanation.order])]
     ways = (1, -1) if len(ties) < len(explanation.order) else (1,)
     return fmean(measure(task, np.concatenate([tie[::way] for tie in ties]), corruption).srg for way in ways)
+
+
+def held_out(task: Task, explanation: Explanation, settings: Settings) -> HeldOut:
+    """SRG has another scale under `replace`, so it needs its own ceiling. All explainers get the same search."""
+    best = search(
+        len(task.document),
+        lambda masks: task.scores_of(task.gate.corrupted(task.document, masks, "replace")),
+        EvoDropXSettings(base_passes=settings.faithfulness.ceiling_passes),
+        derive_seed(settings.seed, task.text, "held out"),
+    )
+    own = untied_srg(task, explanation, "replace")
+    return HeldOut(srg=own, ceiling=max(best.srg, abs(own)))

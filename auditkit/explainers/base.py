@@ -23,8 +23,8 @@ class Explanation:
     """Numbers for the record, as plain JSON, without the document's words."""
     flags: tuple[str, ...] = ()
     """Warnings for the report's reader, without the document's words."""
-    # The corruption under which the explainer maximised SRG itself.
-    optimised: Corruption | None = None
+    # The corruption under which the explainer maximised SRG itself, or several.
+    optimised: Corruption | tuple[Corruption, ...] | None = None
     samples: "Samples | None" = None
 
     def __post_init__(self) -> None:
@@ -32,6 +32,9 @@ class Explanation:
         object.__setattr__(self, "weights", np.asarray(self.weights))
         if self.explicit_order is not None:
             object.__setattr__(self, "explicit_order", np.asarray(self.explicit_order))
+
+    def is_in_sample(self, corruption: Corruption) -> bool:
+        return corruption in ((self.optimised,) if isinstance(self.optimised, str) else self.optimised or ())
 
     @property
     def order(self) -> Ints:

@@ -72,6 +72,8 @@ class Task:
 
     def score(self, masks: Masks, corruption: Corruption = "delete") -> Floats:
         """The explained quantity for each row of `masks`, in which True corrupts a unit."""
+        if corruption == "replace":
+            raise ValueError("replace is held out to check explainers, so none may use it. Use delete, mask or zero.")
         masks = np.asarray(masks, dtype=bool)
         if masks.ndim != 2 or masks.shape[1] != len(self.document):
             raise ValueError(f"The masks have shape {masks.shape}; expected rows of {len(self.document)} units.")

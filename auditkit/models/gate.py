@@ -16,6 +16,7 @@ from auditkit.arrays import Floats, Masks
 from auditkit.document import Document, Text
 from auditkit.errors import InputError
 from auditkit.models.base import Model
+from auditkit.models.replacement import replaced
 from auditkit.settings.explainers import Corruption
 
 if TYPE_CHECKING:
@@ -63,6 +64,8 @@ class Gate:
 
     def corrupted(self, document: Document, masks: Masks, corruption: Corruption) -> Floats:
         """`predict` for the document with the marked units corrupted, one row per mask."""
+        if corruption == "replace":
+            return self.predict(replaced(document, masks))
         return self._answer(self.model.corrupt(document, masks, corruption))
 
     @property

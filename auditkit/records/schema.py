@@ -51,6 +51,13 @@ class Bounds(Value):
     exact: bool
 
 
+class HeldOut(Value):
+    """Under `replace`: the SRG with tied units in random order, and the best SRG known, which is no lower."""
+
+    srg: float
+    ceiling: float
+
+
 class Swap(Value):
     """`start` and `end` index the original text, and may span several units or none. `substitute` may be empty."""
 
@@ -166,6 +173,8 @@ class Record(Value):
     # does to the score by itself, in the order of the text.
     untied_srg: float | None = None
     effects: list[float] = []
+    # From rules 2 on, where the explainer optimised its SRG under the verdict's corruption.
+    held_out: HeldOut | None = None
     plausibility: Plausibility | None = None
     attack: Attack | None = None
     # Why `attack` is None in a record that is otherwise fine.

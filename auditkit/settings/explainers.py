@@ -67,11 +67,11 @@ class EvoDropXSettings(Section):
         return self.passes or max(self.base_passes, 8 * units)
 
 
-Corruption = Literal["zero", "mask", "delete"]
+Corruption = Literal["zero", "mask", "delete", "replace"]
 
 
 class FaithfulnessSettings(Section):
     corruptions: Annotated[tuple[Corruption, ...] | None, BeforeValidator(split_names)] = None
-    """The corruptions to score besides the verdict's. Unset: all that the model allows."""
+    """The corruptions to score besides the verdict's. Unset: those of zero, mask and delete that the model allows."""
     ceiling_passes: int = Field(default=1000, ge=8)
     """The budget of the search for the best order of a short text; a long one gets 8 passes a unit."""

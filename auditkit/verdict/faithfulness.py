@@ -8,7 +8,7 @@ from auditkit import wording
 from auditkit.metrics.intervals import ROUNDING, Estimate, Score
 from auditkit.metrics.top_words import rank_scores
 from auditkit.records.schema import Record
-from auditkit.verdict import causes, sentences
+from auditkit.verdict import causes, held_out, sentences
 from auditkit.verdict.axis import Advice, Axis, Case, Obstacle, Outcome, Rule
 from auditkit.verdict.conditions import enough_documents, few_lost, model_responds, unresponsive_caveat
 from auditkit.verdict.scores import ScoredRun, class_name
@@ -67,6 +67,7 @@ def _rules(case: Case) -> Iterator[Rule]:
             f"a pass needs {wording.threshold(case.limits.min_served, case.axis)}."
         ),
     )
+    yield from held_out.rules(case)
 
 
 def _rank_scores(record: Record) -> list[float]:
@@ -148,8 +149,7 @@ def _unsigned(case: Case) -> Advice | None:
 def _caveats(case: Case, outcome: Outcome) -> Iterator[str]:
     if case.estimate and case.estimate.mean < 0:
         yield "Below 0% is worse than random: a shuffled order of the words scores 0%."
-    judged = (record.faithfulness.get(case.run.info.model.verdict_corruption) for record in case.records)
-    if any(measured and measured.in_sample for measured in judged):
+    if held_out.in_sample(case):
         yield "This explainer optimised the very score that it is judged by (in-sample), which flatters it."
     yield from sentences.single_caveat(case, outcome)
     yield from unresponsive_caveat(case, outcome)
@@ -181,7 +181,14 @@ FAITHFULNESS = Axis(
     is_evidence=lambda _: True,
     applies=lambda _: True,
     rules=_rules,
-    conditions=(model_responds, sentences.several_sentences, few_lost, every_class, enough_documents),
+    conditions=(
+        model_responds,
+        sentences.several_sentences,
+        few_lost,
+        every_class,
+        held_out.was_checked,
+        enough_documents,
+    ),
     caveats=_caveats,
     causes=(_wrong_class, causes.ties, _unsigned, causes.noise),
     remedy="Do not offer these explanations as the model’s reasons. Try another explainer, or a larger budget.",
