@@ -126,7 +126,7 @@ class AttackState:
         task, model = self.task, self.task.gate.model
         outputs = task.predict([document.fields for document in documents])
         close = np.abs(outputs[:, task.target] - task.output[task.target]) <= self.leeway
-        same = close & (outputs.argmax(axis=1) == task.output.argmax())
+        same = close & task.keeps_prediction(outputs)
         return [bool(kept) and model.fit(document) is document for kept, document in zip(same, documents, strict=True)]
 
     def evaluate(self, variant: Variant) -> Evaluation | None:

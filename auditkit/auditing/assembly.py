@@ -16,6 +16,8 @@ def open_gate(settings: Settings, objects: Objects, *, pairs: bool = False) -> G
     model = load_model(settings.model, objects.model, pairs=pairs)
     for name in filter(None, (settings.explain.target, settings.explain.counterfactual)):
         model.class_index(name)
+        if model.multi_label:
+            model.name_label(name)
     if settings.explain.unit == "token":
         model.token_spans(Document.of("a"))
     allowed = (*model.corruptions, "replace")

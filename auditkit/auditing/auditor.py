@@ -11,6 +11,7 @@ from auditkit.auditing.faithfulness import held_out, measure, untied_srg
 from auditkit.auditing.imported import Imported
 from auditkit.auditing.units import cut
 from auditkit.data import Row
+from auditkit.data.labels import Label
 from auditkit.data.limits import DOCUMENT_UNITS
 from auditkit.document import Document
 from auditkit.errors import Skip, describe
@@ -50,7 +51,7 @@ class Auditor:
         allowed: list[Corruption] = [*model.corruptions, "replace"]
         return [each for each in allowed if each in chosen]
 
-    def audit(self, row: Row, label: int | None, names: Sequence[str]) -> Iterator[Record]:
+    def audit(self, row: Row, label: Label | None, names: Sequence[str]) -> Iterator[Record]:
         self.gate.forget()
         self.gate.restart_clock()
         shared: Fields = {"row": row.index, "label": label, "group": row.group, "status": "ok"}

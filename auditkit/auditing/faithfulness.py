@@ -20,7 +20,7 @@ def measure(task: Task, order: Ints, corruption: Corruption, *, in_sample: bool 
     masks = np.concatenate([curve_masks(order), curve_masks(order[::-1])])
     outputs = task.gate.corrupted(task.document, masks, corruption)
     mif, lif = np.split(task.scores_of(outputs), 2)
-    flip = first_flip(outputs[: len(mif)].argmax(axis=1))
+    flip = first_flip(task.decisions(outputs[: len(mif)]))
     classifies = task.mode != "regression"
     return Faithfulness(
         srg=srg(mif, lif),

@@ -8,14 +8,18 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 
+import numpy as np
+
 from auditkit.auditing.assembly import make_auditor, make_explainers, open_gate
 from auditkit.auditing.auditor import Auditor
 from auditkit.auditing.request import Request
 from auditkit.data import Selection, Source, choose
+from auditkit.data.label_sets import Decision
 from auditkit.document import Text
 from auditkit.errors import InputError, describe
 from auditkit.explainers.declared import declared_settings
 from auditkit.explainers.registry import BUILT_IN
+from auditkit.metrics.curves import PRESENT
 from auditkit.models.gate import Gate, Guard
 from auditkit.plugins import is_file_reference, referenced_file
 from auditkit.records.schema import ModelInfo, RunInfo
@@ -52,14 +56,26 @@ class _Judge:
     def classes(self) -> list[str]:
         return self.gate.model.classes
 
-    def predict(self, texts: Sequence[Text]) -> list[int]:
+    @property
+    def multi_label(self) -> bool:
+        return self.gate.model.multi_label
+
+    @property
+    def label(self) -> int | None:
+        return self.gate.model.label
+
+    def predict(self, texts: Sequence[Text]) -> Sequence[int | Decision]:
         try:
-            return self.gate.predict(texts).argmax(axis=1).tolist()
+            outputs = self.gate.predict(texts)
         except Exception as error:
             raise InputError(
                 f"The model failed while documents were chosen by its predictions ({describe(error)}). "
                 "Without select.correctness and select.classes, such a failure costs only that document."
             ) from error
+        if not self.gate.model.multi_label:
+            return outputs.argmax(axis=1).tolist()
+        present = [frozenset(np.flatnonzero(row >= PRESENT).tolist()) for row in outputs]
+        return list(map(Decision, map(self.gate.model.explained_class, outputs), present))
 
     def count_tokens(self, text: Text) -> int | None:
         return self.gate.model.count_tokens(text)
@@ -106,6 +122,7 @@ def describe_model(auditor: Auditor) -> ModelInfo:
         sha256=model.sha256,
         classes=model.classes,
         regression=model.regression,
+        multi_label=model.multi_label,
         device=model.device,
         deterministic=model.deterministic,
         corruptions=list(auditor.corruptions),

@@ -14,11 +14,14 @@ _MISSING = {"na", "n/a", "#n/a", "nan", "null", "<na>", "\\n"}
 _WHOLE = re.compile(r"([+-]?\d{1,9})(?:[.,]0+)?(?:e\+?0+)?")
 _PLACEHOLDER = re.compile(r"(?:label |class )?(\d+)")
 
+# A class, or for a multi-label model all the outputs that apply.
+Label = int | tuple[int, ...]
+
 
 @dataclass(frozen=True)
 class Matching:
     # The model's class for each raw label. A mark for a missing value has no entry.
-    classes: Mapping[str, int]
+    classes: Mapping[str, Label]
     notices: list[str]
 
 

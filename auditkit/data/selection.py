@@ -9,7 +9,8 @@ from itertools import islice
 from typing import Protocol
 
 from auditkit import reasons
-from auditkit.data.labels import Matching, find_class, match_labels
+from auditkit.data.label_sets import Decision, match_label_sets, members
+from auditkit.data.labels import Label, Matching, find_class, match_labels
 from auditkit.data.source import Row, Source
 from auditkit.document import Text, count_words
 from auditkit.errors import InputError
@@ -31,7 +32,14 @@ class Predictor(Protocol):
     def classes(self) -> list[str]:
         """Empty for a regression model."""
 
-    def predict(self, texts: Sequence[Text]) -> list[int]: ...
+    @property
+    def multi_label(self) -> bool: ...
+
+    @property
+    def label(self) -> int | None:
+        """The output that the user named, of a multi-label model."""
+
+    def predict(self, texts: Sequence[Text]) -> Sequence[int | Decision]: ...
 
     def count_tokens(self, text: Text) -> int | None:
         """None for a model that takes strings."""
@@ -41,7 +49,7 @@ class Predictor(Protocol):
 class Selection:
     # With no filter and in the data's own order, rows with a `problem` are among these, to be recorded as skips.
     rows: list[Row]
-    labels: list[int | None]
+    labels: list[Label | None]
     info: DataInfo
     notices: list[str]
     # For a redacted run's `text_hash`: the same on every resume, and known only to whoever has all the texts.
@@ -60,7 +68,10 @@ class _Survey:
 def choose(source: Source, select: SelectSettings, seed: int, model: Predictor) -> Selection:
     """Walks the rows in one order until `limit` have passed, so a larger limit only appends to a smaller one's."""
     survey = _survey(source)
-    matching = match_labels(survey.labels, source, model.classes) if model.classes else Matching({}, [])
+    if model.multi_label:
+        matching = match_label_sets(survey.labels, source, model.classes, model.label)
+    else:
+        matching = match_labels(survey.labels, source, model.classes) if model.classes else Matching({}, [])
     shuffled = source.sampled if select.shuffle is None else select.shuffle
     filters = _Filters(select, model, matching.classes, _wanted_classes(source, select, model, matching.classes))
     order = _shuffled(source, survey, seed) if shuffled else source.rows()
@@ -112,21 +123,23 @@ def _shuffled(source: Source, survey: _Survey, seed: int) -> Iterator[Row]:
             yield row
 
 
-def _wanted_classes(source: Source, select: SelectSettings, model: Predictor, labels: Mapping[str, int]) -> set[int]:
+def _wanted_classes(source: Source, select: SelectSettings, model: Predictor, labels: Mapping[str, Label]) -> set[int]:
     if not model.classes and (select.classes or select.correctness != "any"):
         raise InputError("A regression model has no classes to select by. Drop select.classes and select.correctness.")
     if select.correctness != "any" and not labels:
         raise InputError(
             f"select.correctness needs labels, and {source.name!r} has none. Name their column with --label-column."
         )
-    aliases = {source.label_name(label): at for label, at in labels.items()}
+    aliases = {source.label_name(label): at for label, at in labels.items() if isinstance(at, int)}
     return {find_class(name, model.classes, "select.classes", aliases) for name in select.classes}
 
 
 class _Filters:
     """Applies the filters, cheapest first, and counts what each left out."""
 
-    def __init__(self, select: SelectSettings, model: Predictor, labels: Mapping[str, int], classes: set[int]) -> None:
+    def __init__(
+        self, select: SelectSettings, model: Predictor, labels: Mapping[str, Label], classes: set[int]
+    ) -> None:
         self.select, self.model, self.labels, self.classes = select, model, labels, classes
         self.left_out: Counter[str] = Counter()
         self.predicts = select.correctness != "any" or bool(classes and not labels)
@@ -144,7 +157,7 @@ class _Filters:
         ]
         return [condition for condition in conditions if condition]
 
-    def label(self, row: Row) -> int | None:
+    def label(self, row: Row) -> Label | None:
         return None if row.label is None else self.labels.get(row.label)
 
     def take(self, rows: Iterator[Row], limit: int, keep_problems: bool) -> list[Row]:
@@ -173,7 +186,7 @@ class _Filters:
             return None
         if self.label(row) is None:
             return "no label"
-        return "another class" if self.classes and self.label(row) not in self.classes else None
+        return "another class" if self.classes and self.classes.isdisjoint(members(self.label(row))) else None
 
     def _word_fault(self, row: Row) -> str | None:
         low, high = self.select.min_words, self.select.max_words
@@ -193,10 +206,11 @@ class _Filters:
             )
         return _outside(tokens, low, high, "tokens")
 
-    def _prediction_fault(self, row: Row, prediction: int) -> str | None:
+    def _prediction_fault(self, row: Row, prediction: int | Decision) -> str | None:
         if not self.labels:
-            return None if prediction in self.classes else "another predicted class"
-        correct = prediction == self.label(row)
+            return "another predicted class" if self.classes.isdisjoint(members(prediction)) else None
+        label = self.label(row)
+        correct = prediction.agrees_with(label) if isinstance(prediction, Decision) else prediction == label
         if correct == (self.select.correctness == "correct"):
             return None
         return "classified correctly" if correct else "classified wrongly"

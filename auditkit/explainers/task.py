@@ -8,9 +8,10 @@ from typing import Literal
 import numpy as np
 
 from auditkit import reasons
-from auditkit.arrays import Floats, Masks
+from auditkit.arrays import Floats, Ints, Masks
 from auditkit.document import Document, Text, Unit
 from auditkit.errors import Skip
+from auditkit.metrics.curves import PRESENT
 from auditkit.models.gate import Gate
 from auditkit.settings.explainers import Corruption, ExplainSettings
 
@@ -37,13 +38,12 @@ class Task:
         settings = settings or ExplainSettings()
         if gate.model.regression:
             return cls(document, gate, 0, mode="regression")
-        prediction = int(gate.predict([document.fields])[0].argmax())
+        model, output = gate.model, gate.predict([document.fields])[0]
         if settings.counterfactual is None:
-            return cls(
-                document, gate, prediction if settings.target is None else gate.model.class_index(settings.target)
-            )
-        target = gate.model.class_index(settings.counterfactual)
-        if target == prediction:
+            target = model.explained_class(output) if settings.target is None else model.class_index(settings.target)
+            return cls(document, gate, target)
+        target = model.class_index(settings.counterfactual)
+        if output[target] >= PRESENT if model.multi_label else target == output.argmax():
             raise Skip(reasons.ALREADY_COUNTERFACTUAL)
         return cls(document, gate, target, mode="counterfactual")
 
@@ -69,6 +69,25 @@ class Task:
     def predict(self, texts: Sequence[Text]) -> Floats:
         """One row of class probabilities per text; cached, batched and counted."""
         return self.gate.predict(texts)
+
+    def as_choice(self, outputs: Floats) -> tuple[Floats, int]:
+        # The outputs as one choice among classes, and the target's column. A multi-label model's are absent or present.
+        if not self.gate.model.multi_label:
+            return outputs, self.target
+        return np.column_stack([1 - outputs[:, self.target], outputs[:, self.target]]), 1
+
+    def decisions(self, outputs: Floats) -> Ints:
+        # What is predicted for each row: the class, or for a multi-label model whether the target is present.
+        if self.gate.model.multi_label:
+            return (outputs[:, self.target] >= PRESENT).astype(int)
+        return outputs.argmax(axis=1)
+
+    def keeps_prediction(self, outputs: Floats) -> Masks:
+        # An output that is explained for being the highest must also stay the highest.
+        same = self.decisions(outputs) == self.decisions(self.output[None])
+        if self.gate.model.multi_label and self.gate.model.label is None and self.target == self.prediction:
+            return same & (outputs.argmax(axis=1) == self.target)
+        return same
 
     def score(self, masks: Masks, corruption: Corruption = "delete") -> Floats:
         """The explained quantity for each row of `masks`, in which True corrupts a unit."""

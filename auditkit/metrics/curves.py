@@ -4,6 +4,9 @@ import numpy as np
 
 from auditkit.arrays import Floats, Ints, Masks
 
+# A multi-label model predicts a label from this probability on.
+PRESENT = 0.5
+
 
 def curve_masks(order: Ints) -> Masks:
     """N + 1 masks: the first 0 to N units of the order corrupted."""

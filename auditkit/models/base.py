@@ -19,6 +19,9 @@ class Model(ABC, Generic[Input]):
     sha256: str
     # Empty for a regression model, whose one output is its value.
     classes: list[str]
+    # The classes are independent outputs, so a row need not sum to 1. `label` is the one that the user named.
+    multi_label: bool = False
+    label: int | None = None
     corruptions: tuple[Corruption, ...] = ("delete",)
     device: str = "cpu"
     deterministic: bool = True
@@ -64,6 +67,20 @@ class Model(ABC, Generic[Input]):
     @property
     def verdict_corruption(self) -> Corruption:
         return "mask" if "mask" in self.corruptions else "delete"
+
+    def explained_class(self, output: Floats) -> int:
+        return int(output.argmax()) if self.label is None else self.label
+
+    def name_label(self, name: str) -> None:
+        if not self.multi_label:
+            raise InputError(
+                f"model.label names an output of a multi-label model, and {self.name} has "
+                f"{'one output' if self.regression else 'one choice among classes: use explain.target'}. If its "
+                "outputs are independent, add --set model.multi_label=true."
+            )
+        if self.label not in {None, self.class_index(name)}:
+            raise InputError(f"model.label names another output than {name!r}. Set only one of them.")
+        self.label = self.class_index(name)
 
     def class_index(self, name: str) -> int:
         """A class by its name in any case, or by its number."""

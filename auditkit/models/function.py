@@ -10,12 +10,12 @@ from scipy.special import expit, logsumexp, softmax
 from auditkit.arrays import Floats
 from auditkit.document import Text
 from auditkit.errors import InputError, describe
+from auditkit.models.answers import EXPECTED, FROM_LABELS, AnswerReader, snapshot
 from auditkit.models.base import Model, name_classes
 from auditkit.settings.model import ModelSettings
 
 Function = Callable[[list[Any]], Any]
 
-_EXPECTED = "one row of class probabilities per text"
 # The last is empty because every deletion curve ends there.
 _PROBES = ("A good, warm film.", "It was awful and I hated every minute", "She has a fever", "not bad", "")
 # Wide enough for probabilities that an API has rounded, or that were computed in half precision.
@@ -38,8 +38,9 @@ class FunctionModel(Model[Text]):
         self.name = name
         self.batch_size = settings.batch_size or 32
         texts: list[Text] = [(text, text) if pairs else text for text in _PROBES]
-        first, second = self._probe(texts), self._probe(texts)
+        first, second = self._read([self._probe(texts), self._probe(texts)], settings)
         self._width = first.shape[1]
+        self.multi_label = self._width > 1 and _is_multi_label(first, settings)
         self._output = self._interpret(first) if settings.output == "auto" else settings.output
         if self._output == "regression" and self._width != 1:
             raise InputError(f"{name} returned {self._width} numbers per text; a regression model returns one.")
@@ -48,7 +49,7 @@ class FunctionModel(Model[Text]):
         except ValueError as error:
             raise InputError(f"{name} {error}") from error
         numbered = [] if self._output == "regression" else [str(index) for index in range(width)]
-        self.classes = name_classes(classes or numbered, settings.classes)
+        self.classes = name_classes(numbered and (self._reader.classes or classes or numbered), settings.classes)
         self.deterministic = bool(np.allclose(first, second, rtol=0, atol=1e-5))
         if not self.deterministic:
             self.notices.append(
@@ -64,87 +65,94 @@ class FunctionModel(Model[Text]):
     def run(self, inputs: Sequence[Text]) -> Floats:
         answer = self.function(list(inputs))
         try:
-            table = _as_table(answer, len(inputs))
+            table = self._reader.table(answer, len(inputs))
             if table.shape[1] != self._width:
                 raise ValueError(f"returned {table.shape[1]} columns, and {self._width} before the run.")
             return self._convert(table)
         except ValueError as error:
             raise ValueError(f"The model {error}") from None
 
-    def _probe(self, texts: list[Text]) -> Floats:
-        tables = []
+    def _probe(self, texts: list[Text]) -> list[tuple[Any, int]]:
+        """Each batch's answer and size."""
+        answers = []
         size = self.batch_size or len(texts)
         for batch in (texts[start : start + size] for start in range(0, len(texts), size)):
             self.probes += batch
             try:
-                answer = self.function(list(batch))
+                answers.append((snapshot(self.function(list(batch))), len(batch)))
             except Exception as error:
                 raise InputError(
                     f"{self.name} failed on the probe {batch!r}: {describe(error)}. It must map a list of texts, "
-                    f"the empty one included, to {_EXPECTED}."
+                    f"the empty one included, to {EXPECTED}."
                 ) from error
-            try:
-                tables.append(_as_table(answer, len(batch)))
-            except ValueError as error:
-                raise InputError(f"{self.name} {error}") from error
-        if len({table.shape[1] for table in tables}) > 1:
-            raise InputError(f"{self.name} returned rows of different lengths; expected {_EXPECTED}.")
-        return np.concatenate(tables)
+        return answers
+
+    def _read(self, probes: list[list[tuple[Any, int]]], settings: ModelSettings) -> list[Floats]:
+        try:
+            self._reader = AnswerReader([answer for probe in probes for answer, _ in probe], settings)
+            tables = [[self._reader.table(*batch) for batch in probe] for probe in probes]
+        except ValueError as error:
+            raise InputError(f"{self.name} {error}") from error
+        self.notices += self._reader.notices
+        if len({table.shape[1] for probe in tables for table in probe}) > 1:
+            raise InputError(f"{self.name} returned rows of different lengths; expected {EXPECTED}.")
+        return [np.concatenate(probe) for probe in tables]
 
     def _interpret(self, table: Floats) -> str:
         """What the numbers are, where there is only one reading."""
-        within = bool(((table >= 0) & (table <= 1 + 1e-6)).all())
+        within = _within(table)
         came = f"{self.name} returned values from {table.min():.3g} to {table.max():.3g}"
         if self._width == 1:
             if (table == table.round()).all():
                 raise InputError(
-                    f"{came}, all whole numbers, which look like labels; expected {_EXPECTED}. If they are right, "
-                    "say what they are with --set model.output=probabilities, logits or regression."
+                    f"{came}, all whole numbers, which look like labels; expected {EXPECTED}. {FROM_LABELS} If they "
+                    "are right, say what they are with --set model.output=probabilities, logits or regression."
                 )
             if not within:
                 raise InputError(
-                    f"{came}, one per text; expected {_EXPECTED}. Say what they are with --set model.output=logits "
+                    f"{came}, one per text; expected {EXPECTED}. Say what they are with --set model.output=logits "
                     "or model.output=regression."
                 )
             self.notices.append("The model returns one number per text, read as the probability of the second class.")
             return "probabilities"
-        if within and np.allclose(table.sum(axis=1), 1, atol=_SUM_TOLERANCE):
+        if within and (self.multi_label or _sums_to_one(table)):
             return "probabilities"
-        if np.allclose(logsumexp(table, axis=1), 0, atol=1e-3):
+        if not self.multi_label and np.allclose(logsumexp(table, axis=1), 0, atol=1e-3):
             self.notices.append("The model returns log-probabilities, which were turned into probabilities.")
             return "logits"
         raise InputError(
-            f"{came} in rows that do not sum to 1; expected {_EXPECTED}. If they are logits, add "
-            "--set model.output=logits."
+            f"{came} in rows that do not sum to 1; expected {EXPECTED}. If they are logits, add "
+            "--set model.output=logits, and for independent labels --set model.multi_label=true."
         )
 
     def _convert(self, table: Floats) -> Floats:
         if self._output == "regression":
             return table
         if self._output == "logits":
-            table = softmax(table, axis=1) if self._width > 1 else expit(table)
+            table = expit(table) if self._width == 1 or self.multi_label else softmax(table, axis=1)
         if self._width == 1:
             table = np.hstack([1 - table, table])
-        if table.min() < -1e-6 or np.abs(table.sum(axis=1) - 1).max() > _SUM_TOLERANCE:
-            raise ValueError(f"returned rows that are negative or do not sum to 1; expected {_EXPECTED}.")
+        if self.multi_label and not _within(table):
+            raise ValueError("returned values outside 0 to 1; expected one probability per label.")
+        if not self.multi_label and (table.min() < -1e-6 or not _sums_to_one(table)):
+            raise ValueError(
+                f"returned rows that are negative or do not sum to 1; expected {EXPECTED}. For independent labels, "
+                "add --set model.multi_label=true."
+            )
         return table
 
 
-def _as_table(answer: Any, rows: int) -> Floats:
-    """Raises a ValueError whose message continues a sentence about the model."""
-    if hasattr(answer, "detach"):
-        answer = answer.detach().cpu().double()
-    try:
-        table = np.asarray(answer)
-        if table.dtype.kind in "US" or table.ndim == 0:
-            raise TypeError
-        table = table.astype(np.float64)
-    except (TypeError, ValueError):
-        raise ValueError(
-            f"returned a {type(answer).__name__} that is no table of numbers; expected {_EXPECTED}."
-        ) from None
-    if table.ndim > 2 or len(table) != rows or table.size == 0:
-        raise ValueError(f"returned shape {table.shape} for {rows} texts; expected {_EXPECTED}.")
-    if not np.isfinite(table).all():
-        raise ValueError(f"returned NaN or infinity; expected {_EXPECTED}.")
-    return table.reshape(rows, -1)
+def _within(table: Floats) -> bool:
+    return bool(((table >= -1e-6) & (table <= 1 + 1e-6)).all())
+
+
+def _sums_to_one(table: Floats) -> bool:
+    return bool(np.abs(table.sum(axis=1) - 1).max() <= _SUM_TOLERANCE)
+
+
+def _is_multi_label(table: Floats, settings: ModelSettings) -> bool:
+    """Probabilities show it by their sums. Logits do not, and rows of only 0 and 1 may be mere labels."""
+    if settings.multi_label is not None or settings.output == "logits":
+        return settings.wants_multi_label
+    scored = settings.label is not None or bool((table != table.round()).any())
+    return scored and _within(table) and not _sums_to_one(table)

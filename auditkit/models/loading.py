@@ -12,6 +12,19 @@ from auditkit.settings.model import ModelSettings
 
 def load_model(settings: ModelSettings, given: object | None = None, *, pairs: bool = False) -> Model[Any]:
     """`given` is a Python object, which takes the place of `settings.name`."""
+    model = _load(settings, given, pairs)
+    if settings.label is not None:
+        model.name_label(settings.label)
+    if model.multi_label:
+        explained = "each document's highest" if model.label is None else repr(model.classes[model.label])
+        model.notices.append(
+            f"The model's {len(model.classes)} outputs are read as independent labels, and {explained} is explained. "
+            "model.label chooses one."
+        )
+    return model
+
+
+def _load(settings: ModelSettings, given: object | None, pairs: bool) -> Model[Any]:
     if given is not None:
         return _adapt(given, getattr(given, "__name__", type(given).__name__), settings, pairs, b"")
     if not settings.name:

@@ -158,7 +158,8 @@ class Record(Value):
     # The value in the column that the user chose to slice by.
     group: str | None = None
     # Indices into the model's classes. `probability` is that of `target`, the explained class (a regressor's output).
-    label: int | None = None
+    # For a multi-label model, `label` has all that apply, and `prediction` is the highest output.
+    label: int | tuple[int, ...] | None = None
     prediction: int | None = None
     target: int | None = None
     probability: float | None = None
@@ -205,6 +206,7 @@ class ModelInfo(Value):
     sha256: str
     classes: list[str]
     regression: bool
+    multi_label: bool = False
     device: str
     deterministic: bool
     corruptions: list[str]

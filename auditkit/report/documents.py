@@ -7,7 +7,7 @@ from typing import Any
 from auditkit.records.schema import Attack, Record
 from auditkit.report.highlight import levels
 from auditkit.verdict.axes import AXES
-from auditkit.verdict.scores import ScoredRun, class_name
+from auditkit.verdict.scores import ScoredRun, class_name, predicted_name
 from auditkit.verdict.slices import correctness
 
 _RANKS_DRAWN = 8
@@ -36,7 +36,7 @@ def _document(scored: ScoredRun, records: list[Record]) -> dict[str, Any]:
         "truncated": first.truncated,
         "group": first.group,
         "label": class_name(model, first.label),
-        "prediction": class_name(model, first.prediction),
+        "prediction": predicted_name(model, first),
         "target": class_name(model, first.target),
         "correctness": correctness(first),
         "probability": first.probability,

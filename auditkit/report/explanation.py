@@ -9,7 +9,7 @@ from auditkit.records.schema import ModelInfo, RankedUnit, Record
 from auditkit.report.highlight import LEVELS, Sides, pieces, sides
 from auditkit.report.page import render
 from auditkit.report.terminal import plain
-from auditkit.verdict.scores import class_name
+from auditkit.verdict.scores import class_name, predicted_name
 
 _TOP_WORDS = 5
 # The page's blues and oranges, by level.
@@ -83,10 +83,9 @@ def _prediction(record: Record, model: ModelInfo) -> str:
     value, target = wording.number(record.probability, 3), class_name(model, record.target)
     if model.regression:
         sentence = f"The model’s output is {value}."
-    elif record.target == record.prediction:
+    elif (predicted := predicted_name(model, record)) == target:
         sentence = f"Predicted {target}, with probability {value}."
     else:
-        predicted = class_name(model, record.prediction)
         sentence = f"Predicted {predicted}. Explaining {target}, whose probability is {value}."
     return sentence + (" The text was cut to fit the model." if record.truncated else "")
 

@@ -7,7 +7,7 @@ import pandas as pd
 from auditkit.records.folder import RunData
 from auditkit.records.schema import Record
 from auditkit.verdict.axes import AXES
-from auditkit.verdict.scores import ScoredRun, class_name
+from auditkit.verdict.scores import ScoredRun, class_name, predicted_name
 
 _TOP_WORDS = 5
 _LEADING = ["row", "explainer", "status", "reason", "text", "group", "label", "prediction", "target", "probability"]
@@ -27,7 +27,8 @@ def _row(scored: ScoredRun, record: Record) -> dict[str, Any]:
     row = record.model_dump(
         include={*_LEADING, "truncated", "length_in_tokens", "attack_reason", "language", "floor_rbo"}
     )
-    row |= {key: class_name(scored.info.model, row[key]) for key in ("label", "prediction", "target")}
+    row |= {key: class_name(scored.info.model, row[key]) for key in ("label", "target")}
+    row |= {"prediction": predicted_name(scored.info.model, record)}
     row |= {
         **{name: axis.value(scored, record) for name, axis in AXES.items()},
         "srg": scored.srg(record),

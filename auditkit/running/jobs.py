@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from auditkit.data import Row, Selection
+from auditkit.data.labels import Label
 from auditkit.errors import RunStopped
 from auditkit.records.schema import Record
 from auditkit.wording import count
@@ -17,7 +18,7 @@ class Job:
     """A document, and the explainers that it still lacks."""
 
     row: Row
-    label: int | None
+    label: Label | None
     names: tuple[str, ...]
     # Each of these explainers failed on the document in an earlier run.
     retry: bool = False

@@ -14,6 +14,10 @@ class ModelSettings(Section):
     """The classes' names in the order of the model's outputs, where the model does not know them."""
     output: Literal["auto", "probabilities", "logits", "regression"] = "auto"
     """What a function or a single-output head returns. `auto` refuses to guess where it is ambiguous."""
+    label: str | None = None
+    """The output of a multi-label model that is explained, by name or number. Unset: each document's highest."""
+    multi_label: bool | None = None
+    """Whether the outputs are independent, and not one choice among classes. Unset: as the model shows it."""
     device: str = "auto"
     """A torch device. `auto` is CUDA or MPS where present, else the CPU."""
     precision: Literal["float32", "float16", "bfloat16"] = "float32"
@@ -26,3 +30,7 @@ class ModelSettings(Section):
     """The memory bound of the cache in front of the model."""
     trust_remote_code: bool = False
     """Let a hub model run its own code on this machine."""
+
+    @property
+    def wants_multi_label(self) -> bool:
+        return self.label is not None if self.multi_label is None else self.multi_label

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from auditkit.attack.methods import NO_ATTACK, Method, method_named
 from auditkit.errors import InputError
+from auditkit.metrics.curves import PRESENT
 from auditkit.metrics.intervals import Bootstrap, average
 from auditkit.records.folder import INFO_FILE, RunData
 from auditkit.records.schema import ModelInfo, Record, RunInfo
@@ -161,10 +162,19 @@ class ScoredRun:
         return tuple(round(value, 5) for value in (*curves, *floor, *weights, *scores))
 
 
-def class_name(model: ModelInfo, index: int | None) -> str | None:
+def class_name(model: ModelInfo, index: int | tuple[int, ...] | None) -> str | None:
     if index is None or model.regression:
         return None
+    if isinstance(index, tuple):
+        return ", ".join(model.classes[at] for at in index) or "none"
     return model.classes[index] if 0 <= index < len(model.classes) else str(index)
+
+
+def predicted_name(model: ModelInfo, record: Record) -> str | None:
+    """A multi-label model predicts that the explained label is present, or that it is not."""
+    if not model.multi_label or record.probability is None:
+        return class_name(model, record.prediction)
+    return f"{'' if record.probability >= PRESENT else 'not '}{class_name(model, record.target)}"
 
 
 def is_tested(record: Record) -> bool:

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Literal
 
+from auditkit.metrics.curves import PRESENT
 from auditkit.metrics.intervals import Estimate
 from auditkit.records.schema import Record
 from auditkit.values import Value
 from auditkit.verdict.axes import AXES
-from auditkit.verdict.scores import ScoredRun, class_name
+from auditkit.verdict.scores import ScoredRun, predicted_name
 
 Dimension = Literal["class", "correctness", "length", "group"]
 # Beyond these, the smallest are pooled.
@@ -26,7 +27,11 @@ class Slice(Value):
 def correctness(record: Record) -> str | None:
     if record.label is None or record.prediction is None:
         return None
-    return "correct" if record.label == record.prediction else "misclassified"
+    if isinstance(record.label, tuple):
+        is_correct = (record.target in record.label) == ((record.probability or 0) >= PRESENT)
+    else:
+        is_correct = record.label == record.prediction
+    return "correct" if is_correct else "misclassified"
 
 
 def slices(scored: ScoredRun) -> list[Slice]:
@@ -34,7 +39,7 @@ def slices(scored: ScoredRun) -> list[Slice]:
     documents = [by_row[row] for row in sorted(by_row)]
     grouped = any(record.group is not None for record in documents)
     parts: dict[Dimension, dict[str, set[int]]] = {
-        "class": _by_value(documents, lambda record: class_name(scored.info.model, record.prediction)),
+        "class": _by_value(documents, lambda record: predicted_name(scored.info.model, record)),
         "correctness": _by_value(documents, correctness),
         "length": _by_length(documents),
         "group": _by_value(documents, lambda record: record.group or "(blank)") if grouped else {},

@@ -97,3 +97,62 @@ def test_a_bad_file_is_named(tmp_path, source, name, message):
     (tmp_path / "mine.py").write_text(source)
     with pytest.raises(InputError, match=message):
         gate_for(f"{tmp_path}/{name}")
+
+
+def scored(rows, names=("NEG", "POS")):
+    """As a pipeline answers with top_k=None: the highest score first."""
+    pairs = (sorted(zip(row, names, strict=True), reverse=True) for row in rows)
+    return [[{"label": label, "score": score} for score, label in own] for own in pairs]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        scored,
+        lambda rows: [row[0] for row in scored(rows)],
+        lambda rows: [row[:1] for row in scored(rows)],
+        lambda rows: [{"POS": positive, "NEG": negative} for negative, positive in rows],
+        lambda rows: [{"labels": ["POS", "NEG"], "scores": row[::-1].tolist(), "sequence": ""} for row in rows],
+    ],
+)
+@pytest.mark.parametrize("batch_size", [1, 32])
+def test_scores_may_come_with_their_labels(answer, batch_size):
+    gate = gate_for(lambda texts: answer(Linear()(texts)), batch_size=batch_size)
+    assert gate.model.classes == ["NEG", "POS"]
+    assert gate.predict(TEXTS) == pytest.approx(EXPECTED)
+    turned = gate_for(lambda texts: answer(Linear()(texts)), classes="pos,neg")
+    assert turned.predict(TEXTS) == pytest.approx(EXPECTED[:, ::-1])
+
+
+def test_the_probe_may_meet_only_one_of_two_labels():
+    gate = gate_for(lambda texts: [row[0] for row in scored(Linear({"dull": -3}, 1)(texts))])
+    assert gate.model.classes == ["not POS", "POS"]
+    assert gate.predict(TEXTS) == pytest.approx(Linear({"dull": -3}, 1)(TEXTS))
+
+
+def test_the_top_one_of_three_labels_is_never_enough():
+    def top(known):
+        return lambda texts: [{"label": known.get(text, "a"), "score": 0.8} for text in texts]
+
+    with pytest.raises(InputError, match="top_k=None"):
+        gate_for(top({"": "b", "not bad": "c"}))
+    with pytest.raises(ValueError, match="top_k=None"):
+        gate_for(top({"": "b", "good": "c"})).predict(TEXTS)
+
+
+def test_names_that_are_not_the_labels_are_refused_unless_those_are_numbers():
+    with pytest.raises(InputError, match=r"model\.classes must list those"):
+        gate_for(lambda texts: scored(Linear()(texts)), classes="good,bad")
+    gate = gate_for(lambda texts: scored(Linear()(texts), ("LABEL_0", "LABEL_1")), classes="bad,good")
+    assert (gate.model.classes, gate.predict(TEXTS)) == (["bad", "good"], pytest.approx(EXPECTED))
+
+
+@pytest.mark.parametrize("label", ["positive", 1, True, {"label": "positive"}])
+def test_a_model_of_only_labels_is_told_what_to_do(label):
+    with pytest.raises(InputError, match=r"predict_proba.*1 for the label and 0 elsewhere"):
+        gate_for(lambda texts: [label] * len(texts))
+
+
+def test_the_hash_is_that_of_the_first_release():
+    """Otherwise no stored run could be resumed."""
+    assert gate_for(Linear()).model.sha256 == "315e423be9b8fc42f54ae3b4ecab4cf5a218b15a57d8ecd3f358eca6c7e5a0d3"

@@ -24,12 +24,13 @@ class Eli5:
     def explain(self, task: Task) -> Explanation:
         if not any(unit.is_word and feature_of(unit.text) for unit in task.units):
             raise Skip(reasons.ELI5_NO_WORDS)
-        near = sample(task.document, self.settings.samples, len(task.gate.model.classes), task.seed)
+        model = task.gate.model
+        near = sample(task.document, self.settings.samples, 2 if model.multi_label else len(model.classes), task.seed)
         if not near.counts.any():
             raise Skip(reasons.ELI5_NO_SAMPLES)
         outputs = task.gate.corrupted(task.document, near.masks, "delete")
         scores = task.scores_of(outputs)
-        refit = _ridge(near) if task.mode == "regression" else _logistic(task, near, outputs)
+        refit = _ridge(near) if task.mode == "regression" else _logistic(task, near, *task.as_choice(outputs))
         explanation = Explanation(refit.weights) if isinstance(refit, _Logistic) else refit(scores)
         return replace(explanation, samples=Samples(near.masks, scores, "delete", refit, drawn=True))
 
@@ -87,16 +88,16 @@ class _Logistic:
         return others / others.sum(axis=1, keepdims=True)
 
 
-def _logistic(task: Task, near: Neighbourhood, outputs: Floats) -> _Logistic:
+def _logistic(task: Task, near: Neighbourhood, outputs: Floats, target: int) -> _Logistic:
     mass = _mass(near, outputs)
     seen = np.flatnonzero(mass.any(axis=1))
     if len(seen) < 2:
         raise Skip(reasons.ELI5_ONE_CLASS)
-    if task.target not in seen:
+    if target not in seen:
         raise Skip(reasons.ELI5_CLASS_ABSENT)
     design = np.column_stack([near.counts, np.ones(len(outputs))])
     sign = -1.0 if task.mode == "counterfactual" else 1.0
-    return _Logistic(near, outputs, design, seen, fit(design, mass[seen]), task.target, sign)
+    return _Logistic(near, outputs, design, seen, fit(design, mass[seen]), target, sign)
 
 
 def _mass(near: Neighbourhood, outputs: Floats) -> Floats:

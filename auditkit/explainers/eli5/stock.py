@@ -33,9 +33,10 @@ class StockEli5:
         if not any(unit.is_word for unit in task.units):
             raise Skip(reasons.ELI5_NO_WORDS)
         explainer = _fit(task, self.settings.samples)
-        if task.target not in explainer.clf_.classes_:
+        _, target = task.as_choice(task.output[None])
+        if target not in explainer.clf_.classes_:
             raise Skip(reasons.ELI5_CLASS_ABSENT)
-        (answer,) = explainer.explain_prediction(targets=[task.target]).targets
+        (answer,) = explainer.explain_prediction(targets=[target]).targets
         scores = {name: float(value) for name, value in explainer.metrics_.items() if np.isfinite(value)}
         return Explanation(task.orient(_highlighting(task.document, answer)), details=scores)
 
@@ -43,7 +44,8 @@ class StockEli5:
 def _fit(task: Task, samples: int) -> TextExplainer:
     def classify(texts: list[str]) -> Floats:
         # eli5 draws labels with NumPy, which refuses probabilities that a model has rounded.
-        rows = task.predict([fields_of(task.document, text) for text in texts]).astype(float).clip(0)
+        rows, _ = task.as_choice(task.predict([fields_of(task.document, text) for text in texts]))
+        rows = rows.astype(float).clip(0)
         return rows / rows.sum(axis=1, keepdims=True)
 
     explainer = TextExplainer(n_samples=samples, random_state=task.seed)
