@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import islice
 
-from auditkit.data.rationales import read_rationales
-from auditkit.data.table import InputTable, as_text, listed, name_key
+from auditkit.data.sample import Sample
+from auditkit.data.table import InputTable, listed, name_key
+from auditkit.document import count_words
 from auditkit.errors import InputError
 from auditkit.settings.data import DataSettings
 
@@ -32,7 +32,6 @@ _PAIRS = (
     ("question1", "question2"),
     ("question", "sentence"),
 )
-_SAMPLE = 100
 _HEADER_FIX = "give the header's row with --set data.header_row=N, or data.header_row=0 if it has none."
 
 
@@ -47,6 +46,8 @@ class Columns:
     group: int | None
     extra: dict[str, int]
     notices: list[str]
+    # Those of `text` and `pair` that hold lists of tokens.
+    tokenised: frozenset[int] = frozenset()
 
 
 def known_names(settings: DataSettings) -> tuple[set[str], set[str]]:
@@ -67,7 +68,7 @@ def find_columns(table: InputTable, settings: DataSettings, name: str) -> Column
     label = finder.given(settings.label_column, "--label-column ")
     rationale = finder.given(settings.rationale_column, "--set data.rationale_column=")
     group = finder.given(settings.group_column, "--set data.group_column=")
-    taken = {text, pair, label, rationale, *extra.values()}
+    taken = {text, pair, label, rationale, *extra.values(), *table.choices, *table.marks}
     if text is not None and str(settings.text_column).isdecimal():
         finder.check_header()
     if text is None and (found := finder.pair(taken - {pair})):
@@ -76,12 +77,16 @@ def find_columns(table: InputTable, settings: DataSettings, name: str) -> Column
         text = finder.text(taken)
     taken |= {text, pair}
     if settings.label_column is None:
-        label = finder.obvious(_LABELS, taken, "labels", "--label-column NAME, or --label-column none")
+        label = finder.label(taken)
+    marks = list(table.marks)
+    if label is not None and finder.sample.holds_spans(label):
+        marks, label = [*marks, label], None
     if settings.rationale_column is None:
-        rationale = finder.obvious(_RATIONALES, taken, "rationales", "--set data.rationale_column=NAME")
+        rationale = finder.rationale(taken, marks)
     if rationale is not None and not finder.holds_rationales(rationale, text, settings.rationale_column is not None):
         rationale = None
-    return Columns(text, pair, label, rationale, group, extra, finder.notices)
+    tokenised = frozenset(at for at in (text, pair) if at is not None and finder.sample.holds_tokens(at))
+    return Columns(text, pair, label, rationale, group, extra, finder.notices, tokenised)
 
 
 class _Finder:
@@ -91,8 +96,8 @@ class _Finder:
         # A nested column, such as data.text, goes by its last part.
         self.keys = [name_key(column.rstrip(".").rpartition(".")[2]) for column in self.names]
         self.notices: list[str] = []
-        self.sample = [cells for cells, _ in islice(table.read(range(len(self.names))), _SAMPLE)]
-        if not self.sample or not self.names:
+        self.sample = Sample(table)
+        if not self.sample.rows or not self.names:
             hint = " If its one row is a document, use --set data.header_row=0." if table.header_guessed else ""
             raise InputError(f"{name} has no data rows.{hint}")
 
@@ -124,7 +129,7 @@ class _Finder:
         for group in groups:
             matches = [at for at, key in enumerate(self.keys) if key in group and at not in taken]
             # Where "text" holds an object, the texts are in one of its nested columns.
-            matches = [at for at in matches if not isinstance(self.sample[0][at], dict)]
+            matches = [at for at in matches if not self.sample.holds_objects(at, but_labels=groups is _LABELS)]
             matches = [at for at in matches if "." not in self.names[at]] or matches
             if len(matches) == 1:
                 return matches[0]
@@ -134,6 +139,34 @@ class _Finder:
                     f"Choose with {fix}."
                 )
         return None
+
+    def label(self, taken: Collection[int | None]) -> int | None:
+        fix = "--label-column NAME, or --label-column none"
+        questions = self.table.choices
+        if not questions:
+            found = self.obvious(_LABELS, taken, "labels", fix)
+            if found is None and (self.table.marks or "annotator" in self.names):
+                self.notices.append(f"No column of {self.name} is read as labels. --label-column names one.")
+            return found
+        others = [at for at in range(len(self.names)) if at not in questions]
+        found = questions[0] if len(questions) == 1 else self.obvious(_LABELS, others, "labels", fix)
+        if found is None:
+            names = listed(self.names[at] for at in questions)
+            raise InputError(f"In {self.name}, each of {names} could hold the labels. Choose with {fix}.")
+        self.notices.append(f"The labels are the annotators' answers under {self.names[found]!r}, by majority.")
+        return found
+
+    def rationale(self, taken: Collection[int | None], marks: list[int]) -> int | None:
+        """`marks` hold spans. They may mark names and not reasons, so the reader is told."""
+        found = self.obvious(_RATIONALES, set(taken) - set(marks), "rationales", "--set data.rationale_column=NAME")
+        if found is not None or not marks:
+            return found
+        names = listed(self.names[at] for at in marks)
+        if len(marks) > 1:
+            self.notices.append(f"The spans under {names} are not read; data.rationale_column chooses one.")
+            return None
+        self.notices.append(f"The spans under {names} are read as rationales; data.rationale_column=none ignores them.")
+        return marks[0]
 
     def pair(self, taken: Collection[int | None]) -> tuple[int, int] | None:
         free = {key for at, key in enumerate(self.keys) if at not in taken}
@@ -149,10 +182,15 @@ class _Finder:
 
     def text(self, taken: Collection[int | None]) -> int:
         found = self.obvious(_TEXTS, taken, "texts", "--text-column NAME")
+        free = [at for at in range(len(self.names)) if at not in taken and at != found]
         if found is not None:
+            if self.table.header_guessed and self._name_may_be_label(found, free):
+                raise self._may_be_a_document(" If it is the header, name the texts' column with --text-column.")
             return found
-        free = [at for at in range(len(self.names)) if at not in taken]
-        prose = [at for at in free if self._is_prose(at)]
+        lists = [at for at in free if self.sample.holds_tokens(at)]
+        # Tags are lists of strings too.
+        lists = [at for at in lists if self.keys[at].endswith(("tokens", "words"))] or lists
+        prose = [at for at in free if self.sample.is_prose(at)] or lists
         if len(prose) == 1 and not (self.table.header_guessed and self._header_may_be_data(prose[0])):
             self.notices.append(f"The texts are taken from {self.names[prose[0]]!r}, the only column of sentences.")
             return prose[0]
@@ -167,37 +205,40 @@ class _Finder:
         if self.table.header_guessed and any(
             " " in name and self._header_may_be_data(at) for at, name in enumerate(self.names)
         ):
-            raise InputError(f"The first row of {self.name}, {listed(self.names)}, may be a document: {_HEADER_FIX}")
+            raise self._may_be_a_document()
 
     def holds_rationales(self, column: int, text: int, required: bool) -> bool:
         """A column called "rationale" may hold prose. It is then ignored, or every row would be skipped."""
-        filled = [cells for cells in self.sample if as_text(cells[column])]
-        if not filled or any(_fits(cells[column], cells[text]) for cells in filled):
+        if self.sample.holds_rationales(column, text):
             return True
         fault = (
             f"The column {self.names[column]!r} of {self.name} holds neither 0/1 masks with one number for each word "
-            'between spaces, nor lists of {"start": …, "end": …}'
+            'between spaces, nor lists of {"start": …, "end": …} that fit the texts'
         )
         if required:
             raise InputError(f"{fault}. Correct it, or use --set data.rationale_column=none.")
         self.notices.append(f"{fault}, so it is not read.")
         return False
 
-    def _is_prose(self, column: int) -> bool:
-        texts = [cell for cells in self.sample if isinstance(cell := cells[column], str) and cell.strip()]
-        sentences = [text for text in texts if len(re.findall(r"[^\W\d_]+", text[:200])) >= 3 and " " in text]
-        return 2 * len(sentences) > len(texts)
+    def _may_be_a_document(self, otherwise: str = "") -> InputError:
+        row = listed(self.names)
+        return InputError(f"The first row of {self.name}, {row}, may be a document: {_HEADER_FIX}{otherwise}")
+
+    def _name_may_be_label(self, named: int, free: Sequence[int]) -> bool:
+        """A class may be called "feedback" or "review". Its column then holds labels, and another one the texts."""
+        sample = self.sample
+        longer = [] if sample.has_words(named, 3) else [at for at in free if sample.has_words(at, 2)]
+        if longer and sample.has(named, self.names[named]):
+            return True
+        words = {at: count_words(self.names[at]) for at in longer}
+        is_text = any(count > 2 or (count == 2 and sample.has_words(at, 3)) for at, count in words.items())
+        return is_text and self.keys[named] != "text" and not self._known_others()
 
     def _header_may_be_data(self, text: int) -> bool:
-        if any(key in group for group in (*_LABELS, {"id"}) for key in self.keys):
-            return False
-        repeated = any(as_text(cell) == name for cells in self.sample for cell, name in zip(cells, self.names))  # noqa: B905
+        if known := self._known_others():
+            return any(self.sample.has(at, self.names[at]) for at in known)
+        repeated = any(self.sample.has(at, name) for at, name in enumerate(self.names))
         return repeated or not re.fullmatch(r"\w+", self.names[text])
 
-
-def _fits(rationale: object, text: object) -> bool:
-    try:
-        read_rationales(rationale, str(text))
-    except ValueError:
-        return False
-    return True
+    def _known_others(self) -> list[int]:
+        return [at for at, key in enumerate(self.keys) if any(key in group for group in (*_LABELS, {"id"}))]

@@ -4,13 +4,14 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from auditkit.data.cells import NO_SINGLE_LABEL, REJECTED
 from auditkit.data.source import Source
 from auditkit.data.table import listed
 from auditkit.errors import InputError
 
 _SHORT_FORMS = {"neg": "negative", "neu": "neutral", "pos": "positive"}
 # How R, SQL, pandas and spreadsheets write a missing value. One that names a class is that class.
-_MISSING = {"na", "n/a", "#n/a", "nan", "null", "<na>", "\\n"}
+_MISSING = {"na", "n/a", "#n/a", "nan", "null", "<na>", "\\n", NO_SINGLE_LABEL, REJECTED}
 _WHOLE = re.compile(r"([+-]?\d{1,9})(?:[.,]0+)?(?:e\+?0+)?")
 _PLACEHOLDER = re.compile(r"(?:label |class )?(\d+)")
 

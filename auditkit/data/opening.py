@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from auditkit.data.annotations import with_answers
 from auditkit.data.columns import find_columns
 from auditkit.data.formats import SUFFIXES, read_file, suffix_of
 from auditkit.data.formats.objects import read_dataset, read_object
@@ -39,6 +40,7 @@ def open_source(settings: DataSettings, table: object | None = None) -> Source:
 
 
 def _source(name: str, origin: str, table: InputTable, settings: DataSettings) -> Source:
+    table = with_answers(table)
     columns = find_columns(table, settings, repr(name))
     class_names = None if columns.label is None else table.class_names.get(table.columns[columns.label])
     return Source(name, origin, table, columns, class_names=class_names, label_map=settings.label_map)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from auditkit import reasons
 from auditkit.data import limits
+from auditkit.data.cells import joined, label_of
 from auditkit.data.columns import Columns
 from auditkit.data.rationales import Rationales, read_rationales
 from auditkit.data.table import InputTable, as_text
@@ -74,16 +75,21 @@ class Source:
 
     def _row(self, index: int, cells: Sequence[object], problem: str | None) -> Row:
         text_cell, pair_cell, label_cell, rationale_cell, group_cell, *extra = cells
+        columns = self.columns
+        text_cell, tokens = joined(text_cell) if columns.text in columns.tokenised else (text_cell, None)
+        pair_cell = joined(pair_cell)[0] if columns.pair in columns.tokenised else pair_cell
         text, fault = self._text(text_cell)
-        pair, pair_fault = (None, None) if self.columns.pair is None else self._text(pair_cell)
+        pair, pair_fault = (None, None) if columns.pair is None else self._text(pair_cell)
         problem = problem or fault or pair_fault
         rationales: Rationales = ()
         if rationale_cell is not None and problem is None:
             try:
-                rationales = read_rationales(rationale_cell, text)
+                # A span may take in the spaces at the text's end.
+                uncut = text_cell if isinstance(text_cell, str) and not self.clean else text
+                rationales = read_rationales(rationale_cell, uncut, tokens)
             except ValueError:
                 problem = reasons.BAD_RATIONALE
-        label = as_text(label_cell)
+        label = label_of(label_cell)
         # The hub's mark for a withheld label.
         if label == "-1" and self.class_names and label not in self.class_names:
             label = None

@@ -24,6 +24,9 @@ class InputTable:
     # True if we chose the header row ourselves, so that it might really be the first document.
     header_guessed: bool = False
     notices: Sequence[str] = ()
+    # In an annotation tool's export: the columns of the questions that were answered with a class, and with spans.
+    choices: Sequence[int] = ()
+    marks: Sequence[int] = ()
 
 
 def table_of_items(items: Callable[[], Iterable[object]], name: str) -> InputTable:

@@ -1,6 +1,5 @@
 """Attributions in the shapes that other tools give them, as one weight per unit."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -12,12 +11,10 @@ from auditkit import reasons
 from auditkit.arrays import Floats
 from auditkit.document import Document, cut_units
 from auditkit.errors import Skip
+from auditkit.explainers.alignment import Span, locate_tokens
 from auditkit.explainers.base import Explainer, Explanation
 from auditkit.explainers.task import Task
 
-_Span = tuple[int, int, float]
-_SPECIAL_TOKEN = regex.compile(r"\[(?:CLS|SEP|PAD)\]|</?s>|<pad>|<\|endoftext\|>")
-_PIECE_MARK = regex.compile(r"^(?:##(?=.)|[Ġ▁Ċ]+)")
 _FORMS = "one number per unit, (word, weight) pairs, or (start, end, weight) spans"
 
 
@@ -54,7 +51,7 @@ def unit_weights(document: Document, answer: Any) -> Floats:
     if shapes == {("n",)}:
         weights = _by_position(document, [item[0] for item in items])
     elif shapes == {("s", "n")}:
-        spans = None if isinstance(answer, Mapping) else _locate_tokens(document.text, items)
+        spans = None if isinstance(answer, Mapping) else locate_tokens(document.text, items)
         weights = _by_word(document, items) if spans is None else _by_span(document, spans)
     elif shapes == {("n", "n", "n")}:
         weights = _by_span(document, items)
@@ -88,7 +85,7 @@ def _by_position(document: Document, numbers: list[float]) -> Floats:
     return _by_span(document, [(*chunk, number) for chunk, number in zip(chunks, numbers, strict=True)])
 
 
-def _by_span(document: Document, spans: Sequence[_Span]) -> Floats:
+def _by_span(document: Document, spans: Sequence[Span]) -> Floats:
     """A span's weight is shared among the words that it touches, or, without any, among its punctuation."""
     weights = np.zeros(len(document))
     for start, end, weight in spans:
@@ -121,25 +118,3 @@ def _by_word(document: Document, pairs: list[tuple[str, float]]) -> Floats:
             raise ValueError(f"The explanation weighs {word!r}, which is not in the text.")
         spans += [(*match.span(), weight) for match in found if match[0] == word or match[0] not in exact]
     return _by_span(document, spans)
-
-
-def _locate_tokens(text: str, tokens: list[tuple[str, float]]) -> list[_Span] | None:
-    """The spans of tokens that spell the whole text in order, but for case, accents and spaces; else None."""
-    folded = [(char, index) for index, original in enumerate(text) for char in _fold(original)]
-    spelling = "".join(char for char, _ in folded)
-    spans, cursor = [], 0
-    for token, weight in tokens:
-        piece = _fold(token)
-        if not spelling.startswith(piece, cursor):
-            piece = "" if _SPECIAL_TOKEN.fullmatch(token) else _fold(_PIECE_MARK.sub("", token))
-        if not spelling.startswith(piece, cursor):
-            return None
-        if piece:
-            spans.append((folded[cursor][1], folded[cursor + len(piece) - 1][1] + 1, weight))
-        cursor += len(piece)
-    return spans if cursor == len(spelling) else None
-
-
-def _fold(text: str) -> str:
-    decomposed = unicodedata.normalize("NFD", text.casefold())
-    return "".join(char for char in decomposed if not char.isspace() and unicodedata.category(char) != "Mn")

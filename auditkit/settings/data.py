@@ -54,7 +54,9 @@ class DataSettings(Section):
     encoding: str | None = None
     """A text file's encoding. Default: UTF-8, UTF-16, UTF-32 or Windows-1252, whichever it is."""
     delimiter: str | None = None
-    """The character between cells, or "tab". Default: comma, semicolon, tab or bar, whichever it is."""
+    """The character between cells, "tab" or "none". Default: comma, semicolon, tab or bar, whichever it is."""
+    quoted: bool | None = None
+    """Whether quotes enclose cells, or are text like any other. Default: whichever fits the file."""
     header_row: NonNegativeInt | None = None
     """The row, from 1, that names the columns; 0 if none does. Default: the first row under any title."""
     sheet: str | None = None

@@ -103,7 +103,12 @@ def test_what_the_csv_module_writes_is_read_back(saved, texts, delimiter, width)
     buffer = io.StringIO()
     rows = [["text", "label"], *([text, "1"] for text in texts)]
     csv.writer(buffer, delimiter=delimiter).writerows(row[:width] for row in rows)
-    assert [row.text for row in saved("any.csv", buffer.getvalue()).rows()] == texts
+    source = saved("any.csv", buffer.getvalue())
+    # A text with both the delimiter and a line break can look like two whole rows.
+    if any("data.quoted=true" in notice for notice in source.notices):
+        assert any(delimiter in text and "\n" in text for text in texts)
+        source = saved("any.csv", buffer.getvalue(), quoted=True)
+    assert [row.text for row in source.rows()] == texts
 
 
 def test_json_on_one_long_line_keeps_its_strings_whole(saved):

@@ -1,11 +1,17 @@
+from functools import cache
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from toys import tiny_tokenizer
 
 from auditkit.document import Document
 from auditkit.errors import Skip
 from auditkit.explainers.answers import unit_weights
 
 DOCUMENT = Document.of("Naïve film, good film")
+_tokenizer = cache(tiny_tokenizer)
 
 
 @pytest.mark.parametrize(
@@ -47,3 +53,44 @@ def test_an_answer_that_does_not_fit_is_never_padded_with_zeros(answer, message)
 def test_an_empty_answer_is_a_skip(answer):
     with pytest.raises(Skip, match="empty"):
         unit_weights(DOCUMENT, answer)
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens", "expected"),
+    [
+        ("a 😡 film", "[CLS] a [UNK] film [SEP]", [2, 3, 4]),
+        ("ẞxa ẞy a", "[UNK] [UNK] a", [1, 2, 3]),
+        ("好看 film", "[UNK] [UNK] film", [1, 2, 3]),
+        ("so 😡!", "▁so ▁ <unk> !", [1, 3, 4]),
+        ("say [UNK] now", "say [UNK] now", [1, 0, 2, 0, 3]),
+        ("a café", "<s> a ĠcafÃ© </s>", [2, 3]),
+        ("café 😡 it’s", "caf Ã © ĠðŁĺ ¡ Ġit âĢ Ļ s", [6, 9, 30]),
+        ("a é b", "▁a ▁ <0xC3> <0xA9> ▁b", [1, 7, 5]),
+        ("ﬁne… so\u00adon", "▁fine ... ▁soon", [1, 2, 3]),
+        ("unwell now", "un@@ well now</w>", [3, 3]),
+        ("so so long", "[CLS] so so [SEP]", [2, 3, 0]),
+    ],
+)
+def test_a_tokenizers_pieces_are_found_in_the_text(text, tokens, expected):
+    answer = [(token, number) for number, token in enumerate(tokens.split(), 1)]
+    assert unit_weights(Document.of(text), answer).tolist() == expected
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "gpt2"])
+@given(
+    st.lists(st.sampled_from(["good", "café", "😡", "好", "Ünï", "it’s", "film,", "Привет"]), min_size=1, max_size=8)
+)
+def test_real_tokens_land_where_their_offsets_say(kind, words):
+    document = Document.of(" ".join(words))
+    encoding = _tokenizer(kind).backend_tokenizer.encode(document.text)
+    pieces = list(zip(encoding.tokens, encoding.offsets, strict=True))
+    weighed = [
+        (token, span, 2.0**at * bool(document.text[slice(*span)].strip())) for at, (token, span) in enumerate(pieces)
+    ]
+    by_offsets = unit_weights(document, [(*span, weight) for _, span, weight in weighed])
+    assert unit_weights(document, [(token, weight) for token, _, weight in weighed]) == pytest.approx(by_offsets)
+
+
+def test_an_unknown_token_stands_for_one_word_at_most():
+    with pytest.raises(ValueError, match="not in the text"):
+        unit_weights(DOCUMENT, [("[UNK]", 1), ("good", 2), ("film", 3)])

@@ -5,11 +5,12 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from auditkit.data.formats.delimited import read_delimited, read_lines
 from auditkit.data.formats.file import File
 from auditkit.data.formats.json_rows import read_json
+from auditkit.data.formats.lines import read_text
 from auditkit.data.formats.parquet import read_parquet
 from auditkit.data.formats.workbook import read_workbook
 from auditkit.data.table import Cells, InputTable
@@ -17,11 +18,11 @@ from auditkit.errors import InputError, describe
 from auditkit.settings.data import DataSettings
 
 _READERS: dict[str, Callable[[File, DataSettings], InputTable]] = {
-    **dict.fromkeys((".csv", ".tsv", ".tab"), read_delimited),
+    **dict.fromkeys((".csv", ".tsv", ".tab"), partial(read_text, tabular=True)),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), read_json),
     **dict.fromkeys((".parquet", ".pq"), read_parquet),
     **dict.fromkeys((".xlsx", ".xlsm"), read_workbook),
-    ".txt": read_lines,
+    ".txt": partial(read_text, tabular=False),
 }
 SUFFIXES = tuple(_READERS)
 
@@ -40,7 +41,7 @@ def read_file(path: Path, settings: DataSettings) -> InputTable:
         reader = _READERS.get(suffix_of(path))
         if reader is None:
             raise InputError(f"The format of {name} is not known. Save it as one of {', '.join(SUFFIXES)}, or .gz.")
-        if settings.split and reader is not read_json:
+        if settings.split and reader in (read_parquet, read_workbook):
             raise InputError(f"{path.name!r} has no splits. Drop --split.")
         table = reader(File(path, settings.encoding), settings)
 

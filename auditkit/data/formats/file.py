@@ -5,15 +5,18 @@ import io
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import IO, cast
 
 from auditkit.data import limits
+from auditkit.data.formats.encoding import SAMPLE_BYTES, find_encoding
+from auditkit.data.formats.fence import fenced_lines
 from auditkit.errors import InputError
 
-# Single-byte encodings cannot be told apart reliably, so any other is named by the user.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-_SAMPLE_BYTES = 8 * 2**20
+_GLIMPSE = 2**16
+# Where a byte could not be decoded.
+_ESCAPED = re.compile("[\udc80-\udcff]")
 
 
 class File:
@@ -35,10 +38,32 @@ class File:
 
     def pieces(self, size: int) -> Iterator[str]:
         """The lines, each ending in "\\n" however the file ends them; a longer one comes in pieces of `size`."""
-        with self.bytes() as raw, io.TextIOWrapper(raw, self.encoding) as stream:
+        fenced = self._fenced
+        for number, piece, _ in self._numbered(size):
+            # What stands around a code block is left blank, so that the lines keep their numbers.
+            yield piece if fenced is None or number in fenced else "\n" * piece.endswith("\n")
+
+    def head(self, count: int) -> list[str]:
+        """The first lines that are not blank, stripped, and each cut to a length that is quick to search."""
+        fenced, numbered = self._fenced, self._numbered(_GLIMPSE)
+        lines = (piece.strip() for number, piece, starts in numbered if starts and (not fenced or number in fenced))
+        return list(islice(filter(None, lines), count))
+
+    def _numbered(self, size: int) -> Iterator[tuple[int, str, bool]]:
+        """Each piece with the number of its line, and whether it starts that line."""
+        number, starts = 1, True
+        with self.bytes() as raw, io.TextIOWrapper(raw, self.encoding, "surrogateescape") as stream:
             while piece := stream.readline(size):
+                if not piece.isascii() and (bad := _ESCAPED.search(piece)):
+                    raise InputError(
+                        f"Line {number:,} of {self.name} has the byte {ord(bad[0]) - 0xDC00:#x}, which is not "
+                        f"{self.encoding}. Correct it and save the file as UTF-8, or name the file's encoding, as in "
+                        "--set data.encoding=cp1252."
+                    )
                 # Any line may start with a byte-order mark, since files get joined end to end.
-                yield piece.removeprefix("\ufeff")
+                yield number, piece.removeprefix("\ufeff"), starts
+                starts = piece.endswith("\n")
+                number += starts
 
     def lines(self) -> Iterator[str]:
         for number, line in enumerate(self.pieces(limits.CELL_CHARACTERS + 2), 1):
@@ -63,29 +88,21 @@ class File:
                 raise InputError(
                     f"Unknown encoding {self._given_encoding!r}. Give data.encoding one such as utf-8 or cp1252."
                 ) from None
-        import chardet
-
         with self.bytes() as stream:
-            sample = stream.read(_SAMPLE_BYTES)
-        found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, compat_names=False)
-        if found["encoding"] == "cp1252" and _is_another_script(sample):
-            raise InputError(
-                f"{self.name} is neither Unicode nor Western European. Save it as UTF-8, or name its encoding, "
-                "as in --set data.encoding=cp1251 (Cyrillic) or gb18030 (Chinese)."
-            )
-        return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
+            return find_encoding(stream.read(SAMPLE_BYTES), self.name)
+
+    @cached_property
+    def _fenced(self) -> range | None:
+        return fenced_lines((piece for _, piece, starts in self._numbered(_GLIMPSE) if starts), self.name)
 
     @property
     def notices(self) -> list[str]:
-        if self._given_encoding or self.encoding != "cp1252":
-            return []
-        return [
-            f"{self.name} is not Unicode, and is read as Windows-1252. If its texts look garbled, set data.encoding."
-        ]
-
-
-def _is_another_script(sample: bytes) -> bool:
-    """Western accents stand alone among ASCII letters, while Cyrillic or Chinese words are runs of high bytes."""
-    # Not left to chardet: given more encodings, it still calls an English file with some Russian rows Windows-1252.
-    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample)]
-    return 2 * sum(run for run in runs if run >= 4) > sum(runs)
+        notices = []
+        if not self._given_encoding and self.encoding == "cp1252":
+            notices.append(
+                f"{self.name} is not Unicode, and is read as Windows-1252. "
+                "If its texts look garbled, set data.encoding."
+            )
+        if lines := self._fenced:
+            notices.append(f"Of {self.name}, the Markdown code block is read: lines {lines[0]:,} to {lines[-1]:,}.")
+        return notices

@@ -1,5 +1,6 @@
 """Rows of cells as a spreadsheet has them: perhaps a title, then a header, then data with blank rows between."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -88,7 +89,7 @@ def table_of_grid(
         heading = next(islice(rows, header.number - 1, None)) if header.number else None
         for row in rows:
             # Files that were joined end to end repeat their header.
-            if _extent(row) and (row != heading or width == 1):
+            if _extent(row) and (row != heading or width == 1) and not _is_rule(row):
                 problem = reasons.EXTRA_CELLS if len(row) > width and _extent(row) > width else None
                 yield [row[at] if at < len(row) else None for at in positions], problem
 
@@ -104,6 +105,14 @@ def _extent(row: Sequence[object]) -> int:
     while extent and as_text(row[extent - 1]) is None:
         extent -= 1
     return extent
+
+
+def _is_rule(row: Sequence[object]) -> bool:
+    """The dashes under the header of a Markdown table."""
+    if not any(isinstance(cell, str) and "--" in cell for cell in row[:2]):
+        return False
+    filled = [cell for cell in map(as_text, row) if cell]
+    return len(filled) > 1 and all(re.fullmatch(":?--+:?", cell) for cell in filled)
 
 
 def _keys(row: Sequence[object]) -> set[str]:

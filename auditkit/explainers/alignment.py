@@ -1,0 +1,90 @@
+"""A tokenizer's pieces, found again in the text that they came from."""
+
+import codecs
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+import regex
+
+Span = tuple[int, int, float]
+Tokens = Sequence[tuple[str, float]]
+
+_UNKNOWN = regex.compile(r"\[UNK\]|<unk>", regex.IGNORECASE)
+_SPECIAL = regex.compile(r"\[[A-Z]+\]|<[^<>\s]+>")
+_END = regex.compile(r"\[SEP\]|</s>|<eos>|<sep>")
+_PIECE_MARK = regex.compile(r"^(?:##(?=.)|[Ġ▁Ċ]+)|(?<=.)(?:</w>|@@)$")
+_DROPPED = ("Mn", "Cf", "Cc")
+# SentencePiece spells a character outside its vocabulary byte by byte.
+_BYTE = regex.compile(r"<0x([0-9A-F]{2})>")
+# Byte-level tokenizers show a printable byte as itself, and the others in order as the characters from U+0100 on.
+_PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+_BYTE_OF = {chr(byte): byte for byte in _PRINTABLE} | {
+    chr(0x100 + number): byte for number, byte in enumerate(sorted(set(range(0x100)) - set(_PRINTABLE)))
+}
+
+
+def locate_tokens(text: str, tokens: Tokens) -> list[Span] | None:
+    """The spans of tokens that spell the text in order, but for case, accents and spaces; else None.
+
+    They may stop early if the last is an end mark, since the tokenizer has then cut the text.
+    """
+    folded = [(char, index) for index, original in enumerate(text) for char in _fold(original)]
+    spelling, places = "".join(char for char, _ in folded), [index for _, index in folded]
+    # An unknown token stands for one word at most.
+    breaks = [at > 0 and any(map(str.isspace, text[places[at - 1] : index])) for at, index in enumerate(places)]
+    is_cut = any(_END.fullmatch(token) for token, _ in tokens[-1:])
+    readings = [list(_decoded(tokens, byte_level)) for byte_level in (False, True)]
+    for whole, pieces in ((whole, pieces) for whole in (True, not is_cut) for pieces in readings):
+        if ends := _ends(spelling, breaks, [piece for piece, _ in pieces], whole):
+            cuts = zip([0, *ends], ends, pieces, strict=False)
+            return [(places[start], places[end - 1] + 1, weight) for start, end, (_, weight) in cuts if start < end]
+    return None
+
+
+def _decoded(tokens: Tokens, byte_level: bool) -> Iterator[tuple[str, float]]:
+    """The tokens as text. One that holds only part of a character adds its weight to the token that completes it."""
+    decoder, carried = codecs.getincrementaldecoder("utf-8")("replace"), 0.0
+    for token, weight in tokens:
+        if byte := _BYTE.fullmatch(token):
+            token = decoder.decode(bytes.fromhex(byte[1]))
+        elif byte_level and _BYTE_OF.keys() >= set(token):
+            token = decoder.decode(bytes(map(_BYTE_OF.__getitem__, token)))
+        carried += weight
+        if token.strip() or not decoder.getstate()[0]:
+            yield token, carried
+            carried = 0.0
+
+
+def _ends(spelling: str, breaks: list[bool], pieces: list[str], whole: bool) -> list[int] | None:
+    """Where each piece ends. An unknown one could end at several places, so all are followed until one is left."""
+    # For each piece: the places where it can end, and where it then starts.
+    steps: list[dict[int, int]] = [{0: 0}]
+    for piece in pieces:
+        starts, step = sorted(steps[-1]), dict[int, int]()
+        spelt = [_fold(piece), "" if _SPECIAL.fullmatch(piece) else _fold(_PIECE_MARK.sub("", piece))]
+        for start, following in zip(starts, [*starts[1:], len(spelling)], strict=True):
+            if spelling.startswith(spelt[0], start) or not _UNKNOWN.fullmatch(piece):
+                matched = next((each for each in spelt if spelling.startswith(each, start)), None)
+                step.update({} if matched is None else {start + len(matched): start})
+                continue
+            # It may stand for a character that folding drops.
+            step.setdefault(start, start)
+            for end in range(start + 1, following + 1):
+                step[end] = start
+                if end < len(spelling) and breaks[end]:
+                    break
+        if not step:
+            return None
+        steps.append(step)
+    ends = [len(spelling) if whole else max(steps[-1])]
+    if ends[0] not in steps[-1] or not ends[0]:
+        return None
+    for step in steps[:1:-1]:
+        ends.append(step[ends[-1]])
+    return ends[::-1]
+
+
+def _fold(text: str) -> str:
+    """Without what tokenizers change or drop."""
+    decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
+    return "".join(each for each in decomposed if not each.isspace() and unicodedata.category(each) not in _DROPPED)

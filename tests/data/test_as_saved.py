@@ -1,0 +1,208 @@
+"""Text files whose name, quotes or encoding would mislead a plain reader."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+from auditkit.errors import InputError
+
+ROWS = [("win a prize, now", "spam"), ('lunch at "noon" today?', "ham"), ("claim your free gift", "spam")]
+CSV = 'text,label\n"win a prize, now",spam\n"lunch at ""noon"" today?",ham\nclaim your free gift,spam\n'
+RECORDS = [{"text": text, "label": label, "mask": [0] * 9} for text, label in ROWS]
+LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
+
+
+def each(shape, rows=ROWS):
+    return "".join(shape.format(text=text, label=label) + "\n" for text, label in rows)
+
+
+def read(source):
+    return [(row.text, row.label) for row in source.rows()]
+
+
+def texts(source):
+    return [row.text for row in source.rows()]
+
+
+TABLES = {
+    "fasttext.txt": each("__label__{label} {text}"),
+    "fasttext last.txt": each("{text}\t__label__{label}"),
+    "fasttext comma.csv": each("__label__{label} , {text}"),
+    "doccano.txt": '"__label__spam win a prize, now "\n"__label__ham lunch at ""noon"" today? __comment__odd"\n'
+    "__label__spam claim your free gift \n",
+    "lines.txt": LINES,
+    "lines.csv": LINES,
+    "list.txt": json.dumps(RECORDS),
+    "indented.txt": json.dumps(RECORDS, indent=2),
+    "fence.csv": f"```csv\n{CSV}```\n",
+    "bare fence.txt": f"```\n{CSV}```",
+    "chat.csv": f'Sure, here is the "data":\n\n```csv\n{CSV}```\n\nLet me know, if you need more.\n',
+    "cut short.csv": f"```csv\n{CSV}",
+    "fence.json": f"Here it is:\n~~~json\n{json.dumps(RECORDS, indent=1)}\n~~~\n",
+    "fence lines.txt": f"```jsonl\r\n{LINES}```\r\n",
+    "markdown table.txt": "| text | label |\n|:---|---|\n" + each("| {text} | {label} |"),
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_table_is_read_as_the_table_that_it_is(saved, name):
+    assert read(saved(name, TABLES[name])) == ROWS
+
+
+FEELINGS = [("i feel fine", "joy"), ("i am so low", "sadness"), ("what a day", "joy"), ("it is all over", "sadness")]
+
+
+@pytest.mark.parametrize("shape", ["{text};{label}", "{label},{text}", "{text} | {label}", '"{text}", {label}'])
+def test_labels_at_the_edge_of_each_line_are_named_with_both_ways_out(saved, shape):
+    content = each(shape, FEELINGS)
+    with pytest.raises(InputError, match=r"'joy', 'sadness'.*data\.delimiter=none") as caught:
+        saved("a.txt", content)
+    delimiter, column = re.search(r"delimiter=(\S+) .*--label-column (\d)", str(caught.value)).groups()
+    assert (
+        read(saved("a.txt", content, delimiter=shlex.split(delimiter)[0], header_row=0, label_column=column))
+        == FEELINGS
+    )
+    assert texts(saved("a.txt", content, delimiter="none")) == content.splitlines()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "notice", "options"),
+    [
+        ("a.txt", each("{label}: {text}", FEELINGS), "start with 'joy'", {}),
+        ("a.txt", "1 a fine film\n0 a dull one\n1 so good\n0 so bad\n", "start with '1'", {}),
+        (
+            "a.csv",
+            "spam,win a big prize, now\nham,see you soon\n",
+            "is cut there",
+            {"header_row": 0, "delimiter": ","},
+        ),
+        ("a.tsv", 'text\n"so bad\nso good"\n', "data.quoted=false", {}),
+        ("a.csv", f"Here:\n```csv\n{CSV}```\n", "lines 3 to 6", {}),
+    ],
+)
+def test_what_could_be_read_another_way_is_told(saved, name, content, notice, options):
+    assert notice in " ".join(saved(name, content, **options).notices)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Well, it was fine\nSadly, it broke\nI came; I saw\nGood, thanks\n",
+        "It cost 1,000\nThey want 2,500\n",
+        "很好,不错\n太差,不买\n",
+        "[1] is a fine paper\n[spoiler] he dies\n",
+        '{"a": 1} is what it printed\nIt then crashed\nNo idea why\n',
+        "Use __label__x in fastText\nThen train it\nThat is all\n",
+        "It fails:\n```\nx = 1\n```\nNo idea why\n",
+    ],
+)
+def test_prose_stays_a_document_a_line(saved, content):
+    source = saved("a.txt", content)
+    assert (texts(source), source.notices) == (content.splitlines(), [])
+
+
+def test_unquoted_commas_do_not_hide_a_table_without_a_header(saved):
+    with pytest.raises(InputError, match="start with 'spam', 'ham'"):
+        saved("a.csv", "spam,win a big prize, now\nham,see you soon\n", header_row=0)
+
+
+def test_a_code_block_inside_a_cell_stays_there(saved):
+    text = "It fails:\n```json\n{}\n```\nWhy?"
+    assert texts(saved("a.csv", f'text,label\n"{text}",1\n')) == [text]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "feedback,The parcel came late\ncomplaint,It was broken on arrival\n",
+        "The parcel came late,review\nIt was broken on arrival,complaint\n",
+        "comment,Fine\nspam,Win a big prize now\ncomment,I like this one a lot\n",
+        "message,包裹来晚了\nspam,恭喜你中奖了\n",
+        "intent,The parcel came late\nother,It was broken on arrival\nintent,I want it sent back\n",
+    ],
+)
+def test_a_class_with_the_name_of_a_column_is_no_header(saved, content):
+    with pytest.raises(InputError, match="header_row=0"):
+        saved("a.csv", content)
+    assert len(texts(saved("a.csv", content, header_row=0, text_column="1"))) == content.count("\n")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "feedback,Name of the shop\nThe parcel came late,The Old Book Shop\n",
+        "text,Notes by the team\nlate,Nothing to do here\n",
+        "comment,notes\nlate,Nothing to do here\n",
+    ],
+)
+def test_a_header_stays_a_header(saved, content):
+    assert texts(saved("a.csv", content)) == [content.splitlines()[1].split(",")[0]]
+
+
+@pytest.mark.parametrize("shape", ["{text}\t{label}", "{label}\t{text}", "7\t{text}\t{label}", "{text}|{label}"])
+def test_quotes_in_unquoted_rows_join_no_lines(saved, shape):
+    rows = [("text", "label"), ('"So bad, he said', "0"), ("It is fine", "1"), ('A screen of 5"', "1")]
+    source = saved("a.tsv", each(shape, rows))
+    assert read(source) == rows[1:] and "line 2" in source.notices[0]
+
+
+def test_quotes_in_unquoted_rows_join_no_cells(saved):
+    (row,) = saved("a.tsv", 'premise\thypothesis\tlabel\n"It rains\tIt is wet"\t1\n').rows()
+    assert (row.text, row.pair, row.label) == ('"It rains', 'It is wet"', "1")
+
+
+def test_a_quoted_line_break_still_joins_lines(saved):
+    source = saved("a.tsv", 'id\ttext\tlabel\n7\t"So bad\nand long"\t0\n')
+    assert (read(source), source.notices) == ([("So bad\nand long", "0")], [])
+
+
+@pytest.mark.parametrize("path", [r"C:\new\table", r"\\server\share", r"¯\_(ツ)_/¯"])
+def test_backslashes_stay(saved, path):
+    content = f'text,label\n{path},0\n"in {path}, too",0\n"a \\"good\\" film",1\n'
+    assert texts(saved("a.csv", content)) == [path, f"in {path}, too", 'a "good" film']
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.txt", "a.jsonl"])
+@pytest.mark.parametrize("bad", [b"\xe9", b"\x92", b"\x81", b"\xe2\x80"])
+def test_a_bad_byte_in_utf8_is_named_by_its_line(saved, name, bad):
+    with pytest.raises(InputError, match=rf"Line 3 .* {bad[0]:#x}.*data\.encoding"):
+        saved(name, '"text"\n"a café"\n"it'.encode() + bad + b's bad"\n"fine"\n')
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp932", "サービスがひどい"),
+        ("cp932", "映画"),
+        ("euc_jp", "良い"),
+        ("big5", "這部電影很好看"),
+        ("cp949", "좋다"),
+    ],
+)
+def test_an_east_asian_encoding_is_never_read_as_western(saved, encoding, text):
+    content = ("text,label\n" + "A fine film,1\n" * 50 + f"{text},1\n").encode(encoding)
+    with pytest.raises(InputError, match=r"data\.encoding"):
+        saved("a.csv", content)
+    assert texts(saved("a.csv", content, encoding=encoding))[-1] == text
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "It’s fine"),
+        ("cp1252", "„Groß“ und schön"),
+        ("cp1252", "£5"),
+        ("iso2022_jp", "この映画はとても良かった"),
+    ],
+)
+def test_other_encodings_are_still_found(saved, encoding, text):
+    assert texts(saved("a.csv", f"text\n{text}\n".encode(encoding))) == [text]
+
+
+def test_several_blocks_and_broken_json_are_refused(saved):
+    with pytest.raises(InputError, match="several Markdown code blocks"):
+        saved("a.csv", f"```csv\n{CSV}```\nAnd more:\n```csv\n{CSV}```\n")
+    with pytest.raises(InputError, match=r"JSON at line 1 .*data\.delimiter=none"):
+        saved("a.txt", "".join(f"{record}\n" for record in RECORDS))
