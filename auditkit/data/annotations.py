@@ -35,7 +35,7 @@ def _label_studio(row: Row) -> Answers:
         results = [each for each in _objects(annotation.get("result")) if isinstance(each.get("value"), dict)]
         for result in results:
             name, kind, value = str(result.get("from_name")), result.get("type"), result["value"]
-            if kind == "labels" and isinstance(value.get("start"), int):
+            if kind == "labels" and "start" in value:
                 own[name].append({"start": value["start"], "end": value.get("end"), QUOTE: value.get("text")})
             # A choice with a start is about that span, and not about the text.
             elif kind in ("choices", "taxonomy", "rating") and "start" not in value:

@@ -76,11 +76,10 @@ def find_columns(table: InputTable, settings: DataSettings, name: str) -> Column
     if text is None:
         text = finder.text(taken)
     taken |= {text, pair}
+    # doccano and Label Studio call a column of spans "label".
+    marks = [*table.marks, *(at for at in finder.known_others() if at not in taken and finder.sample.holds_spans(at))]
     if settings.label_column is None:
-        label = finder.label(taken)
-    marks = list(table.marks)
-    if label is not None and finder.sample.holds_spans(label):
-        marks, label = [*marks, label], None
+        label = finder.label(taken.union(marks))
     if settings.rationale_column is None:
         rationale = finder.rationale(taken, marks)
     if rationale is not None and not finder.holds_rationales(rationale, text, settings.rationale_column is not None):
@@ -190,7 +189,7 @@ class _Finder:
         lists = [at for at in free if self.sample.holds_tokens(at)]
         # Tags are lists of strings too.
         lists = [at for at in lists if self.keys[at].endswith(("tokens", "words"))] or lists
-        prose = [at for at in free if self.sample.is_prose(at)] or lists
+        prose = [at for at in free if self.sample.is_prose(at) and not (lists and at in self.known_others())] or lists
         if len(prose) == 1 and not (self.table.header_guessed and self._header_may_be_data(prose[0])):
             self.notices.append(f"The texts are taken from {self.names[prose[0]]!r}, the only column of sentences.")
             return prose[0]
@@ -232,13 +231,13 @@ class _Finder:
             return True
         words = {at: count_words(self.names[at]) for at in longer}
         is_text = any(count > 2 or (count == 2 and sample.has_words(at, 3)) for at, count in words.items())
-        return is_text and self.keys[named] != "text" and not self._known_others()
+        return is_text and self.keys[named] != "text" and not self.known_others()
 
     def _header_may_be_data(self, text: int) -> bool:
-        if known := self._known_others():
+        if known := self.known_others():
             return any(self.sample.has(at, self.names[at]) for at in known)
         repeated = any(self.sample.has(at, name) for at, name in enumerate(self.names))
         return repeated or not re.fullmatch(r"\w+", self.names[text])
 
-    def _known_others(self) -> list[int]:
+    def known_others(self) -> list[int]:
         return [at for at, key in enumerate(self.keys) if any(key in group for group in (*_LABELS, {"id"}))]

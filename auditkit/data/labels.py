@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from auditkit.data.cells import NO_SINGLE_LABEL, REJECTED
 from auditkit.data.source import Source
@@ -69,7 +70,7 @@ def find_class(value: str, classes: Sequence[str], option: str, aliases: Mapping
 
 
 def _key(name: str) -> str:
-    key = " ".join(re.sub(r"_|(?<=\w)-(?=\w)", " ", name.casefold()).split())
+    key = " ".join(re.sub(r"_|(?<=\w)-(?=\w)", " ", normalize("NFKC", name).casefold()).split())
     whole = _WHOLE.fullmatch(key)
     return str(int(whole[1])) if whole else _SHORT_FORMS.get(key, key)
 

@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import Any
 
 from auditkit.data.cells import unpacked
+from auditkit.data.table import as_text
 
 # Per annotator, the marked spans.
 Rationales = tuple[tuple[tuple[int, int], ...], ...]
@@ -58,6 +59,7 @@ def _parse(cell: str) -> object:
 def _spans(marks: Any, text: str, tokens: Sequence[str] | None) -> tuple[tuple[int, int], ...]:
     if not marks or are_spans(marks):
         return tuple(sorted(_placed(mark, text) for mark in marks))
+    marks = [int(mark) if mark in ("0", "1") else mark for mark in marks]
     if not all(mark in (0, 1) for mark in marks):
         raise ValueError("not a mask")
     words = [word.span() for word in re.finditer(r"\S+", text)]
@@ -68,8 +70,9 @@ def _spans(marks: Any, text: str, tokens: Sequence[str] | None) -> tuple[tuple[i
 
 
 def _placed(mark: Any, text: str) -> tuple[int, int]:
-    start, end = _span(mark) or (None, None)
-    if not (isinstance(start, int) and isinstance(end, int) and 0 <= start < end):
+    # 4, 4.0 and "4" are one offset.
+    start, end = (int(as_text(offset) or "") for offset in _span(mark) or ())
+    if not 0 <= start < end:
         raise ValueError("not a span")
     quote = mark.get(QUOTE, mark.get("text")) if isinstance(mark, dict) else None
     if isinstance(quote, str) and not _reads(text[start:end], quote):

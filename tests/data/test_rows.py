@@ -95,6 +95,8 @@ def test_attributions_pass_through_and_their_offsets_hold(saved):
         ("[False, True, False]", [["very"]]),
         ([{"start": 8, "end": 12}], [["good"]]),
         ("[[{'start': 8, 'end': 12}], []]", [["good"], []]),
+        ([{"start": 8.0, "end": "12"}], [["good"]]),
+        (["0", "1", "0"], [["very"]]),
         ("", []),
         (float("nan"), []),
     ],
