@@ -37,32 +37,62 @@ def report(
     ] = None,
     table: Annotated[TableName | None, typer.Option(help="The table that --format prints (default: verdicts).")] = None,
     gate: Annotated[bool, typer.Option("--gate", help="Exit with 3 unless every explainer passes both tests.")] = False,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Write nothing, and exit with 3 unless the report matches its records.")
+    ] = False,
+    short: Annotated[
+        bool, typer.Option("--summary", help="Print a short summary in Markdown and leave RUN as it is.")
+    ] = False,
 ) -> None:
     """Rebuild a run's report and summary from its records, without loading a model."""
     from rich.console import Console
 
     from auditkit.errors import InputError
     from auditkit.records.copying import copy_run
-    from auditkit.records.folder import read_run
+    from auditkit.records.digest import run_digest
+    from auditkit.records.folder import read_info, read_run
     from auditkit.report import write_report
+    from auditkit.report.markdown import summary_markdown
     from auditkit.report.tables import export, summary_table
     from auditkit.report.terminal import plain, print_summary
     from auditkit.verdict.summary import summarise
 
     if table and form in (None, Format.json):
         raise InputError("--table needs --format csv, markdown or latex.")
+    if short and form:
+        raise InputError("--summary is always Markdown, so it takes no --format.")
+    if verify:
+        if redact or out or form or short:
+            raise InputError("--verify only checks RUN. Give --redact, --out, --format or --summary in another call.")
+        _verify(run)
+        raise typer.Exit(3 if gate and not summarise(read_run(run)).passed else 0)
+    prints = bool(form or short)
     if redact and out is None:
         out = Path(f"{run.resolve()}-redacted")
     if out:
         copy_run(run, out, redact=redact)
-    summary = summarise(read_run(run)) if form and not out else write_report(out or run)
-    if form is Format.json:
+    summary = summarise(read_run(run)) if prints and not out else write_report(out or run)
+    if short:
+        typer.echo(summary_markdown(read_info(out or run), summary, run_digest(out or run)), nl=False)
+    elif form is Format.json:
         typer.echo(json.dumps(summary.model_dump(), indent=2))
     elif form:
         typer.echo(export(summary_table(summary, table or TableName.verdicts), form), nl=False)
     else:
         print_summary(summary, Console())
-    if out or not form:
-        Console(stderr=bool(form)).print(plain(f"Report: {(out or run) / 'report.html'}"), soft_wrap=True)
+    if out or not prints:
+        Console(stderr=prints).print(plain(f"Report: {(out or run) / 'report.html'}"), soft_wrap=True)
     if gate and not summary.passed:
         raise typer.Exit(3)
+
+
+def _verify(run: Path) -> None:
+    from auditkit.report.verification import verify_report
+
+    digest, problems = verify_report(run)
+    typer.echo(f"Digest of the records: {digest}")
+    for problem in problems:
+        typer.echo(f"No match: {problem}")
+    if problems:
+        raise typer.Exit(3)
+    typer.echo("The report matches its records. A printout belongs to them if it shows this digest.")

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from auditkit.errors import InputError
+from auditkit.records.digest import run_digest
 from auditkit.records.folder import read_run
 from auditkit.report.page import render, report_html
 from auditkit.report.tables import export, summary_table
@@ -11,24 +12,34 @@ from auditkit.verdict.summary import Summary, summarise
 
 __all__ = ["notebook_html", "write_report"]
 
+REPORT_FILE = "report.html"
+
+
+def report_files(folder: Path) -> tuple[Summary, dict[str, str]]:
+    """What the folder's records give, by the name of each file."""
+    run = read_run(folder)
+    summary = summarise(run)
+    return summary, {
+        "summary.json": summary.model_dump_json(indent=2) + "\n",
+        "summary.csv": export(summary_table(summary, "all"), "csv"),
+        REPORT_FILE: report_html(run, summary, run_digest(folder)),
+    }
+
 
 def write_report(folder: Path) -> Summary:
     """Write `summary.json`, `summary.csv` and `report.html` from the folder's records."""
-    run = read_run(folder)
-    summary = summarise(run)
-    _replace(folder / "summary.json", summary.model_dump_json(indent=2) + "\n")
-    _replace(folder / "summary.csv", export(summary_table(summary, "all"), "csv"))
-    _replace(folder / "report.html", report_html(run, summary))
+    summary, files = report_files(folder)
+    for name, text in files.items():
+        replace_text(folder / name, text)
     return summary
 
 
 def notebook_html(folder: Path) -> str:
     """The report in a sandboxed frame, which keeps its styles and its script apart from the notebook's."""
-    run = read_run(folder)
-    return render("frame.html.j2", page=report_html(run, summarise(run)))
+    return render("frame.html.j2", page=report_files(folder)[1][REPORT_FILE])
 
 
-def _replace(path: Path, text: str) -> None:
+def replace_text(path: Path, text: str) -> None:
     """A reader finds the old file or the new one, never a part."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:

@@ -9,12 +9,14 @@ import numpy as np
 
 from auditkit.metrics.intervals import Estimate
 from auditkit.records.schema import Attack
+from auditkit.verdict.axis import Outcome
 from auditkit.verdict.summary import Summary
 
 _BINS = 20
 _LABEL_HEIGHT = 17
 _LETTER_WIDTH = 8.4
 _LONGEST_LABEL = 18
+MARKS: dict[Outcome, str] = {"fail": "✕", "inconclusive": "?", "pass": "✓"}
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,9 @@ def _step(least: float) -> float:
 
 
 class Point(NamedTuple):
-    # The explainer's place in the run, which decides its colour and shape.
+    # The explainer's place in the run decides its shape. Its worse verdict decides its colour.
     series: int
+    outcome: Outcome
     name: str
     faithfulness: Estimate
     stability: Estimate | None
@@ -75,18 +78,20 @@ def scatter(summary: Summary) -> Scatter:
     x = Scale(max(-1.0, lowest - 0.04), 1.04, 56, 452)
     y = Scale(0, 1.05, 316 if lane else 354, 8)
     spots = [(x(own.mean), y(stability.mean) if stability else lane or 0.0) for _, _, own, stability in placed]
-    # The name of the corner above both thresholds, then every marker and its bars.
+    # The name of the corner above both thresholds, the level threshold, then every marker and its bars.
     left, top = x(summary.thresholds.faithfulness), y(summary.thresholds.stability)
-    taken = [(left, top - 20, left + 56, top)]
+    taken = [(left, top - 20, left + 56, top), (x.start, top - 1, x.end, top + 1)]
     for (_, _, own, stability), spot in zip(placed, spots, strict=True):
         taken += _inked(spot, own, stability, x, y)
     points = []
     for (series, name, own, stability), spot in zip(placed, spots, strict=True):
-        label = name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "…"
+        outcome = next(each for each in MARKS if each in summary.verdicts[name].values())
+        label = f"{MARKS[outcome]} {name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + '…'}"
         taken.append(box := _free_box(spot, len(label) * _LETTER_WIDTH, taken, x))
         nearest = round(min(max(spot[0], box[0]), box[2]), 1), round((box[1] + box[3]) / 2, 1)
         leader = nearest if math.dist(spot, nearest) > _LABEL_HEIGHT else None
-        points.append(Point(series, name, own, stability, *spot, label, round(box[0], 1), round(box[3] - 4, 1), leader))
+        corner = round(box[0], 1), round(box[3] - 4, 1)
+        points.append(Point(series, outcome, name, own, stability, *spot, label, *corner, leader))
     return Scatter(x, y, points, lane)
 
 
@@ -126,9 +131,19 @@ def curve_scale(summary: Summary, start: float, end: float) -> Scale:
     return Scale(math.floor(low / step) * step - step * (low == high), math.ceil(high / step) * step, start, end)
 
 
-def line(curve: Sequence[float], x: Scale, y: Scale, backwards: bool = False) -> str:
-    points = [f"{x(index / max(len(curve) - 1, 1))},{y(value)}" for index, value in enumerate(curve)]
-    return " ".join(reversed(points) if backwards else points)
+def line(curve: Sequence[float], x: Scale, y: Scale) -> str:
+    return " ".join(f"{x(index / max(len(curve) - 1, 1))},{y(value)}" for index, value in enumerate(curve))
+
+
+def gap(lower: Sequence[float], upper: Sequence[float], x: Scale, y: Scale) -> str:
+    """The outline of the area in which `upper` really is the higher curve."""
+    steps, lead = np.linspace(0, 1, len(lower)), np.subtract(upper, lower)
+    at = np.flatnonzero(lead[:-1] * lead[1:] < 0)
+    crossings = steps[at] + (steps[at + 1] - steps[at]) * lead[at] / (lead[at] - lead[at + 1])
+    across = np.sort(np.concatenate([steps, crossings]))
+    bottom, top = np.interp(across, steps, lower), np.interp(across, steps, upper)
+    outline = zip([*across, *across[::-1]], [*bottom, *np.maximum(bottom, top)[::-1]], strict=True)
+    return " ".join(f"{x(float(step))},{y(float(value))}" for step, value in outline)
 
 
 class Bin(NamedTuple):

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -13,8 +14,15 @@ from auditkit import wording
 from auditkit.records.folder import RunData
 from auditkit.report import charts
 from auditkit.report.documents import documents_data
+from auditkit.report.effort import KIND_MEANINGS, effort, first_edits
+from auditkit.report.excerpts import all_worst_cases
+from auditkit.report.gist import gist, reservations
 from auditkit.report.highlight import sides
+from auditkit.report.identity import hashes, labels
+from auditkit.report.leading import reasons_by_class
 from auditkit.verdict.axes import AXES
+from auditkit.verdict.axis import decide
+from auditkit.verdict.coverage import describe_extension, uncovered_classes
 from auditkit.verdict.edits import KIND_NAMES
 from auditkit.verdict.scores import ScoredRun, flatten, setting
 from auditkit.verdict.summary import Summary
@@ -28,9 +36,32 @@ class Inline(NamedTuple):
 
 
 def _inline(*names: str) -> Inline:
-    code = "\n".join((files("auditkit.report") / "templates" / name).read_text("utf-8") for name in names)
+    return _admitted("\n".join((files("auditkit.report") / "templates" / name).read_text("utf-8") for name in names))
+
+
+def _admitted(code: str) -> Inline:
     digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
     return Inline(Markup(code), Markup(f"'sha256-{digest}'"))
+
+
+def _labelled(rows: Markup) -> Markup:
+    """Each cell gets its column's heading, which a narrow screen shows in place of the table's head.
+
+    Users' text is escaped by now, so every angle bracket here is the template's own.
+    """
+    head, end, body = str(rows).rpartition("</thead>")
+    names = [Markup(each.replace("<small>", "· ")).striptags() for each in re.findall("<th .*?</th>", head, re.DOTALL)]
+
+    def label(row: re.Match[str]) -> str:
+        columns = iter(names)
+
+        def cell(tag: re.Match[str]) -> str:
+            name = next(columns, "")
+            return str(Markup('<td data-label="{}"').format(name)) if tag[0] == "<td" else tag[0]
+
+        return re.sub(r"<t[dh]\b", cell, row[0])
+
+    return Markup(head + end + re.sub("<tr.*?</tr>", label, body, flags=re.DOTALL))
 
 
 @cache
@@ -42,9 +73,21 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    wordings = ("number", "percent", "on_axis", "threshold", "interval", "with_interval", "change")
+    wordings = (
+        "number",
+        "percent",
+        "on_axis",
+        "threshold",
+        "interval",
+        "with_interval",
+        "change",
+        "listed",
+        "setting_value",
+    )
     environment.filters.update({name: getattr(wording, name) for name in wordings}, counted=wording.count)
-    environment.globals.update(AXES=AXES, KIND_NAMES=KIND_NAMES, inline=_inline, charts=charts)
+    environment.filters.update(labelled=_labelled, mean_and_interval=wording.mean_and_interval)
+    environment.globals.update(AXES=AXES, KIND_NAMES=KIND_NAMES, inline=_inline, charts=charts, gist=gist)
+    environment.globals.update(decide=decide, reservations=reservations)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
 
@@ -53,12 +96,25 @@ def render(template: str, **context: Any) -> str:
     return _environment().get_template(template).render(context)
 
 
-def report_html(run: RunData, summary: Summary) -> str:
+def report_html(run: RunData, summary: Summary, digest: str) -> str:
     scored = ScoredRun(run)
     return render(
         "report.html.j2",
         summary=summary,
         info=run.info,
+        digest=digest,
+        # A margin of the printed page can hold only what a style sheet says.
+        footer=_admitted(f'@page {{ @bottom-left {{ content: "Digest {digest}"; }} }}'),
+        labels=labels(run.info),
+        hashes=hashes(run, digest),
+        extensions=[(each.at, describe_extension(each)) for each in run.info.extensions],
+        uncovered=uncovered_classes(scored),
+        unit=scored.unit,
+        efforts={name: effort(scored, name, own) for name, own in summary.explainers.items()},
+        kind_meanings=KIND_MEANINGS,
+        first_edits=first_edits(scored),
+        reasons=reasons_by_class(scored),
+        worst=all_worst_cases(scored),
         settings=flatten(run.info.settings),
         group_column=setting(run.info, "data", "group_column"),
         success_rbo=setting(run.info, "attack", "success_rbo"),

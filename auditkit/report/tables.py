@@ -50,16 +50,17 @@ def summary_table(summary: Summary, name: str) -> Table:
             ("explainer", "axis", "rule", "documents", "estimate", "threshold", "outcome"), _rule_rows(summary)
         )
     if name == "slices":
-        return Table(("dimension", "slice", "explainer", "documents", *AXES), _slice_rows(summary))
+        counts = (f"{axis}_documents" for axis in AXES)
+        return Table(("dimension", "slice", "explainer", "documents", *AXES, *counts), _slice_rows(summary))
     if name == "faithfulness":
         return Table(("explainer", "corruption", "srg", *_CURVE_FIGURES), _corruption_rows(summary))
     verdicts = ("explainer", "documents", *(axis + end for axis in AXES for end in ("", "_verdict")))
     curves = ("corruption", "srg", "ceiling", *_CURVE_FIGURES)
-    counts = ("skipped", "errors", "missing", "tested", "swapped")
+    fates = ("skipped", "errors", "missing", "tested", "swapped")
     columns = {
         "verdicts": verdicts,
         "stability": ("explainer", "tested", "stability", *_ATTACK_FIGURES, *_BLAME),
-        "all": (*verdicts, *counts, *curves, *_ATTACK_FIGURES, *_PLAUSIBILITY, "passes", "seconds", *_BLAME),
+        "all": (*verdicts, *fates, *curves, *_ATTACK_FIGURES, *_PLAUSIBILITY, "passes", "seconds", *_BLAME),
     }
     return Table(columns[name], [_explainer_row(summary, explainer) for explainer in summary.explainers])
 
@@ -120,6 +121,7 @@ def _difference_rows(summary: Summary) -> list[dict[str, Cell]]:
 def _slice_rows(summary: Summary) -> list[dict[str, Cell]]:
     return [
         {"dimension": part.dimension, "slice": part.name, "explainer": name, "documents": part.documents, **own}
+        | {f"{axis}_documents": estimate.n if estimate else 0 for axis, estimate in own.items()}
         for part in summary.slices
         for name, own in part.explainers.items()
     ]
@@ -168,8 +170,13 @@ def _grid(table: Table) -> list[list[str]]:
     return [header, *([_readable(row.get(column)) for column in table.columns] for row in table.rows)]
 
 
+def markdown_text(text: str) -> str:
+    """One line in which nothing is markup, and no address becomes a link."""
+    return re.sub(r"[\\`*_\[\]<>|&~$#]|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(text).strip(), flags=re.IGNORECASE)
+
+
 def _markdown(table: Table) -> str:
-    header, *rows = ([re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", cell) for cell in row] for row in _grid(table))
+    header, *rows = (list(map(markdown_text, row)) for row in _grid(table))
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
 
 

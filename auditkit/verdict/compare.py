@@ -65,14 +65,7 @@ class Comparison(Value):
 def compare_runs(old: RunData, new: RunData, tolerance: float) -> Comparison:
     if not 0 <= tolerance <= 1:
         raise InputError(f"The tolerance must lie between 0 and 1, not {tolerance}.")
-    if old.info.redacted or new.info.redacted:
-        if old.info.data.sha256 != new.info.data.sha256:
-            raise InputError(
-                "A redacted run can only be paired with a run on the very same data, and these runs' data differ. "
-                "Compare the runs that were not redacted."
-            )
-        old, new = _redacted(old), _redacted(new)
-    runs = _Runs(ScoredRun(old), ScoredRun(new))
+    runs = paired(old, new)
     names = [name for name in runs.old.records if name in runs.new.records]
     if not names:
         raise InputError(
@@ -98,8 +91,20 @@ def compare_runs(old: RunData, new: RunData, tolerance: float) -> Comparison:
     )
 
 
+def paired(old: RunData, new: RunData) -> "Runs":
+    """If one is redacted, both are."""
+    if old.info.redacted or new.info.redacted:
+        if old.info.data.sha256 != new.info.data.sha256:
+            raise InputError(
+                "A redacted run can only be paired with a run on the very same data, and these runs' data differ. "
+                "Compare the runs that were not redacted."
+            )
+        old, new = _redacted(old), _redacted(new)
+    return Runs(ScoredRun(old), ScoredRun(new))
+
+
 @dataclass(frozen=True)
-class _Runs:
+class Runs:
     old: ScoredRun
     new: ScoredRun
 
@@ -110,8 +115,8 @@ class _Runs:
         return [(before[identity], record) for identity, record in after.items() if identity in before]
 
     def change(self, explainer: str, axis: Axis, pairs: Pairs, bootstrap: Bootstrap, tolerance: float) -> Change:
-        usable = [(before, after) for before, after in pairs if self._scores(before, after, axis)]
-        scores = [both for before, after in usable if (both := self._scores(before, after, axis))]
+        usable = [(before, after) for before, after in pairs if self.scores(before, after, axis)]
+        scores = [both for before, after in usable if (both := self.scores(before, after, axis))]
         obstacles = list(self._incomparable(axis, pairs))
         estimate = None if obstacles else bootstrap.difference(scores, axis.range)
         weakened = [] if obstacles else self._weakened(explainer, axis)
@@ -173,7 +178,7 @@ class _Runs:
         rules = min(self.old.thresholds.rules, self.new.thresholds.rules)
         return ScoredRun(self.old.run, rules), ScoredRun(self.new.run, rules)
 
-    def _scores(self, before: Record, after: Record, axis: Axis) -> tuple[Score, Score] | None:
+    def scores(self, before: Record, after: Record, axis: Axis) -> tuple[Score, Score] | None:
         """The new score, then the old."""
         old, new = axis.score(self._alike[0], before), axis.score(self._alike[1], after)
         if old is None or new is None:

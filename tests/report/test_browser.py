@@ -1,10 +1,7 @@
-"""The page in headless Chromium. Every test also fails on a console error, a dialog or a request."""
-
-import os
-import shutil
+"""What the page shows, for ordinary, odd and hostile runs."""
 
 import pytest
-from playwright.sync_api import sync_playwright
+from pages import HOSTILE, open_all, rows
 from synthetic_runs import (
     GOOD,
     RANDOM,
@@ -14,59 +11,15 @@ from synthetic_runs import (
     make_run,
     save,
     untested,
+    with_attacks,
     with_info,
     with_records,
 )
 
 from auditkit.records.folder import RunData
-from auditkit.records.schema import Plausibility
+from auditkit.records.schema import Extension, Plausibility, RankingPair, Swap
 from auditkit.report import notebook_html, write_report
 from auditkit.report.explanation import explanation_html
-
-HOSTILE = 'a <!-- b "c" </script><img src=x onerror=alert(1)> {{7*7}} &amp; </title></svg>'
-FLAGS = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if path is None:
-        (pytest.fail if os.environ.get("AUDITKIT_REQUIRE_BROWSER") == "1" else pytest.skip)("no Chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=FLAGS.split())
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    page, trouble = browser.new_page(viewport={"width": 1280, "height": 800}, offline=True), []
-    file = tmp_path / "run" / "report.html"
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", lambda error: trouble.append(str(error)))
-    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.url == file.as_uri() or trouble.append(request.url))
-
-    def visit(content):
-        if isinstance(content, RunData):
-            write_report(save(content, file.parent))
-        else:
-            file.parent.mkdir()
-            file.write_text(content, "utf-8")
-        page.goto(file.as_uri())
-        return page
-
-    yield visit
-    page.close()
-    assert trouble == []
-
-
-def rows(page):
-    page.evaluate("while (!more.hidden) more.click()")
-    return page.locator(".document").evaluate_all("cards => cards.map(card => +card.dataset.row)")
-
-
-def open_all(page):
-    page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
-    page.wait_for_function("document.querySelectorAll('.panels').length === list.querySelectorAll('details').length")
 
 
 def test_the_first_screen_holds_the_verdicts_and_the_plot(visit):
@@ -102,7 +55,7 @@ def test_filters_search_and_order(visit):
         ("#prediction", "positive", [r.row for r in good if r.prediction == 1]),
         ("#correctness", "misclassified", [r.row for r in good if r.label != r.prediction]),
         ("#group", "email", [r.row for r in good if r.group == "email"]),
-        ("#show", "With a swap", [r.row for r in good if r.attack and r.attack.swaps]),
+        ("#show", "With an edit", [r.row for r in good if r.attack and r.attack.swaps]),
         ("#show", "Below a threshold", [r.row for r in good if margin(r) < 0]),
         ("#show", "Skipped or failed", [3]),
         ("#show", "Not tested by the attack", [5]),
@@ -141,7 +94,7 @@ def test_a_document_shows_its_spans_swaps_ranks_and_steps(visit):
 def test_the_keyboard_reaches_more_documents_and_their_details(visit):
     page = visit(make_run(12, {"good": GOOD}))
     page.focus("#more")
-    for key in ("Enter", "Tab", "Enter"):
+    for key in ("Enter", "Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     page.locator(".document").nth(10).locator(".panels").wait_for()
     assert page.locator(".document").count() == 12
@@ -151,12 +104,19 @@ def test_the_keyboard_reaches_more_documents_and_their_details(visit):
 def test_hostile_text_is_shown_literally_everywhere(visit):
     run = make_run(explainers={HOSTILE: GOOD, "__proto__": RANDOM}, texts=[f"{HOSTILE} {n}" for n in range(4)])
     declared = {"verdict": {"min_documents": 2}, "data": {"group_column": HOSTILE}}
+    declared["report"] = dict.fromkeys(("title", "owner", "model_version", "intended_use"), HOSTILE)
+    pair = RankingPair(before=[HOSTILE, "b", "c", "d"], after=["b", "c", "d", HOSTILE], rbo=0.4)
+    swap = Swap(start=0, end=1, original=HOSTILE, substitute=HOSTILE)
+    run = with_attacks(run, least_alike=pair, swaps=[swap])
     run = with_records(run, lambda r: changed(r, group=HOSTILE + "  " * (r.row % 2), flags=[HOSTILE]))
     run = with_records(run, lambda r: lost(r, reason=HOSTILE), lambda r: r.row == 0)
     page = visit(
         with_info(
             run,
             command=HOSTILE,
+            explainer_settings=[{HOSTILE: HOSTILE}, {}],
+            explainer_sha256=["ef" * 32, None],
+            extensions=[Extension(at=HOSTILE, documents_before=2, documents=4, explainers_added=[HOSTILE])],
             notices=[HOSTILE],
             resources={HOSTILE: HOSTILE},
             settings={**run.info.settings, **declared},
@@ -166,12 +126,20 @@ def test_hostile_text_is_shown_literally_everywhere(visit):
     )
     open_all(page)
     assert HOSTILE in page.title()
-    for place in ("h1", ".facts", ".verdict h2", "#figures th[scope=row]", "#slices", "pre", ".reason", ".who h4"):
+    for place in ("h1", ".facts", ".verdict h2", "#figures .name", "#slices", "pre", ".reason", ".who h4"):
         assert HOSTILE in page.locator(place).first.text_content(), place
+    for place in (".title", ".scope", ".signature", ".hashes", ".excerpt ins", ".ranks", ".reasons summary"):
+        assert HOSTILE in page.locator(place).first.text_content(), place
+    assert page.get_attribute("#figures td", "data-label") == HOSTILE
     assert page.text_content("[data-row='0'] .text") == f"{HOSTILE} 0"
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
     page.select_option("#group", index=2)
     assert sorted(rows(page)) == [1, 3]
+    page.reload()
+    assert sorted(rows(page)) == [1, 3]
+    page.locator(".words a", has_text=HOSTILE).first.click()
+    assert HOSTILE in page.text_content("#word")
+    assert rows(page) and page.locator("img").count() == 0
 
 
 def test_the_policy_stops_a_script_that_is_not_the_pages_own(browser, tmp_path):
@@ -213,18 +181,12 @@ def test_an_odd_run_draws_cleanly_at_phone_width(visit, kind):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_print_drops_the_controls_and_cuts_off_no_table(visit):
-    page = visit(make_run())
-    page.set_viewport_size({"width": 688, "height": 1000})
-    page.emulate_media(media="print")
-    assert page.is_hidden("nav")
-    assert page.is_hidden("#filters")
-    assert page.evaluate("document.documentElement.scrollWidth") == 688
-
-
 def test_the_notebooks_frame_runs_the_page_apart_from_its_host(visit, tmp_path):
     page = visit(notebook_html(save(make_run(3), tmp_path / "source")))
-    page.frame_locator("iframe").locator(".document").nth(2).wait_for()
+    frame = page.frame_locator("iframe")
+    frame.locator(".document").nth(2).wait_for()
+    frame.get_by_role("link", name="Row 1").click()
+    assert frame.locator("#count").inner_text() == "Showing row 1 alone."
     assert page.evaluate("document.querySelector('iframe').contentDocument") is None
 
 

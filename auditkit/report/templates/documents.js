@@ -1,168 +1,136 @@
+// The address is the page's only state: `#place?filters`, where the place is a section or `row-12`. The controls and
+// the list are both drawn from it, so they cannot disagree, whichever way the reader came.
+
 // A page has up to this many documents, and fewer when their highlighted texts pass this many characters.
 const PAGE = 10;
 const PAGE_CHARACTERS = 12000;
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
-const AXES = Object.keys(data.thresholds);
-const below = (result, axis) => result[axis] != null && result[axis] < data.thresholds[axis];
+const CONTROLS = [...byId("filters").querySelectorAll("input, select")];
+// Filters that the links of the model's reasons set. They have a sentence in place of a control.
+const BY_WORD = { leads: "among the top three", fragile: "dropping out of the top three" };
 
-const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+const address = (place, view) => `#${place}${`${view}` && `?${view}`}`;
+// In full, since a notebook's frame would resolve a bare fragment against the notebook.
+const record = (how, state, hash) => history[how](state, "", location.href.split("#")[0] + hash);
 
-const SHOW = {
-  all: () => true,
-  swapped: (result) => result.attack?.swaps.length > 0,
-  below: (result) => AXES.some((axis) => below(result, axis)),
-  untested: (result) => result.status === "ok" && !result.attack?.tried,
-  flagged: (result) => result.flags.length > 0,
-  lost: (result) => result.status !== "ok",
-};
+// The options of a choice among users' values hold JSON, so that an empty name differs from "All".
+const holdsJson = (control) => control.options?.[0].value === "";
+const defaultOf = (control) => control.options?.[0].value ?? "";
 
-function margin(result) {
-  const margins = AXES.filter((axis) => result[axis] != null).map((axis) => result[axis] - data.thresholds[axis]);
-  return margins.length ? Math.min(...margins) : null;
-}
-
-const ORDER = {
-  worst: margin,
-  best: (result) => margin(result) && -margin(result),
-  ...Object.fromEntries(AXES.map((axis) => [axis, (result) => result[axis]])),
-  row: () => 0,
-};
-
-// The random control is bad everywhere, and would decide the order by chance.
-function withoutControl(results) {
-  const others = results.filter((result) => result.explainer !== "random");
-  return others.length ? others : results;
-}
-
-function scores(result) {
-  if (result.status !== "ok") return html("span", { class: "quiet" }, result.status === "error" ? "failed" : "skipped");
-  return AXES.map((axis) => {
-    const figure = data.percentages.includes(axis) ? percent(result[axis]) : number(result[axis]);
-    const mark = below(result, axis) && html("span", { class: "short", role: "img", "aria-label": "below the threshold" }, "▼");
-    return html("span", { class: "score" }, `${axis} `, html("b", {}, figure, mark));
-  });
-}
-
-function curvePanel(entry, letters, result) {
-  const { srg, flip } = result.curves;
-  const flips = flip != null && ` The prediction flips after ${counted(flip, "word")}.`;
-  const ceiling = entry.ceiling != null && `; the best ${entry.exact ? "possible" : "found"} is ${number(entry.ceiling)}`;
-  const caption = html("figcaption", {}, html("b", {}, "Removing words. "), `SRG ${number(srg)}`, ceiling, ".", flips);
-  return html("figure", {}, caption, curveChart(letters, result, data.regression));
-}
-
-function attackPanel({ attack, reason, noise }) {
-  const alone = noise != null && `. With no edit, it agrees with itself at ${number(noise)}.`;
-  if (!attack) return html("p", { class: "quiet" }, html("b", {}, "Swapping words. "), sentence(reason ?? "not tested"), alone);
-  const tried = `${counted(attack.tried, "candidate")} tried`;
-  const outcome = attack.swaps.length
-    ? `${counted(attack.swaps.length, "swap")} of ${attack.budget} allowed, ${tried}. Ranks under the search’s own seed.`
-    : attack.tried ? `No attack found within this budget (${tried}).` : "No word was swapped.";
-  const evidence = [
-    ["own noise", number(attack.floor_rbo)],
-    ["swaps alone", number(attack.paired_rbo)],
-    ["the model", number(attack.occlusion_rbo)],
-    attack.model_share != null && ["the model’s share", percent(attack.model_share)],
-    attack.backed > 0 && ["rejected as the model’s own", attack.backed],
-    [data.regression ? "output moved" : "probability moved", number(Math.abs(attack.probability_change), 3)],
-    attack.sim != null && ["SIM", number(attack.sim)],
-    attack.ppl != null && ["PPL", `${number(attack.original_ppl, 0)} → ${number(attack.ppl, 0)}`],
-  ].filter(Boolean);
-  return html(
-    "figure", {},
-    html("figcaption", {}, html("b", {}, "Swapping words. "), outcome),
-    (attack.swaps.length > 0 || attack.rbo < 1) && rankChart(attack),
-    html("p", { class: "readout" }, evidence.map(([name, value]) => html("span", {}, `${name} `, html("b", {}, value)))),
-  );
-}
-
-function resultBlock(entry, letters, listed, open) {
-  const result = { ...listed, ...JSON.parse(listed.drawn) };
-  const block = html(
-    "div", { class: "result" },
-    html("div", { class: "who" }, html("h4", {}, html("bdi", {}, result.explainer)), scores(result)),
-  );
-  const body = html("div", { class: "what" }, highlighted(letters, result.units, result.attack?.swaps ?? []));
-  const warnings = result.status === "ok" ? result.flags : [sentence(result.reason ?? result.status)];
-  fill(body, {}, warnings.map((warning) => html("p", { class: "notice" }, warning)));
-  if (result.status === "ok") {
-    const details = html("details", {}, html("summary", {}, "Curves and rank changes"));
-    const draw = () => details.append(html("div", { class: "panels" },
-      result.curves && result.units.length > 0 && curvePanel(entry, letters, result), attackPanel(result)));
-    if (open) draw();
-    else details.addEventListener("toggle", draw, { once: true });
-    details.open = open;
-    body.append(details);
+function setControls(view) {
+  for (const control of CONTROLS) {
+    const value = view.get(control.id);
+    const meant = (option) => value === (holdsJson(control) && option.value ? JSON.parse(option.value) : option.value || null);
+    if (control.options) control.selectedIndex = Math.max(0, [...control.options].findIndex(meant));
+    else if (control.value !== (value ?? "")) control.value = value ?? "";
   }
-  return fill(block, {}, [body]);
 }
 
-function card({ entry, results }, open) {
-  const letters = [...entry.text];
-  const named = (lead, name) => name != null && html("span", {}, lead, html("b", {}, html("bdi", {}, name)));
-  const facts = [
-    named("predicted ", entry.prediction),
-    entry.target !== entry.prediction && named("explained ", entry.target),
-    entry.probability != null && named(data.regression ? "output " : "probability ", number(entry.probability)),
-    named(entry.correctness === "misclassified" ? "misclassified, labelled " : "labelled ", entry.label),
-    named("group ", entry.group),
-    entry.truncated && html("span", {}, "cut to fit the model"),
-  ];
-  const worst = withoutControl(results).reduce((a, b) => ((margin(b) ?? 2) < (margin(a) ?? 2) ? b : a));
-  return html(
-    "article", { class: "card document", tabindex: -1, "data-row": entry.row },
-    html("header", {}, html("h3", {}, `Row ${entry.row}`), facts),
-    results.map((result) => resultBlock(entry, letters, result, open && result === worst)),
-  );
+function viewOfControls(earlier) {
+  const chosen = CONTROLS.filter((control) => control.value !== defaultOf(control));
+  return new URLSearchParams([
+    ...chosen.map((control) => [control.id, holdsJson(control) ? JSON.parse(control.value) : control.value]),
+    ...[...earlier].filter(([key]) => key === "target" || Object.hasOwn(BY_WORD, key)),
+  ]);
 }
 
-function matching() {
-  // Options hold JSON, so that an empty name differs from "All" and white space survives.
-  const allows = (id, value) => !byId(id)?.value || JSON.parse(byId(id).value) === value;
-  const terms = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const [show, order] = [SHOW[byId("show").value], ORDER[byId("order").value]];
-  const found = [];
-  for (const entry of data.documents) {
-    if (!["prediction", "correctness", "group"].every((id) => allows(id, entry[id]))) continue;
-    const results = entry.results.filter((result) => allows("explainer", result.explainer) && show(result));
-    const substitutes = results.flatMap((result) => result.attack?.swaps.map((swap) => swap[3]) ?? []);
-    const words = [entry.text, ...substitutes].join(" ").toLowerCase();
-    if (!results.length || !terms.every((term) => term === `#${entry.row}` || words.includes(term))) continue;
-    const keys = withoutControl(results).map(order).filter((key) => key != null);
-    found.push({ entry, results, key: keys.length ? keys.reduce((a, b) => a + b) / keys.length : Number.MAX_VALUE });
-  }
-  return found.sort((a, b) => a.key - b.key);
+// The cards are kept while the view stays, so that Back finds them as they were left.
+let [view, found, cards] = [null, [], []];
+
+function setView(wanted) {
+  setControls(wanted);
+  const next = viewOfControls(wanted);
+  if (view && `${view}` === `${next}`) return;
+  [view, found, cards] = [next, matching(next), []];
+  const word = Object.keys(BY_WORD).find((key) => view.has(key));
+  const bold = (text) => html("b", {}, html("bdi", {}, clipped(text, 80)));
+  const parts = [word && ["With “", bold(view.get(word)), `” ${BY_WORD[word]}`], view.has("target") && [" for ", bold(view.get("target"))]];
+  byId("word").replaceChildren(html("span", {}, parts, "."));
+  byId("word").hidden = !parts.some(Boolean);
 }
 
-let found = [];
-
-function showMore() {
-  const list = byId("list");
-  const shown = list.childElementCount;
-  const cards = [];
+function addPage() {
   let characters = 0;
-  for (const match of found.slice(shown, shown + PAGE)) {
-    cards.push(card(match, shown + cards.length === 0));
+  for (const match of found.slice(cards.length, cards.length + PAGE)) {
+    cards.push(card(match, address(`row-${match.entry.row}`, view), cards.length ? 0 : 1));
     characters += match.entry.text.length * match.results.length;
     if (characters > PAGE_CHARACTERS) break;
   }
-  list.append(...cards);
-  const filtered = found.length < data.documents.length ? ` that match, out of ${data.documents.length.toLocaleString("en")}` : "";
-  byId("count").textContent = found.length
-    ? `Showing ${list.childElementCount} of ${counted(found.length, "document")}${filtered}.`
-    : "No document matches.";
-  byId("more").hidden = list.childElementCount >= found.length;
-  return cards;
 }
 
-function refresh() {
-  found = matching();
-  byId("list").replaceChildren();
-  showMore();
+function drawList(atLeast) {
+  while (cards.length < Math.min(atLeast, found.length)) addPage();
+  const filtered = found.length < data.documents.length;
+  const outOf = filtered ? ` that match, out of ${data.documents.length.toLocaleString("en")}` : "";
+  byId("list").replaceChildren(...cards);
+  byId("count").textContent = found.length ? `Showing ${cards.length} of ${counted(found.length, "document")}${outOf}.` : "No document matches.";
+  byId("more").hidden = cards.length >= found.length;
+  byId("clear").hidden = ![...view.keys()].some((key) => key !== "order");
+  byId("whole").hidden = true;
 }
 
-byId("filters").addEventListener("input", refresh);
-byId("more").addEventListener("click", () => showMore()[0].focus());
+function drawRow(row) {
+  const match = () => found.find(({ entry }) => entry.row === row);
+  // The document wins over filters that would hide it.
+  if (!match()) setView(new URLSearchParams());
+  byId("list").replaceChildren(...(match() ? [card(match(), address(`row-${row}`, view), Infinity)] : []));
+  byId("count").textContent = match() ? `Showing row ${row} alone.` : `Row ${row} is not in this audit.`;
+  byId("more").hidden = byId("clear").hidden = true;
+  byId("whole").hidden = false;
+}
+
+// An entry of the history without a state is new, and the reader is taken to its place. To an old one, the browser scrolls.
+function follow() {
+  const [place, ...filters] = location.hash.slice(1).split("?");
+  const row = /^row-(\d+)$/.exec(place)?.[1];
+  const isNew = !history.state;
+  setView(new URLSearchParams(filters.join("?")));
+  if (row) drawRow(Number(row));
+  else drawList(history.state?.shown || 1);
+  record("replaceState", { ...history.state, shown: cards.length }, location.hash && address(place, view));
+  const target = row ? (byId("list").firstElementChild ?? byId("status")) : place && byId(place);
+  if (!isNew || !target) return;
+  (row ? byId("status") : target).scrollIntoView();
+  if (!target.matches("a, button, input, select")) target.tabIndex = -1;
+  target.focus({ preventScroll: true });
+}
+
+function go(hash, state = null, how = "pushState") {
+  record(how, state, hash);
+  follow();
+}
+
+document.addEventListener("click", (event) => {
+  const href = event.target.closest("a[href^='#']")?.getAttribute("href");
+  if (!href || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const hash = href.includes("?") ? href : address(href.slice(1), view);
+  go(hash, null, hash === location.hash ? "replaceState" : "pushState");
+});
+byId("filters").addEventListener("input", ({ target }) => {
+  // A search is one step back, however many letters it has.
+  const typing = target.id === "search";
+  go(address("documents", viewOfControls(view)), { typing }, typing && history.state?.typing ? "replaceState" : "pushState");
+});
+byId("clear").addEventListener("click", () => {
+  go(address("documents", new URLSearchParams([...view].filter(([key]) => key === "order"))), {});
+  byId("search").focus();
+});
+byId("whole").addEventListener("click", () => go(address("documents", view)));
+byId("more").addEventListener("click", () => {
+  const shown = cards.length;
+  go(location.hash, { ...history.state, shown: shown + 1 }, "replaceState");
+  cards[shown].focus();
+});
+addEventListener("popstate", follow);
+
+// A browser does not scroll to what is partly in view already, even if the menu covers it.
+document.addEventListener("focusin", ({ target }) => {
+  const hidden = document.querySelector("nav").getBoundingClientRect().bottom + 8 - target.getBoundingClientRect().top;
+  if (hidden > 0 && target.matches("nav ~ section :focus-visible")) scrollBy(0, -hidden);
+});
+
+// A notebook's frame may not open the print dialog.
+byId("print").hidden = self !== top;
+byId("print").addEventListener("click", () => print());
 addEventListener("beforeprint", () => (document.querySelector("details.settings").open = true));
-refresh();
+follow();

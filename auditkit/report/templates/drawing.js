@@ -8,9 +8,12 @@ const html = (tag, attributes = {}, ...children) => fill(document.createElement(
 const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const number = (value, digits = 2) =>
-  value == null ? "–" : value.toFixed(digits).replace(/^-(?=[0.]*$)/, "").replace("-", "−");
-const percent = (value) => (value == null ? "–" : `${number(100 * value, 0)}%`);
+// Halves go up, as in the figures that Python words. `toFixed` would make 0.575 into 0.57.
+function number(value, digits = 2, style = "decimal") {
+  const form = { style, minimumFractionDigits: digits, maximumFractionDigits: digits };
+  return value == null ? "–" : value.toLocaleString("en", form).replace(/^-(?=[0.%]*$)/, "").replace("-", "−");
+}
+const percent = (value) => number(value, 0, "percent");
 const counted = (amount, noun) => `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
 
 function clipped(word, longest) {
@@ -42,7 +45,19 @@ function highlighted(letters, units, swaps) {
 
 const NAMED_STEPS = 32;
 
-function curveChart(letters, result, regression) {
+// The outline of the area in which `upper` really is the higher curve.
+function gap(lower, upper, x, y) {
+  const places = lower.flatMap((low, step) => {
+    const [lead, next] = [upper[step] - low, upper[step + 1] - lower[step + 1]];
+    const share = lead / (lead - next);
+    const level = low + share * (lower[step + 1] - low);
+    return [[step, low, Math.max(low, upper[step])], ...(lead * next < 0 ? [[step + share, level, level]] : [])];
+  });
+  const edge = (side) => places.map((place) => `${x(place[0]).toFixed(1)},${y(place[side]).toFixed(1)}`);
+  return [...edge(1), ...edge(2).reverse()].join(" ");
+}
+
+function curveChart(letters, result, { regression, unit }) {
   const { mif, lif, srg } = result.curves;
   const steps = mif.length - 1;
   const words = result.units.map((unit) => wordOf(letters, unit));
@@ -65,17 +80,18 @@ function curveChart(letters, result, regression) {
     "svg",
     { class: "chart", viewBox: "0 0 460 226", role: "img", "aria-label": `Curves with an SRG of ${number(srg)}` },
     grid,
-    svg("polygon", { class: "gap", points: [...points(mif), ...points(lif).reverse()].join(" ") }),
+    svg("polygon", { class: "gap", points: gap(mif, lif, x, y) }),
+    svg("polygon", { class: "loss", points: gap(lif, mif, x, y) }),
     svg("polyline", { class: "lif", points: points(lif).join(" ") }),
     svg("polyline", { class: "mif", points: points(mif).join(" ") }),
     cursor,
     names,
   );
-  const slider = html("input", { type: "range", min: 1, max: steps, value: 1, "aria-label": "Words removed" });
+  const slider = html("input", { type: "range", min: 1, max: steps, value: 1, "aria-label": `${unit}s removed` });
   const readout = html("p", { class: "readout" });
   const point = (step) => {
     const lose = (kind, word, curve) =>
-      html("span", {}, html("i", { class: `stroke ${kind}` }), "“", html("bdi", {}, word), `” → ${number(curve[step])}`);
+      html("span", {}, html("i", { class: `stroke ${kind}` }), "“", html("bdi", {}, clipped(word, 80)), `” → ${number(curve[step])}`);
     slider.value = step;
     cursor.setAttribute("d", `M${x(step)} 10V150`);
     readout.replaceChildren(`Step ${step} of ${steps}: `, lose("mif", words[step - 1], mif), " ", lose("lif", words[steps - step], lif));
@@ -91,32 +107,32 @@ function curveChart(letters, result, regression) {
   return [chart, slider, readout];
 }
 
-function rankChart(attack) {
-  const rows = Math.max(attack.before.length, attack.after.length);
-  const y = (rank) => 20 + 22 * Math.min(rank ?? Infinity, rows + 1);
+function rankChart({ before, after }, heading) {
+  const rows = Math.max(before.length, after.length);
+  const outside = (rank) => rank == null || rank > rows;
+  const height = rows + [...before, ...after].some(([, other]) => outside(other));
+  const y = (rank) => (outside(rank) ? rows + 1 : rank) - 0.5;
   const link = (from, to) => {
     const kind = from === to ? "same" : (to ?? Infinity) > (from ?? Infinity) ? "fell" : "rose";
-    return svg("path", { class: `link ${kind}`, d: `M150 ${y(from) - 4}C190 ${y(from) - 4} 190 ${y(to) - 4} 230 ${y(to) - 4}` });
+    return svg("path", { class: `link ${kind}`, d: `M0 ${y(from)}C1 ${y(from)} 1 ${y(to)} 2 ${y(to)}` });
   };
-  const outside = (rank) => rank == null || rank > rows;
-  const entry = (x, anchor, rank, word, note) =>
-    svg("text", { class: rank <= attack.k ? "word protected" : "word", x, y: y(rank), "text-anchor": anchor },
-      `${rank}. \u2068${clipped(word, note ? 10 : 16)}\u2069`, note && svg("tspan", { class: "note" }, note));
-  const lower = attack.before.concat(attack.after).some(([, other]) => outside(other));
-  const spoken = `Before: ${attack.before.map(([word]) => word).join(", ")}. After: ${attack.after.map(([word]) => word).join(", ")}.`;
-  return svg(
-    "svg",
-    { class: "chart ranks", viewBox: `0 0 380 ${y(rows + lower) + 8}`, role: "img", "aria-label": spoken },
-    svg("text", { class: "axis", x: 144, y: 16, "text-anchor": "end" }, "original"),
-    svg("text", { class: "axis", x: 236, y: 16 }, attack.swaps.length ? "after the swaps" : "explained again"),
-    attack.before.map(([word, to], index) => [
-      link(index + 1, to),
-      entry(144, "end", index + 1, word, outside(to) && (to ? ` to ${to}` : " gone")),
-    ]),
-    attack.after.map(([word, from], index) => [
-      outside(from) && link(from, index + 1),
-      entry(236, "start", index + 1, word, outside(from) && (from ? ` from ${from}` : " new")),
-    ]),
-    lower && [144, 236].map((x) => svg("text", { x, y: y(null), "text-anchor": x < 190 ? "end" : "start" }, "lower")),
+  const list = (words, way, absent) =>
+    html("ol", {}, Array.from({ length: height }, (_, index) => {
+      if (!words[index]) return html("li", { class: "quiet", "aria-hidden": true }, index === rows && "lower");
+      const [word, other] = words[index];
+      const note = outside(other) && [" ", html("small", {}, other ? `${way} ${other}` : absent)];
+      const quote = !/[\p{L}\p{N}]/u.test(word);
+      return html("li", {}, `${index + 1}. `, quote && "“", html("bdi", {}, word), quote && "”", note);
+    }));
+  return html(
+    "div", { class: "ranks" },
+    html("b", {}, "original"), html("b", {}, heading),
+    list(before, "to", "gone"),
+    svg(
+      "svg", { viewBox: `0 0 2 ${height}`, preserveAspectRatio: "none", "aria-hidden": true },
+      before.map(([, to], index) => link(index + 1, to)),
+      after.map(([, from], index) => outside(from) && link(from, index + 1)),
+    ),
+    list(after, "from", "new"),
   );
 }

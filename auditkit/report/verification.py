@@ -1,0 +1,49 @@
+"""Whether a folder's report is still the one that its records give."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from auditkit.errors import InputError
+from auditkit.records.digest import run_digest
+from auditkit.report import REPORT_FILE, report_files
+
+_STATED = re.compile(r'<meta name="auditkit-digest" content="([0-9a-f]{64})">')
+_FLOAT = re.compile(r"-?\d+(?:\.\d+(?:e[-+]?\d+)?|e[-+]\d+)")
+
+
+class Verification(NamedTuple):
+    # Of the records as they are now.
+    digest: str
+    problems: list[str]
+
+
+def verify_report(folder: Path) -> Verification:
+    """A digest that agrees proves nothing about the page around it, so the page is also built again."""
+    digest = run_digest(folder)
+    if not (folder / REPORT_FILE).is_file():
+        raise InputError(f"{folder} has no {REPORT_FILE} to verify. Write one with: auditkit report {folder}")
+    stated = _STATED.search(_read(folder / REPORT_FILE))
+    if stated is None:
+        return Verification(digest, [f"{REPORT_FILE} states no digest: it is from an earlier release, or was edited."])
+    if stated[1] != digest:
+        return Verification(digest, [f"{REPORT_FILE} was made from other records, with the digest {stated[1]}."])
+    problems = [
+        f"{name} is not what these records give: it was edited, or written by another release of auditkit."
+        for name, text in report_files(folder)[1].items()
+        if (folder / name).is_file() and _content(name, _read(folder / name)) != _content(name, text)
+    ]
+    return Verification(digest, problems)
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_bytes().decode(errors="replace")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _content(name: str, text: str) -> str:
+    """A summary's figures are written in full, and their last places differ from one machine to another."""
+    text = text.replace("\r\n", "\n")
+    return text if name == REPORT_FILE else _FLOAT.sub(lambda figure: f"{float(figure[0]):z.8f}", text)
