@@ -126,7 +126,7 @@ def test_hostile_text_is_shown_literally_everywhere(visit):
     )
     open_all(page)
     assert HOSTILE in page.title()
-    for place in ("h1", ".facts", ".verdict h2", "#figures .name", "#slices", "pre", ".reason", ".who h4"):
+    for place in ("h1", ".facts", ".verdict h2", "#figures .name", "#slices", "pre", ".reason", ".who h4 >> nth=1"):
         assert HOSTILE in page.locator(place).first.text_content(), place
     for place in (".title", ".scope", ".signature", ".hashes", ".excerpt ins", ".ranks", ".reasons summary"):
         assert HOSTILE in page.locator(place).first.text_content(), place
