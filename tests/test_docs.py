@@ -53,7 +53,9 @@ def test_named_settings_exist(page):
     sections = "|".join({key.partition(".")[0] for key in known if "." in key} - {"run"})
     named = set(re.findall(rf"(?:`|--set )((?:{sections})\.[a-z_]+)[`=]", page.read_text()))
     fields_of_records = {key for key in named if page.name == "format.md"}
-    assert {key for key in named - known - fields_of_records if not key.endswith((".py", ".csv", ".json"))} == set()
+    assert {
+        key for key in named - known - fields_of_records if not key.endswith((".py", ".csv", ".json", ".html"))
+    } == set()
 
 
 @each_page
