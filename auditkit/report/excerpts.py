@@ -46,12 +46,13 @@ def all_worst_cases(scored: ScoredRun) -> dict[str, dict[str, list[Excerpt]]]:
 
 def excerpt(scored: ScoredRun, record: Record, axis: Axis, score: float) -> Excerpt:
     rankings = _compared(record) if axis is STABILITY else _against_the_model(record)
+    listed = _WORDS_LISTED if scored.unit == "word" else TOP
     return Excerpt(
         record.row,
         predicted_name(scored.info.model, record),
         score,
         _shortened(_stretches(record, with_edits=axis is STABILITY)),
-        {name: list(dict.fromkeys(words))[:_WORDS_LISTED] for name, words in rankings.items()},
+        {name: list(dict.fromkeys(words))[:listed] for name, words in rankings.items()},
     )
 
 

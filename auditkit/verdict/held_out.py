@@ -26,7 +26,7 @@ def rules(case: Case) -> Iterator[Rule]:
             threshold=case.threshold,
             sentence=lambda estimate: (
                 "It optimised the score that it is judged by. Where words are replaced instead, it reaches "
-                f"{wording.with_interval(estimate, case.axis)} of the best score; "
+                f"{wording.with_interval(estimate, case.axis, case.threshold)} of the best score; "
                 f"a pass needs {wording.threshold(case.threshold, case.axis)}."
             ),
         )

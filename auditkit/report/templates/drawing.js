@@ -122,7 +122,7 @@ function rankChart({ before, after }, heading) {
       const [word, other] = words[index];
       const note = outside(other) && [" ", html("small", {}, other ? `${way} ${other}` : absent)];
       const quote = !/[\p{L}\p{N}]/u.test(word);
-      return html("li", {}, `${index + 1}. `, quote && "“", html("bdi", {}, word), quote && "”", note);
+      return html("li", {}, `${index + 1}. `, quote && "“", html("bdi", {}, word.includes(" ") ? clipped(word, 70) : word), quote && "”", note);
     }));
   return html(
     "div", { class: "ranks" },
