@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from auditkit.data import limits
-from auditkit.data.cells import REJECTED, label_of, unpacked, vote
+from auditkit.data.cells import REJECTED, unpacked, vote
 from auditkit.data.rationales import QUOTE, are_spans
 from auditkit.data.table import Cells, InputTable
 
@@ -57,7 +57,7 @@ def _prodigy(row: Row) -> Answers:
         chosen = row["accept"] if isinstance(row.get("accept"), list) else row.get("label")
         return {"label": [chosen], "spans": [row.get("spans")]}
     if row["answer"] in ("reject", "ignore"):
-        return {"label": [REJECTED if row["answer"] == "reject" and row.get("label") is not None else []]}
+        return {"label": [REJECTED if row["answer"] == "reject" and row.get("label") is not None else None]}
     return {}
 
 
@@ -153,7 +153,7 @@ def _extended(table: InputTable, tool: _Tool, names: Sequence[str], questions: d
 
     def cell(name: str, answers: Answers) -> object:
         own = answers.get(name, ())
-        return [each for each in own if are_spans(each)] if questions[name] else vote(map(label_of, own))
+        return [each for each in own if are_spans(each)] if questions[name] else vote(own)
 
     def read(positions: Sequence[int]) -> Iterator[Cells]:
         for cells, answers, problem in _answered(table, tool, names, [at for at in positions if at not in asked]):

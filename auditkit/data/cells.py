@@ -48,24 +48,37 @@ def joined(cell: object) -> tuple[object, list[str] | None]:
     return cell if tokens is None else " ".join(tokens), tokens
 
 
-def label_of(cell: object) -> str | None:
-    """A list gives its one label, or the one that most annotators gave. An object gives the key that is set."""
+def labels_of(cell: object) -> object:
+    """A list of labels as a list, however it is written; any other cell as it is."""
     value = unpacked(cell)
-    if isinstance(value, dict):
-        # Label Studio's several choices, and spaCy's {"POSITIVE": 1.0, "NEGATIVE": 0.0}.
-        is_flags = all(flag in (0, 1) for flag in value.values())
-        value = value.get("choices", [name for name, flag in value.items() if flag] if is_flags else cell)
+    if not isinstance(value, dict):
+        return value
+    # Label Studio's several choices, and spaCy's {"POSITIVE": 1.0, "NEGATIVE": 0.0}.
+    is_flags = all(flag in (0, 1) for flag in value.values())
+    return value.get("choices", [name for name, flag in value.items() if flag] if is_flags else cell)
+
+
+def label_of(cell: object) -> str | None:
+    """One class. A list gives its one label, or the one that most annotators gave."""
+    value = labels_of(cell)
     if not isinstance(value, list):
         return as_text(value)
     # Several numbers may be votes, classes or a flag for each class.
     if len(value) > 1 and not all(isinstance(label, str) for label in value):
         # Written out, they may also be a class's name, such as the range "[0, 5]".
         return as_text(cell) if isinstance(cell, str) else NO_SINGLE_LABEL
-    return vote(map(as_text, value))
+    return as_text(vote(value))
 
 
-def vote(labels: Iterable[str | None]) -> str | None:
-    counts = Counter(filter(None, labels)).most_common(2)
+def vote(answers: Iterable[object]) -> object:
+    """The answer that was given most often, each a label or a list of them. None if there is none."""
+    given = [(_chosen(answer), answer) for answer in map(labels_of, answers) if as_text(answer)]
+    counts = Counter(chosen for chosen, _ in given).most_common(2)
     if len(counts) == 2 and counts[0][1] == counts[1][1]:
         return NO_SINGLE_LABEL
-    return counts[0][0] if counts else None
+    answer = next((answer for chosen, answer in given if chosen == counts[0][0]), None)
+    return answer[0] if isinstance(answer, list) and len(answer) == 1 else answer
+
+
+def _chosen(answer: object) -> frozenset[str | None]:
+    return frozenset(map(as_text, answer if isinstance(answer, list) else [answer]))

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from auditkit.data.cells import NO_SINGLE_LABEL, REJECTED
 from auditkit.data.labels import Label, Matching, match_labels
 from auditkit.data.source import Source
 
@@ -30,7 +31,7 @@ def members(label: Label | Decision | None) -> Collection[int]:
 
 def match_label_sets(cells: Collection[str], source: Source, classes: Sequence[str], named: int | None) -> Matching:
     """A cell holds names or numbers, a 0 or 1 for each output, or one 0 or 1 for the output that is `named`."""
-    items = {cell: [cell] if cell in classes else _items(cell) for cell in cells}
+    items = {cell: [cell] if cell in (*classes, NO_SINGLE_LABEL, REJECTED) else _items(cell) for cell in cells}
     flags = {cell: [_FLAGS.get(item.casefold()) for item in own] for cell, own in items.items()}
     widths = {len(own) if None not in own else None for own in flags.values()}
     if not source.label_map and not source.class_names:

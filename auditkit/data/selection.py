@@ -4,7 +4,7 @@ import hashlib
 import heapq
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Protocol
 
@@ -67,6 +67,7 @@ class _Survey:
 
 def choose(source: Source, select: SelectSettings, seed: int, model: Predictor) -> Selection:
     """Walks the rows in one order until `limit` have passed, so a larger limit only appends to a smaller one's."""
+    source = replace(source, multi_label=model.multi_label)
     survey = _survey(source)
     if model.multi_label:
         matching = match_label_sets(survey.labels, source, model.classes, model.label)

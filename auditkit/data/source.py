@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from auditkit import reasons
 from auditkit.data import limits
-from auditkit.data.cells import joined, label_of
+from auditkit.data.cells import joined, label_of, labels_of
 from auditkit.data.columns import Columns
 from auditkit.data.rationales import Rationales, read_rationales
 from auditkit.data.table import InputTable, as_text
@@ -53,6 +53,8 @@ class Source:
     published_rows: int | None = None
     clean: Callable[[str], str] | None = None
     label_map: Mapping[str, str] = field(default_factory=dict)
+    # A list of labels then stays a list, written out.
+    multi_label: bool = False
 
     @property
     def notices(self) -> list[str]:
@@ -89,7 +91,7 @@ class Source:
                 rationales = read_rationales(rationale_cell, uncut, tokens)
             except ValueError:
                 problem = reasons.BAD_RATIONALE
-        label = label_of(label_cell)
+        label = as_text(labels_of(label_cell)) if self.multi_label else label_of(label_cell)
         # The hub's mark for a withheld label.
         if label == "-1" and self.class_names and label not in self.class_names:
             label = None

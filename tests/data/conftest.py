@@ -13,6 +13,7 @@ class WordJudge:
     classes: list[str] = field(default_factory=lambda: ["NEGATIVE", "POSITIVE"])
     has_tokens: bool = True
     multi_label: bool = False
+    label: int | None = None
     batches: list[list] = field(default_factory=list)
 
     def predict(self, texts):

@@ -199,3 +199,12 @@ def test_tokens_are_joined_and_each_annotators_mask_is_over_them(saved, name):
 def test_a_pair_of_token_lists():
     (row,) = open_source(DataSettings(), [{"premise": ["it", "rains"], "hypothesis": ["wet"]}]).rows()
     assert row.fields == ("it rains", "wet")
+
+
+def test_several_choices_are_a_set_only_to_a_multi_label_model(saved, judge):
+    both, one = [choice("positive"), choice("negative")], [choice("positive")]
+    source = saved("a.json", json.dumps([task(GOOD, both, one, both[::-1]), task(GOOD, one), task(GOOD, both, one)]))
+    model = judge()
+    assert choose(source, SelectSettings(), 0, model).labels == [None, 1, None]
+    model.multi_label = True
+    assert choose(source, SelectSettings(), 0, model).labels == [(0, 1), (1,), None]
