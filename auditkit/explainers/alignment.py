@@ -76,8 +76,9 @@ def _ends(spelling: str, breaks: list[bool], pieces: list[str], whole: bool) -> 
         if not step:
             return None
         steps.append(step)
-    ends = [len(spelling) if whole else max(steps[-1])]
-    if ends[0] not in steps[-1] or not ends[0]:
+    ends = [max(steps[-1])]
+    # shap's own tokenizer drops the punctuation at the end.
+    if not ends[0] or (whole and any(map(str.isalnum, spelling[ends[0] :]))):
         return None
     for step in steps[:1:-1]:
         ends.append(step[ends[-1]])

@@ -68,6 +68,7 @@ def test_an_empty_answer_is_a_skip(answer):
         ("a é b", "▁a ▁ <0xC3> <0xA9> ▁b", [1, 7, 5]),
         ("ﬁne… so\u00adon", "▁fine ... ▁soon", [1, 2, 3]),
         ("unwell now", "un@@ well now</w>", [3, 3]),
+        ("so so.", "so so", [1, 2, 0]),
         ("so so long", "[CLS] so so [SEP]", [2, 3, 0]),
     ],
 )
