@@ -24,3 +24,16 @@ def closed_words(original: Variant, below_top: Ranking, enough: int) -> frozense
             words += count_words(name)
     holders = original.holders(range(len(original.document)))
     return frozenset(position for position, holder in enumerate(holders) if names[holder] not in opened)
+
+
+def passages(variant: Variant) -> tuple[str, str]:
+    """What shows whether the edits were harmless, before and after: the edited sentences, or else the whole text.
+
+    In a long text, the sentences that stayed would drown any harm. With no edit, the first stands for them.
+    """
+    if variant.sentences is None:
+        return variant.original.text, variant.document.text
+    ranked = variant.ranked
+    sides = (ranked.original, ranked.touched or [0]), (ranked.document, ranked.changed or [0])
+    before, after = (" ".join(document.units[at].text for at in positions) for document, positions in sides)
+    return before, after

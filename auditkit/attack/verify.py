@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from auditkit.attack.fresh import FreshSeeds
 from auditkit.attack.perturb.variant import Variant
+from auditkit.attack.sentences import passages
 from auditkit.attack.state import AttackState
 from auditkit.explainers.occlusion import Occlusion
 from auditkit.metrics.noise import FreshCheck, fresh_check
@@ -33,8 +34,9 @@ def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> A
     ]
     rbo = state.rbo(before, after)
     with task.gate.spending_on("language"):
-        cosine = checks.similarity(task.text, found.document.text) if checks else None
-        ppl, original_ppl = (checks.perplexity(text) if checks else None for text in (found.document.text, task.text))
+        original, edited = passages(found)
+        cosine = checks.similarity(original, edited) if checks else None
+        ppl, original_ppl = (checks.perplexity(text) if checks else None for text in (edited, original))
     return Attack(
         perturbed_text=found.document.text,
         swaps=[Swap.model_validate(edit._asdict()) for edit in sorted(found.edits)],

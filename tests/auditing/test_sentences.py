@@ -15,6 +15,7 @@ from typer.testing import CliRunner
 import auditkit
 from auditkit.attack.perturb.edit import Edit
 from auditkit.attack.perturb.variant import Variant
+from auditkit.attack.sentences import passages
 from auditkit.cli import app
 from auditkit.document import Document
 from auditkit.explainers.registry import BUILT_IN
@@ -92,6 +93,7 @@ def test_an_edit_never_moves_a_word_into_another_sentence():
     original = Variant.editable(Document.of(("I do not go. He left. Fine.", "So be it.")).sentences())
     edits = [Edit(2, 8, "do not", "don't", "form"), Edit(11, 12, ".", "", "form")]
     assert original.with_all(edits).ranked.document.words == ["I don't go", "He left.", "Fine.", "So be it."]
+    assert passages(original.with_all(edits)) == ("I do not go.", "I don't go")
     rewritten = Document.of(("I do not go. Fine. Very", "Well So be it."))
     ranked = Variant.between(original.document, rewritten, original.sentences).ranked
     assert (ranked.document.words, ranked.removed) == (["I do not go.", "Fine. Very", "Well So be it."], [1])
