@@ -89,6 +89,7 @@ def audit(
     attack: Any = None,
     preset: str | None = None,
     limit: int | None = None,
+    until_settled: bool | None = None,
     seed: int | None = None,
     split: str | None = None,
     data_dir: StrPath | None = None,
@@ -113,6 +114,7 @@ def audit(
             pipeline, a transformers pipeline, or a (model, tokenizer) pair.
         explainer: A name or an object with `explain(task)`, a list of them, or a dict of them by name.
         attack: A name, or a function that turns the recipe into your own `textattack.Attack`.
+        until_settled: Stop each test once its outcome is settled, with `limit` as the cap.
         out: The run folder. If it holds an earlier part of the same audit, that is continued.
         settings: What `--set` takes, such as `{"lime.samples": 2000}`.
         workers: The number of processes that audit documents.
@@ -128,6 +130,7 @@ def audit(
         **{"explainers": names, "preset": preset, "select.limit": limit, "seed": seed, "data.split": split},
         **{"data.dir": _name(data_dir), "data.text_column": text_column, "data.label_column": label_column},
         **{"run.workers": workers, "run.ray": ray, "run.time": time, "report.title": title},
+        "verdict.until_settled": until_settled,
     }
     choices = gather(None if config is None else Path(config).expanduser(), flags, settings or {})
     folder = None if out is None else Path(out).expanduser()

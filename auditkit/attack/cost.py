@@ -19,8 +19,9 @@ class Passes(NamedTuple):
 def expected_passes(settings: AttackSettings, offered: int, units: int, explanation: float) -> Passes:
     """`offered` is the number of edits, and `explanation` the passes of one explanation."""
     tested = 1 - (1 - _SURVIVING) ** offered if settings.traits.edits else 1.0
-    verify = settings.fresh_seeds * (1 + _CHANGED * tested) * explanation + 2 * units
-    return Passes(_search(settings, _SURVIVING * offered, _CHANGED * explanation * settings.search_seeds), verify)
+    verify = (1 + tested if settings.fresh_seeds == 1 else settings.fresh_seeds * (1 + _CHANGED * tested)) * explanation
+    search = _search(settings, _SURVIVING * offered, _CHANGED * explanation * settings.search_seeds)
+    return Passes(search, verify + 2 * units)
 
 
 def _search(settings: AttackSettings, candidates: float, explanation: float) -> float:

@@ -17,6 +17,7 @@ from auditkit.explainers.answers import explain
 from auditkit.explainers.base import Explanation
 from auditkit.explainers.occlusion import Occlusion
 from auditkit.explainers.task import Task
+from auditkit.metrics.noise import FreshCheck, fresh_check, one_pair_check
 from auditkit.seeds import derive_seed
 
 # Weights are tied if they differ by less than this share of the largest. A model's float32 answers are coarser.
@@ -26,19 +27,36 @@ _TIED_WEIGHTS, _TIED_EFFECTS = 1e-9, 1e-6
 class FreshSeeds:
     def __init__(self, state: AttackState) -> None:
         self._state, self._thorough = state, state.settings.noise_check == "full"
+        self._one_pair = state.settings.fresh_seeds == 1
+        # The original's. With one pair of seeds, the search's own explanation is the second that the noise needs.
+        self._tasks = [state.fresh_tasks[0], state.task] if self._one_pair else state.fresh_tasks
 
-    def rankings(self, variant: Variant) -> list[list[str]]:
-        """One for each seed."""
-        state, rankings = self._state, []
-        for number, task in enumerate(state.fresh_tasks):
-            if not variant.edits:
-                explanation = self._originals[number]
-            elif self.has_fixed_draws:
-                explanation = explain_padded(state.explainer, task.on(variant.ranked.document), number + 1)
-            else:
-                explanation = self._explain(task.on(variant.ranked.document))
-            rankings.append(state.ranker.rank(variant, self._untied(explanation, task, variant)))
-        return rankings
+    def check(self, found: Variant) -> FreshCheck:
+        state = self._state
+        originals = [state.comparable(found, ranking) for ranking in self.rankings]
+        if self._one_pair:
+            first, again = originals
+            copy = self._copy(found, state.fresh_tasks[1], 2) if found.edits else again
+            return one_pair_check(first, again, copy, state.rbo)
+        if not found.edits:
+            return fresh_check(originals, originals, state.rbo)
+        copies = [self._copy(found, task, padding) for padding, task in enumerate(self._tasks, 1)]
+        return fresh_check(originals, copies, state.rbo)
+
+    @cached_property
+    def rankings(self) -> list[list[str]]:
+        """The original's, one for each seed."""
+        return [self._rank(self._state.original, *each) for each in zip(self._tasks, self._originals, strict=True)]
+
+    def _copy(self, variant: Variant, task: Task, padding: int) -> list[str]:
+        state, edited = self._state, task.on(variant.ranked.document)
+        explanation = (
+            explain_padded(state.explainer, edited, padding) if self.has_fixed_draws else self._explain(edited)
+        )
+        return state.comparable(variant, self._rank(variant, task, explanation))
+
+    def _rank(self, variant: Variant, task: Task, explanation: Explanation) -> list[str]:
+        return self._state.ranker.rank(variant, self._untied(explanation, task, variant))
 
     @cached_property
     def has_fixed_draws(self) -> bool:
@@ -52,15 +70,15 @@ class FreshSeeds:
 
     @cached_property
     def _by_seed(self) -> list[Explanation]:
-        return [self._explain(task) for task in self._state.fresh_tasks]
+        return [self._explain(task) for task in self._tasks]
 
     @cached_property
     def _padded(self) -> list[Explanation]:
         state, first = self._state, self._by_seed[0].weights
         ignores_seed = all(np.array_equal(each.weights, first) for each in self._by_seed)
-        if not (self._thorough and ignores_seed and samples_at_random(state.explainer, *state.fresh_tasks[:2])):
+        if not (self._thorough and ignores_seed and samples_at_random(state.explainer, *self._tasks[:2])):
             return []
-        return [explain_padded(state.explainer, task, number + 1) for number, task in enumerate(state.fresh_tasks)]
+        return [explain_padded(state.explainer, task, number + 1) for number, task in enumerate(self._tasks)]
 
     def _explain(self, task: Task) -> Explanation:
         if not task.gate.model.deterministic:

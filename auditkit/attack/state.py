@@ -202,7 +202,7 @@ class AttackState:
     @cached_property
     def fresh_tasks(self) -> list[Task]:
         """With the seeds that are kept for the check after the search."""
-        seeds = (derive_seed(self.task.seed, "fresh", number) for number in range(self.settings.fresh_seeds))
+        seeds = (derive_seed(self.task.seed, "fresh", number) for number in range(max(2, self.settings.fresh_seeds)))
         return [self.task.seeded(seed) for seed in seeds]
 
     @cached_property

@@ -8,7 +8,7 @@ from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.sentences import passages
 from auditkit.attack.state import AttackState
 from auditkit.explainers.occlusion import Occlusion
-from auditkit.metrics.noise import FreshCheck, fresh_check
+from auditkit.metrics.noise import FreshCheck
 from auditkit.metrics.shifts import absolute_change, intersection, rank_change
 from auditkit.metrics.similarity import angular
 from auditkit.records.schema import Attack, RankingPair, Swap
@@ -23,12 +23,12 @@ def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> A
     def comparable(ranking: list[str]) -> list[str]:
         return state.comparable(found, ranking)
 
-    originals = seeds.rankings(state.original)
-    copies = seeds.rankings(found) if found.edits else originals
-    check = fresh_check([*map(comparable, originals)], [*map(comparable, copies)], state.rbo)
+    check = seeds.check(found)
     evaluation = state.evaluate(found)
     assert evaluation is not None
-    before, after = map(comparable, (state.base.ranking, evaluation.ranking if settings.traits.edits else originals[0]))
+    before, after = map(
+        comparable, (state.base.ranking, evaluation.ranking if settings.traits.edits else seeds.rankings[0])
+    )
     occluded = [
         state.ranker.rank(each, Occlusion().explain(task.on(each.ranked.document))) for each in (state.original, found)
     ]
@@ -73,8 +73,7 @@ def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> A
 
 def noise_alone(state: AttackState) -> dict[str, Any]:
     """How far the explainer agrees with itself, on a document where there was nothing to try."""
-    rankings = FreshSeeds(state).rankings(state.original)
-    check = fresh_check(rankings, rankings, state.rbo)
+    check = FreshSeeds(state).check(state.original)
     return {"floor_rbo": check.noise, "least_alike": _least_alike(check)}
 
 

@@ -6,8 +6,8 @@ from typing import Any
 from auditkit import reasons
 from auditkit.attack.attacker import Attacker
 from auditkit.attack.state import Explained
-from auditkit.auditing.bounds import bounds, unit_effects
-from auditkit.auditing.faithfulness import held_out, measure, untied_srg
+from auditkit.auditing.bounds import Yardstick
+from auditkit.auditing.faithfulness import curve_steps, measure, untied_srg
 from auditkit.auditing.imported import Imported
 from auditkit.auditing.units import cut
 from auditkit.data import Row
@@ -20,12 +20,14 @@ from auditkit.explainers.registry import COLUMN_PREFIX
 from auditkit.explainers.task import Task
 from auditkit.metrics.plausibility import plausibility
 from auditkit.models.gate import Gate
-from auditkit.records.schema import Passes, RankedUnit, Record
+from auditkit.records.schema import HeldOut, Passes, RankedUnit, Record
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
 from auditkit.settings.explainers import Corruption
 
 Fields = dict[str, Any]
+# By explainer: the axes that are no longer measured.
+Settled = Mapping[str, Sequence[str]]
 
 
 class Auditor:
@@ -51,7 +53,11 @@ class Auditor:
         allowed: list[Corruption] = [*model.corruptions, "replace"]
         return [each for each in allowed if each in chosen]
 
-    def audit(self, row: Row, label: Label | None, names: Sequence[str]) -> Iterator[Record]:
+    def audit(
+        self, row: Row, label: Label | None, names: Sequence[str], draw: int = 0, settled: Settled | None = None
+    ) -> Iterator[Record]:
+        """`draw` is the document's place in the selection."""
+        settled = settled or {}
         self.gate.forget()
         self.gate.restart_clock()
         shared: Fields = {"row": row.index, "label": label, "group": row.group, "status": "ok"}
@@ -59,12 +65,15 @@ class Auditor:
         shared.update(text=whole.text, boundary=whole.boundary)
         try:
             task = self._prepare(row, whole, shared)
+            yardstick = Yardstick(task, self.settings, draw) if self._with_bounds else None
+            if yardstick and any("faithfulness" not in settled.get(name, ()) for name in names):
+                shared.update(bounds=yardstick.bounds())
         except (Exception, SystemExit) as error:
             yield from (self._record(name, shared | _failure(error)) for name in names)
             return
         for name in names:
             try:
-                own = self._audit(task, name, row, whole)
+                own = self._audit(task, yardstick, name, row, whole, settled.get(name, ()))
                 record = self._record(name, shared | own)
             except (Exception, SystemExit) as error:
                 record = self._record(name, shared | _failure(error))
@@ -85,14 +94,11 @@ class Auditor:
         task = Task.pose(document, self.gate, settings.explain)
         shared.update(prediction=task.prediction, probability=float(task.output[task.target]))
         shared.update(target=None if model.regression else task.target)
-        if self._with_bounds:
-            seeded = task.seeded(derive_seed(settings.seed, document.text, "bounds"))
-            shared.update(bounds=bounds(seeded, model.verdict_corruption, settings.faithfulness.ceiling_passes))
-            if settings.verdict.rules > 1:
-                shared.update(effects=unit_effects(task, model.verdict_corruption))
         return task
 
-    def _audit(self, task: Task, name: str, row: Row, whole: Document) -> Fields:
+    def _audit(
+        self, task: Task, yardstick: Yardstick | None, name: str, row: Row, whole: Document, settled: Sequence[str]
+    ) -> Fields:
         gate, settings = self.gate, self.settings
         imported = name.startswith(COLUMN_PREFIX)
         if imported and task.document.in_sentences:
@@ -102,31 +108,42 @@ class Auditor:
         with gate.spending_on("explain"):
             explained = Explained.by(explainer, task)
         explanation = explained.explanation
-        with gate.spending_on("faithfulness"):
-            curves = {
-                each: measure(task, explanation.order, each, in_sample=explanation.is_in_sample(each))
-                for each in self.corruptions
-            }
-            judged, checked = self._with_bounds and settings.verdict.rules > 1, None
-            if judged and explanation.is_in_sample(gate.model.verdict_corruption):
-                curves["replace"] = measure(task, explanation.order, "replace")
-                checked = held_out(task, explanation, settings)
-            untied = untied_srg(task, explanation, gate.model.verdict_corruption) if judged else None
         own = {
             "explanation": _ranked(task.document, explanation),
             "details": dict(explanation.details),
             "flags": list(explanation.flags),
-            "faithfulness": curves,
-            "untied_srg": untied,
-            "held_out": checked,
             "plausibility": plausibility(task.document, explanation.order, row.rationales),
         }
+        judged = yardstick is not None and settings.verdict.rules > 1
+        if yardstick and judged:
+            own["effects"] = yardstick.effects(explanation.order)
+        if "faithfulness" not in settled:
+            with gate.spending_on("faithfulness"):
+                own |= self._curves(task, explanation, yardstick if judged else None)
+        if "stability" in settled:
+            return own
         if self.attacker is None:
             return own | {"attack_reason": reasons.ATTACK_OFF}
         if imported:
             return own | {"attack_reason": reasons.FROM_A_FILE}
         attacked = self.attacker.attack(name, explained)
         return own | attacked | {"flags": [*explanation.flags, *attacked["flags"]]}
+
+    def _curves(self, task: Task, explanation: Explanation, yardstick: Yardstick | None) -> Fields:
+        """With a yardstick, also what rules 2 judge."""
+        steps, corruption = curve_steps(task.document, self.settings.faithfulness), self.gate.model.verdict_corruption
+        curves = {
+            each: measure(task, explanation.order, each, in_sample=explanation.is_in_sample(each), steps=steps)
+            for each in self.corruptions
+        }
+        own: Fields = {"faithfulness": curves}
+        if yardstick:
+            own["untied_srg"] = untied_srg(task, explanation, corruption, steps)
+        if yardstick and explanation.is_in_sample(corruption):
+            curves["replace"] = measure(task, explanation.order, "replace", steps=steps)
+            srg = untied_srg(task, explanation, "replace", steps)
+            own["held_out"] = HeldOut(srg=srg, ceiling=max(yardstick.held_out_ceiling, abs(srg)))
+        return own
 
     def _record(self, name: str, fields: Fields) -> Record:
         record = Record(explainer=name, **fields)

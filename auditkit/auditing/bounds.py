@@ -1,43 +1,84 @@
 """What a document allows any explainer: the floor and the ceiling of its SRG, and each unit's own effect."""
 
-from functools import partial
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from auditkit.arrays import Floats, Ints
+from auditkit.auditing import ceilings
+from auditkit.auditing.faithfulness import curve_steps
 from auditkit.explainers.evodropx.search import search
 from auditkit.explainers.task import Task
-from auditkit.metrics.curves import curve_masks
+from auditkit.metrics.curves import curve_masks, filled_in, sparse_counts
 from auditkit.records.schema import Bounds
+from auditkit.seeds import derive_seed
+from auditkit.settings.audit import Settings
 from auditkit.settings.explainers import Corruption, EvoDropXSettings
 
 # Up to here the ceiling is the exact optimum, whatever the budget.
-_EXACT_UNITS = 10
-_RANDOM_ORDERS = 2
+EXACT_UNITS = 10
+# The floor's curve is only drawn, so it needs few points.
+_RANDOM_ORDERS, _FLOOR_STEPS = 2, 6
+# In a long text, effects are measured for so many of the strongest words, and of the explainer's first units.
+_STRONGEST, _FIRST = 16, 48
 
 
-def bounds(task: Task, corruption: Corruption, passes: int) -> Bounds:
-    """Depends on no explainer, so that adding one to a run changes no other's record."""
-    size, score = len(task.document), partial(task.score, corruption=corruption)
-    generator = np.random.default_rng(task.seed)
-    orders = [generator.permutation(size) for _ in range(_RANDOM_ORDERS)]
-    # Each order is paired with its reverse, so that the mean curve favours no unit.
-    curves = score(np.concatenate([curve_masks(order[::way]) for order in orders for way in (1, -1)]))
-    mean = curves.reshape(-1, size + 1).mean(axis=0)
-    budget = max(passes, 2**size if size <= _EXACT_UNITS else 0)
-    best = search(size, score, EvoDropXSettings(base_passes=budget), task.seed)
-    return Bounds(floor=0.0, floor_curve=mean.round(6).tolist(), ceiling=best.srg, exact=best.exact)
+class Yardstick:
+    """`draw` is the document's place in the selection."""
 
+    def __init__(self, task: Task, settings: Settings, draw: int = 0) -> None:
+        self._task, self._draw = task.seeded(derive_seed(settings.seed, task.text, "bounds")), draw
+        self._settings, self._corruption = settings.faithfulness, task.gate.model.verdict_corruption
+        self._score = ceilings.scorer(task, self._corruption)
+        self._size, self._steps = len(task.document), curve_steps(task.document, settings.faithfulness)
 
-def unit_effects(task: Task, corruption: Corruption) -> list[float]:
-    """The mean of what a unit takes from the whole text when it goes, and adds to the empty text when it is alone.
+    def bounds(self) -> Bounds:
+        """Depends on no explainer, so that adding one to a run changes no other's record."""
+        return Bounds(floor=0.0, floor_curve=self._floor_curve().round(6).tolist(), **self._ceiling(self._corruption))
 
-    The first is 0 for a word that others make redundant, and the second for one that needs its context. The search
-    for the ceiling has already asked for these inputs, so they come from the cache.
-    """
-    size = len(task.document)
-    masks = np.eye(size + 1, size, k=-1, dtype=bool)
-    without, alone = task.score(masks, corruption), task.score(~masks, corruption)
-    taken, added = without[0] - without[1:], alone[1:] - alone[0]
-    # A regressor's score is the size of the change, which does not saturate, and to which `added` has no sign.
-    effects = taken if task.mode == "regression" else (taken + added) / 2
-    return [float(f"{effect:.4g}") for effect in effects]
+    @cached_property
+    def held_out_ceiling(self) -> float:
+        """SRG has another scale under `replace`."""
+        return float(self._ceiling("replace")["ceiling"])
+
+    def _ceiling(self, corruption: Corruption) -> dict[str, Any]:
+        task, in_full, lean = self._task, self._settings.full_ceilings, None
+        if self._steps:
+            ceiling = ceilings.long_ceiling(task, self._window_effects, corruption, self._steps)
+            return {"ceiling": ceiling, "exact": False, "search": "windows"}
+        if in_full is not None and self._size > EXACT_UNITS:
+            lean = ceilings.lean_ceiling(task, corruption)
+            if self._draw >= in_full:
+                return {"ceiling": lean, "exact": False, "search": "lean"}
+        budget = max(self._settings.ceiling_passes, 2**self._size if self._size <= EXACT_UNITS else 0)
+        best = search(self._size, ceilings.scorer(task, corruption), EvoDropXSettings(base_passes=budget), task.seed)
+        return {"ceiling": max(best.srg, lean or best.srg), "exact": best.exact, "lean_ceiling": lean}
+
+    def effects(self, order: Ints) -> list[float]:
+        """By position. The rules read only the top words, so the rest of a long text is left at 0."""
+        positions = np.union1d(self._strongest, order[:_FIRST]) if self._steps else np.arange(self._size)
+        masks, effects = ceilings.single_masks(self._size, positions), np.zeros(self._size)
+        effects[positions] = ceilings.mean_effects(self._task, self._score(masks), self._score(~masks))
+        return [float(f"{effect:.4g}") for effect in effects]
+
+    def _floor_curve(self) -> Floats:
+        generator = np.random.default_rng(self._task.seed)
+        is_sparse = self._steps or self._settings.full_ceilings is not None
+        counts = sparse_counts(self._size, _FLOOR_STEPS) if is_sparse else np.arange(self._size + 1)
+        orders = [generator.permutation(self._size) for _ in range(_RANDOM_ORDERS)]
+        # Each order is paired with its reverse, so that the mean curve favours no unit.
+        masks = np.concatenate([curve_masks(order[::way], counts) for order in orders for way in (1, -1)])
+        return filled_in(counts, self._score(masks).reshape(-1, len(counts)).mean(axis=0))
+
+    @cached_property
+    def _window_effects(self) -> Floats:
+        return ceilings.window_effects(self._task)
+
+    @cached_property
+    def _strongest(self) -> Ints:
+        """The best place of each of the words that do most in their windows."""
+        places: dict[str, int] = {}
+        for position in np.argsort(-self._window_effects, kind="stable"):
+            places.setdefault(self._task.units[position].text.casefold(), position)
+        return np.array([*places.values()][:_STRONGEST])

@@ -9,10 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from auditkit.auditing.bounds import EXACT_UNITS
+from auditkit.auditing.faithfulness import curve_steps
 from auditkit.auditing.plan import Plan
 from auditkit.auditing.units import cut
 from auditkit.document import Document
 from auditkit.explainers.registry import BUILT_IN, COLUMN_PREFIX
+from auditkit.records.schema import Passes
 from auditkit.settings.audit import Settings
 
 # Looked at, to stand for all the chosen documents.
@@ -21,6 +24,8 @@ _DOCUMENTS = 50
 _GRADIENT_COST = 6
 # Of a paper-sized evolution's evaluations, about this share reaches the model.
 _DISTINCT_SHARE = 0.04
+# The documents after which a test has typically settled, by `benchmarks/decisions.py`.
+_UNTIL_SETTLED = {"faithfulness": 35, "stability": 20}
 
 
 class _Cost(NamedTuple):
@@ -34,6 +39,9 @@ class Estimate:
     documents: int
     passes: dict[str, int]
     seconds: float
+    # If no test of a sequential run stops before its cap. For any other run, the same as the above.
+    worst_passes: int
+    worst_seconds: float
     # Explainers whose own passes cannot be known without running them.
     unknown: list[str]
 
@@ -44,26 +52,54 @@ def estimate(plan: Plan) -> Estimate:
     looked_at = islice(rows, 0, None, len(rows) // _DOCUMENTS + 1)
     documents = [cut(gate.model.fit(Document.of(row.fields)), gate.model, settings) for row in looked_at]
     passes: Counter[str] = Counter()
-    work = 0.0
+    likely = {
+        purpose: _likely_documents(plan, purpose) / len(documents) for purpose in Passes.model_fields if documents
+    }
+    work = worst_work = worst_passes = 0.0
     for document in filter(len, documents):
         for purpose, cost in _costs(plan, document):
-            passes[purpose] += round(cost.passes * len(rows) / len(documents))
-            work += cost.passes * cost.weight * (len(document) + 2) * len(rows) / len(documents)
+            own = cost.passes * cost.weight * (len(document) + 2)
+            passes[purpose] += round(cost.passes * likely[purpose])
+            work += own * likely[purpose]
+            worst_passes += round(cost.passes * (len(rows) / len(documents)))
+            worst_work += own * (len(rows) / len(documents))
     unknown = [name for name in settings.explainers if name not in BUILT_IN and not name.startswith(COLUMN_PREFIX)]
-    return Estimate(len(rows), dict(passes), work and work * _seconds_per_unit(plan, documents), unknown)
+    rate = work and _seconds_per_unit(plan, documents)
+    return Estimate(len(rows), dict(passes), work * rate, round(worst_passes), worst_work * rate, unknown)
 
 
 def _costs(plan: Plan, document: Document) -> list[tuple[str, _Cost]]:
     settings, size = plan.settings, len(document)
-    ceiling = 2**size if size <= 10 else max(settings.faithfulness.ceiling_passes, 8 * size) + 4 * size
-    costs = [("other", _Cost(ceiling, 1.0 if plan.info.model.verdict_corruption == "mask" else 0.5))]
+    points = curve_steps(document, settings.faithfulness) or size
+    costs = [("other", _ceiling(plan, document))]
     for name in settings.explainers:
         one = _explanation(name, document, settings)
-        costs += [("explain", one), ("faithfulness", _Cost(2 * size * len(plan.info.model.corruptions), 0.85))]
+        costs += [("explain", one), ("faithfulness", _Cost(2 * points * len(plan.info.model.corruptions), 0.85))]
         if plan.auditor.attacker and not name.startswith(COLUMN_PREFIX):
             expected = plan.auditor.attacker.expected_passes(document, one.passes)._asdict()
             costs += [(purpose, _Cost(passes, one.weight)) for purpose, passes in expected.items()]
     return costs
+
+
+def _ceiling(plan: Plan, document: Document) -> _Cost:
+    settings, size = plan.settings.faithfulness, len(document)
+    weight = 1.0 if plan.info.model.verdict_corruption == "mask" else 0.5
+    if steps := curve_steps(document, settings):
+        # The passes in windows are so short that they take next to no time.
+        return _Cost(2 * size + 6 * steps, weight * 6 * steps / (2 * size + 6 * steps))
+    if size <= EXACT_UNITS:
+        return _Cost(2**size, weight)
+    full = max(settings.ceiling_passes, 8 * size)
+    if settings.full_ceilings is None:
+        return _Cost(full + 4 * size, weight)
+    return _Cost(8 * size + full * min(1, settings.full_ceilings / _likely_documents(plan, "other")), weight)
+
+
+def _likely_documents(plan: Plan, purpose: str) -> int:
+    chosen = sum(row.problem is None for row in plan.selection.rows)
+    if not plan.settings.verdict.until_settled:
+        return chosen
+    return min(chosen, _UNTIL_SETTLED["stability" if purpose in {"attack", "verify"} else "faithfulness"])
 
 
 def _explanation(name: str, document: Document, settings: Settings) -> _Cost:

@@ -89,7 +89,9 @@ def make_plan(request: Request, guard: Guard = nullcontext, *, for_workers: bool
         loading = settings.model_copy(update={"model": settings.model.model_copy(update={"device": "auto"})})
     gate = open_gate(loading, request.objects, pairs=request.pairs)
     gate.guard = guard
-    selection = choose(request.source, settings.select, settings.seed, _Judge(gate))
+    selection = choose(
+        request.source, settings.select, settings.seed, _Judge(gate), is_cap=settings.verdict.until_settled
+    )
     if for_workers:
         auditor = Auditor(settings, gate, make_explainers(settings, request.objects, gate))
     else:

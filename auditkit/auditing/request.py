@@ -39,7 +39,7 @@ class Request:
         return self.source.columns.pair is not None
 
 
-def make_request(choices: Choices, objects: Objects) -> Request:
+def make_request(choices: Choices, objects: Objects, *, may_stop: bool = True) -> Request:
     settings = resolve(choices)
     check_names(settings, objects)
     columns = [name.removeprefix(COLUMN_PREFIX) for name in settings.explainers if name.startswith(COLUMN_PREFIX)]
@@ -51,7 +51,7 @@ def make_request(choices: Choices, objects: Objects) -> Request:
                 f"{source.name} has no default model. Name yours with --model HUB_ID, FOLDER or file.py:function."
             )
         found["model.name"] = source.default_model
-    settings = resolve(merge(choices, found), sampled=source.sampled)
+    settings = resolve(merge(choices, found), sampled=source.sampled, may_stop=may_stop)
     if objects.attack is not None:
         named = settings.attack.model_copy(update={"method": getattr(objects.attack, "__name__", "own") + "()"})
         settings = settings.model_copy(update={"attack": named})

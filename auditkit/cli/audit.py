@@ -31,6 +31,9 @@ def audit(
     ] = None,
     preset: options.Preset = None,
     limit: options.Limit = None,
+    until_settled: Annotated[
+        bool, Option("--until-settled", help="Stop each test once its outcome is settled. --limit is then the cap.")
+    ] = False,
     seed: options.Seed = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The run folder, to start or continue. Default: a new one in reports/.")
@@ -58,6 +61,7 @@ def audit(
         **{"data.label_column": label_column, "model.name": model, "explainers": options.joined(explainer)},
         **{"attack.method": attack, "preset": preset, "select.limit": limit, "seed": seed, "redact": redact or None},
         **{"run.workers": workers, "run.ray": ray, "run.time": duration, "report.title": title},
+        "verdict.until_settled": until_settled or None,
     }
     request = request_for(out, gather(config, flags, parse_assignments(assignments or [])), Objects())
     if estimate:
@@ -113,11 +117,17 @@ def _print_estimate(plan: "Plan") -> None:
     from auditkit.wording import count, printable
 
     expected = estimate(plan)
-    typer.echo(f"{count(expected.documents, 'document')}, {count(len(plan.info.explainers), 'explainer')}.")
+    is_sequential = plan.settings.verdict.until_settled
+    typer.echo(
+        f"{'At most ' * is_sequential}{count(expected.documents, 'document')}, {count(len(plan.info.explainers), 'explainer')}."
+    )
     for purpose, passes in expected.passes.items():
         typer.echo(f"  {purpose:<13}{passes:>14,}")
     typer.echo(f"Expected passes: about {sum(expected.passes.values()):,}")
     typer.echo(f"Expected time: about {timedelta(seconds=round(expected.seconds))} (h:mm:ss) in the model")
+    if is_sequential:
+        worst = f"{expected.worst_passes:,} passes and {timedelta(seconds=round(expected.worst_seconds))}"
+        typer.echo(f"That is the likely cost. The worst, if nothing settles before the cap: about {worst}")
     typer.echo("Either may be half or twice that, since the attack stops when it finds nothing more.")
     for name in expected.unknown:
         typer.echo(printable(f"Not included: the passes that {name} makes itself."))

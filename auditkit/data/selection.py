@@ -65,8 +65,11 @@ class _Survey:
     text_key: bytes
 
 
-def choose(source: Source, select: SelectSettings, seed: int, model: Predictor) -> Selection:
-    """Walks the rows in one order until `limit` have passed, so a larger limit only appends to a smaller one's."""
+def choose(source: Source, select: SelectSettings, seed: int, model: Predictor, *, is_cap: bool = False) -> Selection:
+    """Walks the rows in one order until `limit` have passed, so a larger limit only appends to a smaller one's.
+
+    `is_cap` says that the run may stop before it has audited them all.
+    """
     source = replace(source, multi_label=model.multi_label)
     survey = _survey(source)
     if model.multi_label:
@@ -86,6 +89,8 @@ def choose(source: Source, select: SelectSettings, seed: int, model: Predictor) 
     if unseen:
         left_out[reasons.BEYOND_LIMIT] = unseen
     description = _describe(source, survey.rows, len(rows), unseen, seed if shuffled else None, filters.conditions)
+    if is_cap:
+        description = f"Up to {description[0].lower()}{description[1:]}"
     info = DataInfo(
         name=source.name,
         sha256=survey.sha256,

@@ -8,9 +8,20 @@ from auditkit.arrays import Floats, Ints, Masks
 PRESENT = 0.5
 
 
-def curve_masks(order: Ints) -> Masks:
-    """N + 1 masks: the first 0 to N units of the order corrupted."""
-    return np.argsort(order) < np.arange(len(order) + 1)[:, None]
+def curve_masks(order: Ints, counts: Ints | None = None) -> Masks:
+    """The first 0 to N units of the order corrupted, or only so many as each of `counts`."""
+    return np.argsort(order) < (np.arange(len(order) + 1) if counts is None else counts)[:, None]
+
+
+def sparse_counts(units: int, steps: int) -> Ints:
+    """About so many points of a curve. They crowd at both ends, where it bends most."""
+    lower = np.round(units * (1 - np.cos(np.linspace(0, np.pi / 2, steps // 2 + 1))) / 2).astype(int)
+    return np.union1d(lower, units - lower)
+
+
+def filled_in(counts: Ints, scores: Floats) -> Floats:
+    """All N + 1 points, with straight lines between the measured ones."""
+    return np.interp(np.arange(counts[-1] + 1), counts, scores)
 
 
 def area(curve: Floats) -> float:

@@ -13,8 +13,8 @@ class FreshCheck(NamedTuple):
 
     # Original with original, different seeds: the explainer's own noise.
     noise: float
-    # Original with perturbed, the same seed: what the swaps alone do.
-    paired: float
+    # Original with perturbed, the same seed: what the swaps alone do. One pair of seeds does not show it.
+    paired: float | None
     # Original with perturbed, different seeds: what a user would meet.
     fresh: float
     # Of the pairs behind `fresh`, the one that agrees least, after its similarity.
@@ -33,3 +33,11 @@ def fresh_check(
         fresh=fmean(pair[0] for pair in pairs),
         least_alike=min(pairs, key=lambda pair: pair[0]),
     )
+
+
+def one_pair_check(
+    original: Ranking, again: Ranking, perturbed: Ranking, similarity: Callable[[Ranking, Ranking], float]
+) -> FreshCheck:
+    """Each ranking has a seed of its own. That of `again` may be the search's, since no edit is set against it."""
+    fresh = similarity(original, perturbed)
+    return FreshCheck(similarity(original, again), None, fresh, (fresh, original, perturbed))

@@ -49,6 +49,9 @@ class Bounds(Value):
     # The exact optimum, or else the best that a search found. An explainer's own order may beat the latter.
     ceiling: float
     exact: bool
+    search: Literal["full", "lean", "windows"] = "full"
+    # Where the lean search ran beside the full one: what it found, which shows what it loses on other documents.
+    lean_ceiling: float | None = None
 
 
 class HeldOut(Value):
@@ -107,7 +110,7 @@ class Attack(Value):
     ranking_after: list[str]
     # Means over seeds that the search never used.
     fresh_rbo: float
-    paired_rbo: float
+    paired_rbo: float | None
     floor_rbo: float
     # Of the pairs whose mean is `fresh_rbo`, the one that agrees least.
     least_alike: RankingPair | None = None
@@ -141,6 +144,8 @@ class Record(Value):
     row: int
     explainer: str
     status: Literal["ok", "skipped", "error"]
+    # In a sequential run: the axes that had stopped before this document, and so were not measured on it.
+    settled: list[str] = []
     reason: str | None = None
     # Codes are those of `auditkit.reasons`, and None for free text.
     reason_code: str | None = None

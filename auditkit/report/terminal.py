@@ -42,10 +42,12 @@ def print_summary(summary: Summary, console: Console) -> None:
         console.print(plain(name, "bold"))
         lines = _hanging()
         for axis, judged in judgements.items():
-            sentences = " ".join([judged.finding, *judged.obstacles, *judged.caveats])
+            stop = [judged.stop.sentence] if judged.stop else []
+            sentences = " ".join([judged.finding, *judged.obstacles, *judged.caveats, *stop])
             lines.add_row(f"  {axis}", Text.assemble((judged.outcome, _STYLES[judged.outcome]), ". ", plain(sentences)))
         if advice := dict.fromkeys(judged.advice for judged in judgements.values() if judged.advice):
             lines.add_row("  next", plain(" ".join(advice)))
+        lines.add_row("  scope", plain(summary.scopes[name]))
         own = summary.explainers[name]
         for kind, reasons_given in {"skipped": own.skip_reasons, "failed": own.error_reasons}.items():
             for reason, documents in list(reasons_given.items())[:3]:

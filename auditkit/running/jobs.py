@@ -3,13 +3,14 @@
 import math
 import time
 from collections import deque
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from auditkit.data import Row, Selection
 from auditkit.data.labels import Label
 from auditkit.errors import RunStopped
 from auditkit.records.schema import Record
+from auditkit.running.writer import Key, RunWriter
 from auditkit.wording import count
 
 
@@ -22,6 +23,10 @@ class Job:
     names: tuple[str, ...]
     # Each of these explainers failed on the document in an earlier run.
     retry: bool = False
+    # The document's place in the selection.
+    draw: int = 0
+    # By explainer: the axes that a sequential run no longer measures.
+    settled: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def rest(self) -> "Job | None":
         """The job without its first explainer; None if that was the last."""
@@ -33,9 +38,9 @@ def jobs_left(
 ) -> list[Job]:
     """Retries come last, so that documents which always fail or hang cannot keep a run from the others."""
     jobs = []
-    for row, label in zip(selection.rows, selection.labels, strict=True):
+    for draw, (row, label) in enumerate(zip(selection.rows, selection.labels, strict=True)):
         if lacking := tuple(name for name in names if (row.index, name) not in done):
-            jobs.append(Job(row, label, lacking, all((row.index, name) in failed for name in lacking)))
+            jobs.append(Job(row, label, lacking, all((row.index, name) in failed for name in lacking), draw))
     return sorted(jobs, key=lambda job: job.retry)
 
 
@@ -43,13 +48,28 @@ class JobQueue:
     """Hands out jobs until none is left or the next would end after `deadline`, a time of `time.monotonic`."""
 
     def __init__(self, jobs: Sequence[Job], max_failures: int, deadline: float = math.inf) -> None:
-        self.records_due = sum(len(job.names) for job in jobs)
         self._waiting, self._returned = deque(jobs), deque[Job]()
         self._max_failures, self._deadline = max_failures, deadline
         # For each document under way: how many more of its explainers must fail for it to count as failed.
         self._until_failed: dict[int, int] = {}
         self._failures = self._records = self._taken = 0
         self._seconds = 0.0
+
+    @property
+    def records_due(self) -> int:
+        return sum(len(job.names) for job in self._waiting)
+
+    @property
+    def is_over(self) -> bool:
+        """Whether even the jobs under way are no longer needed."""
+        return False
+
+    def store(self, record: Record, writer: RunWriter) -> None:
+        writer.append(record)
+
+    def finish(self, order: Sequence[Key], writer: RunWriter) -> Sequence[Key]:
+        """Those of the records that the folder is to keep."""
+        return order
 
     def __len__(self) -> int:
         return len(self._waiting) + len(self._returned)

@@ -50,7 +50,9 @@ def with_recorded(choices: Choices, recorded: Choices, store: Store = dict) -> C
 
     A key is added only if its default is another value, so the recorded command gains just what repeats the run.
     """
-    was, now = _complete(recorded, store), flatten(store(resolve(choices).model_dump(mode="json")))
+    was = _complete(recorded, store)
+    # A recorded limit that the user does not repeat came from the preset, which then drew the sample.
+    now = flatten(store(resolve(choices, sampled=was.get("select.limit") is not None).model_dump(mode="json")))
     added, stored_defaults = {}, _complete({}, store)
     for key, former in FORMER_DEFAULTS.items():
         # A redacted run may hold a pseudonym. If that stands for anything but the former default, the value is

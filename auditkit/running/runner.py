@@ -17,6 +17,7 @@ from auditkit.auditing.plan import Plan, make_plan
 from auditkit.auditing.request import Request
 from auditkit.data import Selection
 from auditkit.errors import InputError, RunStopped
+from auditkit.records.folder import read_run
 from auditkit.records.redaction import redact_record
 from auditkit.records.schema import Record, RunInfo
 from auditkit.report import write_report
@@ -27,7 +28,8 @@ from auditkit.running.files import writing
 from auditkit.running.jobs import JobQueue, jobs_left
 from auditkit.running.local import local_workers, release_memory
 from auditkit.running.pool import WorkerPool
-from auditkit.running.progress import show_progress
+from auditkit.running.progress import show_intervals, show_progress
+from auditkit.running.sequence import SequentialQueue
 from auditkit.running.worker import AuditorLoaded
 from auditkit.running.worker_setup import make_setup
 from auditkit.running.writer import Key, RunWriter, check_folder, locked
@@ -79,12 +81,13 @@ class Runner:
                 # A failure to write the report must not hide the error that stopped the run.
                 with suppress(RunStopped, InputError):
                     if self.folder:
-                        _finish(writer, order)
+                        _finish(writer, order, queue)
                 raise
             if left := len(queue):
                 again = f"To continue, repeat the audit with --out {writer.folder}"
-                self._say(f"Time is up, with {wording.count(left, 'document')} left. {again}", "yellow")
-            return _finish(writer, order)
+                most = "at most " * self._settings.verdict.until_settled
+                self._say(f"Time is up, with {most}{wording.count(left, 'document')} left. {again}", "yellow")
+            return _finish(writer, order, queue)
 
     def _open(self, folder: Path, stack: ExitStack) -> RunWriter:
         stack.enter_context(locked(folder))
@@ -97,19 +100,25 @@ class Runner:
         if writer.earlier:
             resume.check_inputs(writer.folder, writer.earlier, plan, writer.done)
             resume.check_nothing_lost(writer.folder, writer.earlier, order, writer.done)
-            self._say(f"Resuming: {len(writer.done):,} of {wording.count(len(order), 'result')} done.")
+            most = "at most " * self._settings.verdict.until_settled
+            self._say(f"Resuming: {len(writer.done):,} of {most}{wording.count(len(order), 'result')} done.")
         # A redacted folder knows an explainer by a pseudonym.
         names = dict(zip(resume.as_stored(plan.info).explainers, plan.info.explainers, strict=True))
         done, failed = ({(row, names.get(name, name)) for row, name in keys} for keys in (writer.done, writer.failed))
-        jobs = jobs_left(plan.selection, plan.info.explainers, done, failed)
-        return JobQueue(jobs, self._settings.run.max_failures, self._deadline)
+        limits = self._settings.run.max_failures, self._deadline
+        if self._settings.verdict.until_settled:
+            jobs = jobs_left(plan.selection, plan.info.explainers, (), failed)
+            earlier = read_run(writer.folder).records if writer.done else []
+            stored = {name: as_stored for as_stored, name in names.items()}
+            return SequentialQueue(jobs, *limits, resume.as_stored(plan.info), stored, earlier)
+        return JobQueue(jobs_left(plan.selection, plan.info.explainers, done, failed), *limits)
 
     def _here(self, auditor: Auditor, queue: JobQueue) -> Events:
         if "timeout" in self._settings.run.model_fields_set and self._settings.run.timeout and not can_interrupt():
             self._say("run.timeout has no effect outside the main thread or on Windows. Use workers.", "yellow")
         yield AuditorLoaded.of(auditor)
         while job := queue.take():
-            yield from auditor.audit(job.row, job.label, job.names)
+            yield from auditor.audit(job.row, job.label, job.names, job.draw, job.settled)
 
     def _on_workers(self, plan: Plan, queue: JobQueue) -> Events:
         settings, setup = self._settings, make_setup(self._request, plan.info.model.sha256)
@@ -135,7 +144,11 @@ class Runner:
         # In a redacted run, a group keeps the pseudonym that its earlier records have.
         groups = {row.group: writer.groups[row.index] for row in selection.rows if row.index in writer.groups}
         total = len(selection.rows) * len(info.explainers)
-        with show_progress(total, self._console, total - queue.records_due) as advance:
+        if isinstance(queue, SequentialQueue):
+            progress = show_intervals(queue.cases, self._console)
+        else:
+            progress = show_progress(total, self._console, total - queue.records_due)
+        with progress as advance:
             for event in chain([first], events):
                 if isinstance(event, AuditorLoaded):
                     _check_alike(first, event)
@@ -145,8 +158,10 @@ class Runner:
                 if self._settings.redact:
                     record = redact_record(event, selection.text_key)
                     record = record.model_copy(update={"group": groups.get(event.group, record.group)})
-                writer.append(record)
+                queue.store(record, writer)
                 advance()
+                if queue.is_over:
+                    break
                 queue.count_record(record)
 
     def _say(self, text: str, style: str = "") -> None:
@@ -160,8 +175,8 @@ def _check_alike(first: AuditorLoaded, other: AuditorLoaded) -> None:
             raise RunStopped(f"The workers disagree about the {role}: {name} and {other.resources.get(role)}.")
 
 
-def _finish(writer: RunWriter, order: list[Key]) -> Summary:
-    writer.sort(order)
+def _finish(writer: RunWriter, order: list[Key], queue: JobQueue) -> Summary:
+    writer.sort(queue.finish(order, writer))
     try:
         return write_report(writer.folder)
     except InputError as error:

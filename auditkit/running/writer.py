@@ -63,6 +63,10 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
+def _spending(record: Record) -> Spending:
+    return Spending(Counter(dict(record.passes)), Counter(dict(record.tokens)))
+
+
 class RunWriter:
     """Needs the folder's lock. Nothing is written before `begin`."""
 
@@ -79,7 +83,7 @@ class RunWriter:
         for start, size, record in read_lines(folder) if self._path.exists() else ():
             self.failed.pop(key := (record.row, record.explainer), None)
             if record.status == "error":
-                self.failed[key] = Spending(Counter(dict(record.passes)), Counter(dict(record.tokens)))
+                self.failed[key] = _spending(record)
             else:
                 self.done.add(key)
             if record.group:
@@ -110,6 +114,10 @@ class RunWriter:
         self.uncounted = []
         record = record.model_copy(update={"passes": Passes(**passes), "tokens": Passes(**tokens)})
         append_to(self._path, [as_line(record)])
+
+    def count_dropped(self, record: Record) -> None:
+        """For a record that is not written, though its inputs did reach the model."""
+        self.uncounted.append(_spending(record))
 
     def sort(self, order: Sequence[Key]) -> None:
         """Leave the latest line of each key, in this order."""

@@ -45,8 +45,8 @@ class AttackSettings(LanguageSettings):
     """An attack that reaches this RBO is labelled a success."""
     stop_early: bool = False
     """End the search at the first success."""
-    fresh_seeds: int = Field(default=3, ge=2)
-    """Seeds, never used by the search, with which the final pair is explained again."""
+    fresh_seeds: int = Field(default=3, ge=1)
+    """Seeds, never used by the search, with which the final pair is explained again. 1 gives each text its own."""
     noise_check: Literal["full", "seeds"] = "full"
     """`full` also measures documents without an edit, shuffles ties, and shifts a sampler that ignores its seed."""
     redraw: bool = False

@@ -10,6 +10,9 @@ FORMER_DEFAULTS: dict[str, Any] = {
     "verdict.rules": 1,
     # Early runs of format 1 recorded 0.35 as this default, and resume with it.
     "verdict.max_untested": 0.25,
+    "verdict.until_settled": False,
+    "faithfulness.full_ceilings": None,
+    "faithfulness.long_text": None,
     "attack.synonyms": "wordnet",
     "attack.edits": ["synonyms"],
     "attack.language": "en",

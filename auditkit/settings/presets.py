@@ -17,6 +17,7 @@ PRESETS: dict[str, Choices] = {
     "standard": {},
     "paper": {
         "lime": {"samples": 4500},
+        "faithfulness": {"full_ceilings": None, "long_text": None},
         # EvoDropX, Table 2.
         "evodropx": {
             "search": "paper",
@@ -50,6 +51,15 @@ SAMPLES: dict[str, Choices] = {
     "quick": {"limit": 6, "max_words": 40},
     "standard": {"limit": 50, "max_words": 100},
     "paper": {"limit": 100},
+}
+# The same for a sequential run, whose limit is a cap.
+CAPS = {"quick": 60, "standard": 100, "paper": 100}
+
+# A sequential run spends its passes on more documents, since they vary far more than seeds do.
+SEQUENTIAL: Choices = {
+    "select": {"shuffle": True},
+    "attack": {"fresh_seeds": 1},
+    "verdict": {"until_settled": True, "min_documents": 15},
 }
 
 # XAIFooler's settings for its other two data sets.

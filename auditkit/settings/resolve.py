@@ -12,7 +12,7 @@ from pydantic.fields import FieldInfo
 
 from auditkit.errors import InputError, unknown
 from auditkit.settings.audit import Settings
-from auditkit.settings.presets import PAPER_BY_DATASET, PRESETS, SAMPLES, Choices
+from auditkit.settings.presets import CAPS, PAPER_BY_DATASET, PRESETS, SAMPLES, SEQUENTIAL, Choices
 
 _LENGTHS = {"min_words", "max_words", "min_tokens", "max_tokens"}
 # What a top-level value means where a table is expected, as in `model = "my/model"`.
@@ -40,8 +40,11 @@ _ALIASES = {
 }
 
 
-def resolve(choices: Choices, *, sampled: bool = False) -> Settings:
-    """`sampled` says that the data set is one from which a preset draws its documents."""
+def resolve(choices: Choices, *, sampled: bool = False, may_stop: bool = True) -> Settings:
+    """`sampled` says that the data set is one from which a preset draws its documents.
+
+    `may_stop` is off for a study that is no audit, and so has no verdict to settle.
+    """
     preset = choices.get("preset", "quick")
     if not isinstance(preset, str) or preset not in PRESETS:
         raise unknown("preset", str(preset), PRESETS)
@@ -55,13 +58,23 @@ def resolve(choices: Choices, *, sampled: bool = False) -> Settings:
         layers.append(
             {"select": {key: n for key, n in SAMPLES[preset].items() if not (own_length and key in _LENGTHS)}}
         )
-    try:
-        settings = Settings.model_validate(merge(*layers, choices))
-    except ValidationError as error:
-        raise InputError(_explain(error.errors()[0])) from None
+        if may_stop and preset == "quick" and "select.limit" not in flatten(choices):
+            layers.append({"verdict.until_settled": True})
+    settings = _checked(*layers, choices)
+    if settings.verdict.until_settled:
+        settings = _checked(*layers, SEQUENTIAL, {"select.limit": CAPS[preset]} if sampled else {}, choices)
+        if not settings.select.shuffle:
+            raise InputError("--until-settled needs the documents in random order, so leave select.shuffle on.")
     if settings.explain.unit == "token" and settings.attack.traits.measures_stability:
         raise InputError("Word pieces cannot be swapped for synonyms: explain.unit = token needs --attack none.")
     return settings
+
+
+def _checked(*layers: Choices) -> Settings:
+    try:
+        return Settings.model_validate(merge(*layers))
+    except ValidationError as error:
+        raise InputError(_explain(error.errors()[0])) from None
 
 
 def gather(config: Path | None, flags: Mapping[str, Any], assigned: Mapping[str, Any]) -> Choices:
@@ -129,7 +142,9 @@ def as_arguments(choices: Mapping[str, Any]) -> list[str]:
     """The command line that makes these choices without a configuration file."""
     arguments = []
     for key, value in flatten(merge(choices)).items():
-        if key in _FLAGS and value is not None:
+        if key == "verdict.until_settled" and value is True:
+            arguments.append("--until-settled")
+        elif key in _FLAGS and value is not None:
             arguments += [_FLAGS[key], ",".join(value) if isinstance(value, list | tuple) else str(value)]
         else:
             text = _as_toml(value) if isinstance(value, bool | list | tuple | dict) else "" if value is None else value

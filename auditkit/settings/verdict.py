@@ -16,8 +16,10 @@ class VerdictSettings(Section):
     """The fresh-seed RBO that an explainer must keep under attack. 1 is an unchanged ranking."""
     confidence: float = Field(default=0.95, ge=0.5, le=0.999)
     """The confidence of every interval. A verdict needs the whole interval on one side of its threshold."""
+    until_settled: bool = False
+    """Stop each test once its outcome is settled. On by default where `quick` draws the sample."""
     min_documents: int = Field(default=30, ge=2)
-    """The fewest distinct documents that can give a pass."""
+    """The fewest distinct documents that can give a pass. With `until_settled`, 15 by default."""
     max_lost: float = Field(default=0.1, ge=0, lt=1)
     """The largest share of documents that may be skipped, failed or missing in a pass."""
     max_untested: float = Field(default=0.25, ge=0, lt=1)

@@ -42,7 +42,8 @@ def run_study(choices: Mapping[str, Any], study: SampleSettings, folder: Path, c
     """Continues what `folder` holds of the same study."""
     earlier = read_study(folder) if (folder / STUDY_FILE).is_file() else None
     choices = merge(choices, {"attack.method": NO_ATTACK})
-    request = make_request(with_recorded(choices, earlier.info.settings) if earlier else choices, Objects())
+    choices = with_recorded(choices, earlier.info.settings) if earlier else choices
+    request = make_request(choices, Objects(), may_stop=False)
     settings = request.settings
     name = settings.explainers[0]
     explainers = {n: with_samples(settings, study.argument, n) for n in (*study.counts, study.reference)}

@@ -2,6 +2,7 @@
 
 import math
 import shlex
+from collections.abc import Mapping
 from statistics import fmean
 
 from auditkit import reasons, wording
@@ -9,7 +10,7 @@ from auditkit.metrics.intervals import ROUNDING, Estimate
 from auditkit.records.schema import DataInfo
 from auditkit.settings.resolve import as_arguments
 from auditkit.verdict.axis import Advice, Case, Cause, can_tell
-from auditkit.verdict.scores import setting
+from auditkit.verdict.scope import budget_of
 
 # Estimates, each with its threshold.
 Figures = list[tuple[Estimate, float]]
@@ -20,11 +21,6 @@ _SPARE_DOCUMENTS = 1.5
 # are nearly equal: `benchmarks/zoo.py noise` checks that this power is enough.
 _SAMPLES_POWER = 3
 _SPARE_RBO = 0.05
-_BUDGETS = {
-    **dict.fromkeys(("lime", "eli5", "eli5-stock"), ("lime.samples",)),
-    "shap": ("shap.passes",),
-    "evodropx": ("evodropx.passes", "evodropx.base_passes"),
-}
 
 
 def run_again(cause: Cause, settings: dict[str, object], lead: str = "Run again", rest: str = "") -> Advice:
@@ -36,20 +32,34 @@ def more_documents(case: Case) -> Advice:
     figures = [(check.estimate, check.rule.threshold) for check in case.checks if check.rule.needed_to_pass]
     if case.estimate and can_tell(case.estimate, case.limits):
         figures.append((case.estimate, case.threshold))
+    data, seen = case.run.info.data, case.counts.expected
+    if case.limits.until_settled and seen < data.chosen and _growth(figures) * seen <= data.chosen:
+        return Advice("lost_documents", "Run the audit to its end.")
+    # Without the flag, a limit would make the run a fixed one.
+    again = {"verdict.until_settled": True} if case.limits.until_settled else {}
     if case.evidence >= case.limits.min_documents:
-        return documents_to_settle(case.run.info.data, figures, "The interval is too wide")
+        return documents_to_settle(data, figures, "The interval is too wide", seen=seen, also=again)
     # Where some documents do not count, more of the next ones may not either.
     least = case.limits.min_documents / case.evidence * (1 if case.evidence == case.counts.expected else 1.2)
-    return documents_to_settle(case.run.info.data, figures, "There are too few documents", least)
+    return documents_to_settle(data, figures, "There are too few documents", least, seen=seen, also=again)
 
 
-def documents_to_settle(data: DataInfo, figures: Figures, lead: str, least: float = 1, rest: str = "") -> Advice:
-    """`least` is the smallest multiple of the run's documents that will do. It never names more than the data has."""
+def documents_to_settle(
+    data: DataInfo,
+    figures: Figures,
+    lead: str,
+    least: float = 1,
+    rest: str = "",
+    seen: int | None = None,
+    also: Mapping[str, object] = {},
+) -> Advice:
+    """`least` is the smallest multiple of the `seen` documents that will do. It never names more than the data has."""
+    seen = seen or data.chosen
     available, growth = max(_usable_rows(data), data.chosen), _growth(figures)
     if math.isinf(growth):
         return Advice("at_threshold", "The figure lies on the threshold, so no number of documents settles it.")
-    wanted = max(data.chosen * least, 10 * math.ceil(_SPARE_DOCUMENTS * data.chosen * growth / 10), data.chosen + 1)
-    if available == data.chosen or data.chosen * max(least, growth) > available + ROUNDING:
+    wanted = max(seen * least, 10 * math.ceil(_SPARE_DOCUMENTS * seen * growth / 10), data.chosen + 1)
+    if available == data.chosen or seen * max(least, growth) > available + ROUNDING:
         return Advice(
             "too_few_documents",
             f"{lead}, and the data has only {wording.count(available, 'usable row')}. Add more data: settling it "
@@ -57,7 +67,7 @@ def documents_to_settle(data: DataInfo, figures: Figures, lead: str, least: floa
         )
     limit = min(math.ceil(wanted - ROUNDING), available)
     lead = f"{lead}. About {limit:,} documents may settle it,"
-    return run_again("too_few_documents", {"select.limit": limit}, lead, rest)
+    return run_again("too_few_documents", {"select.limit": limit, **also}, lead, rest)
 
 
 def _usable_rows(data: DataInfo) -> int:
@@ -90,10 +100,9 @@ def more_samples(case: Case, noise: Estimate, fresh: Estimate) -> Advice:
     threshold, loss = case.limits.stability, 1 - noise.mean
     lacking = threshold + _SPARE_RBO - (fresh.low or fresh.mean)
     factor = max(2.0, (loss / max(loss - lacking, (1 - threshold) / 2, _SPARE_RBO)) ** _SAMPLES_POWER)
-    for key in _BUDGETS.get(case.explainer, ()):
-        if now := setting(case.run.info, *key.split(".")):
-            samples = _rounded_up(now * factor)
-            return run_again("noise", {key: samples}, f"{lead} Raise the samples to about {samples:,},")
+    if budget := budget_of(case.run.info, case.explainer):
+        samples = _rounded_up(budget[1] * factor)
+        return run_again("noise", {budget[0]: samples}, f"{lead} Raise the samples to about {samples:,},")
     passes = round(fmean(record.passes.explain for record in case.records))
     cost = f", to about {_rounded_up(passes * factor):,} model passes an explanation" if passes else ""
     return Advice(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from auditkit.metrics.betting import Betting
 from auditkit.metrics.intervals import Bootstrap, Estimate, Range, Score
 from auditkit.records.schema import Attack, Record
 from auditkit.settings.verdict import VerdictSettings
@@ -14,6 +15,8 @@ Outcome = Literal["pass", "fail", "inconclusive"]
 
 # A fail needs less evidence than a pass, but a handful of documents can agree by accident.
 _FEWEST_TO_FAIL = 10
+# A sequential run's intervals hold for any number of documents. It waits for these so that its report shows attacks.
+FEWEST_TO_STOP = 6
 
 
 Cause = Literal[
@@ -118,7 +121,7 @@ class Axis:
         return dict(firsts.values())
 
     def estimate(self, run: ScoredRun, records: Iterable[Record]) -> Estimate | None:
-        return run.bootstrap.ratio(list(self.scores(run, records).values()), self.range)
+        return run.intervals.ratio(list(self.scores(run, records).values()), self.range)
 
     def evidence(self, run: ScoredRun, records: Iterable[Record]) -> int:
         """How many distinct documents really put the explainer to this test."""
@@ -143,11 +146,11 @@ class Case:
 
     @cached_property
     def records(self) -> list[Record]:
-        return self.run.audited(self.explainer)
+        return self.run.audited(self.explainer, self.axis.name)
 
     @cached_property
     def counts(self) -> Counts:
-        return self.run.counts(self.explainer)
+        return self.run.counts(self.explainer, self.axis.name)
 
     @cached_property
     def estimate(self) -> Estimate | None:
@@ -166,26 +169,30 @@ class Case:
         return list({self.run.identity(each): each for each in self.records[::-1] if self.run.responds(each)}.values())
 
     def mean(
-        self, score: Callable[[Record], float | None], within: Range = (0.0, 1.0), bootstrap: Bootstrap | None = None
+        self,
+        score: Callable[[Record], float | None],
+        within: Range = (0.0, 1.0),
+        intervals: Bootstrap | Betting | None = None,
     ) -> Estimate | None:
         """Over the distinct documents that have this score."""
         scores = [each for each in map(score, self._distinct) if each is not None]
-        return (bootstrap or self.run.bootstrap).mean(scores, within)
+        return (intervals or self.run.bootstrap).mean(scores, within)
 
     @cached_property
     def checks(self) -> list[Check]:
         """A rule that applies to only a handful of documents is left out."""
         rules, checks = list(self.axis.rules(self)) if self.limits.rules > 1 else [], []
         for rule in rules:
-            estimate = self.mean(rule.score, rule.range)
-            if estimate is None or not can_tell(estimate, self.limits):
+            estimate = self.mean(rule.score, rule.range, self.run.intervals)
+            if estimate is None:
                 continue
             outcome = decide(estimate, rule.threshold, self.limits, obstructed=False)
             if outcome == "fail":
                 # A pass must meet all the rules, but any one can fail by chance, so a fail needs a wider interval.
-                wider = self.mean(rule.score, rule.range, self.run.bootstrap.corrected(len(rules)))
+                wider = self.mean(rule.score, rule.range, self.run.intervals.corrected(len(rules)))
                 outcome = decide(wider, rule.threshold, self.limits, obstructed=True)
-            checks.append(Check(rule, estimate, outcome))
+            if outcome == "fail" or estimate.n >= min(_FEWEST_TO_FAIL, self.limits.min_documents):
+                checks.append(Check(rule, estimate, outcome))
         return checks
 
     @cached_property
@@ -193,8 +200,15 @@ class Case:
         return [obstacle for condition in self.axis.conditions if (obstacle := condition(self))]
 
 
+def outcome_of(case: Case) -> Outcome:
+    if any(check.outcome == "fail" for check in case.checks):
+        return "fail"
+    obstructed = bool(case.obstacles) or not all(check.is_met for check in case.checks)
+    return decide(case.estimate, case.threshold, case.limits, obstructed)
+
+
 def can_tell(estimate: Estimate, limits: VerdictSettings) -> bool:
-    return estimate.n >= min(_FEWEST_TO_FAIL, limits.min_documents)
+    return estimate.n >= min(FEWEST_TO_STOP if limits.until_settled else _FEWEST_TO_FAIL, limits.min_documents)
 
 
 def decide(estimate: Estimate | None, threshold: float, limits: VerdictSettings, obstructed: bool) -> Outcome:

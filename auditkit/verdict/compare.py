@@ -236,6 +236,8 @@ class Runs:
             documents = {_identity(run, record) for name in run.records for record in run.audited(name)}
             if len(documents) > len(shared):
                 yield f"Left out: {wording.count(len(documents) - len(shared), 'document')} only in the {age} run."
+        if self.old.thresholds.until_settled or self.new.thresholds.until_settled:
+            yield "A sequential run stops where its own figures allow. For a comparison, give both runs a --limit."
         if old.model.sha256 != new.model.sha256:
             flipped = sum(before.prediction != after.prediction for before, after in shared)
             yield (

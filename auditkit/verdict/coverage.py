@@ -26,6 +26,8 @@ def coverage_notices(run: ScoredRun) -> Iterator[str]:
     if extensions := run.info.extensions:
         steps = "; then ".join(map(describe_extension, extensions))
         resized = any(each.documents != each.documents_before for each in extensions)
+        # A sequential run's intervals hold wherever it stops.
+        resized &= not run.thresholds.until_settled
         warning = " Choosing the size after seeing results makes a lucky verdict likelier." * resized
         yield f"This run was extended after its start: {steps}.{warning}"
     if names := [f"“{name}”" for name in uncovered_classes(run)]:

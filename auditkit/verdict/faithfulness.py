@@ -24,10 +24,12 @@ _MATTERS = 0.7
 
 def _score(run: ScoredRun, record: Record) -> Score | None:
     """None where every order of the document's units scores about the same."""
-    srg, ceiling = run.srg(record), run.ceilings.get(record.row, 0.0)
-    if record.status != "ok" or srg is None or ceiling <= max(ROUNDING, run.least_response):
+    if record.status != "ok" or (srg := run.srg(record)) is None or record.row not in run.ceilings:
         return None
-    return srg, ceiling
+    if (ceiling := max(run.ceilings[record.row], abs(srg))) <= max(ROUNDING, run.least_response):
+        return None
+    # A sequential test needs bounded scores, and a regressor's output has no bound. So its documents count equally.
+    return (srg / ceiling, 1.0) if run.thresholds.until_settled and run.info.model.regression else (srg, ceiling)
 
 
 def _rules(case: Case) -> Iterator[Rule]:

@@ -46,7 +46,7 @@ class KindFigures(Value):
 
 class AttackFigures(Value):
     floor_rbo: Estimate
-    paired_rbo: Estimate
+    paired_rbo: Estimate | None
     occlusion_rbo: Estimate
     # The mean over the documents with a change, and the share of documents in which the model backed an edit.
     model_share: float | None
@@ -144,7 +144,7 @@ def _attack(attacks: list[Attack], bootstrap: Bootstrap) -> AttackFigures:
     return AttackFigures.model_validate(
         {
             **{
-                key: bootstrap.mean([getattr(attack, key) for attack in attacks], (0, 1))
+                key: bootstrap.mean([each for attack in attacks if (each := getattr(attack, key)) is not None], (0, 1))
                 for key in ("floor_rbo", "paired_rbo", "occlusion_rbo", "rbo")
             },
             **{key: fmean(getattr(one, key) for one in attacks) for key in ("budget", "tried", "abs", "rc", "ins")},

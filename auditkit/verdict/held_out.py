@@ -49,4 +49,4 @@ def _share(case: Case, record: Record) -> float | None:
     held_out = record.held_out
     if held_out is None or held_out.ceiling <= max(ROUNDING, case.run.least_response):
         return None
-    return held_out.srg / held_out.ceiling
+    return held_out.srg / (held_out.ceiling * case.run.lean_correction)

@@ -6,7 +6,8 @@ from auditkit import wording
 from auditkit.metrics.intervals import Estimate
 from auditkit.values import Value
 from auditkit.verdict.advice import more_documents
-from auditkit.verdict.axis import Advice, Case, Cause, Outcome, decide
+from auditkit.verdict.axis import Advice, Case, Cause, Outcome, decide, outcome_of
+from auditkit.verdict.stopping import Stop, stop_of
 
 _CONTROL = Advice("explainer", "Nothing: this is the control, which ranks words at random and is there to fail.")
 
@@ -31,6 +32,8 @@ class Judgement(Value):
     settings: dict[str, Any]
     # The axis's further rules, by name.
     rules: dict[str, RuleResult]
+    # Why a sequential run measured this no further.
+    stop: Stop | None
 
 
 def judge(case: Case) -> Judgement:
@@ -54,14 +57,8 @@ def judge(case: Case) -> Judgement:
             )
             for rule, estimate, result in case.checks
         },
+        stop=stop_of(case),
     )
-
-
-def outcome_of(case: Case) -> Outcome:
-    if any(check.outcome == "fail" for check in case.checks):
-        return "fail"
-    obstructed = bool(case.obstacles) or not all(check.is_met for check in case.checks)
-    return decide(case.estimate, case.threshold, case.limits, obstructed)
 
 
 def _shortfalls(case: Case, outcome: Outcome) -> list[str]:

@@ -10,10 +10,11 @@ from pydantic import ValidationError
 
 from auditkit.attack.methods import NO_ATTACK, Method, method_named
 from auditkit.errors import InputError
+from auditkit.metrics.betting import Betting
 from auditkit.metrics.curves import PRESENT
-from auditkit.metrics.intervals import Bootstrap, average
+from auditkit.metrics.intervals import Bootstrap, average, pooled
 from auditkit.records.folder import INFO_FILE, RunData
-from auditkit.records.schema import ModelInfo, Record, RunInfo
+from auditkit.records.schema import Bounds, ModelInfo, Record, RunInfo
 from auditkit.seeds import derive_seed
 from auditkit.settings.former import FORMER_DEFAULTS
 from auditkit.settings.verdict import VerdictSettings
@@ -60,6 +61,8 @@ class ScoredRun:
     run: RunData
     # Judge by this version of the rules in place of the run's own, which must be no older.
     rules: int | None = None
+    # For a forecast in a sequential run: judge as if each document had come this many times.
+    repeats: float = 1.0
 
     @property
     def info(self) -> RunInfo:
@@ -78,6 +81,12 @@ class ScoredRun:
     @cached_property
     def bootstrap(self) -> Bootstrap:
         return Bootstrap(self.thresholds.confidence, derive_seed(setting(self.info, "seed") or 0, "bootstrap"))
+
+    @cached_property
+    def intervals(self) -> Bootstrap | Betting:
+        """Those that a verdict rests on."""
+        limits = self.thresholds
+        return Betting(limits.confidence, repeats=self.repeats) if limits.until_settled else self.bootstrap
 
     @property
     def unit(self) -> str:
@@ -100,12 +109,15 @@ class ScoredRun:
             by_row.setdefault(record.explainer, {})[record.row] = record
         return {name: list(rows.values()) for name, rows in by_row.items()}
 
-    def audited(self, explainer: str) -> list[Record]:
-        return [record for record in self.records[explainer] if record.status == "ok"]
+    def audited(self, explainer: str, axis: str | None = None) -> list[Record]:
+        """With an axis, only those from before a sequential run stopped measuring it."""
+        return [record for record in self.records[explainer] if record.status == "ok" and axis not in record.settled]
 
-    def counts(self, explainer: str) -> Counts:
-        records, audited = self.records[explainer], self.audited(explainer)
-        statuses, expected = Counter(record.status for record in records), max(self.info.data.chosen, len(records))
+    def counts(self, explainer: str, axis: str | None = None) -> Counts:
+        records = [record for record in self.records[explainer] if axis not in record.settled]
+        audited, statuses = self.audited(explainer, axis), Counter(record.status for record in records)
+        # A sequential run owes no document that it has not reached.
+        expected = max(0 if self.thresholds.until_settled else self.info.data.chosen, len(records))
         return Counts(
             expected=expected,
             ok=len(audited),
@@ -118,14 +130,29 @@ class ScoredRun:
 
     @cached_property
     def ceilings(self) -> dict[int, float]:
-        """Per row, the best SRG known: the search's, or that of any explainer's order or its reverse."""
+        """Per row, the best SRG known: the search's, or that of any explainer's order or its reverse.
+
+        In a sequential run only the search's, so that no explainer's stop depends on another.
+        """
         audited = [record for name in self.records for record in self.audited(name)]
-        best = {record.row: 0.0 for record in audited if record.bounds}
+        best = {record.row: self._searched(record.bounds) for record in audited if record.bounds}
         for record in audited:
-            if record.row in best:
-                searched = record.bounds.ceiling if record.bounds else 0.0
-                best[record.row] = max(best[record.row], searched, abs(self.srg(record) or 0.0))
+            if record.row in best and not self.thresholds.until_settled:
+                best[record.row] = max(best[record.row], abs(self.srg(record) or 0.0))
         return best
+
+    @cached_property
+    def lean_correction(self) -> float:
+        """How many times the lean search's ceiling the full search reached, on the documents that had both."""
+        bounds = {record.row: record.bounds for record in self.run.records if record.bounds}.values()
+        both = [(each.ceiling, each.lean_ceiling or 0.0) for each in bounds if (each.lean_ceiling or 0.0) > 0]
+        return max(1.0, pooled(both) or 1.0)
+
+    def _searched(self, bounds: Bounds) -> float:
+        if bounds.search != "lean":
+            return max(0.0, bounds.ceiling)
+        corrected = max(0.0, bounds.ceiling) * self.lean_correction
+        return corrected if self.info.model.regression else min(1.0, corrected)
 
     def srg(self, record: Record) -> float | None:
         """The SRG that is judged."""
@@ -143,11 +170,10 @@ class ScoredRun:
 
     def responds(self, record: Record) -> bool:
         """Whether removing the document's words moves the model. If not, any explanation is as good as another."""
-        if self.thresholds.rules < 2 or record.bounds is None:
-            return True
-        curve = record.bounds.floor_curve
-        moved = max(record.bounds.ceiling, max(curve) - min(curve), *map(abs, record.effects))
-        return moved > self.least_response
+        moves = [abs(effect) for effect in record.effects]
+        if bounds := record.bounds:
+            moves += [bounds.ceiling, max(bounds.floor_curve) - min(bounds.floor_curve)]
+        return self.thresholds.rules < 2 or not moves or max(moves) > self.least_response
 
     def identity(self, record: Record, *scores: float) -> Hashable:
         """Equal for repeats of a text, which are no further evidence.

@@ -15,14 +15,18 @@ from auditkit.verdict.coverage import coverage_notices
 from auditkit.verdict.edits import describe_edits
 from auditkit.verdict.figures import ExplainerFigures, explainer_figures
 from auditkit.verdict.judgement import Judgement, judge
+from auditkit.verdict.scope import scope_of
 from auditkit.verdict.scores import ScoredRun, setting
 from auditkit.verdict.slices import Slice, slices
 from auditkit.verdict.stability import STABILITY
 
 # One explainer's outcomes, by axis.
 Verdict = dict[str, Outcome]
+# By explainer, then by axis.
+Judgements = dict[str, dict[str, Judgement]]
 
 _MOST_NAMED = 4
+_WORTH_TELLING = 1.05
 
 
 class Difference(Value):
@@ -42,7 +46,9 @@ class Summary(Value):
     passed: bool
     headline: str
     verdicts: dict[str, Verdict]
-    judgements: dict[str, dict[str, Judgement]]
+    judgements: Judgements
+    # By explainer: the budget and the texts that its verdict speaks for.
+    scopes: dict[str, str]
     notices: list[str]
     thresholds: VerdictSettings
     model: ModelInfo
@@ -69,7 +75,8 @@ def summarise(run: RunData) -> Summary:
         headline=_headline(verdicts, figures, scored),
         verdicts=verdicts,
         judgements=judgements,
-        notices=_notices(scored, figures),
+        scopes={name: scope_of(run.info, name) for name in figures},
+        notices=_notices(scored, figures, judgements),
         thresholds=scored.thresholds,
         model=run.info.model,
         data=run.info.data,
@@ -125,15 +132,23 @@ def _clause(names: list[str], verdict: Verdict) -> str:
     return f"{subject} {verb} {passed}" + (undecided and f", with {undecided} undecided")
 
 
-def _notices(scored: ScoredRun, figures: dict[str, ExplainerFigures]) -> list[str]:
+def _notices(scored: ScoredRun, figures: dict[str, ExplainerFigures], judgements: Judgements) -> list[str]:
     notices = []
-    if setting(scored.info, "preset") == "quick":
+    if setting(scored.info, "preset") == "quick" and not scored.thresholds.until_settled:
         notices.append(
             "This is only a first look: the quick preset uses small budgets. Use --preset standard for a decision."
         )
     if missing := sum(own.counts.missing for own in figures.values()):
         expected = sum(own.counts.expected for own in figures.values())
         notices.append(f"The run is unfinished: it lacks {missing:,} of {wording.count(expected, 'result')}.")
+    if any(each.stop and each.stop.reason == "unfinished" for own in judgements.values() for each in own.values()):
+        notices.append("The run is unfinished: it ended before every outcome was settled.")
+    is_lean = any(record.bounds and record.bounds.search == "lean" for record in scored.run.records)
+    if is_lean and scored.lean_correction >= _WORTH_TELLING:
+        notices.append(
+            f"Most ceilings come from a lean search. They are raised by {wording.percent(scored.lean_correction - 1)}, "
+            "which is what the full search added on the first documents."
+        )
     lacking = {r.row: r.language for r in scored.run.records if reasons.NO_SYNONYMS.code in r.flag_codes}
     if lacking:
         languages = ", ".join(sorted(set(map(str, lacking.values()))))

@@ -6,11 +6,12 @@ from functions import Linear, task_for, three_weights
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auditkit.auditing.bounds import bounds
+from auditkit.auditing.bounds import Yardstick
 from auditkit.auditing.faithfulness import measure
 from auditkit.document import Document
 from auditkit.metrics.curves import score_at
 from auditkit.metrics.plausibility import plausibility
+from auditkit.settings.resolve import resolve
 
 
 @pytest.mark.parametrize(
@@ -46,10 +47,16 @@ def test_reversing_an_order_negates_its_srg(order):
     assert measure(task, order, "delete").srg == pytest.approx(-measure(task, order[::-1], "delete").srg)
 
 
+def bounds(task, passes):
+    return Yardstick(
+        task, resolve({"faithfulness.ceiling_passes": passes, "faithfulness.full_ceilings": None})
+    ).bounds()
+
+
 def test_bounds_of_a_short_text_are_the_mean_and_the_best_of_all_orders():
     task = task_for(Linear(), "good dull story , wonderful")
     every = [measure(task, np.array(order), "delete").srg for order in permutations(range(5))]
-    found = bounds(task, "delete", passes=8)
+    found = bounds(task, passes=8)
     assert found.exact
     assert found.ceiling == pytest.approx(max(every))
     # The floor is not measured: this is the fact that defines it.
@@ -58,7 +65,7 @@ def test_bounds_of_a_short_text_are_the_mean_and_the_best_of_all_orders():
 
 
 def test_the_ceiling_of_a_long_text_is_not_called_exact():
-    assert not bounds(task_for(Linear(), "a good and dull story " * 4), "delete", passes=100).exact
+    assert not bounds(task_for(Linear(), "a good and dull story " * 4), passes=100).exact
 
 
 def test_plausibility_by_hand():

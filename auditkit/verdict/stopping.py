@@ -1,0 +1,57 @@
+"""When a sequential run needs no more documents for an explainer on one axis, and why it stopped."""
+
+from dataclasses import replace
+from typing import Literal
+
+from auditkit import reasons, wording
+from auditkit.values import Value
+from auditkit.verdict.axis import FEWEST_TO_STOP, Case, outcome_of
+from auditkit.verdict.conditions import enough_documents
+
+StopReason = Literal["settled", "blocked", "too_close", "cap", "data_used_up", "unfinished"]
+
+# The documents after which a run may give up on a verdict.
+_PATIENCE = 30
+# It gives up only if this many times the documents that it may use would not do either, since the mean still moves.
+_BENEFIT_OF_DOUBT = 2
+
+_SENTENCES: dict[StopReason, str] = {
+    "settled": "The test stopped after {documents}, since its outcome was settled.",
+    "blocked": "The test stopped after {documents}, since more of them would not remove what stands against a pass.",
+    "too_close": "The test stopped after {documents}: its figures are too near their thresholds for the cap of {cap}.",
+    "cap": "The test stopped at its cap of {documents}, before its outcome was settled.",
+    "data_used_up": "The test used all {documents} before its outcome was settled.",
+    "unfinished": "The run ended after {documents}, before this outcome was settled.",
+}
+
+
+class Stop(Value):
+    reason: StopReason
+    documents: int
+    sentence: str
+
+
+def early_stop(case: Case) -> StopReason | None:
+    """Giving up never makes a verdict wrong, so only `settled` rests on the intervals' guarantee."""
+    seen = case.counts.expected
+    if seen >= FEWEST_TO_STOP and outcome_of(case) != "inconclusive":
+        return "settled"
+    if not max(_PATIENCE, case.limits.min_documents) <= seen < case.run.info.data.chosen:
+        return None
+    forecast = replace(case, run=replace(case.run, repeats=_BENEFIT_OF_DOUBT * case.run.info.data.chosen / seen))
+    if outcome_of(forecast) != "inconclusive":
+        return None
+    if any(condition(case) for condition in case.axis.conditions if condition is not enough_documents):
+        return "blocked"
+    return None if case.obstacles else "too_close"
+
+
+def stop_of(case: Case) -> Stop | None:
+    """None where the run audits every document, or does not measure this axis."""
+    if not case.limits.until_settled or not case.axis.applies(case.run):
+        return None
+    data, seen = case.run.info.data, case.counts.expected
+    at_the_end: StopReason = "cap" if reasons.BEYOND_LIMIT in data.left_out else "data_used_up"
+    reason = early_stop(case) or ("unfinished" if seen < data.chosen else at_the_end)
+    sentence = _SENTENCES[reason].format(documents=wording.count(seen, "document"), cap=f"{data.chosen:,}")
+    return Stop(reason=reason, documents=seen, sentence=sentence)

@@ -1,0 +1,176 @@
+"""Runs that stop once their outcomes are settled."""
+
+import json
+
+import pytest
+from zoo import World, exact, sampler, ten_idle_first, zeros
+
+import auditkit
+from auditkit.errors import InputError
+from auditkit.settings.resolve import resolve
+
+SEQUENTIAL = {"verdict.until_settled": True, "attack.fresh_seeds": 1}
+COSTS = ("passes", "tokens", "seconds")
+
+
+def world(documents=70):
+    """Its model is confident enough for faithfulness to settle within these documents."""
+    return World(documents=documents, scale=25)
+
+
+def backwards(task):
+    return -exact(task)
+
+
+def noisy(task):
+    return exact(task) + 99 * sampler(task, samples=4)
+
+
+def results(run):
+    return [{key: value for key, value in record.items() if key not in COSTS} for record in run.records]
+
+
+def stops(run, name):
+    return {
+        axis: each["stop"] and (each["stop"]["reason"], each["stop"]["documents"]) for axis, each in judged(run, name)
+    }
+
+
+def judged(run, name):
+    return run.summary["judgements"][name].items()
+
+
+@pytest.fixture(scope="module")
+def settled(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sequential")
+    return world().audit(folder, [exact, zeros, ten_idle_first], attack="xaifooler", settings=SEQUENTIAL)
+
+
+def test_each_explainer_and_axis_stops_by_itself(settled):
+    assert settled.verdicts["exact"] == {"faithfulness": "pass", "stability": "pass"}
+    assert settled.verdicts["zeros"] == {"faithfulness": "fail", "stability": "fail"}
+    assert settled.verdicts["ten_idle_first"]["faithfulness"] == "fail"
+    assert all(reason == "settled" and 15 <= documents < 40 for reason, documents in stops(settled, "exact").values())
+    assert 6 <= stops(settled, "zeros")["stability"][1] < 10
+    for name in settled.verdicts:
+        own, ends = [each for each in settled.records if each["explainer"] == name], stops(settled, name)
+        assert len(own) == max(documents for _, documents in ends.values())
+        assert sum(bool(each["faithfulness"]) for each in own) == ends["faithfulness"][1]
+        assert (
+            sum(each["passes"]["verify"] > 0 or each["floor_rbo"] is not None for each in own) == ends["stability"][1]
+        )
+
+
+def test_the_documents_come_in_random_order_and_the_report_says_why_it_stopped(settled):
+    rows = [each["row"] for each in settled.records if each["explainer"] == "exact"]
+    assert rows != sorted(rows) and "Up to all 70 rows" in settled.summary["data"]["description"]
+    assert "since its outcome was settled" in settled.report.read_text("utf-8")
+
+
+def test_workers_and_resumes_give_the_same_records(tmp_path):
+    own, explainers = world(), [exact, noisy, backwards]
+    settings = SEQUENTIAL | {"verdict.stability": 0.6}
+    whole = own.audit(tmp_path / "whole", explainers, attack="inherency", settings=settings)
+    assert stops(whole, "exact")["stability"] == ("blocked", 30)
+    shared = own.audit(tmp_path / "workers", explainers, attack="inherency", settings=settings | {"run.workers": 2})
+    own.audit(tmp_path / "resumed", [noisy], attack="inherency", settings=settings | {"select.limit": 4})
+    part = own.audit(tmp_path / "resumed", explainers, attack="inherency", settings=settings | {"run.time": 1e-3})
+    assert stops(part, "exact")["faithfulness"] == ("unfinished", 1)
+    assert dict(judged(part, "exact"))["faithfulness"]["advice"] == "Run the audit to its end."
+    resumed = own.audit(tmp_path / "resumed", explainers, attack="inherency", settings=settings)
+    again = own.audit(tmp_path / "resumed", explainers, attack="inherency", settings=settings)
+    assert results(shared) == results(whole) == results(resumed) and again.records == resumed.records
+
+
+def test_a_failed_document_is_retried_and_leaves_the_records_of_an_unbroken_run(tmp_path):
+    own, calls = world(), []
+
+    def flaky(task):
+        calls.append(task.text)
+        if len(calls) == 3:
+            raise RuntimeError("once")
+        return -exact(task)
+
+    broken = own.audit(tmp_path / "broken", [flaky], settings=SEQUENTIAL | {"redact": True})
+    assert [each["status"] for each in broken.records].count("error") == 1
+    mended, whole = (
+        own.audit(tmp_path / name, [flaky], settings=SEQUENTIAL | {"redact": True}) for name in ["broken", "whole"]
+    )
+    assert results(mended) == results(whole) and len(whole.records) == 6
+
+
+def test_a_pass_waits_for_the_users_fewest_documents(tmp_path):
+    run = world().audit(tmp_path, [exact], settings=SEQUENTIAL | {"verdict.min_documents": 45})
+    assert stops(run, "exact") == {"faithfulness": ("settled", 45), "stability": None}
+
+
+def test_a_run_says_that_it_stopped_at_its_cap_and_its_advice_settles_it(tmp_path):
+    own = world()
+    capped = own.audit(tmp_path, [exact], settings=SEQUENTIAL | {"select.limit": 12})
+    judgement = dict(judged(capped, "exact"))["faithfulness"]
+    assert judgement["outcome"] == "inconclusive" and "its cap of 12 documents" in judgement["stop"]["sentence"]
+    assert "--until-settled" in judgement["advice"]
+    assert (
+        own.audit(tmp_path, [exact], settings=SEQUENTIAL | judgement["settings"]).verdicts["exact"]["faithfulness"]
+        == "pass"
+    )
+
+
+def test_a_figure_on_its_threshold_gives_up_before_the_cap(tmp_path):
+    run = world().audit(tmp_path, [exact], settings=SEQUENTIAL | {"verdict.faithfulness": 0.995})
+    assert stops(run, "exact")["faithfulness"] == ("too_close", 30)
+
+
+def test_a_regressors_scale_does_not_break_the_bounds(tmp_path):
+    own = world(40)
+
+    def model(texts):
+        return [1000 * sum(own.weights.get(word, 0) for word in text.split()) for text in texts]
+
+    run = own.audit(tmp_path, ["occlusion"], model=model, settings=SEQUENTIAL | {"model.output": "regression"})
+    share = run.summary["explainers"]["occlusion"]["faithfulness"]
+    assert -1 <= share["low"] < share["mean"] <= share["high"] <= 1
+
+
+@pytest.mark.parametrize(
+    ("choices", "sampled", "expected"),
+    [
+        ({}, True, (True, 60, 15)),
+        ({"verdict.min_documents": 40}, True, (True, 60, 40)),
+        ({"select.limit": 9}, True, (False, 9, 30)),
+        ({"verdict.until_settled": "false"}, True, (False, 6, 30)),
+        ({"preset": "standard"}, True, (False, 50, 30)),
+        ({"preset": "paper"}, True, (False, 100, 30)),
+        ({}, False, (False, None, 30)),
+        ({"verdict.until_settled": "true"}, False, (True, None, 15)),
+        ({"preset": "standard", "verdict.until_settled": True, "select.limit": 20}, True, (True, 20, 15)),
+    ],
+)
+def test_it_is_the_default_only_where_quick_draws_the_sample(choices, sampled, expected):
+    settings = resolve(choices, sampled=sampled)
+    assert (settings.verdict.until_settled, settings.select.limit, settings.verdict.min_documents) == expected
+
+
+def test_it_refuses_the_datas_own_order():
+    with pytest.raises(InputError, match="random order"):
+        resolve({"verdict.until_settled": True, "select.shuffle": False})
+
+
+def test_a_quick_run_from_before_the_default_resumes_as_a_fixed_one(tmp_path):
+    own = world(20)
+    (tmp_path / "imdb").mkdir()
+    (tmp_path / "imdb" / "test.csv").write_text("\n".join(["text", *own.texts]))
+    options = {"data_dir": tmp_path, "attack": "none", "out": tmp_path / "run", "progress": False}
+    first = auditkit.audit("imdb", own, exact, until_settled=False, **options)
+    info = json.loads((first.folder / "run.json").read_text())
+    del info["settings"]["verdict"]["until_settled"]
+    (first.folder / "run.json").write_text(json.dumps(info))
+    assert auditkit.audit("imdb", own, exact, **options).records == first.records and len(first.records) == 6
+
+
+def test_progress_shows_each_interval_beside_its_threshold(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("auditkit.running.progress._LOG_SECONDS", 0)
+    own = world(10)
+    auditkit.audit(own.texts, own, backwards, attack="none", until_settled=True, out=tmp_path)
+    lines = [line for line in capsys.readouterr().err.splitlines() if line.startswith("backwards, faithfulness")]
+    assert len(lines) == 6 and lines[-1].endswith("against 50% after 6 documents: fail")
