@@ -64,7 +64,7 @@ class World:
 def exact(task):
     """What each word adds to the logit, which is the whole truth about an additive model."""
     size = len(task.units)
-    logits = logit(task.score(np.eye(size + 1, size, k=-1, dtype=bool)))
+    logits = logit(task.score(np.eye(size + 1, size, k=-1, dtype=bool)).clip(1e-15, 1 - 1e-15))
     return (logits[0] - logits[1:]).round(9)
 
 
@@ -168,6 +168,14 @@ def sampler(task, seed=None, samples=30):
     masks = np.random.default_rng(task.seed if seed is None else seed).random((samples, len(task.units))) < 0.5
     scores = task.score(masks)
     return (0.5 - masks).T @ (scores - scores.mean()) / samples
+
+
+def backwards(task):
+    return -exact(task)
+
+
+def noisy(task):
+    return exact(task) + 99 * sampler(task, samples=4)
 
 
 def fixed_seed(task):

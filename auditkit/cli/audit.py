@@ -118,9 +118,8 @@ def _print_estimate(plan: "Plan") -> None:
 
     expected = estimate(plan)
     is_sequential = plan.settings.verdict.until_settled
-    typer.echo(
-        f"{'At most ' * is_sequential}{count(expected.documents, 'document')}, {count(len(plan.info.explainers), 'explainer')}."
-    )
+    documents, explainers = count(expected.documents, "document"), count(len(plan.info.explainers), "explainer")
+    typer.echo(f"{'At most ' * is_sequential}{documents}, {explainers}.")
     for purpose, passes in expected.passes.items():
         typer.echo(f"  {purpose:<13}{passes:>14,}")
     typer.echo(f"Expected passes: about {sum(expected.passes.values()):,}")

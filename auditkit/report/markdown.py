@@ -52,8 +52,12 @@ def _findings(summary: Summary) -> list[str]:
     """What the table cannot say."""
     lines = []
     for explainer, judgements in summary.judgements.items():
-        points = {axis.capitalize(): [*each.obstacles, *each.caveats] for axis, each in judgements.items()}
+        points = {
+            axis.capitalize(): [*each.obstacles, *each.caveats, *([each.stop.sentence] if each.stop else [])]
+            for axis, each in judgements.items()
+        }
+        points["Scope"] = [summary.scopes[explainer]]
         points["Next"] = list(dict.fromkeys(each.advice for each in judgements.values() if each.advice))
-        if own := [f"  - {name}: {text(' '.join(sentences))}" for name, sentences in points.items() if sentences]:
-            lines += [f"- **{text(explainer)}**", *own]
-    return ["### Findings\n", *lines] if lines else []
+        own = [f"  - {name}: {text(' '.join(sentences))}" for name, sentences in points.items() if sentences]
+        lines += [f"- **{text(explainer)}**", *own]
+    return ["### Findings\n", *lines]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic_core import to_jsonable_python
+from pydantic import TypeAdapter
 
 from auditkit.records.redaction import is_pseudonym
 from auditkit.records.schema import RunInfo
@@ -52,7 +52,7 @@ def _settings(info: RunInfo, defaults: dict[str, Any]) -> dict[str, Any]:
     # Some defaults depend on which networks are switched off.
     networks = {key: recorded[f"attack.{key}"] for key in ("encoder", "language_model") if f"attack.{key}" in recorded}
     attack = flatten({"attack": AttackSettings.model_validate(networks).model_dump(mode="json")})
-    return {**defaults, **attack, **to_jsonable_python(FORMER_DEFAULTS), **recorded}
+    return {**defaults, **attack, **TypeAdapter(dict).dump_python(FORMER_DEFAULTS, mode="json"), **recorded}
 
 
 def _found(info: RunInfo, other: RunInfo) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from zoo import World, exact, sampler, ten_idle_first, zeros
+from zoo import World, backwards, exact, noisy, ten_idle_first, zeros
 
 import auditkit
 from auditkit.errors import InputError
@@ -16,14 +16,6 @@ COSTS = ("passes", "tokens", "seconds")
 def world(documents=70):
     """Its model is confident enough for faithfulness to settle within these documents."""
     return World(documents=documents, scale=25)
-
-
-def backwards(task):
-    return -exact(task)
-
-
-def noisy(task):
-    return exact(task) + 99 * sampler(task, samples=4)
 
 
 def results(run):
