@@ -34,7 +34,9 @@ def _label_studio(row: Row) -> Answers:
         own: defaultdict[str, list[object]] = defaultdict(list)
         results = [each for each in _objects(annotation.get("result")) if isinstance(each.get("value"), dict)]
         for result in results:
-            name, kind, value = str(result.get("from_name")), result.get("type"), result["value"]
+            value = result["value"]
+            kind = next((kind for kind in ("labels", "choices", "taxonomy", "rating") if kind in value), None)
+            name = str(result.get("from_name", kind))
             if kind == "labels" and "start" in value:
                 own[name].append({"start": value["start"], "end": value.get("end"), QUOTE: value.get("text")})
             # A choice with a start is about that span, and not about the text.
@@ -44,6 +46,11 @@ def _label_studio(row: Row) -> Answers:
         for name, answer in own.items():
             answers[name].append(answer)
     return answers
+
+
+def _label_studio_stored(row: Row) -> Answers:
+    """As it syncs to cloud storage: an annotation with its task inside."""
+    return _label_studio({"annotations": [dict(row)]})
 
 
 def _label_studio_flat(row: Row) -> Answers:
@@ -103,6 +110,7 @@ def _if_all(marks: set[str], *wanted: str) -> Callable[[Sequence[str]], list[str
 
 _TOOLS = (
     _Tool(_if_all({"data"}, "annotations", "completions"), _label_studio),
+    _Tool(_if_all({"task.data", "result"}, "result", "was_cancelled"), _label_studio_stored),
     _Tool(_if_all({"annotator", "annotation_id"}), _label_studio_flat),
     _Tool(_if_all({"answer"}, "answer", "accept", "label", "spans"), _prodigy),
     _Tool(_argilla_columns, _argilla),

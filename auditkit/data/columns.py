@@ -79,7 +79,7 @@ def find_columns(table: InputTable, settings: DataSettings, name: str) -> Column
     # doccano and Label Studio call a column of spans "label".
     marks = [*table.marks, *(at for at in finder.known_others() if at not in taken and finder.sample.holds_spans(at))]
     if settings.label_column is None:
-        label = finder.label(taken.union(marks))
+        label = finder.label(taken.union(marks), group)
     if settings.rationale_column is None:
         rationale = finder.rationale(taken, marks)
     if rationale is not None and not finder.holds_rationales(rationale, text, settings.rationale_column is not None):
@@ -128,7 +128,8 @@ class _Finder:
         for group in groups:
             matches = [at for at, key in enumerate(self.keys) if key in group and at not in taken]
             # Where "text" holds an object, the texts are in one of its nested columns.
-            matches = [at for at in matches if not self.sample.holds_objects(at, but_labels=groups is _LABELS)]
+            if groups is not _RATIONALES:
+                matches = [at for at in matches if not self.sample.holds_objects(at, but_labels=groups is _LABELS)]
             matches = [at for at in matches if "." not in self.names[at]] or matches
             if len(matches) == 1:
                 return matches[0]
@@ -139,12 +140,13 @@ class _Finder:
                 )
         return None
 
-    def label(self, taken: Collection[int | None]) -> int | None:
+    def label(self, taken: Collection[int | None], group: int | None) -> int | None:
         fix = "--label-column NAME, or --label-column none"
         questions = self.table.choices
         if not questions:
             found = self.obvious(_LABELS, taken, "labels", fix)
-            if found is None and (self.table.marks or "annotator" in self.names):
+            unused = (at for at, key in enumerate(self.keys) if at not in (*taken, group) and key != "id")
+            if found is None and any(self.sample.may_hold_labels(at) for at in unused):
                 self.notices.append(f"No column of {self.name} is read as labels. --label-column names one.")
             return found
         others = [at for at in range(len(self.names)) if at not in questions]
@@ -185,6 +187,12 @@ class _Finder:
         if found is not None:
             if self.table.header_guessed and self._name_may_be_label(found, free):
                 raise self._may_be_a_document(" If it is the header, name the texts' column with --text-column.")
+            if not self.sample.has_words(found, 2) and (longer := list(filter(self.sample.is_prose, free))):
+                hint = f" If the first row is a document, {_HEADER_FIX}" if self.table.header_guessed else ""
+                self.notices.append(
+                    f"The texts are taken from {self.names[found]!r}, which holds single words, and not from the "
+                    f"sentences of {listed(self.names[at] for at in longer)}; --text-column chooses.{hint}"
+                )
             return found
         lists = [at for at in free if self.sample.holds_tokens(at)]
         # Tags are lists of strings too.

@@ -19,12 +19,14 @@ QUOTE = "quote"
 
 
 def read_rationales(cell: object, text: str, tokens: Sequence[str] | None = None) -> Rationales:
-    """A 0/1 mask or a list of spans; or a list with one of those per annotator.
+    """A 0/1 mask or a list of spans; or a list or object with one of those per annotator.
 
     A mask is over `text.split()`, or over the tokens that were joined by spaces to give the text. Raises ValueError
     for anything else, and for marks that do not fit the text.
     """
     marks = _parse(cell.strip()) if isinstance(cell, str) else cell
+    if isinstance(marks, dict) and all(isinstance(own, list | None) for own in marks.values()):
+        marks = [own for own in marks.values() if own is not None]
     if marks is None or marks != marks or marks == []:  # NaN is an empty cell too
         return ()
     if not isinstance(marks, list | tuple):

@@ -37,6 +37,10 @@ class Sample:
             column, lambda cell: isinstance(cell, dict) and not (but_labels and label_of(cell) != str(cell))
         )
 
+    def may_hold_labels(self, column: int) -> bool:
+        """A word or two, or an object with an unknown tool's answers inside."""
+        return self._mostly(column, lambda cell: isinstance(cell, dict) or count_words(str(cell)[:_CHARACTERS]) <= 2)
+
     def holds_spans(self, column: int) -> bool:
         return any(are_spans(unpacked(cells[column])) for cells in self.rows)
 

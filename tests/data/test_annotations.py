@@ -63,6 +63,10 @@ EXPORTS = {
             for text, label, m in BOTH
         ]
     ),
+    "label studio storage.jsonl": lines(
+        {"task": {"data": {"text": text}}, "result": [choice(label), span(m["start"], m["end"], word)]}
+        for (text, label, m), word in zip(BOTH, ("good", "dull"), strict=True)
+    ),
     "label studio min.json": json.dumps(STUDIO_MIN),
     "label studio.csv": csv([row | {"label": json.dumps(row["label"])} for row in STUDIO_MIN]),
     "doccano intents.jsonl": lines(
@@ -186,6 +190,7 @@ TOKENISED = {
     "hatexplain.parquet": pd.DataFrame([POST | {"annotators": {"label": VOTES}}] * 2).to_parquet(),
     "text.jsonl": lines([{"text": TOKENS, "label": "bad", "rationale": MASKS}] * 2),
     "tokens.jsonl": lines([PLAIN] * 2),
+    "by name.jsonl": lines([PLAIN | {"rationales": {"ann": MASKS[0], "bo": None, "cy": MASKS[1]}}] * 2),
     "pandas.csv": csv([PLAIN] * 2),
     "numpy.csv": csv([PLAIN | {"tokens": np.array(TOKENS), "rationales": np.array(MASKS)}] * 2),
 }

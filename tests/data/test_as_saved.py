@@ -71,6 +71,14 @@ def test_labels_at_the_edge_of_each_line_are_named_with_both_ways_out(saved, sha
     ("name", "content", "notice", "options"),
     [
         ("a.txt", each("{label}: {text}", FEELINGS), "start with 'joy'", {}),
+        ("a.txt", each("[{label}] {text}", FEELINGS), "start with '[joy]'", {}),
+        ("a.txt", each("{label} {text}", FEELINGS), "start with 'joy'", {}),
+        ("a.txt", each("{text} => {label}", FEELINGS), "end with 'joy'", {}),
+        ("a.txt", each("{text} .@{label}", FEELINGS[:2]), "end with 'joy'", {}),
+        ("a.csv", "text,The parcel came late\nemail,It was broken on arrival\n", "header_row=0", {}),
+        ("a.csv", "feedback,Late\nbug,It was broken on arrival\n", "which holds single words", {}),
+        ("a.csv", "text,mood\na fine film,joy\n", "--label-column", {}),
+        ("a.jsonl", '{"text": "a fine film", "job": {"a": [1, 2]}}\n' * 2, "--label-column", {}),
         ("a.txt", "1 a fine film\n0 a dull one\n1 so good\n0 so bad\n", "start with '1'", {}),
         (
             "a.csv",
@@ -90,6 +98,8 @@ def test_what_could_be_read_another_way_is_told(saved, name, content, notice, op
     "content",
     [
         "Well, it was fine\nSadly, it broke\nI came; I saw\nGood, thanks\n",
+        "it is fine .\nso is this !\nwe left early .\nwhat a day !\n",
+        "<b>Fine</b> by me\n<3 this\n",
         "It cost 1,000\nThey want 2,500\n",
         "很好,不错\n太差,不买\n",
         "[1] is a fine paper\n[spoiler] he dies\n",
@@ -101,6 +111,22 @@ def test_what_could_be_read_another_way_is_told(saved, name, content, notice, op
 def test_prose_stays_a_document_a_line(saved, content):
     source = saved("a.txt", content)
     assert (texts(source), source.notices) == (content.splitlines(), [])
+
+
+def test_labels_in_another_script_are_seen_too(saved):
+    with pytest.raises(InputError, match="end with 'радость', 'грусть'"):
+        saved("a.txt", "мне хорошо;радость\nвсё плохо;грусть\n")
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+@pytest.mark.parametrize(
+    ("first", "kind"),
+    [("<reviews>", "XML"), ("<!DOCTYPE html><p>Sign in", "HTML"), (r"{\rtf1\ansi", "RTF"), ("@relation films", "ARFF")],
+)
+def test_markup_is_not_audited_as_text(saved, name, first, kind):
+    with pytest.raises(InputError, match=rf"{kind}.*data\.delimiter"):
+        saved(name, f"{first}\na fine film\n")
+    assert texts(saved("a.txt", f"{first}\na fine film\n", delimiter="none")) == [first, "a fine film"]
 
 
 def test_unquoted_commas_do_not_hide_a_table_without_a_header(saved):
@@ -158,10 +184,11 @@ def test_a_quoted_line_break_still_joins_lines(saved):
     assert (read(source), source.notices) == ([("So bad\nand long", "0")], [])
 
 
+@pytest.mark.parametrize("delimiter", ",\t")
 @pytest.mark.parametrize("path", [r"C:\new\table", r"\\server\share", r"¯\_(ツ)_/¯"])
-def test_backslashes_stay(saved, path):
+def test_backslashes_stay(saved, path, delimiter):
     content = f'text,label\n{path},0\n"in {path}, too",0\n"a \\"good\\" film",1\n'
-    assert texts(saved("a.csv", content)) == [path, f"in {path}, too", 'a "good" film']
+    assert texts(saved("a.csv", re.sub(",(?! )", delimiter, content))) == [path, f"in {path}, too", 'a "good" film']
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.txt", "a.jsonl"])

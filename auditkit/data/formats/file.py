@@ -74,8 +74,8 @@ class File:
                 )
             if "\0" in line:
                 raise InputError(
-                    f"Line {number:,} of {self.name} has a NUL character, so it is not plain text. Save it as UTF-8, "
-                    "or name its encoding with --set data.encoding=NAME."
+                    f"Line {number:,} of {self.name} has a NUL character, so it is not plain text. Remove it, save the "
+                    "file as UTF-8, or name its encoding with --set data.encoding=NAME."
                 )
             yield line
 

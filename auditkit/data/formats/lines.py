@@ -21,6 +21,13 @@ _FAST_TEXT = re.compile(r"(?<!\S)__label__([^\s,]+)(?:\s*,)?\s*")
 _CELL = r'"?(?P<cell>-?\w[\w.-]{0,29}(?<!\.)(?: [\w-]{1,20})?)"?'
 _THOUSANDS = re.compile(r"\d,\d{3}\b")
 _WHOLE_LINES = "--set data.delimiter=none"
+# How files of formats that are not read here begin.
+_FOREIGN = {
+    "XML or HTML": re.compile(r"<(?:\?xml|!doctype|html)\b|<\w[^<>]*>$", re.IGNORECASE),
+    "rich text (RTF)": re.compile(r"\{\\rtf"),
+    "ARFF": re.compile(r"@relation \S+$", re.IGNORECASE),
+    "a Git LFS pointer": re.compile(r"version https://git-lfs"),
+}
 
 
 def read_text(file: File, settings: DataSettings, tabular: bool) -> InputTable:
@@ -29,6 +36,7 @@ def read_text(file: File, settings: DataSettings, tabular: bool) -> InputTable:
         return _read_lines(file, settings.header_row or 0)
     head = file.head(_HEAD)
     if head and settings.delimiter is None and settings.header_row is None:
+        _refuse_foreign(head[0], file.name, tabular)
         if _is_json(head):
             return _read_as_json(file, settings, tabular)
         if _is_fast_text(head):
@@ -53,6 +61,19 @@ def _read_lines(file: File, skipped: int, notices: Sequence[str] = ()) -> InputT
     return InputTable(["text"], read, notices=[*file.notices, *notices])
 
 
+def _refuse_foreign(first: str, name: str, tabular: bool) -> None:
+    for kind, start in _FOREIGN.items():
+        if start.match(first):
+            raise InputError(
+                f"{name} starts like {kind}, whose markup would be audited as text. Export its data as CSV or JSON. "
+                f"If it only looks so, {_as_it_is(tabular)}."
+            )
+
+
+def _as_it_is(tabular: bool) -> str:
+    return "name its data.delimiter" if tabular else f"use {_WHOLE_LINES}"
+
+
 def _is_json(head: list[str]) -> bool:
     most = 2 * sum(line[0] in "{}[]\"'" for line in head) > len(head)
     return head[0] in ("[", "{", "[{") or (most and _JSON.match(head[0]) is not None)
@@ -62,8 +83,7 @@ def _read_as_json(file: File, settings: DataSettings, tabular: bool) -> InputTab
     try:
         return read_json(file, settings)
     except InputError as error:
-        fix = "name its data.delimiter" if tabular else f"use {_WHOLE_LINES}"
-        raise InputError(f"{error} If it only looks like JSON, {fix}.") from error
+        raise InputError(f"{error} If it only looks like JSON, {_as_it_is(tabular)}.") from error
 
 
 def _is_fast_text(head: list[str]) -> bool:
@@ -99,7 +119,8 @@ def _check_for_labels(head: list[str], name: str) -> list[str]:
             continue
         cells = list(dict.fromkeys(match["cell"] for match in found))
         repeats = 1 < len(cells) <= len(found) / 2
-        tight = all(not match["gap"] and match["cell"].isascii() for match in found)
+        # Chinese prose has no space after its commas.
+        tight = all(not match["gap"] and (sign != "," or match["cell"].isascii()) for match in found)
         shape = f"The lines of {name} {'start' if column == 1 else 'end'} with {listed(cells, 3)}, set off by {sign!r}"
         if sign in ";|,\t" and (repeats or (tight and not all(map(_THOUSANDS.search, head)))):
             given = "tab" if sign == "\t" else repr(sign)
@@ -107,7 +128,10 @@ def _check_for_labels(head: list[str], name: str) -> list[str]:
                 f"{shape}, so it may be a table. If so, use --set data.delimiter={given} --set data.header_row=0 "
                 f"(1 if it has a header) --label-column {column}. If each line is one text, use {_WHOLE_LINES}."
             )
-        if repeats and (sign != " " or all(cell.lstrip("-").isdecimal() for cell in cells)):
+        # Prose repeats its first words too, but has many more of them than data has classes.
+        few = len(cells) ** 2 <= len(found) or all(cell.lstrip("-").isdecimal() for cell in cells)
+        has_words = all(any(map(str.isalnum, cell)) for cell in cells)
+        if (repeats and few and has_words) if sign == " " else (repeats or (tight and sign == "@")):
             return [f"{shape}. They are read whole; if those are labels, save the file as a CSV with a header."]
     return []
 

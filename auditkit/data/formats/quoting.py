@@ -73,30 +73,34 @@ def find_dialect(file: File, delimiter: str, settings: DataSettings) -> tuple[Di
     if settings.quoted is False:
         return unquoted, []
     try:
-        if delimiter not in _SAFE or settings.quoted:
-            deque(doubled.rows(file), maxlen=0)
-            return doubled, []
-        return _unless_merged(file, doubled, settings)
+        return _if_well_formed(file, doubled, settings)
     except QuotingError as fault:
-        if delimiter in ("\t", NO_DELIMITER) and not settings.quoted:
-            return unquoted, []
+        # R's write.table puts a backslash before a quote, also between tabs.
         escaped = replace(doubled, quotes="escaped" if _escapes_backslashes(file, delimiter) else "backslashed")
         try:
-            deque(escaped.rows(file), maxlen=0)
+            return _if_well_formed(file, escaped, settings)
         except QuotingError:
+            if delimiter in ("\t", NO_DELIMITER) and not settings.quoted:
+                return unquoted, []
             raise InputError(f"{fault} If no cell is quoted, use --set data.quoted=false.") from fault
-        return escaped, []
 
 
-def _unless_merged(file: File, doubled: Dialect, settings: DataSettings) -> tuple[Dialect, list[str]]:
+def _if_well_formed(file: File, dialect: Dialect, settings: DataSettings) -> tuple[Dialect, list[str]]:
+    if dialect.delimiter in _SAFE and not settings.quoted:
+        return _unless_merged(file, dialect, settings)
+    deque(dialect.rows(file), maxlen=0)
+    return dialect, []
+
+
+def _unless_merged(file: File, quoted: Dialect, settings: DataSettings) -> tuple[Dialect, list[str]]:
     """Where nothing is quoted, one text may start with a quote and a later one end with it. That is well-formed too.
 
     Then each of their lines is a whole row, while a cell that really holds a line break leaves both lines short.
     """
-    header = find_header(doubled.rows(file), settings)
-    width, delimiter = len(header.names) if header else 1, doubled.delimiter
+    header = find_header(quoted.rows(file), settings)
+    width, delimiter = len(header.names) if header else 1, quoted.delimiter
     (parsed, raw), number, suspect, is_quoted = tee(file.lines()), 1, 0, False
-    for count, row in doubled.numbered(parsed, file.name):
+    for count, row in quoted.numbered(parsed, file.name):
         lines = list(islice(raw, count))
         cells = [line.count(delimiter) + 1 for line in (lines[0], lines[-1])]
         if count > 1 or len(row) < cells[0]:
@@ -106,14 +110,14 @@ def _unless_merged(file: File, doubled: Dialect, settings: DataSettings) -> tupl
         is_quoted = is_quoted or any('"' in cell and '"' + cell.replace('"', '""') in "".join(lines) for cell in row)
         number += count
     if is_quoted or not suspect:
-        return doubled, []
+        return quoted, []
     if width > 1:
         notice = "is read as part of the text, since each line is a whole row; data.quoted=true joins the lines"
     elif file.path.name.lower().removesuffix(".gz").endswith(".csv"):
-        return doubled, []
+        return quoted, []
     else:
         notice = "opens a text of several lines; data.quoted=false reads a row a line"
-    dialect = replace(doubled, quotes="none") if width > 1 else doubled
+    dialect = replace(quoted, quotes="none") if width > 1 else quoted
     return dialect, [f"The quote in line {suspect:,} of {file.name} {notice}."]
 
 
