@@ -2,14 +2,18 @@
 
 import codecs
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import regex
+
+from auditkit.document import count_words
 
 Span = tuple[int, int, float]
 Tokens = Sequence[tuple[str, float]]
 
-_UNKNOWN = regex.compile(r"\[UNK\]|<unk>", regex.IGNORECASE)
+# What is left of part of a character when a byte-level token is decoded on its own.
+_BROKEN = "\ufffd"
+_UNKNOWN = regex.compile(rf"\[UNK\]|<unk>|{_BROKEN}", regex.IGNORECASE)
 _SPECIAL = regex.compile(r"\[[A-Z]+\]|<[^<>\s]+>")
 _END = regex.compile(r"\[SEP\]|</s>|<eos>|<sep>")
 _PIECE_MARK = regex.compile(r"^(?:##(?=.)|[Ġ▁Ċ]+)|(?<=.)(?:</w>|@@)$")
@@ -33,11 +37,17 @@ def locate_tokens(text: str, tokens: Tokens) -> list[Span] | None:
     # An unknown token stands for one word at most.
     breaks = [at > 0 and any(map(str.isspace, text[places[at - 1] : index])) for at, index in enumerate(places)]
     is_cut = any(_END.fullmatch(token) for token, _ in tokens[-1:])
-    readings = [list(_decoded(tokens, byte_level)) for byte_level in (False, True)]
+    readings = [_joined_where_broken(_decoded(tokens, byte_level)) for byte_level in (False, True)]
     for whole, pieces in ((whole, pieces) for whole in (True, not is_cut) for pieces in readings):
         if ends := _ends(spelling, breaks, [piece for piece, _ in pieces], whole):
             cuts = zip([0, *ends], ends, pieces, strict=False)
-            return [(places[start], places[end - 1] + 1, weight) for start, end, (_, weight) in cuts if start < end]
+            found = [(places[start], places[end - 1] + 1, *piece) for start, end, piece in cuts if start < end]
+            if any(piece == _BROKEN and count_words(text[start:end]) > 1 for start, end, piece, _ in found):
+                raise ValueError(
+                    "The explanation's tokens were decoded one by one, which broke their characters. Give them as "
+                    "convert_ids_to_tokens does, or give spans."
+                )
+            return [(start, end, weight) for start, end, _, weight in found]
     return None
 
 
@@ -55,6 +65,16 @@ def _decoded(tokens: Tokens, byte_level: bool) -> Iterator[tuple[str, float]]:
             carried = 0.0
 
 
+def _joined_where_broken(tokens: Iterable[tuple[str, float]]) -> list[tuple[str, float]]:
+    """Neighbouring tokens with broken characters become one unknown token, with the sum of their weights."""
+    joined: list[tuple[str, float]] = []
+    for token, weight in tokens:
+        if _BROKEN in token and joined and joined[-1][0] == _BROKEN and not token[0].isspace():
+            weight += joined.pop()[1]
+        joined.append((_BROKEN if _BROKEN in token else token, weight))
+    return joined
+
+
 def _ends(spelling: str, breaks: list[bool], pieces: list[str], whole: bool) -> list[int] | None:
     """Where each piece ends. An unknown one could end at several places, so all are followed until one is left."""
     # For each piece: the places where it can end, and where it then starts.
@@ -63,7 +83,7 @@ def _ends(spelling: str, breaks: list[bool], pieces: list[str], whole: bool) -> 
         starts, step = sorted(steps[-1]), dict[int, int]()
         spelt = [_fold(piece), "" if _SPECIAL.fullmatch(piece) else _fold(_PIECE_MARK.sub("", piece))]
         for start, following in zip(starts, [*starts[1:], len(spelling)], strict=True):
-            if spelling.startswith(spelt[0], start) or not _UNKNOWN.fullmatch(piece):
+            if (spelt[0] and spelling.startswith(spelt[0], start)) or not _UNKNOWN.fullmatch(piece):
                 matched = next((each for each in spelt if spelling.startswith(each, start)), None)
                 step.update({} if matched is None else {start + len(matched): start})
                 continue
@@ -87,5 +107,5 @@ def _ends(spelling: str, breaks: list[bool], pieces: list[str], whole: bool) -> 
 
 def _fold(text: str) -> str:
     """Without what tokenizers change or drop."""
-    decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
+    decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold()).replace(_BROKEN, "")
     return "".join(each for each in decomposed if not each.isspace() and unicodedata.category(each) not in _DROPPED)

@@ -69,6 +69,7 @@ def test_an_empty_answer_is_a_skip(answer):
         ("ﬁne… so\u00adon", "▁fine ... ▁soon", [1, 2, 3]),
         ("unwell now", "un@@ well now</w>", [3, 3]),
         ("so so.", "so so", [1, 2, 0]),
+        ("it \ufffd so", "[CLS] it so [SEP]", [2, 0, 3]),
         ("so so long", "[CLS] so so [SEP]", [2, 3, 0]),
     ],
 )
@@ -95,3 +96,11 @@ def test_real_tokens_land_where_their_offsets_say(kind, words):
 def test_an_unknown_token_stands_for_one_word_at_most():
     with pytest.raises(ValueError, match="not in the text"):
         unit_weights(DOCUMENT, [("[UNK]", 1), ("good", 2), ("film", 3)])
+
+
+def test_tokens_that_were_decoded_one_by_one():
+    tokens = ["so", " \ufffd", "\ufffd", " it", "\ufffd", "\ufffd", "s", " \ufffd", "\ufffd", "!"]
+    answer = [(token, number) for number, token in enumerate(tokens, 1)]
+    assert unit_weights(Document.of("so 😡 it’s 好!"), answer).tolist() == [1, 5, 22, 17, 10]
+    with pytest.raises(ValueError, match="convert_ids_to_tokens"):
+        unit_weights(Document.of("so 😡 it’s 好看!"), answer)
