@@ -5,10 +5,12 @@ seed then deals its draws out to other words, as another seed would.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import islice
 from typing import Any, cast
 
 import numpy as np
@@ -52,7 +54,8 @@ def samples_at_random(explainer: Explainer, first: Task, second: Task) -> bool:
 
 def _masks_asked(explainer: Explainer, task: Task) -> Masks:
     gate = _Observing(task)
-    explain(explainer, replace(task, gate=cast(Gate, gate)))
+    with suppress(_SeenEnough):
+        explain(explainer, replace(task, gate=cast(Gate, gate)))
     return np.array(gate.masks, dtype=bool).reshape(-1, len(task.document))
 
 
@@ -82,19 +85,28 @@ class _Unpadding(_Relay):
         return self._gate.corrupted(self._document, masks[:, len(document) - len(self._document) :], corruption)
 
 
+class _SeenEnough(BaseException):
+    """Ends the explanation early. It is no `Exception`, which the explainer might catch."""
+
+
 class _Observing(_Relay):
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self.masks: list[Sequence[bool]] = []
 
     def predict(self, texts: Sequence[Text]) -> Floats:
-        self.masks += map(self._mask_of, list(texts)[: max(0, _OBSERVED - len(self.masks))])
+        self._observe(map(self._mask_of, texts))
         return self._gate.predict(texts)
 
     def corrupted(self, document: Document, masks: Masks, corruption: Corruption) -> Floats:
         if document == self._document:
-            self.masks += masks[: max(0, _OBSERVED - len(self.masks))].tolist()
+            self._observe(masks[:_OBSERVED].tolist())
         return self._gate.corrupted(document, masks, corruption)
+
+    def _observe(self, masks: Iterable[Sequence[bool]]) -> None:
+        self.masks += islice(masks, _OBSERVED - len(self.masks))
+        if len(self.masks) == _OBSERVED:
+            raise _SeenEnough
 
     def _mask_of(self, text: Text) -> list[bool]:
         """Which units a text lacks. Anything that stands in their place, such as a mask token, is passed over."""

@@ -81,19 +81,23 @@ class Paths:
         self._complement = np.array([index[everything ^ subset] for subset in subsets])
         self._start, self._end = index[0], index[everything]
         self._steps: list[tuple[int, int, int]] = []
-        by_size: defaultdict[int, list[int]] = defaultdict(list)
-        for subset in sorted(subsets):
-            by_size[subset.bit_count()].append(subset)
-        level = [0]
+        by_size: defaultdict[int, set[int]] = defaultdict(set)
+        for subset in subsets:
+            by_size[subset.bit_count()].add(subset)
+        level, bits = [0], [1 << unit for unit in range(units)]
         for size in range(1, units + 1):
-            reached: dict[int, None] = {}
+            known, reached = by_size[size], dict[int, None]()
+            # A long text has far fewer known sets of one size than units.
+            few = len(known) < units
             for subset in level:
-                # A long text has far fewer known sets of one size than units.
-                few = len(by_size[size]) < units
-                for larger in by_size[size] if few else (subset | 1 << unit for unit in range(units)):
-                    if larger > subset and larger & subset == subset and larger in index:
-                        self._steps.append((index[subset], index[larger], (larger ^ subset).bit_length() - 1))
-                        reached[larger] = None
+                above = (
+                    [each for each in known if each & subset == subset]
+                    if few
+                    else known.intersection(map(subset.__or__, bits))
+                )
+                for larger in sorted(above):
+                    self._steps.append((index[subset], index[larger], (larger ^ subset).bit_length() - 1))
+                    reached[larger] = None
             level = list(reached)
 
     def longest(self, scores: Sequence[float] | Floats) -> list[int]:

@@ -83,11 +83,13 @@ def _improve(lattice: Lattice, settings: EvoDropXSettings) -> list[float]:
         if lattice.left < 2 or room <= 0:
             break
         evolution = Evolution(lattice, _grammar(lattice.units, settings, reach), best, settings)
+        known = lattice.passes
         for champion in islice(evolution.generations(depth=1), room):
             history.append(max(history[-1], champion.fitness.values[0]))
             if lattice.left < 2:
                 break
-        best = lattice.best_order()
+        if lattice.passes > known:
+            best = lattice.best_order()
         history[-1] = lattice.srg(best)
     return history
 
