@@ -3,8 +3,11 @@
 import ast
 import re
 import runpy
+import shutil
+import subprocess
 import sys
 import tomllib
+import zipfile
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
@@ -48,3 +51,14 @@ def test_every_imported_library_is_declared():
     providers = packages_distributions()
     libraries = imported - sys.stdlib_module_names - {"auditkit"}
     assert {name for name in libraries if declared.isdisjoint(map(key, providers.get(name, [name])))} == set()
+
+
+def test_the_wheel_holds_every_file_of_the_package(tmp_path):
+    # A copy, since the checkout's own egg-info would list files that pyproject.toml has missed.
+    shutil.copytree(ROOT / "auditkit", tmp_path / "auditkit", ignore=shutil.ignore_patterns("__pycache__", ".*"))
+    files = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*") if path.is_file()}
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, tmp_path)
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation"], cwd=tmp_path, check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))) as wheel:
+        assert {name for name in wheel.namelist() if ".dist-info/" not in name} == files
