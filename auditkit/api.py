@@ -110,7 +110,7 @@ def audit(
 
     Args:
         dataset: A name, a file or a hub id; or a list, a DataFrame or a `datasets.Dataset`.
-        model: A hub id, a folder or file.py:name; or a function from texts to probabilities, a scikit-learn
+        model: A hub id, a folder, a URL or file.py:name; or a function from texts to probabilities, a scikit-learn
             pipeline, a transformers pipeline, or a (model, tokenizer) pair.
         explainer: A name or an object with `explain(task)`, a list of them, or a dict of them by name.
         attack: A name, or a function that turns the recipe into your own `textattack.Attack`.

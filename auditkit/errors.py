@@ -1,7 +1,12 @@
 """The ways in which work is refused or stopped, and the wording that they share."""
 
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+KEY_VARIABLE = "AUDITKIT_API_KEY"
+# Anything shorter is a placeholder for a server that checks none, and would match inside ordinary words.
+_SHORTEST_KEY = 5
 
 
 class InputError(ValueError):
@@ -10,6 +15,13 @@ class InputError(ValueError):
 
 class RunStopped(RuntimeError):
     """The run cannot go on, through no fault of its input. The command prints the message and exits with 1."""
+
+
+class LimitReached(RunStopped):
+    """The next call of the model would pass `model.max_inputs`, which is the one argument."""
+
+    def __str__(self) -> str:
+        return f"The model may be sent no more than {self.args[0]:,} inputs (model.max_inputs)."
 
 
 class Skip(Exception):
@@ -31,5 +43,11 @@ def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:
 
 def describe(error: BaseException) -> str:
     """A library's exception as one line."""
-    first = next((line.strip() for line in str(error).splitlines() if line.strip()), "")
+    first = next((line.strip() for line in without_key(str(error)).splitlines() if line.strip()), "")
     return f"{type(error).__name__}: {first}" if first else type(error).__name__
+
+
+def without_key(text: str) -> str:
+    """Servers and client libraries quote the key in their errors."""
+    key = os.environ.get(KEY_VARIABLE, "").strip()
+    return text.replace(key, f"${KEY_VARIABLE}") if len(key) >= _SHORTEST_KEY else text

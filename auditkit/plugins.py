@@ -10,8 +10,12 @@ from typing import Any
 from auditkit.errors import InputError, describe, unknown
 
 
+def is_url(name: str) -> bool:
+    return name.lower().startswith(("http://", "https://"))
+
+
 def is_file_reference(name: str) -> bool:
-    return name.endswith(".py") or name.rpartition(":")[0].endswith(".py")
+    return not is_url(name) and (name.endswith(".py") or name.rpartition(":")[0].endswith(".py"))
 
 
 def referenced_file(reference: str) -> Path:

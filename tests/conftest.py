@@ -7,6 +7,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def no_back_off(monkeypatch):
+    """Many tests make a model fail on purpose, and need not wait between its tries."""
+    monkeypatch.setattr("auditkit.models.calls._BACK_OFF", lambda _: 0)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder with the real data sets and `tiny-sentiment`, which are not part of the project."""

@@ -60,7 +60,9 @@ class XAIFooler(AttackRecipe):
         if resolved.attack.traits.custom:
             raise InputError(f"{resolved.attack.method} is for audits. Here, call it on the attack that this returns.")
         given = model_wrapper if transformer_parts(model_wrapper) else _Probabilities(model_wrapper)
-        gate = Gate(load_model(resolved.model, given, pairs=pairs), resolved.model.cache_megabytes)
+        gate = Gate(
+            load_model(resolved.model, given, pairs=pairs), resolved.model.cache_megabytes, resolved.model.max_inputs
+        )
         name = name_of(explainer)
         made = make_explainer(name, resolved) if isinstance(explainer, str) else as_explainer(explainer, name)
         check_support(name, made, gate)

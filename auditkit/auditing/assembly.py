@@ -8,12 +8,14 @@ from auditkit.errors import InputError
 from auditkit.explainers.base import Explainer
 from auditkit.explainers.registry import COLUMN_PREFIX, as_explainer, check_support, make_explainer
 from auditkit.models.gate import Gate
-from auditkit.models.loading import load_model
+from auditkit.models.loading import REQUEST_SECONDS, load_model
 from auditkit.settings.audit import Settings
 
 
 def open_gate(settings: Settings, objects: Objects, *, pairs: bool = False) -> Gate:
-    model = load_model(settings.model, objects.model, pairs=pairs)
+    # A request that hangs is tried again, so by default it is given up on sooner than a local model.
+    timeout = settings.run.timeout if "timeout" in settings.run.model_fields_set else REQUEST_SECONDS
+    model = load_model(settings.model, objects.model, pairs=pairs, timeout=timeout)
     for name in filter(None, (settings.explain.target, settings.explain.counterfactual)):
         model.class_index(name)
         if model.multi_label:
@@ -23,7 +25,7 @@ def open_gate(settings: Settings, objects: Objects, *, pairs: bool = False) -> G
     allowed = (*model.corruptions, "replace")
     if lacking := [each for each in settings.faithfulness.corruptions or () if each not in allowed]:
         raise InputError(f"faithfulness.corruptions has {lacking[0]}; this model allows {', '.join(allowed)}.")
-    return Gate(model, settings.model.cache_megabytes)
+    return Gate(model, settings.model.cache_megabytes, settings.model.max_inputs)
 
 
 def make_explainers(settings: Settings, objects: Objects, gate: Gate) -> dict[str, Explainer]:

@@ -146,6 +146,7 @@ class Auditor:
         return own
 
     def _record(self, name: str, fields: Fields) -> Record:
+        self.gate.caller.check()
         record = Record(explainer=name, **fields)
         # An explainer's details must survive JSON now, not fail when the record is written.
         record.model_dump_json()

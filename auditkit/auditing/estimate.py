@@ -1,17 +1,15 @@
 """What an audit will cost, from its budgets and a second's measurement of the model."""
 
-import time
 from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 from math import comb, expm1
 from typing import NamedTuple
 
-import numpy as np
-
 from auditkit.auditing.bounds import EXACT_UNITS
 from auditkit.auditing.faithfulness import curve_steps
 from auditkit.auditing.plan import Plan
+from auditkit.auditing.timing import seconds_per_unit
 from auditkit.auditing.units import cut
 from auditkit.document import Document
 from auditkit.explainers.registry import BUILT_IN, COLUMN_PREFIX
@@ -131,18 +129,5 @@ def _distinct_samples(words: int, samples: int) -> float:
 
 
 def _seconds_per_unit(plan: Plan, documents: list[Document]) -> float:
-    gate, generator = plan.auditor.gate, np.random.default_rng(0)
-    document = sorted(filter(len, documents), key=len)[len(documents) // 3]
-    rates = []
-    # Growing batches, since the first ones also pay for warming up.
-    for rows in (4, 16, 64, 256, 1024):
-        masks = generator.random((rows, len(document))) < 0.3
-        gate.forget()
-        gate.take_spending()
-        start = time.perf_counter()
-        gate.corrupted(document, masks, "delete")
-        seconds = time.perf_counter() - start
-        rates.append(seconds / gate.take_spending().passes.total() / (0.7 * len(document) + 2))
-        if seconds > 1:
-            break
-    return min(rates)
+    worded = sorted(filter(len, documents), key=len)
+    return seconds_per_unit(plan.auditor.gate, worded[len(worded) // 3], plan.settings.model)

@@ -68,6 +68,7 @@ class _Judge:
         try:
             outputs = self.gate.predict(texts)
         except Exception as error:
+            self.gate.caller.check()
             raise InputError(
                 f"The model failed while documents were chosen by its predictions ({describe(error)}). "
                 "Without select.correctness and select.classes, such a failure costs only that document."

@@ -128,5 +128,7 @@ def _print_estimate(plan: "Plan") -> None:
         worst = f"{expected.worst_passes:,} passes and {timedelta(seconds=round(expected.worst_seconds))}"
         typer.echo(f"That is the likely cost. The worst, if nothing settles before the cap: about {worst}")
     typer.echo("Either may be half or twice that, since the attack stops when it finds nothing more.")
+    sent = plan.auditor.gate.caller
+    typer.echo(f"This estimate made {count(sent.calls, 'call')} of the model, with {count(sent.inputs, 'input')}.")
     for name in expected.unknown:
         typer.echo(printable(f"Not included: the passes that {name} makes itself."))

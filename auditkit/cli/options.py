@@ -7,7 +7,7 @@ from typer import Option
 
 Model = Annotated[
     str | None,
-    Option(metavar="HUB_ID|FOLDER|FILE.py:NAME", help="The classifier. Default: DistilBERT, for sentiment data."),
+    Option(metavar="HUB_ID|FOLDER|URL|FILE.py:NAME", help="The classifier. Default: DistilBERT, for sentiment data."),
 ]
 Explainer = Annotated[
     list[str] | None,

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 from auditkit.arrays import Floats, Masks
 from auditkit.document import Document, Text
 from auditkit.errors import InputError, unknown
+from auditkit.models.calls import Caller
 from auditkit.settings.explainers import Corruption
 
 Input = TypeVar("Input", bound=Hashable)
@@ -28,6 +29,10 @@ class Model(ABC, Generic[Input]):
     batch_size: int | None = None
     # The tokens that one batch may hold.
     batch_tokens: int = 0
+    # Set by an adapter that already needs it for its probes. Otherwise the gate makes one.
+    caller: Caller | None = None
+    # Behind a URL. The adapter then batches, times and retries its own requests.
+    served: bool = False
 
     def __init__(self) -> None:
         self.notices: list[str] = []

@@ -9,9 +9,10 @@ from scipy.special import expit, logsumexp, softmax
 
 from auditkit.arrays import Floats
 from auditkit.document import Text
-from auditkit.errors import InputError, describe
+from auditkit.errors import InputError, LimitReached, describe
 from auditkit.models.answers import EXPECTED, FROM_LABELS, AnswerReader, snapshot
 from auditkit.models.base import Model, name_classes
+from auditkit.models.calls import Caller
 from auditkit.settings.model import ModelSettings
 
 Function = Callable[[list[Any]], Any]
@@ -22,7 +23,13 @@ _PROBES = ("A good, warm film.", "It was awful and I hated every minute", "She h
 _SUM_TOLERANCE = 0.02
 
 
+def probe_texts(pairs: bool) -> list[Text]:
+    return [(text, text) if pairs else text for text in _PROBES]
+
+
 class FunctionModel(Model[Text]):
+    caller: Caller
+
     def __init__(
         self,
         function: Function,
@@ -32,12 +39,14 @@ class FunctionModel(Model[Text]):
         pairs: bool = False,
         classes: Sequence[str] | None = None,
         source: bytes = b"",
+        caller: Caller | None = None,
     ) -> None:
         super().__init__()
         self.function = function
         self.name = name
         self.batch_size = settings.batch_size or 32
-        texts: list[Text] = [(text, text) if pairs else text for text in _PROBES]
+        self.caller = caller or Caller(settings.max_inputs, settings.retries)
+        texts = probe_texts(pairs)
         first, second = self._read([self._probe(texts), self._probe(texts)], settings)
         self._width = first.shape[1]
         self.multi_label = self._width > 1 and _is_multi_label(first, settings)
@@ -77,9 +86,10 @@ class FunctionModel(Model[Text]):
         answers = []
         size = self.batch_size or len(texts)
         for batch in (texts[start : start + size] for start in range(0, len(texts), size)):
-            self.probes += batch
             try:
-                answers.append((snapshot(self.function(list(batch))), len(batch)))
+                answers.append((snapshot(self._call_probe(batch)), len(batch)))
+            except (InputError, LimitReached):
+                raise
             except Exception as error:
                 raise InputError(
                     f"{self.name} failed on the probe {batch!r}: {describe(error)}. It must map a list of texts, "
@@ -97,6 +107,13 @@ class FunctionModel(Model[Text]):
         if len({table.shape[1] for probe in tables for table in probe}) > 1:
             raise InputError(f"{self.name} returned rows of different lengths; expected {EXPECTED}.")
         return [np.concatenate(probe) for probe in tables]
+
+    def _call_probe(self, batch: list[Text]) -> Any:
+        def send() -> Any:
+            self.probes += batch
+            return self.function(list(batch))
+
+        return self.caller.call(send, len(batch))
 
     def _interpret(self, table: Floats) -> str:
         """What the numbers are, where there is only one reading."""

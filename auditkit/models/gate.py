@@ -16,12 +16,14 @@ from auditkit.arrays import Floats, Masks
 from auditkit.document import Document, Text
 from auditkit.errors import InputError
 from auditkit.models.base import Model
+from auditkit.models.calls import Caller
 from auditkit.models.replacement import replaced
 from auditkit.settings.explainers import Corruption
 
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from auditkit.models.served.model import ServedModel
     from auditkit.models.transformer import TransformerModel
 
 Guard = Callable[[], AbstractContextManager[None]]
@@ -42,8 +44,11 @@ class Spending:
 class Gate:
     clock: Callable[[], float] = time.perf_counter
 
-    def __init__(self, model: Model[Any], cache_megabytes: float = 256) -> None:
+    def __init__(self, model: Model[Any], cache_megabytes: float = 256, max_inputs: int | None = None) -> None:
         self.model = model
+        self.caller = model.caller or Caller(max_inputs)
+        if not model.caller and model.probes:
+            self.caller.take(len(model.probes))
         # Inputs asked for so far, cached or not. Unlike the passes, its growth does not depend on what ran before.
         self.asked = 0
         # Entered around each call of the model. A run puts its timeout here.
@@ -83,6 +88,7 @@ class Gate:
     def logits_from(self, document: Document, embeddings: "Tensor") -> "Tensor":
         """Differentiable logits for a batch of the document's word embeddings, of at most `rows_per_batch`."""
         encoded = self.white_box.tokens.of(document).codes.tobytes()
+        self.caller.take(len(embeddings))
         self.asked += len(embeddings)
         self._count([encoded] * len(embeddings))
         with self.guard():
@@ -123,6 +129,21 @@ class Gate:
         self._spent.passes[self._purpose] += len(inputs)
         self._spent.tokens[self._purpose] += sum(map(self.model.tokens_in, inputs))
 
+    def _run(self, batch: Sequence[Hashable]) -> Floats:
+        if self.model.served:
+            try:
+                return self.model.run(batch)
+            finally:
+                self._count(cast("ServedModel", self.model).take_answered())
+
+        def send() -> Floats:
+            self._count(batch)
+            # Around each try, so that the waits between them do not count towards the timeout.
+            with self.guard():
+                return self.model.run(batch)
+
+        return self.caller.call(send, len(batch))
+
     def _answer(self, inputs: Sequence[Hashable]) -> Floats:
         rows = {each: self._cache[each][0] if each in self._cache else None for each in inputs}
         self.asked += len(rows)
@@ -130,9 +151,7 @@ class Gate:
         start = 0
         while start < len(missing):
             batch = missing[start : start + self.rows_per_batch(self.model.tokens_in(missing[start]))]
-            self._count(batch)
-            with self.guard():
-                rows.update(zip(batch, self.model.run(batch), strict=True))
+            rows.update(zip(batch, self._run(batch), strict=True))
             start += len(batch)
         for each in missing:
             row = cast(Floats, rows[each])

@@ -6,13 +6,21 @@ from typing import Any
 from auditkit.errors import InputError
 from auditkit.models.base import Model
 from auditkit.models.function import FunctionModel
-from auditkit.plugins import is_file_reference, load_reference, referenced_file
+from auditkit.plugins import is_file_reference, is_url, load_reference, referenced_file
 from auditkit.settings.model import ModelSettings
 
+REQUEST_SECONDS = 120
 
-def load_model(settings: ModelSettings, given: object | None = None, *, pairs: bool = False) -> Model[Any]:
-    """`given` is a Python object, which takes the place of `settings.name`."""
-    model = _load(settings, given, pairs)
+
+def load_model(
+    settings: ModelSettings,
+    given: object | None = None,
+    *,
+    pairs: bool = False,
+    timeout: float | None = REQUEST_SECONDS,
+) -> Model[Any]:
+    """`given` is a Python object, which takes the place of `settings.name`. `timeout` is for a request to a URL."""
+    model = _load(settings, given, pairs, timeout)
     if settings.label is not None:
         model.name_label(settings.label)
     if model.multi_label:
@@ -24,7 +32,14 @@ def load_model(settings: ModelSettings, given: object | None = None, *, pairs: b
     return model
 
 
-def _load(settings: ModelSettings, given: object | None, pairs: bool) -> Model[Any]:
+def _load(settings: ModelSettings, given: object | None, pairs: bool, timeout: float | None) -> Model[Any]:
+    if given is None and settings.name and is_url(settings.name):
+        from auditkit.models.served.model import ServedModel
+
+        return ServedModel(settings.name, settings, pairs=pairs, timeout=timeout)
+    for key in ("prompt", "system_prompt", "served_name", "body"):
+        if getattr(settings, key) is not None:
+            raise InputError(f"model.{key} is for a served model, whose name is a URL that begins with http.")
     if given is not None:
         return _adapt(given, getattr(given, "__name__", type(given).__name__), settings, pairs, b"")
     if not settings.name:

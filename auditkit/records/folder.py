@@ -1,7 +1,8 @@
 """The run folder: written as the run goes, and read back without a model."""
 
 import json
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,9 @@ from auditkit.records.schema import FORMAT_VERSION, Record, RunInfo
 
 INFO_FILE = "run.json"
 RECORDS_FILE = "records.jsonl"
+
+# By row and explainer: the axes that were settled before that result.
+_Finished = defaultdict[int, dict[str, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -51,14 +55,12 @@ def as_line(record: Record) -> bytes:
     return json.dumps(record.model_dump(mode="json")).encode("ascii") + b"\n"
 
 
-def read_run(folder: Path) -> RunData:
-    """A retry replaces the failed record, which an unfinished run's file may still hold."""
+def read_run(folder: Path, on_damage: Callable[[bytes], None] | None = None) -> RunData:
+    """A record that was redone replaces the earlier one, which an unfinished run's file may still hold."""
     info = read_info(folder)
-    records = [upgrade(record, info) for _, _, record in read_lines(folder)]
+    records = [upgrade(record, info) for _, _, record in read_lines(folder, info, on_damage)]
     latest = {(record.row, record.explainer): record for record in records}
-    return RunData(
-        info, [each for each in records if each.status != "error" or latest[each.row, each.explainer] is each]
-    )
+    return RunData(info, [each for each in records if latest[each.row, each.explainer] is each])
 
 
 def read_info(folder: Path) -> RunInfo:
@@ -74,19 +76,51 @@ def read_info(folder: Path) -> RunInfo:
         return RunInfo.model_validate(raw)
 
 
-def read_lines(folder: Path) -> Iterator[tuple[int, int, Record]]:
-    """Each record, after the start and the size of its line in bytes."""
-    start = 0
+def read_lines(
+    folder: Path, info: RunInfo, on_damage: Callable[[bytes], None] | None = None
+) -> Iterator[tuple[int, int, Record]]:
+    """Each record, after the start and the size of its line in bytes. Without `on_damage`, damage is refused."""
+    start, finished = 0, _Finished(dict)
     with _reading(RECORDS_FILE, folder), (folder / RECORDS_FILE).open("rb") as file:
         for number, line in enumerate(file, start=1):
             try:
-                yield start, len(line), Record.model_validate_json(line)
+                record = Record.model_validate_json(line)
             except ValidationError:
                 # A run that was killed can leave its last line unfinished; the summary counts it as missing.
                 if line.endswith(b"\n") and line.strip():
-                    with _reading(f"line {number} of {RECORDS_FILE}", folder):
-                        raise
+                    if on_damage is None:
+                        raise InputError(
+                            f"Cannot read line {number} of {RECORDS_FILE} in {folder}: it is damaged. To redo it, "
+                            f"repeat the audit with --out {folder}"
+                        ) from None
+                    on_damage(line)
+            else:
+                if reason := _foreign(record, finished, info):
+                    raise InputError(
+                        f"Line {number} of {RECORDS_FILE} in {folder} {reason}, so the file holds more than one run's "
+                        "records. Remove the lines that were added. To grow a run, repeat its audit with a larger "
+                        "--limit or more explainers."
+                    )
+                if record.status != "error":
+                    finished[record.row][record.explainer] = record.settled
+                elif record.row in finished:
+                    finished[record.row].pop(record.explainer, None)
+                yield start, len(line), record
             start += len(line)
+
+
+def _foreign(record: Record, finished: _Finished, info: RunInfo) -> str | None:
+    """Why this run cannot have written the record after the finished ones."""
+    # A result is redone only by a sequential run, when a retry has moved the point at which an axis is settled.
+    if finished.get(record.row, {}).get(record.explainer) == record.settled:
+        return f"is a second result for row {record.row} and {record.explainer}"
+    if record.status == "error":
+        return None
+    if record.explainer not in info.explainers:
+        return f"is for {record.explainer}, which is not among the run's explainers"
+    if record.row not in finished and len(finished) >= info.data.chosen:
+        return f"is for a document beyond the {info.data.chosen:,} that the run chose"
+    return None
 
 
 @contextmanager

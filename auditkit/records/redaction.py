@@ -25,6 +25,9 @@ _PRIVATE_SETTINGS = (
     "run.",
     "report.",
     "model.name",
+    "model.served_name",
+    "model.system_prompt",
+    "model.body",
     "attack.synonyms",
     "attack.encoder",
     "attack.language_model",
@@ -37,6 +40,12 @@ _PUBLIC = re.compile(
     r"|(distilbert|google-bert|openai-community|sentence-transformers|FacebookAI|cross-encoder)/[\w.-]+"
 )
 _PLAIN_NAME = re.compile(r"[\w-]+")
+_DETAILS = {
+    "lime": {"surrogate_r2"},
+    "eli5": {"mean_KL_divergence", "score"},
+    "ig": {"completeness_error", "logit_change"},
+    "evodropx": {"passes", "exact", "start_srg", "seed_srg", "history", "normalised"},
+}
 
 
 def redact_record(record: Record, text_key: bytes | None = None) -> Record:
@@ -74,11 +83,7 @@ def redact_record(record: Record, text_key: bytes | None = None) -> Record:
                 _sentence(flag, code, record.text)
                 for flag, code in zip_longest(record.flags, record.flag_codes[: len(record.flags)])
             ],
-            "details": {
-                name: value
-                for name, value in record.details.items()
-                if _numeric(value) and name.isidentifier() and name.casefold() not in record.text.casefold()
-            },
+            "details": _details(record),
         }
     )
 
@@ -125,6 +130,15 @@ def _sentence(sentence: str, code: str | None, text: str) -> str:
     exception = _EXCEPTION.search(sentence)
     kind = exception[0] if exception and exception[0] not in text else ""
     return " ".join(part for part in (beginning, kind, WITHHELD) if part)
+
+
+def _details(record: Record) -> dict[str, Any]:
+    """Only under the names that auditkit's own explainers use, since any other may be made from a word or its stem."""
+    own = _DETAILS.get(record.explainer.partition("-")[0], set())
+    # Another explainer may wrap one of ours, or may have found "history" in the text.
+    borrowed = {name for names in _DETAILS.values() for name in names if name not in record.text.casefold()}
+    known = own | borrowed
+    return {name: value for name, value in record.details.items() if name in known and _numeric(value)}
 
 
 def _numeric(value: Any) -> bool:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from functools import partial
 from types import FrameType
 from typing import Any
@@ -29,6 +30,13 @@ class WorkerDied(Exception):
         cause = f"exit status {self.status}" if self.status >= 0 else f"signal {-self.status}"
         hint = " Was it short of memory?" if self.status == -signal.SIGKILL else ""
         return f"The worker's process ended with {cause}.{hint}"
+
+
+@dataclass(frozen=True)
+class InputsWanted:
+    """A worker's question in the middle of a call: whether `model.max_inputs` leaves room for so many more."""
+
+    count: int
 
 
 class _Expired(BaseException):

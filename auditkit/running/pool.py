@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from auditkit.document import Document
-from auditkit.errors import RunStopped, describe
+from auditkit.errors import LimitReached, RunStopped, describe
+from auditkit.models.calls import Caller
 from auditkit.records.schema import Record
-from auditkit.running.faults import WorkerDied, timeout_error
+from auditkit.running.faults import InputsWanted, WorkerDied, timeout_error
 from auditkit.running.jobs import Job, JobQueue
 from auditkit.running.worker import AuditorLoaded
 from auditkit.running.worker_setup import WorkerSetup
@@ -40,12 +41,15 @@ class _WorkerState:
 
 
 class WorkerPool:
-    def __init__(self, starters: Sequence[Callable[[], WorkerHandle]], setup: WorkerSetup, queue: JobQueue) -> None:
-        self._starters, self._setup, self._queue = starters, setup, queue
+    def __init__(
+        self, starters: Sequence[Callable[[], WorkerHandle]], setup: WorkerSetup, queue: JobQueue, caller: Caller
+    ) -> None:
+        self._starters, self._setup, self._queue, self._caller = starters, setup, queue, caller
+        self._limit: LimitReached | None = None
         self._workers: list[_WorkerState] = []
         self._calls: dict[Future[Any], _WorkerState] = {}
         self._deaths: Counter[tuple[int, str]] = Counter()
-        # The threads only wait for answers. Every decision is made in the caller's thread.
+        # The threads only wait for answers. Every decision about jobs is made in the caller's thread.
         self._threads = ThreadPoolExecutor(len(starters))
 
     def work(self) -> Generator[AuditorLoaded | Record, None, None]:
@@ -56,6 +60,8 @@ class WorkerPool:
             while self._assign():
                 for call in wait(self._calls, return_when=FIRST_COMPLETED).done:
                     yield from self._receive(call, self._calls.pop(call))
+            if self._limit:
+                raise self._limit
         finally:
             # Close waiting workers first, or Ray would start them on the CPUs that the others free.
             for worker in sorted(self._workers, key=lambda worker: worker.loaded):
@@ -66,17 +72,30 @@ class WorkerPool:
 
     def _assign(self) -> bool:
         """Gives each idle worker a job, loading it first if need be. Returns whether there is more to wait for."""
+        if self._limit:
+            # The records under way may still fit, and their inputs are paid for.
+            return any(worker.job and worker.loaded for worker in self._calls.values())
         idle = [worker for worker in self._workers if worker not in self._calls.values()]
         for worker in sorted(idle, key=lambda worker: not worker.loaded):
             worker.job = worker.job or self._queue.take()
             if worker.job:
                 request = ("audit", worker.job) if worker.loaded else ("load", self._setup)
-                self._calls[self._threads.submit(worker.handle.call, *request)] = worker
+                self._calls[self._threads.submit(self._call, worker.handle, *request)] = worker
         return bool(self._calls) and (bool(self._queue) or any(worker.job for worker in self._workers))
+
+    def _call(self, handle: WorkerHandle, method: str, argument: object) -> Any:
+        answer = handle.call(method, argument)
+        while isinstance(answer, InputsWanted):
+            answer = handle.call("granted", self._caller.grant(answer.count))
+        if isinstance(answer, LimitReached):
+            raise answer
+        return answer
 
     def _receive(self, call: Future[Any], worker: _WorkerState) -> Iterator[AuditorLoaded | Record]:
         try:
             answer = call.result()
+        except LimitReached as limit:
+            self._limit, answer = limit, None
         except WorkerDied as death:
             answer = self._replace(worker, death)
         else:

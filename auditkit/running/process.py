@@ -5,7 +5,6 @@ No pool library fits: pebble's workers rerun the caller's script, and loky's out
 
 import logging
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -16,8 +15,9 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Any
 
-from auditkit.errors import InputError, describe
-from auditkit.running.faults import WorkerDied
+from auditkit.errors import InputError, LimitReached, describe
+from auditkit.models.calls import Caller
+from auditkit.running.faults import InputsWanted, WorkerDied
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
 
@@ -32,12 +32,20 @@ class WorkerProcess:
             # A session of its own keeps Ctrl-C from the worker, and lets one kill end all that the model started.
             self._process = subprocess.Popen(
                 [sys.executable, "-uP", "-m", __name__, str(theirs.fileno()), str(root)],
-                stdin=subprocess.PIPE,
+                stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
                 env=variables,
                 cwd=folder,
             )
+        # Nothing is ever written to this shell's input, which closes when this process ends, even by kill -9. A thread
+        # inside the worker could not do the same, since C code that is stuck can keep every thread from running.
+        self._watchdog = subprocess.Popen(
+            ["/bin/sh", "-c", f"read line; kill -s KILL -- -{self._process.pid}"],
+            stdin=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
         self._reaper = threading.Thread(target=self._reap, daemon=True)
         self._reaper.start()
 
@@ -60,35 +68,33 @@ class WorkerProcess:
 
     def _reap(self) -> None:
         """Processes that the model forked would outlive the worker, and keep its end of the pipe open."""
-        with self._process:
-            self._process.wait()
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+        self._watchdog.communicate()
 
 
 def _serve(connection: Connection, root: Path) -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
         logging.disable(logging.WARNING)
     from auditkit.running.worker import Worker
 
+    def ask_parent(inputs: int) -> bool:
+        connection.send(InputsWanted(inputs))
+        return connection.recv()[1]
+
+    Caller.ask_parent = ask_parent
     worker = Worker(root)
     with suppress(EOFError, ConnectionError):
         while True:
             method, argument = connection.recv()
             try:
                 answer = getattr(worker, method)(argument)
+            except LimitReached as error:
+                answer = error
             except Exception as error:
                 cause = str(error) if isinstance(error, InputError) else describe(error)
                 answer = InputError(f"A worker cannot {method} what it was sent. {cause}")
             connection.send(answer)
-
-
-def _end_with_parent() -> None:
-    """Nothing is ever written to the standard input. It closes when the parent ends, even by kill -9."""
-    os.read(0, 1)
-    os.killpg(0, signal.SIGKILL)
 
 
 if __name__ == "__main__":

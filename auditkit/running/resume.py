@@ -27,6 +27,7 @@ _MAY_CHANGE = {
     *("data.dataset", "data.dir", "model.name"),
     # These change how the model is called, not what it answers.
     *("model.device", "model.batch_size", "model.cache_megabytes", "model.trust_remote_code"),
+    *("model.max_inputs", "model.retries", "model.concurrency"),
     *LABELS,
 }
 _MOST_NAMED = 5
@@ -87,22 +88,23 @@ def as_stored(info: RunInfo) -> RunInfo:
 def check_settings(folder: Path, old: RunInfo, request: Request) -> None:
     """The part of the check that needs no model."""
     if old.redacted != request.settings.redact:
-        _refuse(folder, ["it is redacted, so add --redact" if old.redacted else "it was made without --redact"])
+        refuse(folder, ["it is redacted, so add --redact" if old.redacted else "it was made without --redact"])
     if old.redacted and not old.settings.get("redact"):
         raise InputError(f"{folder} is a redacted copy. Continue the run that it was made from, and redact that again.")
-    _refuse(folder, setting_changes(old.settings, request.settings, partial(_stored_settings, old)))
+    refuse(folder, setting_changes(old.settings, request.settings, partial(_stored_settings, old)))
 
 
 def check_inputs(folder: Path, old: RunInfo, plan: Plan, done: Collection[Key]) -> None:
     new, differences = as_stored(plan.info), []
-    if old.model.sha256 != new.model.sha256:
+    # A busy server's answers may vary on one day and not on the next. Its finished records then show what it is.
+    noisy_server = plan.auditor.gate.model.served and not (old.model.deterministic and new.model.deterministic)
+    free = {"name", "sha256", "device", *(["deterministic"] if noisy_server else [])}
+    if old.model.sha256 != new.model.sha256 and not noisy_server:
         differences.append(f"the model has other weights or code ({_hashes(old.model.sha256, new.model.sha256)})")
     elif old.model.name != new.model.name and not new.settings["model"]["name"]:
         # A Python object has no source to hash, so its name counts too.
         differences.append(f"the model is {new.model.name}, not {old.model.name}")
-    differences += _changes(
-        old.model.model_dump(), new.model.model_dump(), {"name", "sha256", "device"}, "the model's "
-    )
+    differences += _changes(old.model.model_dump(), new.model.model_dump(), free, "the model's ")
     if old.data.sha256 != _hash_as_before(old, plan):
         differences.append(f"the data has other rows ({_hashes(old.data.sha256, new.data.sha256)})")
     if old.attack_sha256 not in {None, new.attack_sha256}:
@@ -116,7 +118,7 @@ def check_inputs(folder: Path, old: RunInfo, plan: Plan, done: Collection[Key]) 
     declared = dict(zip(old.explainers, old.explainer_settings, strict=False))
     for name, own in zip(new.explainers, new.explainer_settings, strict=True):
         differences += _changes(declared.get(name, {}) if name in used else {}, own, (), f"{name}'s ")
-    _refuse(folder, differences)
+    refuse(folder, differences)
 
 
 def check_nothing_lost(folder: Path, old: RunInfo, wanted: Collection[Key], done: Collection[Key]) -> None:
@@ -135,7 +137,7 @@ def check_nothing_lost(folder: Path, old: RunInfo, wanted: Collection[Key], done
 
 def continued(folder: Path, old: RunInfo, new: RunInfo) -> RunInfo:
     """The run.json of the longer run. It keeps the first start and versions, and says what has changed since."""
-    _refuse(folder, list(_changes(old.resources, new.resources, (), "the attack's ")))
+    refuse(folder, list(_changes(old.resources, new.resources, (), "the attack's ")))
     environments = ({**info.versions, "device": info.model.device.partition(":")[0]} for info in (old, new))
     notices = [notice for notice in old.notices if notice.startswith(_RESUMED)]
     if changes := list(_changes(next(environments), next(environments), ())):
@@ -178,7 +180,7 @@ def _hashes(old: str, new: str) -> str:
     return f"sha256 {new[:12]}, not {old[:12]}"
 
 
-def _refuse(folder: Path, differences: list[str]) -> None:
+def refuse(folder: Path, differences: list[str]) -> None:
     if differences:
         more = f"; and {len(differences) - _MOST_NAMED} more" if differences[_MOST_NAMED:] else ""
         raise InputError(

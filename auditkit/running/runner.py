@@ -16,8 +16,8 @@ from auditkit.auditing.auditor import Auditor
 from auditkit.auditing.plan import Plan, make_plan
 from auditkit.auditing.request import Request
 from auditkit.data import Selection
-from auditkit.errors import InputError, RunStopped
-from auditkit.records.folder import read_run
+from auditkit.errors import InputError, LimitReached, RunStopped
+from auditkit.records.folder import RECORDS_FILE, read_run
 from auditkit.records.redaction import redact_record
 from auditkit.records.schema import Record, RunInfo
 from auditkit.report import write_report
@@ -29,10 +29,11 @@ from auditkit.running.jobs import JobQueue, jobs_left
 from auditkit.running.local import local_workers, release_memory
 from auditkit.running.pool import WorkerPool
 from auditkit.running.progress import show_intervals, show_progress
+from auditkit.running.recheck import check_predictions
 from auditkit.running.sequence import SequentialQueue
 from auditkit.running.worker import AuditorLoaded
 from auditkit.running.worker_setup import make_setup
-from auditkit.running.writer import Key, RunWriter, check_folder, locked
+from auditkit.running.writer import DAMAGED_FILE, Key, RunWriter, check_folder, locked
 from auditkit.verdict.summary import Summary
 
 # An `AuditorLoaded` comes before any record.
@@ -77,11 +78,16 @@ class Runner:
             try:
                 with closing(events):
                     self._write(events, info, selection, writer, queue)
-            except BaseException:
+            except BaseException as error:
+                if isinstance(error, LimitReached) and writer.appended:
+                    self._say(f"{error} To continue, repeat the audit with --out {writer.folder}", "yellow")
+                    return _finish(writer, order, queue)
                 # A failure to write the report must not hide the error that stopped the run.
                 with suppress(RunStopped, InputError):
                     if self.folder:
                         _finish(writer, order, queue)
+                if isinstance(error, LimitReached):
+                    raise RunStopped(f"{error} That was too few for one more result: raise it.") from None
                 raise
             if left := len(queue):
                 again = f"To continue, repeat the audit with --out {writer.folder}"
@@ -100,6 +106,10 @@ class Runner:
         if writer.earlier:
             resume.check_inputs(writer.folder, writer.earlier, plan, writer.done)
             resume.check_nothing_lost(writer.folder, writer.earlier, order, writer.done)
+            check_predictions(writer.folder, writer.earlier, plan)
+            if writer.damaged:
+                lines = wording.count(len(writer.damaged), "damaged line")
+                self._say(f"{RECORDS_FILE} has {lines}, to be moved to {DAMAGED_FILE} and redone.", "yellow")
             most = "at most " * self._settings.verdict.until_settled
             self._say(f"Resuming: {len(writer.done):,} of {most}{wording.count(len(order), 'result')} done.")
         # A redacted folder knows an explainer by a pseudonym.
@@ -108,7 +118,7 @@ class Runner:
         limits = self._settings.run.max_failures, self._deadline
         if self._settings.verdict.until_settled:
             jobs = jobs_left(plan.selection, plan.info.explainers, (), failed)
-            earlier = read_run(writer.folder).records if writer.done else []
+            earlier = read_run(writer.folder, on_damage=lambda _: None).records if writer.done else []
             stored = {name: as_stored for as_stored, name in names.items()}
             return SequentialQueue(jobs, *limits, resume.as_stored(plan.info), stored, earlier)
         return JobQueue(jobs_left(plan.selection, plan.info.explainers, done, failed), *limits)
@@ -129,7 +139,7 @@ class Runner:
             self._say(f"Waiting for the cluster to start {wording.count(len(starters), 'worker')}.")
         else:
             starters = local_workers(settings, min(settings.run.workers or 1, len(queue)), plan.info.model.device)
-        return WorkerPool(starters, setup, queue).work()
+        return WorkerPool(starters, setup, queue, plan.auditor.gate.caller).work()
 
     def _write(self, events: Events, info: RunInfo, selection: Selection, writer: RunWriter, queue: JobQueue) -> None:
         """The folder changes only once an auditor has loaded, and so checked, every resource."""

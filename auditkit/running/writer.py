@@ -16,6 +16,7 @@ from auditkit.running.files import append_to, draft_of, replace_file, writing
 # A row, and an explainer's name as the folder spells it.
 Key = tuple[int, str]
 
+DAMAGED_FILE = "damaged-lines.txt"
 _LOCK_FILE = ".lock"
 _DERIVED_FILES = ("summary.json", "summary.csv", "report.html")
 
@@ -79,8 +80,10 @@ class RunWriter:
         self.groups: dict[int, str] = {}
         # Passes outside any document's audit, such as the checks of a model. The next record counts them.
         self.uncounted: list[Spending] = []
-        self._end = 0
-        for start, size, record in read_lines(folder) if self._path.exists() else ():
+        self.damaged: list[bytes] = []
+        self.appended = self._end = 0
+        lines = read_lines(folder, self.earlier, self.damaged.append) if self.earlier and self._path.exists() else ()
+        for start, size, record in lines:
             self.failed.pop(key := (record.row, record.explainer), None)
             if record.status == "error":
                 self.failed[key] = _spending(record)
@@ -97,6 +100,8 @@ class RunWriter:
                 for path in (self.folder / name, *self.folder.glob(f".{name}.[0-9]*")):
                     path.unlink(missing_ok=True)
             draft_of(self._path).unlink(missing_ok=True)
+            if self.damaged:
+                append_to(self.folder / DAMAGED_FILE, self.damaged)
             with self._path.open("a+b") as file:
                 # Cut off a half-written last line. One that lacks only its newline is a record, and gets it.
                 file.truncate(self._end)
@@ -114,6 +119,7 @@ class RunWriter:
         self.uncounted = []
         record = record.model_copy(update={"passes": Passes(**passes), "tokens": Passes(**tokens)})
         append_to(self._path, [as_line(record)])
+        self.appended += 1
 
     def count_dropped(self, record: Record) -> None:
         """For a record that is not written, though its inputs did reach the model."""
@@ -121,7 +127,8 @@ class RunWriter:
 
     def sort(self, order: Sequence[Key]) -> None:
         """Leave the latest line of each key, in this order."""
-        latest = {(record.row, record.explainer): (start, size) for start, size, record in read_lines(self.folder)}
+        found = read_lines(self.folder, read_info(self.folder), on_damage=lambda _: None)
+        latest = {(record.row, record.explainer): (start, size) for start, size, record in found}
         kept = [latest[key] for key in order if key in latest]
         with writing(self.folder), self._path.open("rb") as file:
 

@@ -2,14 +2,14 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt
 
 from auditkit.settings.base import Section, split_names
 
 
 class ModelSettings(Section):
     name: str | None = None
-    """A hub id, a folder, or file.py:name. The sentiment data sets have a default."""
+    """A hub id, a folder, a URL, or file.py:name. The sentiment data sets have a default."""
     classes: Annotated[tuple[str, ...] | None, BeforeValidator(split_names)] = None
     """The classes' names in the order of the model's outputs, where the model does not know them."""
     output: Literal["auto", "probabilities", "logits", "regression"] = "auto"
@@ -23,13 +23,27 @@ class ModelSettings(Section):
     precision: Literal["float32", "float16", "bfloat16"] = "float32"
     """Half precision is quicker on a GPU, and audits a slightly different model."""
     batch_size: PositiveInt | None = None
-    """The most inputs in one call. Unset: 32 for a function, and by token count for a Hugging Face model."""
+    """The most inputs in one call. Unset: 32 for a function or a URL, and by token count for a Hugging Face model."""
     max_tokens: PositiveInt | None = None
     """Cut documents to this many tokens, special ones included, if you serve the model with a lower limit."""
     cache_megabytes: PositiveFloat = 256
     """The memory bound of the cache in front of the model."""
     trust_remote_code: bool = False
     """Let a hub model run its own code on this machine."""
+    max_inputs: PositiveInt | None = None
+    """The most inputs that one command sends to the model, retries included. The run stops there, and can resume."""
+    retries: NonNegativeInt = 10
+    """Further tries when a server, or a function's service, is busy. A call that breaks gets half as many."""
+    concurrency: Annotated[int, Field(ge=1, le=256)] = 16
+    """The most requests that a process has under way to a URL."""
+    prompt: str | None = None
+    """For an OpenAI-compatible URL: asks for one of model.classes, with {text}, and {pair}, for the document."""
+    system_prompt: str | None = None
+    """The system message that goes before model.prompt."""
+    served_name: str | None = None
+    """The model's name on an OpenAI-compatible server."""
+    body: dict[str, JsonValue] | None = None
+    """Further fields for each request to a URL, as in {top_logprobs = 5}. They are recorded, so give no key here."""
 
     @property
     def wants_multi_label(self) -> bool:

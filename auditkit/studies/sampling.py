@@ -122,7 +122,9 @@ def _measure(
         # Another count with the reference's seed shows whether the user's argument has any effect.
         recounted = explain(explainers[other], reference_task) if study.argument and other else None
     except Exception as error:
+        gate.caller.check()
         return Agreement(row=row.index, reason=str(error) if isinstance(error, Skip) else describe(error))
+    gate.caller.check()
     attack = settings.attack
     ranker, text = Ranker(as_paper=attack.rankings == "paper"), Variant.unedited(document)
     best = ranker.rank(text, reference)

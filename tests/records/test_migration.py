@@ -25,7 +25,7 @@ def test_swaps_get_the_kind_of_their_method(released, method, kind):
 
 def test_sentences_get_their_codes(released):
     line = {
-        **{"row": 0, "explainer": "a", "status": "skipped", "text": "a"},
+        **{"row": 0, "explainer": "lime", "status": "skipped", "text": "a"},
         "reason": "too long to audit: over 5,000 words and signs",
         "attack_reason": "not tested: the attack was switched off",
         "flags": ["empty text, says a plug-in", "not tested: why"],

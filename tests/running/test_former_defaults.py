@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 import auditkit
 from auditkit import InputError
 from auditkit.cli import app
+from auditkit.plugins import load_reference
 from auditkit.settings.former import FORMER_DEFAULTS
 from auditkit.settings.resolve import flatten
 
@@ -90,7 +91,11 @@ def test_the_format_1_fixture_grows_and_keeps_its_records_and_settings(bench):
     choices = {"dataset": "demo", "attack": None, "settings": NO_NETWORKS | {"model.classes": "negative,positive"}}
     # The fixture's model and its version of the demo texts are not kept, so these take their place.
     bench.audit("other", "occlusion", limit=1, **choices | {"attack": "none"})
-    old, lines = info(), Path("run/records.jsonl").read_bytes()
+    predict, records = load_reference("scripted.py:predict"), bench.lines()
+    for record in records:
+        record["probability"] = predict([record["text"]])[0][record["target"]]
+    old, lines = info(), "".join(json.dumps(record) + "\n" for record in records).encode()
+    Path("run/records.jsonl").write_bytes(lines)
     for part in ("model", "data"):
         old[part]["sha256"] = info("other")[part]["sha256"]
     # As if this release had one more kind of resource.

@@ -1,0 +1,126 @@
+"""An OpenAI-compatible server as a classifier: a prompt in, the chances of the answer's first token out."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import permutations
+from typing import Any
+
+from auditkit.document import Text
+from auditkit.errors import InputError
+from auditkit.models.served.client import BadAnswer, ServerError
+from auditkit.models.served.inference import Scores
+from auditkit.settings.model import ModelSettings
+
+# The most that OpenAI gives at each of its two addresses. vLLM gives 20 at both.
+_CHAT_TOKENS, _COMPLETION_TOKENS = 20, 5
+_PLACE = re.compile(r"\{(text|pair)\}")
+_EXPECTED = "the log-probabilities of its likeliest first tokens"
+
+NOTICE = (
+    "The model's scores are the chances that its answer begins with each label, scaled to sum to 1. A label that is "
+    "not among the tokens that the server lists gets the chance of the last one listed."
+)
+
+
+@dataclass(frozen=True)
+class ChatFormat:
+    settings: ModelSettings
+    labels: tuple[str, ...]
+    # /completions, which continues a bare prompt, and not /chat/completions.
+    bare: bool
+
+    @classmethod
+    def checked(cls, settings: ModelSettings, *, bare: bool, pairs: bool) -> "ChatFormat":
+        places = {"text", "pair"} if pairs else {"text"}
+        if set(_PLACE.findall(settings.prompt or "")) != places or len(settings.classes or ()) < 2:
+            raise InputError(
+                f"An OpenAI-compatible server needs model.prompt, with {'{text} and {pair}' if pairs else '{text}'} "
+                "where the document goes, and model.classes, the two or more answers that the prompt allows."
+            )
+        if bare and settings.system_prompt:
+            raise InputError("/completions takes no model.system_prompt. Use /chat/completions.")
+        labels = settings.classes or ()
+        for one, other in permutations(labels, 2):
+            if _folded(other).startswith(_folded(one).partition(" ")[0]):
+                raise _alike(one, other)
+        return cls(settings, labels, bare)
+
+    def body(self, texts: Sequence[Text]) -> dict[str, Any]:
+        (text,), settings, extra = texts, self.settings, self.settings.body or {}
+        fields = {"text": text} if isinstance(text, str) else {"text": text[0], "pair": text[1]}
+        # In one pass, so that braces in a document stay as they are.
+        prompt = _PLACE.sub(lambda place: fields[place[1]], settings.prompt or "")
+        system = [{"role": "system", "content": settings.system_prompt}] if settings.system_prompt else []
+        asked = {"prompt": prompt} if self.bare else {"messages": [*system, {"role": "user", "content": prompt}]}
+        return {
+            **({"model": settings.served_name} if settings.served_name else {}),
+            **({"logprobs": _COMPLETION_TOKENS} if self.bare else {"logprobs": True, "top_logprobs": _CHAT_TOKENS}),
+            **({} if "max_completion_tokens" in extra else {"max_tokens": 1}),
+            # Some servers report chances after the temperature is applied. The token that is drawn is never read.
+            "temperature": 1,
+            **extra,
+            **asked,
+        }
+
+    def read(self, answer: Any, count: int) -> list[Scores]:
+        tokens = first_tokens(answer)
+        found, unclear = dict.fromkeys(self.labels, 0.0), []
+        for token, chance in tokens:
+            begun = self._begun_by(token)
+            if len(begun) == 1:
+                found[begun[0]] += chance
+            elif begun:
+                unclear.append((chance, begun))
+        if unclear and max(unclear)[0] > max(found.values()):
+            raise _alike(*max(unclear)[1][:2])
+        # An unlisted label is at most as likely as the last listed token, so its score does not jump as it drops out.
+        least = min(chance for _, chance in tokens)
+        chances = {label: chance or least for label, chance in found.items()}
+        return [{label: chance / sum(chances.values()) for label, chance in chances.items()}]
+
+    def check_answers(self, answers: Sequence[Any]) -> None:
+        """A model that first thinks aloud or writes a sentence would seem to give every text the same scores."""
+        if not any(self._begun_by(token) for answer in answers for token, _ in first_tokens(answer)):
+            likeliest = max(first_tokens(answers[0]), key=lambda each: each[1])[0]
+            raise ServerError(
+                f"The model's answers begin with {likeliest!r}, and none of model.classes is among the likely first "
+                "tokens. Let model.prompt ask for the label alone."
+            )
+
+    def _begun_by(self, token: str) -> list[str]:
+        """One letter, such as "I" or "A", more often begins a sentence than a longer label."""
+        start = _folded(token)
+        enough = len(start) > 1 or not start.isascii()
+        return [each for each in self.labels if _folded(each) == start or (enough and _folded(each).startswith(start))]
+
+
+def first_tokens(answer: Any) -> list[tuple[str, float]]:
+    """The tokens with which the answer may have begun, and their chances."""
+    try:
+        reported = answer["choices"][0]["logprobs"]
+        # llama.cpp answers /completions in the form of /chat/completions.
+        if reported.get("content"):
+            listed = [(each["token"], each["logprob"]) for each in reported["content"][0]["top_logprobs"]]
+        else:
+            listed = list(reported["top_logprobs"][0].items())
+        # OpenAI writes -9999 for a chance too small to report.
+        tokens = [(str(token), math.exp(max(logprob, -100))) for token, logprob in listed]
+    except (LookupError, TypeError, AttributeError, OverflowError):
+        raise BadAnswer(_EXPECTED, answer) from None
+    if len(tokens) < 2:
+        raise BadAnswer(_EXPECTED, answer)
+    return tokens
+
+
+def _folded(text: str) -> str:
+    """Without case, and with a space for each hyphen, underscore and tokenizer's mark for a space."""
+    return re.sub(r"(?<=\w)[-_]|[\sĠ▁]+", " ", text).strip().casefold()
+
+
+def _alike(one: str, other: str) -> InputError:
+    return InputError(
+        f"The labels {one!r} and {other!r} begin alike, and only the answer's first token is read. Let the prompt ask "
+        "for words or letters that begin differently."
+    )

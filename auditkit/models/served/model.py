@@ -1,0 +1,129 @@
+"""The adapter: it cuts what the gate asks for into requests, and has several under way at once."""
+
+import threading
+from collections.abc import Sequence
+from concurrent.futures import CancelledError
+from multiprocessing.pool import ThreadPool
+from typing import Any
+
+from auditkit.document import Text
+from auditkit.errors import KEY_VARIABLE, InputError, without_key
+from auditkit.models.calls import Caller
+from auditkit.models.function import FunctionModel, probe_texts
+from auditkit.models.served.chat import NOTICE, ChatFormat
+from auditkit.models.served.client import Client, ServerError
+from auditkit.models.served.inference import InferenceFormat, Scores, find_format
+from auditkit.settings.model import ModelSettings
+
+Format = InferenceFormat | ChatFormat
+
+
+class ServedModel(FunctionModel):
+    served = True
+
+    def __init__(self, url: str, settings: ModelSettings, *, pairs: bool, timeout: float | None) -> None:
+        if without_key(recorded := str(settings.body)) != recorded:
+            raise InputError(f"model.body holds the key in {KEY_VARIABLE}, which the run folder would record.")
+        self._client, self._concurrency = Client(url, settings.concurrency, timeout), settings.concurrency
+        self.caller = Caller(settings.max_inputs, settings.retries)
+        self._answered: list[Text] = []
+        self._format: Format
+        prompted = settings.prompt is not None or self._client.url.path.rstrip("/").endswith("/completions")
+        rows, notices = (self._meet_prompted if prompted else self._meet_classifier)(settings, probe_texts(pairs))
+        # These answers serve as the first probe, so that finding the format costs no further inputs.
+        self._first_probe = _labelled(rows)
+        whole = settings.model_copy(update={"batch_size": None})
+        super().__init__(self._predict, url, whole, pairs=pairs, caller=self.caller)
+        self.batch_size, self.probes = None, self.take_answered()
+        self.notices += notices
+
+    def take_answered(self) -> list[Text]:
+        """The inputs that reached the model since the last call. One that was turned away or lost did not."""
+        answered, self._answered = self._answered, []
+        return answered
+
+    def _meet_classifier(self, settings: ModelSettings, probes: list[Text]) -> tuple[list[Scores], list[str]]:
+        self._request_size = settings.batch_size or 32
+        self._format, rows = find_format(self._scores, probes, settings.body or {})
+        notices = []
+        if self._format.blank:
+            notices.append("The model's server refuses the empty text, so it gets one space in its place.")
+        if settings.classes is None and len(rows[0]) > 1 and not all(each[-1:].isdecimal() for each in rows[0]):
+            notices.append(
+                "The model's classes were numbered in alphabetical order, since a server does not tell its own. If "
+                "the data's labels are numbers, give their order in model.classes."
+            )
+        return rows, notices
+
+    def _meet_prompted(self, settings: ModelSettings, probes: list[Text]) -> tuple[list[Scores], list[str]]:
+        path = self._client.url.path.rstrip("/")
+        if not path.endswith("/completions"):
+            # The base URL, as OpenAI's own clients take it.
+            self._client.url = self._client.url.copy_with(path=(path := f"{path or '/v1'}/chat/completions"))
+        bare, pairs = not path.endswith("/chat/completions"), not isinstance(probes[0], str)
+        self._format = chat = ChatFormat.checked(settings, bare=bare, pairs=pairs)
+        self._request_size = 1
+        answers = [self._post(chat, [text], threading.Event()) for text in probes]
+        chat.check_answers(answers)
+        return [row for answer in answers for row in chat.read(answer, 1)], [NOTICE]
+
+    def _call_probe(self, batch: list[Text]) -> Any:
+        first, self._first_probe = self._first_probe, []
+        return first or self._predict(batch)
+
+    def _predict(self, texts: list[Text]) -> list[dict[str, Any]]:
+        return _labelled(self._scores(self._format, texts))
+
+    def _scores(self, form: Format, texts: Sequence[Text]) -> list[Scores]:
+        size, ended, errors = self._request_size, threading.Event(), []
+        batches = [texts[start : start + size] for start in range(0, len(texts), size)]
+
+        def send(batch: Sequence[Text]) -> list[Scores]:
+            try:
+                return self._request(form, batch, ended)
+            except Exception as error:
+                # The first failure ends the waits, and the requests that have not begun.
+                errors.append(error)
+                ended.set()
+                return []
+
+        try:
+            if len(batches) == 1 or self._concurrency == 1:
+                parts = list(map(send, batches))
+            else:
+                # Unlike an executor's threads, this pool's do not keep Python from exiting after Ctrl-C.
+                with ThreadPool(min(self._concurrency, len(batches))) as pool:
+                    parts = pool.map(send, batches, chunksize=1)
+        finally:
+            ended.set()
+        if errors:
+            raise errors[0]
+        return [row for part in parts for row in part]
+
+    def _request(self, form: Format, batch: Sequence[Text], ended: threading.Event) -> list[Scores]:
+        try:
+            return form.read(self._post(form, batch, ended), len(batch))
+        except ServerError as error:
+            too_large = error.status == 413 or (error.status in {400, 422} and "batch size" in str(error).lower())
+            if not too_large or len(batch) == 1:
+                raise
+        half = (len(batch) + 1) // 2
+        rows = self._request(form, batch[:half], ended) + self._request(form, batch[half:], ended)
+        # Only now is it clear that the batch was too large, and not one of its texts too long.
+        self._request_size = min(self._request_size, half)
+        return rows
+
+    def _post(self, form: Format, batch: Sequence[Text], ended: threading.Event) -> Any:
+        def wait(seconds: float) -> None:
+            if ended.wait(seconds):
+                raise CancelledError
+
+        wait(0)
+        answer = self.caller.call(lambda: self._client.post(form.body(batch)), len(batch), wait)
+        self._answered.extend(batch)
+        return answer
+
+
+def _labelled(rows: list[Scores]) -> list[dict[str, Any]]:
+    """In a form that a function may return, and in which even a class that is called "label" is unambiguous."""
+    return [{"labels": list(row), "scores": list(row.values())} for row in rows]
