@@ -61,9 +61,10 @@ class FunctionModel(Model[Text]):
         self.classes = name_classes(numbered and (self._reader.classes or classes or numbered), settings.classes)
         self.deterministic = bool(np.allclose(first, second, rtol=0, atol=1e-5))
         if not self.deterministic:
+            cause = "Servers that batch or cache requests do that." if self.served else "Is dropout on?"
             self.notices.append(
                 f"The model's answers vary from call to call, by up to {np.abs(first - second).max():.2g} on the "
-                "same text. Is dropout on? That noise is part of every figure, and the run cannot be repeated exactly."
+                f"same text. {cause} That noise is part of every figure, and the run cannot be repeated exactly."
             )
         answers = (first.round(4) + 0.0).tobytes() if self.deterministic else b""
         self.sha256 = hashlib.sha256(source + answers).hexdigest()

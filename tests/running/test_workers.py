@@ -44,8 +44,8 @@ def test_a_stuck_or_crashing_model_costs_its_document_and_one_death_costs_nothin
     assert bench.results() == unbroken
 
 
-def test_killing_the_parent_leaves_no_worker_and_no_lock(bench, unbroken):
-    bench.script(doc2="wait")
+def test_killing_the_parent_leaves_no_lock_and_no_worker_even_one_stuck_in_c(bench, unbroken):
+    bench.script(doc2="spin")
     parent = bench.start("--workers", "1")
     bench.wait_for(lambda: bench.log("faults"))
     assert len(bench.alive()) == 2

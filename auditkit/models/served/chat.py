@@ -82,8 +82,11 @@ class ChatFormat:
 
     def check_answers(self, answers: Sequence[Any]) -> None:
         """A model that first thinks aloud or writes a sentence would seem to give every text the same scores."""
-        if not any(self._begun_by(token) for answer in answers for token, _ in first_tokens(answer)):
-            likeliest = max(first_tokens(answers[0]), key=lambda each: each[1])[0]
+        unlabelled = [
+            each for each in map(first_tokens, answers) if not any(self._begun_by(token) for token, _ in each)
+        ]
+        if len(unlabelled) > len(answers) / 2:
+            likeliest = max(unlabelled[0], key=lambda each: each[1])[0]
             raise ServerError(
                 f"The model's answers begin with {likeliest!r}, and none of model.classes is among the likely first "
                 "tokens. Let model.prompt ask for the label alone."

@@ -15,6 +15,8 @@ Scores = dict[str, float]
 _EXPECTED = 'one list of {"label", "score"} for each text'
 # How servers refuse a request that they cannot read, and text-embeddings-inference an empty text.
 _UNREADABLE = {400, 413, 422}
+# Also what the base URL of an OpenAI-compatible server answers.
+_ELSEWHERE = {404, 405}
 
 
 class _Score(BaseModel):
@@ -86,7 +88,7 @@ def find_format(ask: Ask, probes: Sequence[Text], extra: Mapping[str, Any]) -> t
         try:
             way, rows = _try(ask, way, probes)
         except ServerError as error:
-            if not found and not isinstance(error, BadAnswer) and error.status not in _UNREADABLE:
+            if not found and not isinstance(error, BadAnswer) and error.status not in _UNREADABLE | _ELSEWHERE:
                 raise
             errors.append(str(error))
             continue
