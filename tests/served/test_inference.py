@@ -202,6 +202,19 @@ def test_another_model_behind_the_same_url_is_refused_on_resume(serve):
         auditkit.audit(TEXTS, server.url, **choices)
 
 
+def test_a_noisy_server_is_known_by_its_address_and_resumes_at_another(serve):
+    draws = np.random.default_rng(0)
+
+    def noisy(texts):
+        return Linear()(texts) + draws.uniform(0, 1e-4, (len(texts), 1)) * [1, -1]
+
+    first, second = serve(classifier(noisy)), serve(classifier(noisy))
+    assert gate_for(first).model.sha256 == gate_for(first).model.sha256 != gate_for(second).model.sha256
+    choices = {"explainer": "occlusion", "attack": "none", "out": "run", "progress": False}
+    auditkit.audit(TEXTS, first.url, limit=2, **choices)
+    assert len(auditkit.audit(TEXTS, second.url, **choices).records) == 3
+
+
 @pytest.mark.parametrize("url", ["http://", "https://:80/x", "http://127.0.0.1:99999"])
 def test_a_url_without_a_host_or_port(url):
     with pytest.raises(InputError, match="no valid host or port"):

@@ -1,5 +1,6 @@
 """The adapter: it cuts what the gate asks for into requests, and has several under way at once."""
 
+import hashlib
 import threading
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
@@ -36,6 +37,10 @@ class ServedModel(FunctionModel):
         super().__init__(self._predict, url, whole, pairs=pairs, caller=self.caller)
         self.batch_size, self.probes = None, self.take_answered()
         self.notices += notices
+        if not self.deterministic:
+            # Its answers cannot stand for it, and `compare` must still tell two such models apart.
+            asked = (url, settings.served_name, settings.system_prompt, settings.prompt, settings.body)
+            self.sha256 = hashlib.sha256(ascii(asked).encode()).hexdigest()
 
     def take_answered(self) -> list[Text]:
         """The inputs that reached the model since the last call. One that was turned away or lost did not."""
