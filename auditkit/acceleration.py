@@ -25,6 +25,12 @@ def choose_device(name: str) -> torch.device:
         raise InputError(f"The device {name!r} cannot be used: {describe(error)}") from error
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    """Only CUDA has an exception for it. The allocators of MPS and of the CPU raise a plain RuntimeError."""
+    signs = ("MPS backend out of memory", "Invalid buffer size", "DefaultCPUAllocator")
+    return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)
+
+
 def linear(inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
     """`functional.linear` for inference, in full float32."""
     if _HAS_ONEDNN and inputs.is_cpu and inputs.dtype == torch.float32:

@@ -18,6 +18,10 @@ def is_file_reference(name: str) -> bool:
     return not is_url(name) and (name.endswith(".py") or name.rpartition(":")[0].endswith(".py"))
 
 
+def is_pickle(name: str) -> bool:
+    return name.lower().removesuffix(".gz").endswith((".joblib", ".pkl", ".pickle"))
+
+
 def referenced_file(reference: str) -> Path:
     file, _, name = reference.rpartition(":")
     if reference.endswith(".py") or not name:

@@ -3,17 +3,14 @@
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
-from scipy.special import softmax
 from textattack import Attack
 from textattack.attack_recipes import AttackRecipe
 from textattack.constraints.pre_transformation import RepeatModification
 
-from auditkit.arrays import Floats
 from auditkit.attack import constraints as rules
 from auditkit.attack.goal import REJECTED, ExplanationShift
 from auditkit.attack.perturb.editor import Editor
@@ -29,7 +26,8 @@ from auditkit.errors import InputError, describe
 from auditkit.explainers.base import Explainer
 from auditkit.explainers.registry import as_explainer, check_support, make_explainer, name_of
 from auditkit.models.gate import Gate
-from auditkit.models.loading import load_model, transformer_parts
+from auditkit.models.loading import load_model, wraps_network
+from auditkit.models.wrappers import AsProbabilities
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
 from auditkit.settings.resolve import merge, resolve
@@ -59,7 +57,7 @@ class XAIFooler(AttackRecipe):
             raise InputError(f"attack.method = {resolved.attack.method} edits nothing, so it has no recipe.")
         if resolved.attack.traits.custom:
             raise InputError(f"{resolved.attack.method} is for audits. Here, call it on the attack that this returns.")
-        given = model_wrapper if transformer_parts(model_wrapper) else _Probabilities(model_wrapper)
+        given = model_wrapper if wraps_network(model_wrapper) else AsProbabilities(model_wrapper)
         gate = Gate(
             load_model(resolved.model, given, pairs=pairs), resolved.model.cache_megabytes, resolved.model.max_inputs
         )
@@ -128,19 +126,6 @@ def assemble(goal: ExplanationShift, editor: Editor, transformation: Any = None,
     }
     search = searches[settings.traits.search]
     return Attack(goal, [*constraints, *extra], transformation or HarmlessEdits(editor, goal), search)
-
-
-@dataclass(frozen=True)
-class _Probabilities:
-    """TextAttack's convention for a wrapper's scores: rows that do not sum to 1 are logits."""
-
-    wrapper: Any
-
-    def __call__(self, texts: list[Any]) -> Floats:
-        answer = self.wrapper(texts)
-        scores = np.asarray(answer.detach().cpu() if hasattr(answer, "detach") else answer, dtype=float)
-        are_logits = scores.ndim == 2 and scores.shape[1] > 1 and not np.allclose(scores.sum(axis=1), 1, atol=1e-4)
-        return softmax(scores, axis=1) if are_logits else scores
 
 
 @contextmanager

@@ -108,11 +108,12 @@ class Auditor:
         with gate.spending_on("explain"):
             explained = Explained.by(explainer, task)
         explanation = explained.explanation
+        rationales = [list(filter(None, gate.model.cut.place(each, whole, task.document))) for each in row.rationales]
         own = {
             "explanation": _ranked(task.document, explanation),
             "details": dict(explanation.details),
             "flags": list(explanation.flags),
-            "plausibility": plausibility(task.document, explanation.order, row.rationales),
+            "plausibility": plausibility(task.document, explanation.order, rationales),
         }
         judged = yardstick is not None and settings.verdict.rules > 1
         if yardstick and judged:

@@ -29,15 +29,8 @@ class Imported:
             return Explanation(task.orient(weights))
         if whole.in_sentences:
             whole, weights = _by_word(whole, weights, answer)
-        # A pair's second field starts earlier once its first is cut.
-        shift = (whole.boundary or 0) - (task.document.boundary or 0)
-        first_end = len(whole.text) if task.document.boundary is None else task.document.boundary
-        spans = [
-            (unit.start - moved, unit.end - moved, weight)
-            for unit, weight in zip(whole.units, weights.tolist(), strict=True)
-            for moved in [shift if whole.boundary is not None and unit.start > whole.boundary else 0]
-            if unit.end <= first_end or (whole.boundary is not None and unit.start > whole.boundary)
-        ]
+        placed = task.gate.model.cut.place(((unit.start, unit.end) for unit in whole.units), whole, task.document)
+        spans = [(*span, weight) for span, weight in zip(placed, weights.tolist(), strict=True) if span]
         return Explanation(task.orient(unit_weights(task.document, spans)))
 
 

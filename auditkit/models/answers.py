@@ -24,9 +24,11 @@ Scores = dict[str, Any]
 class AnswerReader:
     """Reads rows of numbers, or scores that come with their labels. It learns the labels from the probe's answers."""
 
-    def __init__(self, answers: Sequence[Any], settings: ModelSettings) -> None:
+    def __init__(self, answers: Sequence[Any], settings: ModelSettings, classes: Sequence[str] = ()) -> None:
+        """`classes` are the model's own, in the order of its outputs, where they are known."""
         rows = [row for answer in answers for row in _labelled(answer) or ()]
-        self._labels = _in_order({label for row in rows for label in row}, settings.classes)
+        labels = {label for row in rows for label in row}
+        self._labels = _in_order(labels, settings.classes or (classes if set(classes) == labels else None))
         self._top_only = bool(rows) and all(len(row) == 1 for row in rows)
         self._rival: str | None = None
         self.notices: list[str] = []

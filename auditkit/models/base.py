@@ -8,6 +8,7 @@ from auditkit.arrays import Floats, Masks
 from auditkit.document import Document, Text
 from auditkit.errors import InputError, unknown
 from auditkit.models.calls import Caller
+from auditkit.models.cutting import Cut
 from auditkit.settings.explainers import Corruption
 
 Input = TypeVar("Input", bound=Hashable)
@@ -33,6 +34,8 @@ class Model(ABC, Generic[Input]):
     caller: Caller | None = None
     # Behind a URL. The adapter then batches, times and retries its own requests.
     served: bool = False
+    # How much of a long document it reads, and from which end.
+    cut: Cut = Cut()
 
     def __init__(self) -> None:
         self.notices: list[str] = []

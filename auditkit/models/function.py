@@ -47,7 +47,7 @@ class FunctionModel(Model[Text]):
         self.batch_size = settings.batch_size or 32
         self.caller = caller or Caller(settings.max_inputs, settings.retries)
         texts = probe_texts(pairs)
-        first, second = self._read([self._probe(texts), self._probe(texts)], settings)
+        first, second = self._read([self._probe(texts), self._probe(texts)], settings, classes or ())
         self._width = first.shape[1]
         self.multi_label = self._width > 1 and _is_multi_label(first, settings)
         self._output = self._interpret(first) if settings.output == "auto" else settings.output
@@ -58,7 +58,8 @@ class FunctionModel(Model[Text]):
         except ValueError as error:
             raise InputError(f"{name} {error}") from error
         numbered = [] if self._output == "regression" else [str(index) for index in range(width)]
-        self.classes = name_classes(numbered and (self._reader.classes or classes or numbered), settings.classes)
+        named = classes if classes and len(classes) == width else numbered
+        self.classes = name_classes(numbered and (self._reader.classes or named), settings.classes)
         self.deterministic = bool(np.allclose(first, second, rtol=0, atol=1e-5))
         if not self.deterministic:
             cause = "Servers that batch or cache requests do that." if self.served else "Is dropout on?"
@@ -94,13 +95,15 @@ class FunctionModel(Model[Text]):
             except Exception as error:
                 raise InputError(
                     f"{self.name} failed on the probe {batch!r}: {describe(error)}. It must map a list of texts, "
-                    f"the empty one included, to {EXPECTED}."
+                    f"the empty one included (`text or ' '` will do), to {EXPECTED}."
                 ) from error
         return answers
 
-    def _read(self, probes: list[list[tuple[Any, int]]], settings: ModelSettings) -> list[Floats]:
+    def _read(
+        self, probes: list[list[tuple[Any, int]]], settings: ModelSettings, classes: Sequence[str]
+    ) -> list[Floats]:
         try:
-            self._reader = AnswerReader([answer for probe in probes for answer, _ in probe], settings)
+            self._reader = AnswerReader([answer for probe in probes for answer, _ in probe], settings, classes)
             tables = [[self._reader.table(*batch) for batch in probe] for probe in probes]
         except ValueError as error:
             raise InputError(f"{self.name} {error}") from error

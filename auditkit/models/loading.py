@@ -5,8 +5,9 @@ from typing import Any
 
 from auditkit.errors import InputError
 from auditkit.models.base import Model
-from auditkit.models.function import FunctionModel
-from auditkit.plugins import is_file_reference, is_url, load_reference, referenced_file
+from auditkit.models.estimators import adapt_estimator, adapt_setfit
+from auditkit.models.given import Given, is_a, is_from
+from auditkit.plugins import is_file_reference, is_pickle, is_url, load_reference, referenced_file
 from auditkit.settings.model import ModelSettings
 
 REQUEST_SECONDS = 120
@@ -41,7 +42,7 @@ def _load(settings: ModelSettings, given: object | None, pairs: bool, timeout: f
         if getattr(settings, key) is not None:
             raise InputError(f"model.{key} is for a served model, whose name is a URL that begins with http.")
     if given is not None:
-        return _adapt(given, getattr(given, "__name__", type(given).__name__), settings, pairs, b"")
+        return _adapt(Given(given, getattr(given, "__name__", type(given).__name__), settings, pairs))
     if not settings.name:
         raise InputError(
             "This data set has no default model. Name one with --model HUB_ID, FOLDER or file.py:function."
@@ -49,56 +50,70 @@ def _load(settings: ModelSettings, given: object | None, pairs: bool, timeout: f
     if is_file_reference(settings.name):
         # One file may hold two models that answer the probe alike.
         source = referenced_file(settings.name).read_bytes() + settings.name.rpartition(":")[2].encode()
-        return _adapt(load_reference(settings.name), settings.name, settings, pairs, source)
-    from auditkit.models.checkpoint import load_checkpoint
-    from auditkit.models.transformer import TransformerModel
-
-    place = str(Path(settings.name).expanduser()) if settings.name.startswith("~") else settings.name
-    return TransformerModel(*load_checkpoint(place, settings.trust_remote_code), settings.name, settings, pairs=pairs)
+        return _adapt(Given(load_reference(settings.name), settings.name, settings, pairs, source))
+    return _load_saved(settings.name, settings, pairs)
 
 
-def transformer_parts(given: Any) -> tuple[Any, Any] | None:
-    """The network and tokenizer of a (model, tokenizer) pair, a pipeline or TextAttack's wrapper."""
-    parts = given if isinstance(given, tuple) else (getattr(given, "model", None), getattr(given, "tokenizer", None))
-    # A user's own class may have these attributes and still do more with a text than they do.
-    stock = isinstance(given, tuple) or type(given).__module__.partition(".")[0] in {"transformers", "textattack"}
-    return parts if stock and len(parts) == 2 and hasattr(parts[0], "get_input_embeddings") else None
+def _load_saved(name: str, settings: ModelSettings, pairs: bool) -> Model[Any]:
+    from auditkit.models.hub import locate_model
+    from auditkit.models.pickles import SETFIT_HEAD, load_pickle, load_setfit
+
+    if is_pickle(name):
+        thing, source = load_pickle(Path(name).expanduser())
+        return _adapt(Given(thing, name, settings, pairs, source))
+    place = locate_model(name)
+    if SETFIT_HEAD in place.files:
+        model = adapt_setfit(Given(load_setfit(place.name, settings), name, settings, pairs))
+    else:
+        from auditkit.models.checkpoint import open_checkpoint
+
+        model = open_checkpoint(name, place, settings, pairs)
+    model.notices += filter(None, [place.notice])
+    return model
 
 
-def _adapt(given: Any, name: str, settings: ModelSettings, pairs: bool, source: bytes) -> Model[Any]:
-    if parts := transformer_parts(given):
-        return _adapt_network(*parts, settings, pairs)
-    if hasattr(given, "get_input_embeddings"):
-        raise InputError(f"Give the tokenizer with {name}, as a pair: (model, tokenizer).")
-    if hasattr(given, "predict_proba"):
-        classes = [str(each) for each in getattr(given, "classes_", [])]
-        return FunctionModel(given.predict_proba, name, settings, pairs=pairs, classes=classes, source=source)
-    if hasattr(given, "predict") and settings.output == "regression":
-        return FunctionModel(given.predict, name, settings, pairs=pairs, source=source)
-    if hasattr(given, "decision_function") and settings.output == "logits":
-        classes = [str(each) for each in getattr(given, "classes_", [])]
-        return FunctionModel(given.decision_function, name, settings, pairs=pairs, classes=classes, source=source)
-    if callable(given):
+def wraps_network(thing: Any) -> bool:
+    """Whether it is a library's own wrapper, whose way of serving a network auditkit follows."""
+    is_pair = isinstance(thing, tuple) and len(thing) == 2 and hasattr(thing[0], "get_input_embeddings")
+    is_textattack = is_from(thing, "textattack") and is_a(thing, "PyTorchModelWrapper")
+    return is_pair or is_textattack or is_a(thing, "CrossEncoder") or _is_pipeline(thing)
+
+
+def _is_pipeline(thing: Any) -> bool:
+    is_stock = is_a(thing, "Pipeline") and is_from(thing, "transformers")
+    return is_stock or is_a(thing, "TextClassificationPipeline") or is_a(thing, "ZeroShotClassificationPipeline")
+
+
+def _adapt(given: Given) -> Model[Any]:
+    thing, output = given.thing, given.settings.output
+    if wraps_network(thing):
+        return _adapt_wrapper(given)
+    if is_a(thing, "SetFitModel"):
+        return adapt_setfit(given)
+    if hasattr(thing, "get_input_embeddings"):
+        raise InputError(f"Give the tokenizer with {given.name}, as a pair: (model, tokenizer).")
+    if hasattr(thing, "predict_proba"):
+        return adapt_estimator(given, thing, thing.predict_proba)
+    if hasattr(thing, "predict") and output == "regression":
+        return given.as_function(thing.predict)
+    if hasattr(thing, "decision_function") and output == "logits":
+        return adapt_estimator(given, thing, thing.decision_function)
+    if callable(thing):
         # A pipeline's bound predict_proba still knows its classes.
-        classes = [str(each) for each in getattr(getattr(given, "__self__", given), "classes_", [])]
-        return FunctionModel(given, name, settings, pairs=pairs, classes=classes, source=source)
+        return adapt_estimator(given, getattr(thing, "__self__", thing), thing)
     raise InputError(
-        f"{name} is a {type(given).__name__}, which cannot be called and has no predict_proba. For a regressor set "
-        "model.output=regression; to read a decision_function as logits, model.output=logits."
+        f"{given.name} is a {type(thing).__name__}, which cannot be called and has no predict_proba. For a regressor "
+        "set model.output=regression; to read a decision_function as logits, model.output=logits."
     )
 
 
-def _adapt_network(network: Any, tokenizer: Any, settings: ModelSettings, pairs: bool) -> Model[Any]:
-    """The network is the caller's, so unless they say otherwise it keeps its device and precision."""
-    from auditkit.models.transformer import TransformerModel
+def _adapt_wrapper(given: Given) -> Model[Any]:
+    from auditkit.models import pipelines, wrappers
 
-    if "ForSequenceClassification" not in "".join(kind.__name__ for kind in type(network).__mro__):
-        raise InputError(f"{type(network).__name__} is no sequence classifier: it has no classification head.")
-    own = {
-        "device": str(network.device) if settings.device == "auto" else settings.device,
-        "precision": str(network.dtype).removeprefix("torch.")
-        if settings.precision == "float32"
-        else settings.precision,
-    }
-    name = network.config.name_or_path or type(network).__name__
-    return TransformerModel(network, tokenizer, name, settings.model_copy(update=own), pairs=pairs)
+    if isinstance(given.thing, tuple):
+        return wrappers.adapt_pair(given)
+    if _is_pipeline(given.thing):
+        return pipelines.adapt_pipeline(given)
+    return (
+        wrappers.adapt_cross_encoder(given) if is_a(given.thing, "CrossEncoder") else wrappers.adapt_textattack(given)
+    )

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -39,6 +40,8 @@ def can_pack(network: Any) -> bool:
         and config.model_type in {"bert", "distilbert", "roberta", "xlm-roberta", "camembert"}
         and getattr(config, "position_embedding_type", "absolute") == "absolute"
         and not getattr(config, "is_decoder", False)
+        and len({(each.device, each.dtype) for each in network.parameters()}) == 1
+        and all(type(each) is nn.Linear for each in network.classifier.modules() if hasattr(each, "weight"))
         and all(
             type(part) is nn.Linear for layer in _layers(network) for part in (*layer[:4], layer.expand, layer.contract)
         )
@@ -67,12 +70,12 @@ def packed_logits(network: Any, ids: Tensor, segments: Tensor, zeroed: Tensor, l
 
 def _distinct(*columns: Tensor) -> tuple[Tensor, Tensor]:
     """Groups the tokens that agree in all columns. Returns one token's index per group, and each token's group."""
-    keys = torch.zeros_like(columns[0])
-    for column in columns:
-        keys = keys * (column.max() + 1) + column
-    kinds, spread = torch.unique(keys, return_inverse=True)
-    places = torch.empty_like(kinds).scatter_(0, spread, torch.arange(len(keys), device=keys.device))
-    return places, functional.pad(spread, (0, -len(spread) % _ROW_STEP))
+    # On the CPU, since torch.unique on MPS merges keys above 2**24.
+    table = torch.stack(columns).cpu().numpy()
+    keys = np.ravel_multi_index(table, table.max(axis=1) + 1)
+    _, places, spread = np.unique(keys, return_index=True, return_inverse=True)
+    spread = np.pad(spread, (0, -len(spread) % _ROW_STEP))
+    return torch.as_tensor(places, device=columns[0].device), torch.as_tensor(spread, device=columns[0].device)
 
 
 def _finish(layer: _Layer, hidden: Tensor, context: Tensor) -> Tensor:

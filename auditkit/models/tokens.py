@@ -1,7 +1,7 @@
 """Documents as token ids, corrupted by unit."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -13,6 +13,7 @@ from tokenizers.pre_tokenizers import BertPreTokenizer
 
 from auditkit.arrays import Masks
 from auditkit.document import Document, Text, cut_units
+from auditkit.models.cutting import Cut
 from auditkit.settings.explainers import Corruption
 
 # An input is the bytes of one int32 per token: the segment id in the top byte, the token id below it.
@@ -20,6 +21,9 @@ SEGMENT_SHIFT = 24
 ID_BITS = (1 << SEGMENT_SHIFT) - 1
 # Stands for a token whose word embedding is zeroed.
 ZEROED = ID_BITS
+
+_ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
+_USUAL = {"add_special_tokens": True, "split_special_tokens": False}
 
 
 @dataclass(frozen=True)
@@ -32,10 +36,21 @@ class Tokenised:
 
 
 class Tokens:
-    """A private copy of a fast tokenizer, for which "[SEP]" in a text is text."""
+    """A private copy of a fast tokenizer. "[SEP]" in a text is text, and a token that the user added is a token."""
 
-    def __init__(self, tokenizer: Any) -> None:
-        self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+    def __init__(self, tokenizer: Any, options: Mapping[str, Any]) -> None:
+        """`options` are the arguments with which the tokenizer is called where the model is served."""
+        description = json.loads(tokenizer.backend_tokenizer.to_str())
+        splits = options.get("split_special_tokens", tokenizer.split_special_tokens)
+        structural = {getattr(tokenizer, f"{role}_token") for role in _ROLES}
+        own = [each for each in description["added_tokens"] if each["special"] and each["content"] not in structural]
+        for token in own:
+            token["special"] = bool(splits)
+        self.own = [token["content"] for token in own]
+        self._adds_special = options.get("add_special_tokens", True)
+        # What makes it another model than the same vocabulary with the tokenizer's defaults.
+        self.departures = [key for key, usual in _USUAL.items() if options.get(key, usual) != usual]
+        self._backend = Tokenizer.from_str(json.dumps(description))
         self._backend.no_padding()
         self._backend.no_truncation()
         self.mask_id: int | None = tokenizer.mask_token_id if tokenizer.mask_token else None
@@ -57,10 +72,21 @@ class Tokens:
         self.of = lru_cache(maxsize=16)(self._tokenise)
 
     def encode(self, texts: Sequence[Text]) -> list[bytes]:
-        return [_codes(encoding).tobytes() or self._empty for encoding in self._backend.encode_batch_fast(texts)]
+        encodings = self._backend.encode_batch_fast(texts, add_special_tokens=self._adds_special)
+        return [_codes(encoding).tobytes() or self._empty for encoding in encodings]
 
-    def count(self, text: Text, *, special: bool) -> int:
-        return len(self._backend.encode_batch_fast([text], add_special_tokens=special)[0])
+    def encode_cut(self, text: Text, cut: Cut) -> bytes:
+        """Cut by the tokenizer itself, so perhaps inside a word."""
+        self._backend.enable_truncation(
+            cut.tokens, strategy=cut.strategy, direction="left" if cut.keeps_end else "right"
+        )
+        try:
+            return self.encode([text])[0]
+        finally:
+            self._backend.no_truncation()
+
+    def count(self, text: Text, *, special: bool = True) -> int:
+        return len(self._backend.encode_batch_fast([text], add_special_tokens=special and self._adds_special)[0])
 
     def fingerprint(self) -> bytes:
         return json.dumps(self._backend.get_vocab(), sort_keys=True).encode()
@@ -91,7 +117,7 @@ class Tokens:
         return spans
 
     def _tokenise(self, document: Document) -> Tokenised:
-        encoding = self._backend.encode_batch([document.fields])[0]
+        encoding = self._backend.encode_batch([document.fields], add_special_tokens=self._adds_special)[0]
         shifts = (0, (document.boundary or 0) + 1)
         spans = [
             None if field is None else (start + shifts[field], end + shifts[field])

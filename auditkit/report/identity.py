@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from auditkit.plugins import is_file_reference
+from auditkit.plugins import is_file_reference, is_pickle
 from auditkit.records.folder import RunData
 from auditkit.records.redaction import is_pseudonym
 from auditkit.records.schema import RunInfo
@@ -57,6 +57,8 @@ def _model_hash_covers(run: RunData) -> str:
             "Not the configuration, the names of the classes, or any code."
         )
     name = setting(info, "model", "name") or ""
+    if is_pickle(name):
+        return "The bytes of the saved file, and its answers to a few fixed texts. Not the code that it imports."
     file = "the file that defines it, with the function’s name"
     parts = [f"{file} (if it was given as a file)"] if is_pseudonym(name) else [file] * is_file_reference(name)
     parts += ["its answers to a few fixed texts, to four decimals"] * info.model.deterministic

@@ -14,6 +14,8 @@ from auditkit.acceleration import choose_device
 from auditkit.data import Row
 from auditkit.errors import InputError, describe
 from auditkit.models.checkpoint import load_tokenizer
+from auditkit.models.hub import locate
+from auditkit.models.rotary import load_config
 from auditkit.settings.training import TrainSettings
 
 _FEWEST_STEPS, _MOST_EPOCHS = 500, 30
@@ -37,14 +39,14 @@ class Learner:
         logging.disable_progress_bar()
         self.settings, self.device = settings, choose_device(settings.device)
         try:
+            base = locate(settings.base).name
+            config = load_config(base)
+            config.id2label, config.label2id = dict(enumerate(classes)), {name: at for at, name in enumerate(classes)}
+            config.problem_type = "single_label_classification"
             self.network = AutoModelForSequenceClassification.from_pretrained(
-                settings.base,
-                id2label=dict(enumerate(classes)),
-                label2id={name: number for number, name in enumerate(classes)},
-                problem_type="single_label_classification",
-                ignore_mismatched_sizes=True,
+                base, config=config, ignore_mismatched_sizes=True
             ).to(self.device, torch.float32)
-            self.tokenizer = load_tokenizer(settings.base)
+            self.tokenizer = load_tokenizer(base)
         except Exception as error:
             raise InputError(
                 f"Cannot load the base model {settings.base!r}. Give --base a hub id that you can reach, or a folder "

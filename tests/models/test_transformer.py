@@ -190,9 +190,9 @@ def test_a_checkpoint_without_a_trained_head_is_refused(tmp_path):
         gate_for(folder)
 
 
-def test_independent_outputs_are_refused(tmp_path):
-    with pytest.raises(InputError, match="independent outputs"):
-        gate_for(tiny_checkpoint(tmp_path, "bert", labels=3, problem_type="multi_label_classification"))
+def test_several_regression_outputs_are_refused(tmp_path):
+    with pytest.raises(InputError, match="3 regression outputs"):
+        gate_for(tiny_checkpoint(tmp_path, "bert", labels=3, problem_type="regression"))
 
 
 def edit_json(path, **changes):

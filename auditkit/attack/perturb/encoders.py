@@ -64,7 +64,7 @@ def _is_tfhub(name: str) -> bool:
 
 class _SentenceTransformer:
     def __init__(self, name: str, device: str) -> None:
-        chosen, folder = choose_device(device), fetch(name)
+        chosen, folder = choose_device(device), fetch(name, "modules.json")
         from sentence_transformers import SentenceTransformer
 
         self._model = SentenceTransformer(folder, device=str(chosen)).float().eval()

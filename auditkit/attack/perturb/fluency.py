@@ -33,8 +33,10 @@ class LanguageModel:
             folder = fetch(name)
             from transformers import AutoModelForCausalLM, AutoTokenizer
 
+            from auditkit.models.rotary import load_config
+
             self._tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
-            model = AutoModelForCausalLM.from_pretrained(folder)
+            model = AutoModelForCausalLM.from_pretrained(folder, config=load_config(folder))
             if type(model).__name__ not in (model.config.architectures or []):
                 raise ValueError("it was not saved as a causal language model")
             self._model = model.float().to(self._device).eval()

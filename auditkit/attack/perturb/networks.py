@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import torch
 from cachetools import LRUCache
-from huggingface_hub import snapshot_download
 from huggingface_hub.utils import are_progress_bars_disabled
 from torch import nn
 
 from auditkit.acceleration import linear
 from auditkit.errors import InputError, describe
+from auditkit.models.hub import fetch as fetch
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -53,17 +52,6 @@ def loading(role: str, name: str, setting: str, without: str = "") -> Iterator[N
     finally:
         if had_bars:
             logging.enable_progress_bar()
-
-
-def fetch(name: str) -> str:
-    """The folder of that name, or else the hub's model without its copies for other frameworks."""
-    folder = Path(name).expanduser()
-    if folder.is_dir():
-        return str(folder)
-    if folder.is_absolute() or name.startswith("."):
-        raise FileNotFoundError("there is no such folder")
-    wanted = ["*.json", "*.txt", "*.safetensors", "*.model"]
-    return snapshot_download(name, allow_patterns=wanted, ignore_patterns=["onnx/*", "openvino/*"])
 
 
 class _Linear(nn.Module):

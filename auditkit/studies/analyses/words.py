@@ -113,8 +113,10 @@ def _map_section(tops: Mapping[str, list[Word]], encoder: str, out: Path) -> Pag
 def _embed(words: list[str], encoder: str) -> Floats:
     from sentence_transformers import SentenceTransformer
 
+    from auditkit.models.hub import fetch
+
     try:
-        network = SentenceTransformer(encoder)
+        network = SentenceTransformer(fetch(encoder, "modules.json"))
     except Exception as error:
         raise InputError(
             f"Cannot load the encoder {encoder!r}. Give --encoder a sentence-transformers hub id or folder, or none. "

@@ -21,8 +21,15 @@ class EntailmentModel:
             folder = fetch(name)
             from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+            from auditkit.models.rotary import load_config
+
             self._tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
-            self._model = AutoModelForSequenceClassification.from_pretrained(folder).float().to(self._device).eval()
+            self._model = (
+                AutoModelForSequenceClassification.from_pretrained(folder, config=load_config(folder))
+                .float()
+                .to(self._device)
+                .eval()
+            )
             labels = {label.lower(): index for index, label in self._model.config.id2label.items()}
             if "entailment" not in labels:
                 raise ValueError("none of its labels is 'entailment'")

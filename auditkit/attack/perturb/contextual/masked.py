@@ -30,12 +30,14 @@ class MaskedModel:
             from transformers import AutoModelForMaskedLM, AutoTokenizer
             from transformers.utils import logging
 
+            from auditkit.models.rotary import load_config
+
             self._tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
             # Most checkpoints hold a pooling layer too, and the library warns that it goes unused.
             verbosity = logging.get_verbosity()
             logging.set_verbosity_error()
             try:
-                model = AutoModelForMaskedLM.from_pretrained(folder)
+                model = AutoModelForMaskedLM.from_pretrained(folder, config=load_config(folder))
             finally:
                 logging.set_verbosity(verbosity)
             if type(model).__name__ not in (model.config.architectures or []):

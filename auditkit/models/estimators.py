@@ -1,0 +1,80 @@
+"""Objects with scikit-learn's methods: its own estimators, and SetFit's models."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from auditkit.arrays import Floats
+from auditkit.errors import InputError
+from auditkit.models.base import Model
+from auditkit.models.cutting import NO_LIMIT, Cut
+from auditkit.models.function import Function
+from auditkit.models.given import Given
+from auditkit.models.limited import LimitedFunction, TokenCount
+
+
+def adapt_estimator(given: Given, estimator: Any, method: Function) -> Model[Any]:
+    """`method` is the estimator's way from texts to scores."""
+    classes = getattr(estimator, "classes_", [])
+    if _is_multi_output(classes):
+        _check_binary(given, classes)
+        return _as_multi_label(given).as_function(_PerLabel(method, classes))
+    given = _as_multi_label(given) if _is_multi_label(estimator) else given
+    return given.as_function(method, [str(each) for each in classes])
+
+
+def adapt_setfit(given: Given) -> Model[Any]:
+    model = given.thing
+    known, names = getattr(model.model_head, "classes_", []), model.labels
+    if _is_multi_output(known) or _is_multi_label(model.model_head):
+        given = _as_multi_label(given)
+    elif len(known):
+        # The columns follow the head's classes, which are names, or numbers of the model's labels.
+        names = [each if isinstance(each, str) or not names else names[int(each)] for each in known]
+    body = model.model_body
+    cut = Cut(body.max_seq_length or NO_LIMIT, getattr(body.tokenizer, "truncation_side", None) == "left")
+    classes = [str(name) for name in names or ()]
+    # A body of static embeddings has a bare tokenizer, and no limit.
+    if not callable(body.tokenizer):
+        return given.as_function(model.predict_proba, classes)
+    return LimitedFunction(given, model.predict_proba, cut, TokenCount(body.tokenizer), classes)
+
+
+def _as_multi_label(given: Given) -> Given:
+    return given if given.settings.multi_label is not None else given.with_settings(multi_label=True)
+
+
+def _is_multi_output(classes: Any) -> bool:
+    return isinstance(classes, list) and bool(classes) and all(isinstance(each, np.ndarray) for each in classes)
+
+
+def _check_binary(given: Given, classes: list[Any]) -> None:
+    if any(len(each) > 2 for each in classes):
+        raise InputError(
+            f"{given.name} makes {len(classes)} choices, each among its own classes. Audit one at a time through a "
+            "function that returns its probabilities, such as `lambda texts: model.predict_proba(texts)[0]`."
+        )
+
+
+def _is_multi_label(estimator: Any) -> bool:
+    """The probe's answers cannot always tell, since independent labels may happen to sum to 1."""
+    while hasattr(estimator, "steps") or hasattr(estimator, "best_estimator_"):
+        estimator = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator.best_estimator_
+    is_sigmoid_network = getattr(estimator, "out_activation_", None) == "logistic" and estimator.n_outputs_ > 1
+    return is_sigmoid_network or any(getattr(estimator, name, False) for name in ("multilabel_", "multitarget"))
+
+
+@dataclass(frozen=True)
+class _PerLabel:
+    """Most multi-output estimators list one table per label. It has one column if the label never varied."""
+
+    method: Function
+    classes: list[Any]
+
+    def __call__(self, texts: list[Any]) -> Floats:
+        tables = self.method(texts)
+        if not isinstance(tables, list):
+            return tables
+        pairs = zip(tables, self.classes, strict=True)
+        return np.column_stack([table[:, -1] * (len(known) == 2 or bool(known[0])) for table, known in pairs])
