@@ -6,10 +6,14 @@
 To attack another explainer or change a setting, copy this file and give `build` its arguments.
 """
 
+import atexit
 from typing import Any
 
 from auditkit.attack import XAIFooler
 
 
 def attack(model_wrapper: Any) -> Any:
-    return XAIFooler.build(model_wrapper, explainer="lime")
+    recipe = XAIFooler.build(model_wrapper, explainer="lime")
+    # The command's last table is worded for attacks on predictions, so this goes below it.
+    atexit.register(print, recipe.goal_function.meaning)
+    return recipe

@@ -33,6 +33,7 @@ ARCHITECTURES = {
     "longformer": ("roberta", _USUAL | {"attention_window": 4}),
     "modernbert": ("distilbert", _USUAL | {"local_attention": 8}),
     "qwen2": ("gpt2", _DECODER),
+    "roberta": ("roberta", _USUAL),
     "t5": ("roberta", {"d_model": 16, "d_kv": 8, "d_ff": 32, "num_layers": 1, "num_heads": 2}),
     "xlnet": ("bert", {"d_model": 16, "d_inner": 32, "n_layer": 2, "n_head": 2, "initializer_range": 0.4}),
 }
@@ -41,6 +42,8 @@ ARCHITECTURES = {
 def build(kind="bert", labels=3, tokenizer=None, **config):
     style, usual = ARCHITECTURES[kind]
     tokenizer = tokenizer or tiny_tokenizer(style)
+    if kind == "fnet":
+        tokenizer.model_input_names = ["input_ids", "token_type_ids"]
     ids = {f"{role}_token_id": getattr(tokenizer, f"{role}_token_id") for role in ("pad", "bos", "eos")}
     ids |= {"decoder_start_token_id": tokenizer.pad_token_id} if kind == "t5" else {}
     chosen = usual | ids | {"vocab_size": len(tokenizer), "num_labels": labels} | config

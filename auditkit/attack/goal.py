@@ -26,6 +26,10 @@ from auditkit.settings.audit import Settings
 
 # Below every real score, so that no search takes a rejected candidate.
 REJECTED = -2.0
+MEANING = (
+    'No prediction flips: a "successful" attack changed the explanation. "Accuracy under attack" is the share of all '
+    'texts whose explanation held, and "original accuracy" the share that could be explained.'
+)
 
 
 class GateWrapper(ModelWrapper):
@@ -52,6 +56,8 @@ class ExplanationResult(ClassificationGoalFunctionResult):
 
 class ExplanationShift(GoalFunction):
     """Scores 1 - RBO with the original's explanation. `num_queries` counts candidates; the gate counts passes."""
+
+    meaning = MEANING
 
     def __init__(self, gate: Gate, explainer: Explainer, name: str, settings: Settings) -> None:
         # TextAttack warns about every goal function that is not its own.
@@ -121,7 +127,8 @@ class ExplanationShift(GoalFunction):
         return survivors
 
     def extra_repr_keys(self) -> list[str]:
-        return ["name", *super().extra_repr_keys()]
+        """TextAttack prints these before it starts."""
+        return ["name", "meaning", *super().extra_repr_keys()]
 
     def _open(self, text: AttackedText) -> AttackState | None:
         self.gate.forget()

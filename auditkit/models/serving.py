@@ -1,6 +1,6 @@
 """How a network is served, and the check that our scores are the served ones."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 

@@ -130,12 +130,14 @@ class RunWriter:
         found = read_lines(self.folder, read_info(self.folder), on_damage=lambda _: None)
         latest = {(record.row, record.explainer): (start, size) for start, size, record in found}
         kept = [latest[key] for key in order if key in latest]
-        with writing(self.folder), self._path.open("rb") as file:
 
-            def lines() -> Iterator[bytes]:
+        def lines() -> Iterator[bytes]:
+            # Opened in here, so that it is closed before it is replaced, as Windows demands.
+            with self._path.open("rb") as file:
                 for start, size in kept:
                     file.seek(start)
                     yield file.read(size).rstrip(b"\n") + b"\n"
 
+        with writing(self.folder):
             if kept != sorted(kept) or sum(size for _, size in kept) != self._path.stat().st_size:
                 replace_file(self._path, lines())

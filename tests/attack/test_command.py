@@ -53,5 +53,6 @@ def test_the_recipe_runs_through_the_textattack_command(run, tmp_path):
         HF_HUB_CACHE=constants.HF_HUB_CACHE,
     )
     assert "ExplanationShift" in done.stdout
+    assert "whose explanation held" in done.stdout.partition("Accuracy under attack:")[2]
     assert "RBO 1.00" in done.stdout
     assert len((tmp_path / "log.csv").read_text().splitlines()) == 2

@@ -29,7 +29,7 @@ def test_scores_zeroing_and_gradients(tmp_path, kind):
     network, tokenizer = build(kind)
     gate = gate_for(save(tmp_path, network, tokenizer))
     assert gate.model.notices == []
-    texts = [LONG, *TEXTS]
+    texts = [LONG, *sorted(TEXTS, key=len, reverse=True)]
     assert gate.predict(texts) == pytest.approx(probabilities_of(deepcopy(network), tokenizer, texts), abs=1e-5)
 
     inputs, table = tokenizer(TEXT, return_tensors="pt"), network.get_input_embeddings().weight

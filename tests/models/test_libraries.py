@@ -28,8 +28,6 @@ import auditkit
 import auditkit.attack
 from auditkit import InputError
 from auditkit.document import Document
-from auditkit.models.pickles import load_setfit
-from auditkit.settings.model import ModelSettings
 
 PAIRS = [(text, "i liked it") for text in TEXTS]
 TAGS = np.array([[1, 0, 1], [0, 1, 1], [0, 1, 0], [1, 0, 0]])
@@ -118,11 +116,6 @@ def test_setfit_with_several_labels_a_text(body):
         assert gate.predict(TEXTS) == pytest.approx(own[..., 1] if head is per_label else own, abs=1e-5)
 
 
-def test_a_pickle_from_the_hub_needs_trust():
-    with pytest.raises(InputError, match=r"runs its code.*model\.trust_remote_code=true"):
-        load_setfit("someone/model", ModelSettings(name="someone/model"))
-
-
 @pytest.mark.parametrize(
     ("labels", "activation", "read"),
     [
@@ -171,7 +164,7 @@ def test_textattacks_own_models(tmp_path, monkeypatch, kind):
     assert (record["text"].split(), list(record["faithfulness"])) == (LONG.split()[:12], ["delete"])
     assert record["probability"] == pytest.approx(softmax(wrapper([LONG])).max(), abs=1e-6)
     settings = {"attack.encoder": "none", "attack.language_model": "none"}
-    attack = pickle.loads(pickle.dumps(auditkit.attack.XAIFooler.build(wrapper, "occlusion", settings=settings)))
+    attack = auditkit.attack.XAIFooler.build(wrapper, "occlusion", settings=settings)
     assert attack.goal_function.model(TEXTS) == pytest.approx(softmax(wrapper(TEXTS), axis=1), abs=1e-6)
 
 

@@ -118,9 +118,7 @@ def test_whatever_else_a_pipeline_does_stops_the_run_and_is_shown():
     own = tempered.postprocess
     tempered.postprocess = lambda outputs, **options: own({"logits": outputs["logits"] / 1.1}, **options)
     # FNet has no attention mask, so it reads its padding.
-    network, tokenizer = build("fnet")
-    tokenizer.model_input_names = ["input_ids"]
-    padded = pipeline_of(network, tokenizer, padding="max_length", max_length=100, truncation=True)
+    padded = pipeline_of(*build("fnet"), padding="max_length", max_length=100, truncation=True)
     for pipe in (tempered, padded):
         with pytest.raises(InputError, match=r"the pipeline gives \[0.*auditkit \[0.*differ by 0\.\d+, and 0.001 is"):
             gate_for(pipe)
