@@ -1,8 +1,8 @@
 """Times an audit through a local server with latency, with one request at a time and with the default concurrency.
 
-python benchmarks/served.py [--explainer lime] [--attack none] [--preset standard] [--limit 2] [--flaky]
+python benchmarks/served.py [--explainer lime] [--attack xaifooler] [--preset quick] [--limit 8] [--flaky]
 
-The model counts words, so nearly all the time is spent waiting for the server.
+The model counts words and the attack loads no network, so most of the time is spent waiting for the server.
 """
 
 import argparse
@@ -24,7 +24,7 @@ LATENCY_SECONDS = 0.05
 def run(flaky: bool, **choices: Any) -> dict[str, Any]:
     # In process first, which also gets the imports out of the way.
     here = _audit(FUNCTIONS["Linear"](), {}, choices)
-    figures: dict[str, Any] = {"in process": {"seconds": here["seconds"]}}
+    figures: dict[str, Any] = {}
     for name, settings in {"one at a time": {"model.concurrency": 1}, "default": {}}.items():
         answer = SERVERS["classifier"](FUNCTIONS["Linear"]())
         with SERVERS["Server"](
@@ -32,23 +32,32 @@ def run(flaky: bool, **choices: Any) -> dict[str, Any]:
         ) as at:
             served = _audit(at.url, settings, choices)
         equal = served["records"] == here["records"]
-        figures[name] = {"seconds": served["seconds"], "requests": len(at.requests), "same records": equal}
+        figures[name] = {
+            "seconds": served["seconds"],
+            "processor seconds": served["processor"],
+            "requests": len(at.requests),
+            "same records": equal,
+        }
     return figures | {"ratio": round(figures["one at a time"]["seconds"] / figures["default"]["seconds"], 1)}
 
 
 def _audit(model: Any, settings: dict[str, Any], choices: dict[str, Any]) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
-        start, settings = time.perf_counter(), FUNCTIONS["NO_NETWORKS"] | settings
+        start, processor, settings = time.perf_counter(), time.process_time(), FUNCTIONS["NO_NETWORKS"] | settings
         done = auditkit.audit("demo", model, out=folder, settings=settings, progress=False, **choices)
         seconds = round(time.perf_counter() - start, 1)
-        return {"seconds": seconds, "records": [record | {"seconds": None} for record in done.records]}
+        return {
+            "seconds": seconds,
+            "processor": round(time.process_time() - processor, 1),
+            "records": [record | {"seconds": None} for record in done.records],
+        }
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--explainer", default="lime")
     parser.add_argument("--attack", default="xaifooler")
-    parser.add_argument("--preset", default="standard")
-    parser.add_argument("--limit", type=int, default=2)
+    parser.add_argument("--preset", default="quick")
+    parser.add_argument("--limit", type=int, default=8)
     parser.add_argument("--flaky", action="store_true", help="refuse one request in five, and drop some connections")
     print(json.dumps(run(**vars(parser.parse_args())), indent=2))

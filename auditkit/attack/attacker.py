@@ -25,7 +25,12 @@ class Attacker:
     """`custom` is a user's function from the recipe to their own attack, unless the settings name a file with one."""
 
     def __init__(
-        self, settings: Settings, gate: Gate, explainers: Mapping[str, Explainer], custom: Callable[..., Any] | None
+        self,
+        settings: Settings,
+        gate: Gate,
+        explainers: Mapping[str, Explainer],
+        custom: Callable[..., Any] | None,
+        like: "Attacker | None" = None,
     ) -> None:
         self._settings = settings.attack
         self._editor: Editor | None = None
@@ -36,7 +41,7 @@ class Attacker:
 
             if is_file_reference(settings.attack.method):
                 custom = load_reference(settings.attack.method)
-            self._editor = recipe.load_editor(settings, gate)
+            self._editor = (like._editor if like else None) or recipe.load_editor(settings, gate)
             for name, explainer in explainers.items():
                 self._recipes[name] = recipe.Recipe(gate, explainer, name, settings, self._editor, custom)
 

@@ -41,9 +41,11 @@ def make_explainers(settings: Settings, objects: Objects, gate: Gate) -> dict[st
     return explainers
 
 
-def make_auditor(settings: Settings, objects: Objects, gate: Gate) -> Auditor:
+def make_auditor(settings: Settings, objects: Objects, gate: Gate, like: Auditor | None = None) -> Auditor:
+    """`like` has the same settings, and shares the attack's resources that it has loaded."""
     explainers = make_explainers(settings, objects, gate)
     attacks = settings.attack.traits.measures_stability
-    return Auditor(
-        settings, gate, explainers, Attacker(settings, gate, explainers, objects.attack) if attacks else None
+    attacker = (
+        Attacker(settings, gate, explainers, objects.attack, like.attacker if like else None) if attacks else None
     )
+    return Auditor(settings, gate, explainers, attacker)

@@ -130,4 +130,4 @@ def _distinct_samples(words: int, samples: int) -> float:
 
 def _seconds_per_unit(plan: Plan, documents: list[Document]) -> float:
     worded = sorted(filter(len, documents), key=len)
-    return seconds_per_unit(plan.auditor.gate, worded[len(worded) // 3], plan.settings.model)
+    return seconds_per_unit(plan, worded[len(worded) // 3])

@@ -18,7 +18,7 @@ from auditkit.data.label_sets import Decision
 from auditkit.document import Text
 from auditkit.errors import InputError, describe
 from auditkit.explainers.declared import declared_settings
-from auditkit.explainers.registry import BUILT_IN
+from auditkit.explainers.registry import BUILT_IN, COLUMN_PREFIX
 from auditkit.metrics.curves import PRESENT
 from auditkit.models.gate import Gate, Guard
 from auditkit.plugins import is_file_reference, referenced_file
@@ -26,6 +26,7 @@ from auditkit.records.schema import ModelInfo, RunInfo
 from auditkit.settings.audit import Settings
 from auditkit.settings.data import SelectSettings
 
+_DOCUMENTS_AT_ONCE = 8
 _LIBRARIES = (
     *("auditkit", "torch", "transformers", "tokenizers", "textattack", "sentence-transformers"),
     *("lime", "eli5", "shap", "sentencex", "deap", "scikit-learn", "numpy", "scipy", "datasets"),
@@ -42,6 +43,19 @@ class Plan:
     @property
     def settings(self) -> Settings:
         return self.request.settings
+
+    @property
+    def documents_at_once(self) -> int:
+        """How many are audited side by side, so that their waits for a server overlap."""
+        settings, objects = self.settings, self.request.objects
+        # Such a run would have paid for documents that it does not keep.
+        may_stop_early = settings.verdict.until_settled or settings.run.time or settings.model.max_inputs
+        # A user's code may keep the state of one document where the next would overwrite it.
+        built_in = all(name in BUILT_IN or name.startswith(COLUMN_PREFIX) for name in settings.explainers)
+        has_users_code = objects.explainers or objects.attack or settings.attack.traits.custom or not built_in
+        if not self.auditor.gate.model.served or settings.run.has_workers or may_stop_early or has_users_code:
+            return 1
+        return min(_DOCUMENTS_AT_ONCE, settings.model.concurrency, len(self.selection.rows))
 
     def sha256_of(self, source: Source) -> str:
         """The hash that a run on that source would record."""

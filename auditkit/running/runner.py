@@ -12,7 +12,6 @@ from pathlib import Path
 from rich.console import Console
 
 from auditkit import wording
-from auditkit.auditing.auditor import Auditor
 from auditkit.auditing.plan import Plan, make_plan
 from auditkit.auditing.request import Request
 from auditkit.data import Selection
@@ -27,6 +26,7 @@ from auditkit.running.faults import can_interrupt, interrupting
 from auditkit.running.files import writing
 from auditkit.running.jobs import JobQueue, jobs_left
 from auditkit.running.local import local_workers, release_memory
+from auditkit.running.overlap import overlapped
 from auditkit.running.pool import WorkerPool
 from auditkit.running.progress import show_intervals, show_progress
 from auditkit.running.recheck import check_predictions
@@ -70,7 +70,7 @@ class Runner:
             order = [(row.index, name) for row in selection.rows for name in names]
             queue = self._queue(plan, writer, order)
             writer.uncounted.append(plan.auditor.gate.take_spending())
-            events = self._on_workers(plan, queue) if run.has_workers and queue else self._here(plan.auditor, queue)
+            events = self._on_workers(plan, queue) if run.has_workers and queue else self._here(plan, queue)
             # With workers, this process has no more use for its copy of the model.
             del plan
             if run.has_workers:
@@ -123,10 +123,13 @@ class Runner:
             return SequentialQueue(jobs, *limits, resume.as_stored(plan.info), stored, earlier)
         return JobQueue(jobs_left(plan.selection, plan.info.explainers, done, failed), *limits)
 
-    def _here(self, auditor: Auditor, queue: JobQueue) -> Events:
-        if "timeout" in self._settings.run.model_fields_set and self._settings.run.timeout and not can_interrupt():
+    def _here(self, plan: Plan, queue: JobQueue) -> Events:
+        run, auditor = self._settings.run, plan.auditor
+        if "timeout" in run.model_fields_set and run.timeout and not (can_interrupt() or auditor.gate.model.served):
             self._say("run.timeout has no effect outside the main thread or on Windows. Use workers.", "yellow")
         yield AuditorLoaded.of(auditor)
+        if plan.documents_at_once > 1:
+            yield from overlapped(auditor, queue, plan.documents_at_once)
         while job := queue.take():
             yield from auditor.audit(job.row, job.label, job.names, job.draw, job.settled)
 

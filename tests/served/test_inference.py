@@ -1,7 +1,11 @@
 """Servers that take {"inputs": […]}."""
 
 import json
+import random
+import signal
 import threading
+import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -42,6 +46,60 @@ def test_a_flaky_server_gives_the_records_of_the_same_model_in_process(serve):
     assert results(served) == results(here)
     assert len(server.requests) > 1.2 * len(answered.batches)
     assert sum(sum(record["passes"].values()) for record in served.records) == len(answered.seen)
+
+
+def test_documents_wait_for_the_server_side_by_side_and_keep_their_records(serve):
+    texts = [f"{TEXTS[row % 2]} {row}" for row in range(20)]
+    answer, together = classifier(Linear()), threading.Barrier(4, timeout=60)
+
+    def waiting(request):
+        if request.body["inputs"][0] in texts[:4]:
+            together.wait()
+        return answer(request)
+
+    settings = SMALL | {"faithfulness.full_ceilings": 3}
+    choices = {"explainer": "occlusion,random", "attack": "none", "settings": settings, "progress": False}
+    state = random.getstate()
+    served = auditkit.audit(texts, serve(waiting).url, out="served", **choices)
+    assert not together.broken
+    assert random.getstate() == state
+    assert results(served) == results(auditkit.audit(texts, Linear(), out="here", **choices))
+
+
+def test_a_users_explainer_gets_one_document_at_a_time(serve):
+    under_way = []
+
+    def stateful(task):
+        under_way.append(task.text)
+        task.gate.predict([task.text + " more"])
+        assert under_way.pop() == task.text
+        assert not under_way
+        return list(range(len(task.units)))
+
+    run = auditkit.audit(TEXTS, serve(classifier(Linear())).url, stateful, attack="none", out="run", progress=False)
+    assert [record["status"] for record in run.records] == ["ok"] * 3
+
+
+def test_ctrl_c_does_not_wait_for_the_server_and_the_run_resumes(serve):
+    answer, released = classifier(Linear()), threading.Event()
+
+    def hanging(request):
+        if request.body["inputs"] == [TEXTS[2]] and not released.is_set():
+            while not Path("run/records.jsonl").stat().st_size:
+                time.sleep(0.01)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            released.wait()
+        return answer(request)
+
+    url, choices = serve(hanging).url, {"explainer": "occlusion", "attack": "none", "progress": False}
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        auditkit.audit(TEXTS, url, out="run", **choices)
+    signal.signal(signal.SIGINT, previous)
+    released.set()
+    assert Path("run/report.html").is_file()
+    resumed, here = auditkit.audit(TEXTS, url, out="run", **choices), auditkit.audit(TEXTS, Linear(), **choices)
+    assert results(resumed, ("seconds", "passes")) == results(here, ("seconds", "passes"))
 
 
 def test_workers_share_a_server_and_one_cap(serve):

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import threading
 import time
 import weakref
 from functools import cached_property
@@ -38,7 +39,12 @@ class Client:
         self.url, self._connections, self._timeout = _checked(url), connections, timeout
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_http"}
+        return {name: value for name, value in vars(self).items() if name not in {"_http", "turn"}}
+
+    @cached_property
+    def turn(self) -> threading.Semaphore:
+        """To be held for each request, so that no more than the allowed number are under way."""
+        return threading.Semaphore(self._connections)
 
     @cached_property
     def _http(self) -> httpx.Client:

@@ -1,8 +1,10 @@
 """The adapter: it cuts what the gate asks for into requests, and has several under way at once."""
 
+import copy
 import hashlib
+import operator
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from multiprocessing.pool import ThreadPool
 from typing import Any
@@ -17,6 +19,8 @@ from auditkit.models.served.inference import InferenceFormat, Scores, find_forma
 from auditkit.settings.model import ModelSettings
 
 Format = InferenceFormat | ChatFormat
+# Runs a function that sends requests, and gives its result.
+WaitFor = Callable[[Callable[[], Any]], Any]
 
 
 class ServedModel(FunctionModel):
@@ -29,6 +33,7 @@ class ServedModel(FunctionModel):
         self.caller = Caller(settings.max_inputs, settings.retries)
         self._answered: list[Text] = []
         self._format: Format
+        self._wait_for: WaitFor = operator.call
         prompted = settings.prompt is not None or self._client.url.path.rstrip("/").endswith("/completions")
         rows, notices = (self._meet_prompted if prompted else self._meet_classifier)(settings, probe_texts(pairs))
         # These answers serve as the first probe, so that finding the format costs no further inputs.
@@ -41,6 +46,12 @@ class ServedModel(FunctionModel):
             # Its answers cannot stand for it, and `compare` must still tell two such models apart.
             asked = (url, settings.served_name, settings.system_prompt, settings.prompt, settings.body)
             self.sha256 = hashlib.sha256(ascii(asked).encode()).hexdigest()
+
+    def twin(self, wait_for: WaitFor) -> "ServedModel":
+        """For one more gate. It shares the connections and their limit, and keeps its own count of inputs."""
+        twin = copy.copy(self)
+        twin.function, twin.probes, twin._answered, twin._wait_for = twin._predict, [], [], wait_for
+        return twin
 
     def take_answered(self) -> list[Text]:
         """The inputs that reached the model since the last call. One that was turned away or lost did not."""
@@ -92,13 +103,15 @@ class ServedModel(FunctionModel):
                 ended.set()
                 return []
 
-        try:
+        def send_all() -> list[list[Scores]]:
             if len(batches) == 1 or self._concurrency == 1:
-                parts = list(map(send, batches))
-            else:
-                # Unlike an executor's threads, this pool's do not keep Python from exiting after Ctrl-C.
-                with ThreadPool(min(self._concurrency, len(batches))) as pool:
-                    parts = pool.map(send, batches, chunksize=1)
+                return list(map(send, batches))
+            # Unlike an executor's threads, this pool's do not keep Python from exiting after Ctrl-C.
+            with ThreadPool(min(self._concurrency, len(batches))) as pool:
+                return pool.map(send, batches, chunksize=1)
+
+        try:
+            parts = self._wait_for(send_all)
         finally:
             ended.set()
         if errors:
@@ -123,8 +136,13 @@ class ServedModel(FunctionModel):
             if ended.wait(seconds):
                 raise CancelledError
 
+        def send() -> Any:
+            with self._client.turn:
+                wait(0)
+                return self._client.post(form.body(batch))
+
         wait(0)
-        answer = self.caller.call(lambda: self._client.post(form.body(batch)), len(batch), wait)
+        answer = self.caller.call(send, len(batch), wait)
         self._answered.extend(batch)
         return answer
 
