@@ -10,6 +10,8 @@ import json
 import runpy
 import tempfile
 import time
+from multiprocessing import Pipe, Process
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -23,22 +25,24 @@ LATENCY_SECONDS = 0.05
 
 def run(flaky: bool, **choices: Any) -> dict[str, Any]:
     # In process first, which also gets the imports out of the way.
-    here = _audit(FUNCTIONS["Linear"](), {}, choices)
-    figures: dict[str, Any] = {}
+    here, figures = _audit(FUNCTIONS["Linear"](), {}, choices), dict[str, Any]()
     for name, settings in {"one at a time": {"model.concurrency": 1}, "default": {}}.items():
-        answer = SERVERS["classifier"](FUNCTIONS["Linear"]())
-        with SERVERS["Server"](
-            SERVERS["delayed"](SERVERS["flaky"](answer) if flaky else answer, LATENCY_SECONDS)
-        ) as at:
-            served = _audit(at.url, settings, choices)
-        equal = served["records"] == here["records"]
-        figures[name] = {
-            "seconds": served["seconds"],
-            "processor seconds": served["processor"],
-            "requests": len(at.requests),
-            "same records": equal,
-        }
+        ours, theirs = Pipe()
+        Process(target=_serve, args=(theirs, flaky), daemon=True).start()
+        served = _audit(ours.recv(), settings, choices)
+        ours.send("done")
+        figures[name] = {"same records": served.pop("records") == here["records"], "requests": ours.recv(), **served}
     return figures | {"ratio": round(figures["one at a time"]["seconds"] / figures["default"]["seconds"], 1)}
+
+
+def _serve(connection: Connection, flaky: bool) -> None:
+    """Sends its URL, and once it is told to end, the number of requests."""
+    answer = SERVERS["classifier"](FUNCTIONS["Linear"]())
+    answer = SERVERS["delayed"](SERVERS["flaky"](answer) if flaky else answer, LATENCY_SECONDS)
+    with SERVERS["Server"](answer) as server:
+        connection.send(server.url)
+        connection.recv()
+        connection.send(len(server.requests))
 
 
 def _audit(model: Any, settings: dict[str, Any], choices: dict[str, Any]) -> dict[str, Any]:
@@ -48,7 +52,7 @@ def _audit(model: Any, settings: dict[str, Any], choices: dict[str, Any]) -> dic
         seconds = round(time.perf_counter() - start, 1)
         return {
             "seconds": seconds,
-            "processor": round(time.process_time() - processor, 1),
+            "processor seconds": round(time.process_time() - processor, 1),
             "records": [record | {"seconds": None} for record in done.records],
         }
 
