@@ -10,13 +10,16 @@ from auditkit.errors import InputError
 from auditkit.models.base import Model
 from auditkit.models.cutting import NO_LIMIT, Cut
 from auditkit.models.function import Function
-from auditkit.models.given import Given
+from auditkit.models.given import Given, is_a
 from auditkit.models.limited import LimitedFunction, TokenCount
 
 
 def adapt_estimator(given: Given, estimator: Any, method: Function) -> Model[Any]:
     """`method` is the estimator's way from texts to scores."""
     classes = getattr(estimator, "classes_", [])
+    if getattr(method, "__name__", None) == "predict":
+        # It may return bare labels, and only the probe can tell.
+        return given.as_function(method, [str(each) for each in classes])
     if _is_multi_output(classes):
         _check_binary(given, classes)
         return _as_multi_label(given).as_function(_PerLabel(method, classes))
@@ -59,10 +62,14 @@ def _check_binary(given: Given, classes: list[Any]) -> None:
 
 def _is_multi_label(estimator: Any) -> bool:
     """The probe's answers cannot always tell, since independent labels may happen to sum to 1."""
-    while hasattr(estimator, "steps") or hasattr(estimator, "best_estimator_"):
-        estimator = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator.best_estimator_
-    is_sigmoid_network = getattr(estimator, "out_activation_", None) == "logistic" and estimator.n_outputs_ > 1
-    return is_sigmoid_network or any(getattr(estimator, name, False) for name in ("multilabel_", "multitarget"))
+    if is_a(estimator, "Pipeline") and is_a(estimator, "BaseEstimator"):
+        return _is_multi_label(estimator[-1])
+    if is_a(estimator, "BaseSearchCV"):
+        return _is_multi_label(getattr(estimator, "best_estimator_", None))
+    if is_a(estimator, "MLPClassifier"):
+        return getattr(estimator, "n_outputs_", 1) > 1 and estimator.out_activation_ == "logistic"
+    flag = "multitarget" if is_a(estimator, "SetFitHead") else "multilabel_"
+    return getattr(estimator, flag, False) is True
 
 
 @dataclass(frozen=True)

@@ -123,7 +123,7 @@ def _truncation(options: Mapping[str, Any], tokenizer: Any) -> tuple[int | None,
     strategy = "longest_first" if asked is True else getattr(asked, "value", asked)
     if not asked or strategy == "do_not_truncate":
         return None, "longest_first"
-    return limit or tokenizer.model_max_length, strategy
+    return limit or tokenizer.model_max_length, str(strategy)
 
 
 def _activation(pipeline: Any) -> Activation:

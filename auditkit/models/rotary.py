@@ -50,7 +50,7 @@ def _translate(config: Any, name: str) -> None:
 
 def _flat(config: Any, parameters: dict[str, Any]) -> dict[str, Any]:
     rest = dict(parameters)
-    values = {key: rest.pop(key) for key in ("rope_theta", "partial_rotary_factor") if key in rest}
+    values: dict[str, Any] = {key: rest.pop(key) for key in ("rope_theta", "partial_rotary_factor") if key in rest}
     if values.get("partial_rotary_factor") == 1 and not hasattr(config, "partial_rotary_factor"):
         del values["partial_rotary_factor"]
     if "partial_rotary_factor" in values and hasattr(config, "rotary_pct"):

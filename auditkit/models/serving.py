@@ -60,7 +60,8 @@ def cut_for(network: Any, tokenizer: Any, limit: float | None, strategy: str = "
     """The wrapper's limit, or the network's own if that is lower."""
     positions = getattr(network.config, "max_position_embeddings", None) or -1
     # RoBERTa spends its first positions on padding.
-    reserved = getattr(getattr(classifier_in(network).base_model, "embeddings", None), "padding_idx", None)
+    body = getattr(classifier_in(network), "base_model", None)
+    reserved = getattr(getattr(body, "embeddings", None), "padding_idx", None)
     if positions > 0 and reserved is not None:
         positions -= reserved + 1
     # PEFT's prompt tuning puts tokens of its own before the text.

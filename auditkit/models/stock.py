@@ -45,7 +45,7 @@ def _is_classifier(network: Any) -> bool:
 def takes(network: Any, argument: str) -> bool:
     """A subclass or a patch may hand its arguments on unnamed, so the classes above it are asked too."""
     kinds = type(classifier_in(network)).__mro__
-    return any(argument in signature(kind.forward).parameters for kind in kinds if "forward" in vars(kind))
+    return any(argument in signature(vars(kind)["forward"]).parameters for kind in kinds if "forward" in vars(kind))
 
 
 class StockPass:

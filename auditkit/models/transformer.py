@@ -143,7 +143,13 @@ class TransformerModel(Model[bytes]):
         return packed_logits(self.network, *self._unpack(inputs), [self.tokens_in(each) for each in inputs])
 
     def _stock_logits(self, inputs: Sequence[bytes]) -> Tensor:
-        return torch.cat([self._stock_batch(list(same)) for _, same in groupby(inputs, len)])
+        return torch.cat([self._stock_batch(list(same)) for _, same in groupby(inputs, self._shape)])
+
+    def _shape(self, encoded: bytes) -> tuple[int, int]:
+        """What a batch's rows must share: their length and, for T5's and BART's heads, their number of end tokens."""
+        config = self.network.config
+        ends = np.frombuffer(encoded, np.int32) == config.eos_token_id if config.is_encoder_decoder else 0
+        return len(encoded), int(np.count_nonzero(ends))
 
     def _stock_batch(self, inputs: list[bytes]) -> Tensor:
         ids, segments, zeroed = (part.view(len(inputs), -1) for part in self._unpack(inputs))

@@ -16,6 +16,7 @@ from auditkit.errors import InputError
 from auditkit.models.base import Model
 from auditkit.models.copying import borrow, is_quantised
 from auditkit.models.cutting import Cut
+from auditkit.models.function import Function
 from auditkit.models.given import Given, is_a, is_from
 from auditkit.models.head import Activation
 from auditkit.models.limited import LimitedFunction, TokenCount
@@ -64,6 +65,8 @@ def adapt_textattack(given: Given) -> Model[Any]:
     limit = 512 if tokenizer.model_max_length == int(1e30) else tokenizer.model_max_length
     cut, count = cut_for(network, tokenizer, limit), TokenCount(tokenizer)
     wrapper.tokenizer = deepcopy(tokenizer)
+    if not can_open(network, tokenizer):
+        return LimitedFunction(given, _scoring(wrapper, given), cut, count)
 
     def scores(text: Text) -> Any:
         # It pads every text to the limit, which may be 100,000 tokens. A little padding shows as much.
@@ -98,11 +101,16 @@ class AsProbabilities:
 
 def _adapt_word_model(given: Given, wrapper: Any) -> Model[Any]:
     """Such as TextAttack's LSTM and CNN, whose tokenizer keeps so many words between spaces."""
-    settings = given.settings
-    function = wrapper if settings.wants_multi_label or settings.output == "logits" else AsProbabilities(wrapper)
+    function = _scoring(wrapper, given)
     if not is_a(wrapper.tokenizer, "GloveTokenizer"):
         return given.as_function(function)
     return LimitedFunction(given, function, Cut(wrapper.tokenizer.model_max_length), _count_words)
+
+
+def _scoring(wrapper: Any, given: Given) -> Function:
+    """The user's word on what the scores are outweighs the convention."""
+    settings = given.settings
+    return wrapper if settings.wants_multi_label or settings.output == "logits" else AsProbabilities(wrapper)
 
 
 def _count_words(text: Text) -> int:

@@ -9,7 +9,7 @@ from auditkit.settings.base import Section, split_names
 
 class ModelSettings(Section):
     name: str | None = None
-    """A hub id, a folder, a URL, or file.py:name. The sentiment data sets have a default."""
+    """A hub id, a folder, a URL, a .joblib file, or file.py:name. The sentiment data sets have a default."""
     classes: Annotated[tuple[str, ...] | None, BeforeValidator(split_names)] = None
     """The classes' names in the order of the model's outputs, where the model does not know them."""
     output: Literal["auto", "probabilities", "logits", "regression"] = "auto"

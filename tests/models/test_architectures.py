@@ -54,6 +54,14 @@ def test_an_audit_with_gradients(tmp_path, kind):
     assert not (tmp_path / "refused" / "run").exists()
 
 
+def test_t5_takes_texts_that_hold_its_end_token():
+    """SentencePiece finds "</s>" in a text even where special tokens are split."""
+    gate = gate_for(build("t5"))
+    plain = gate.model.encode(["a good film"])[0]
+    inputs = [plain, plain[:4] + plain[-4:] + plain[8:]]
+    assert gate.model.run(inputs) == pytest.approx(np.concatenate([gate.model.run([each]) for each in inputs]))
+
+
 def test_a_network_without_gradients_is_refused_before_the_run(tmp_path):
     network, tokenizer = build("electra")
     network.classifier.register_forward_pre_hook(lambda _module, inputs: inputs[0].detach())

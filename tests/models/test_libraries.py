@@ -11,18 +11,20 @@ import numpy as np
 import peft
 import pytest
 import torch
-from networks import LONG, TEXTS, build, probabilities_of, save
+from networks import LONG, TEXTS, build, pipeline_of, probabilities_of, save
 from scipy.special import softmax
 from sentence_transformers import CrossEncoder, SentenceTransformer
 from setfit import SetFitHead, SetFitModel
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from toys import VOCABULARY, gate_for
-from transformers import AutoModelForSequenceClassification
+from transformers import AutoModelForSequenceClassification, BertTokenizer
 
 import auditkit
 import auditkit.attack
@@ -187,6 +189,30 @@ def test_scikit_learn_with_several_labels_a_text(estimator, labels):
         gate = gate_for(given)
         assert (gate.model.multi_label, gate.model.classes) == (True, ["0", "1", "2"][:labels])
         assert gate.predict(TEXTS) == pytest.approx(own)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_multi_label_estimator_inside_a_search_and_its_bare_labels():
+    rows, tags = TEXTS * 2, np.tile(TAGS[:, :2], (2, 1))
+    network = make_pipeline(CountVectorizer(), MLPClassifier(4, solver="lbfgs", random_state=0))
+    search = GridSearchCV(network, {"mlpclassifier__alpha": [1e-4]}, cv=2).fit(rows, tags)
+    gate = gate_for(search)
+    assert gate.model.multi_label
+    assert gate.predict(TEXTS) == pytest.approx(search.predict_proba(TEXTS))
+    with pytest.raises(InputError):
+        gate_for(make_pipeline(CountVectorizer(), OneVsRestClassifier(LogisticRegression())).fit(TEXTS, TAGS).predict)
+
+
+def test_slow_tokenizers_are_served_through_their_wrappers(tmp_path):
+    from textattack.models.wrappers import HuggingFaceModelWrapper
+
+    network, fast = build()
+    (tmp_path / "vocab.txt").write_text("\n".join(fast.convert_ids_to_tokens(range(len(fast)))))
+    slow = BertTokenizer(tmp_path / "vocab.txt", model_max_length=16)
+    for given in (HuggingFaceModelWrapper(network, slow), pipeline_of(network, slow, truncation=True)):
+        gate = gate_for(given)
+        assert gate.predict(TEXTS[:1]) == pytest.approx(probabilities_of(network, fast, TEXTS[:1]), abs=1e-5)
+        assert len(gate.model.fit(Document.of(LONG))) == 14
 
 
 def test_outputs_that_never_varied_or_have_more_classes():
