@@ -5,9 +5,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from auditkit.auditing.plan import Plan
 from auditkit.auditing.request import Objects, Request, make_request
 from auditkit.errors import InputError
 from auditkit.explainers.registry import COLUMN_PREFIX
@@ -19,6 +18,10 @@ from auditkit.settings.former import FORMER_DEFAULTS
 from auditkit.settings.report import LABELS
 from auditkit.settings.resolve import Choices, flatten, merge, resolve
 from auditkit.wording import count, setting_value
+
+# A mistyped setting is refused here, and must not wait for what a plan imports.
+if TYPE_CHECKING:
+    from auditkit.auditing.plan import Plan
 
 _MAY_CHANGE = {
     # A run may grow by more explainers or documents.
@@ -94,7 +97,7 @@ def check_settings(folder: Path, old: RunInfo, request: Request) -> None:
     refuse(folder, setting_changes(old.settings, request.settings, partial(_stored_settings, old)))
 
 
-def check_inputs(folder: Path, old: RunInfo, plan: Plan, done: Collection[Key]) -> None:
+def check_inputs(folder: Path, old: RunInfo, plan: "Plan", done: Collection[Key]) -> None:
     new, differences = as_stored(plan.info), []
     # A busy server's answers may vary on one day and not on the next. Its finished records then show what it is.
     noisy_server = plan.auditor.gate.model.served and not (old.model.deterministic and new.model.deterministic)
@@ -157,7 +160,7 @@ def continued(folder: Path, old: RunInfo, new: RunInfo) -> RunInfo:
     return new.model_copy(update=kept)
 
 
-def _hash_as_before(old: RunInfo, plan: Plan) -> str:
+def _hash_as_before(old: RunInfo, plan: "Plan") -> str:
     """The data's hash covers the attribution columns, so one more `column:` explainer must not count as other data."""
     info, source = plan.info, plan.request.source
     names = dict(zip(as_stored(info).explainers, info.explainers, strict=True))
