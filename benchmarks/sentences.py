@@ -23,14 +23,13 @@ from auditkit.settings.data import DataSettings
 from auditkit.settings.resolve import merge
 
 WORDS, TRAINING_ROWS = 2000, 2000
-EXPLAINERS = ["lime", "shap", "occlusion", "evodropx"]
 
 
 def reviews(data_dir: Path, split: str, count: int) -> list[Row]:
     return list(islice(open_source(DataSettings(dataset="imdb", split=split, dir=str(data_dir))).rows(), count))
 
 
-def main(data_dir: Path, out: Path | None) -> None:
+def main(data_dir: Path, explainer: str, out: Path | None) -> None:
     training = reviews(data_dir, "train", TRAINING_ROWS)
     classifier = make_pipeline(TfidfVectorizer(), LogisticRegression(C=10))
     model = classifier.fit([row.text for row in training], [row.label for row in training]).predict_proba
@@ -38,13 +37,13 @@ def main(data_dir: Path, out: Path | None) -> None:
     text = " ".join(next(each for each in texts if each.count(" ") >= WORDS).split(" ")[:WORDS])
     settings = {"preset": "standard", "explain.unit": "sentence"}
     start = time.process_time()
-    for record in auditkit.audit([text], model, EXPLAINERS, settings=settings, out=out, progress=False).records:
+    for record in auditkit.audit([text], model, explainer, settings=settings, out=out, progress=False).records:
         attack = {key: (record["attack"] or {}).get(key) for key in ("tried", "fresh_rbo", "floor_rbo")}
         figures = {"units": len(record["explanation"]), **record["passes"], **attack, "seconds": record["seconds"]}
         print(json.dumps({record["explainer"]: figures}), flush=True)
     print(json.dumps({"seconds, with loading": round(time.process_time() - start)}), flush=True)
     for unit in ("sentence", "word"):
-        choices = merge(settings, {"explain.unit": unit, "explainers": EXPLAINERS})
+        choices = merge(settings, {"explain.unit": unit, "explainers": [explainer]})
         passes = estimate(make_plan(make_request(choices, Objects([text], model)))).passes
         print(json.dumps({f"estimate by {unit}": passes | {"all": sum(passes.values())}}), flush=True)
 
@@ -52,5 +51,6 @@ def main(data_dir: Path, out: Path | None) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data_dir", type=Path, help="With imdb's train and test splits.")
+    parser.add_argument("--explainer", default="lime")
     parser.add_argument("--out", type=Path, help="The run folder.")
     main(**vars(parser.parse_args()))

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from auditkit.attack.perturb.editor import Editor
     from auditkit.attack.recipe import Recipe
 
+# Substitutes come from networks, so an estimate asks about at most so many of a document's units.
+_ESTIMATED_UNITS = 64
+
 
 class Attacker:
     """`custom` is a user's function from the recipe to their own attack, unless the settings name a file with one."""
@@ -79,12 +82,14 @@ class Attacker:
         names = [name.casefold() for name in dict.fromkeys(document.words)]
         closed = closed_words(original, names, self._settings.sentence_words)
         units = [at for at in range(len(original.document)) if at not in closed]
+        step = len(units) // _ESTIMATED_UNITS + 1
         offered = (
-            [edit for words in (True, False) for edit in editor.offers(original, units, of_words=words)]
+            step * len(editor.offers(original, units[::step], of_words=True))
+            + len(editor.offers(original, units, of_words=False))
             if editor
-            else []
+            else 0
         )
-        return expected_passes(self._settings, len(offered), len(document), explanation)
+        return expected_passes(self._settings, offered, len(document), explanation)
 
 
 def _why_untested(state: AttackState) -> str | None:
