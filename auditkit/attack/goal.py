@@ -57,13 +57,12 @@ class ExplanationResult(ClassificationGoalFunctionResult):
 class ExplanationShift(GoalFunction):
     """Scores 1 - RBO with the original's explanation. `num_queries` counts candidates; the gate counts passes."""
 
-    meaning = MEANING
-
     def __init__(self, gate: Gate, explainer: Explainer, name: str, settings: Settings) -> None:
         # TextAttack warns about every goal function that is not its own.
         with patch("textattack.shared.validators.validate_model_goal_function_compatibility"):
             super().__init__(GateWrapper(gate), use_cache=False)
         self.gate, self.explainer, self.name, self.settings = gate, explainer, name, settings
+        self.meaning = MEANING
         self._state: AttackState | None = None
         self._given: AttackState | None = None
         # While a search puts the costly constraints off, they pass everything and enter themselves here.
