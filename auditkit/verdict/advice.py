@@ -33,8 +33,6 @@ def more_documents(case: Case) -> Advice:
     if case.estimate and can_tell(case.estimate, case.limits):
         figures.append((case.estimate, case.threshold))
     data, seen = case.run.info.data, case.counts.expected
-    if case.limits.until_settled and seen < data.chosen and _growth(figures) * seen <= data.chosen:
-        return Advice("lost_documents", "Run the audit to its end.")
     # Without the flag, a limit would make the run a fixed one.
     again = {"verdict.until_settled": True} if case.limits.until_settled else {}
     if case.evidence >= case.limits.min_documents:

@@ -138,7 +138,7 @@ def _unsigned(case: Case) -> Advice | None:
     """Ranking by size alone gives top words that matter, unlike random ones, but many of them oppose the class."""
     ranks = [_rank_scores(record)[: case.limits.top_words] for record in case.records]
     scores = [score for own in ranks for score in own]
-    opposed = sum(min(own, default=0.0) < -_IDLE for own in ranks)
+    opposed = sum(min(own, default=0.0) <= _OPPOSED for own in ranks)
     if opposed <= (1 - case.limits.min_served) * len(ranks) or fmean(map(abs, scores)) < _MATTERS:
         return None
     return Advice(

@@ -10,6 +10,7 @@ from auditkit.verdict.axis import Advice, Case, Cause, Outcome, decide, outcome_
 from auditkit.verdict.stopping import Stop, stop_of
 
 _CONTROL = Advice("explainer", "Nothing: this is the control, which ranks words at random and is there to fail.")
+_UNFINISHED = Advice("lost_documents", "Run the audit to its end.")
 
 
 class RuleResult(Value):
@@ -37,8 +38,8 @@ class Judgement(Value):
 
 
 def judge(case: Case) -> Judgement:
-    outcome = outcome_of(case)
-    advice = _advise(case, outcome)
+    outcome, stop = outcome_of(case), stop_of(case)
+    advice = _UNFINISHED if stop and stop.reason == "unfinished" else _advise(case, outcome)
     return Judgement(
         outcome=outcome,
         finding=_finding(case, outcome),
@@ -57,7 +58,7 @@ def judge(case: Case) -> Judgement:
             )
             for rule, estimate, result in case.checks
         },
-        stop=stop_of(case),
+        stop=stop,
     )
 
 

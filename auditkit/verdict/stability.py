@@ -52,7 +52,7 @@ def _caveats(case: Case, outcome: Outcome) -> Iterator[str]:
     if share is not None:
         yield f"The model’s own movement is {wording.percent(share)} of the change that the edits made."
     if any(attack.fixed_draws for attack in case.attacks):
-        yield "It ignores task.seed, so its noise was found by shifting its draws in another way."
+        yield "Its answer did not change with task.seed, so its noise was found by shifting its draws in another way."
     yield from unresponsive_caveat(case, outcome)
 
 

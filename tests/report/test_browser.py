@@ -128,8 +128,10 @@ def test_hostile_text_is_shown_literally_everywhere(visit):
     assert HOSTILE in page.title()
     for place in ("h1", ".facts", ".verdict h2", "#figures .name", "#slices", "pre", ".reason", ".who h4 >> nth=1"):
         assert HOSTILE in page.locator(place).first.text_content(), place
-    for place in (".title", ".scope", ".signature", ".hashes", ".excerpt ins", ".ranks", ".reasons summary"):
+    for place in (".title", ".scope", ".signature", ".hashes", ".excerpt ins", ".reasons summary"):
         assert HOSTILE in page.locator(place).first.text_content(), place
+    # A unit with spaces is a sentence, of which a ranking shows the start.
+    assert f"{HOSTILE[:69]}…" in page.locator(".ranks").first.text_content()
     assert page.get_attribute("#figures td", "data-label") == HOSTILE
     assert page.text_content("[data-row='0'] .text") == f"{HOSTILE} 0"
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)

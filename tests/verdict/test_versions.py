@@ -87,6 +87,6 @@ def test_a_users_own_edits_are_described_from_their_swaps():
     assert summary.edits == (
         "your own edits (changes of spelling: 2, insertions: 1, changes of case, spacing or punctuation: 1)"
     )
-    page = report_html(with_info(run, resources={}), summary)
+    page = report_html(with_info(run, resources={}), summary, "0" * 64)
     assert summary.edits in page
     assert "synonym" not in page
