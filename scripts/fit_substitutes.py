@@ -1,4 +1,4 @@
-"""Fits the weights by which contextual substitutes are ranked. It takes about ten minutes on one core.
+"""Fits the weights by which contextual substitutes are ranked. It takes about five minutes on one core.
 
     python -m scripts.fit_substitutes DATA_DIR
 
@@ -87,8 +87,8 @@ def regress(examples: Sequence[Example]) -> dict[str, float]:
 
 
 def _pool(source: ContextualSynonyms, document: Document, position: int | None) -> list[Candidate]:
-    places = [] if position is None else list(source.places(document, [position]))
-    return [candidate for pool in source.pools(places) for candidate in pool]
+    places = [] if position is None else source.places(document, [position])
+    return [candidate for place in places for candidate in source.pool(place)]
 
 
 def _labelled(source: ContextualSynonyms, data_dir: Path) -> Iterator[Example]:
@@ -103,8 +103,7 @@ def _labelled(source: ContextualSynonyms, data_dir: Path) -> Iterator[Example]:
 
 
 def default_source() -> ContextualSynonyms:
-    chosen = LanguageSettings()
-    return ContextualSynonyms(chosen.masked_model, chosen.entailment_model, chosen.tagger, chosen.candidates, "cpu", ())
+    return ContextualSynonyms(LanguageSettings(), "cpu", ())
 
 
 def write(stages: dict[str, dict[str, float]]) -> None:

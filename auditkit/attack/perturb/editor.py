@@ -96,9 +96,9 @@ class Editor:
             verdicts.update(zip(own, getattr(kind, check)(own), strict=True))
         return [verdicts[step] for step in steps]
 
-    def candidates(self, document: Document) -> list[Edit]:
-        """Every single edit that passes all checks."""
-        original, positions = Variant.unedited(document), range(len(document))
+    def candidates(self, document: Document, positions: Collection[int] | None = None) -> list[Edit]:
+        """Every single edit that passes all checks, or those that start at some units."""
+        original, positions = Variant.unedited(document), range(len(document)) if positions is None else positions
         offered = (edit for of_words in (True, False) for edit in self.offers(original, positions, of_words=of_words))
         steps = [Step(variant, edit) for edit in offered if (variant := original.plus(edit))]
         for check in CHECKS:
@@ -110,17 +110,17 @@ class Editor:
     @cached_property
     def synonyms(self) -> FromList | InContext:
         settings, source = self.settings, self._source
-        shared = (settings.candidates, self._device, self._class_names)
         if settings.synonyms == "contextual":
             from auditkit.attack.perturb.contextual import ContextualSynonyms
 
-            english = ContextualSynonyms(settings.masked_model, settings.entailment_model, settings.tagger, *shared)
+            english = ContextualSynonyms(settings, self._device, self._class_names)
             return InContext(english.offers, english.keeps_sense, self.checks)
         language = "en" if source is None else source.language if settings.language == "auto" else settings.language
         if source is None or language == "en":
             return FromList(self.listed, self.checks, self._class_names)
         from auditkit.attack.perturb.foreign import ForeignSynonyms
 
+        shared = (settings.candidates, self._device, self._class_names)
         foreign = ForeignSynonyms(source, settings.multilingual_model, *shared, are_close=self.checks.words_agree)
         foreign.load()
         offers, keeps_sense = (partial(each, language=language) for each in (foreign.offers, foreign.keeps_sense))

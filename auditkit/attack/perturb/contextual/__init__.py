@@ -8,56 +8,50 @@ from auditkit.attack.perturb.context import Context, Reader
 from auditkit.attack.perturb.contextual import ranking, rules
 from auditkit.attack.perturb.contextual.classes import ClassNames
 from auditkit.attack.perturb.contextual.entailment import load_entailment_model
-from auditkit.attack.perturb.contextual.masked import load_masked_model
-from auditkit.attack.perturb.contextual.pool import Candidate, examine, gather
+from auditkit.attack.perturb.contextual.masked import Guesses, load_masked_model
+from auditkit.attack.perturb.contextual.pool import Candidate, examine, gather, suits
 from auditkit.attack.perturb.contextual.senses import load_senses
 from auditkit.attack.perturb.contextual.slots import Slot, slot_at
 from auditkit.attack.perturb.edit import Edit
 from auditkit.attack.perturb.tagging import load_tagger
 from auditkit.attack.perturb.thesaurus import load_thesaurus
 from auditkit.document import Document, Unit
+from auditkit.settings.language import LanguageSettings
 
 _MIN_ENTAILMENT = 0.97
-# Words that are read at once. Each holds two rows as long as the vocabulary.
+# Units that are read at once. Each word holds two rows as long as the vocabulary.
 _CHUNK = 32
 
 
 class Place(NamedTuple):
-    """A word that may be replaced, and the substitutes that the reviewed list allows for it."""
+    """A word that may be replaced, what the masked model expects there, and the reviewed substitutes that suit it."""
 
     unit: Unit
     context: Context
     slot: Slot
+    guesses: Guesses
     reviewed: list[str]
 
 
 class ContextualSynonyms:
-    def __init__(
-        self,
-        masked_model: str,
-        entailment_model: str,
-        tagger: str,
-        candidates: int,
-        device: str,
-        class_names: Sequence[str],
-    ) -> None:
-        self._reader = Reader(load_tagger(tagger))
-        self._masked = load_masked_model(masked_model, device)
-        self._entailment = load_entailment_model(entailment_model, device)
-        self._candidates = candidates
+    def __init__(self, settings: LanguageSettings, device: str, class_names: Sequence[str]) -> None:
+        self._settings = settings
+        self._reader = Reader(load_tagger(settings.tagger))
+        self._masked = load_masked_model(settings.masked_model, device)
+        self._entailment = load_entailment_model(settings.entailment_model, device)
         self._classes = ClassNames(class_names)
-        self.weights = ranking.load_weights()
 
     def offers(self, document: Document, positions: Sequence[int]) -> list[Edit]:
         """For each of these words its substitutes, the best first, in the word's own case."""
-        places, edits = list(self.places(document, positions)), []
-        for start in range(0, len(places), _CHUNK):
-            chunk = places[start : start + _CHUNK]
-            shortlists = [ranking.shortlist(self.weights["shortlist"], pool) for pool in self.pools(chunk)]
-            for (unit, *_, reviewed), examined in zip(chunk, self.examine(shortlists), strict=True):
+        weights, settings, edits = ranking.load_weights(), self._settings, []
+        for start in range(0, len(positions), _CHUNK):
+            places = self.places(document, positions[start : start + _CHUNK])
+            shortlists = [ranking.shortlist(weights["shortlist"], self.pool(place)) for place in places]
+            for (unit, *_, reviewed), examined in zip(places, self.examine(shortlists), strict=True):
+                chosen = reviewed + ranking.choose(weights["final"], examined, settings.min_confidence)
                 edits += [
                     Edit(unit.start, unit.end, unit.text, words.match_case(word, unit.text), "synonyms")
-                    for word in ranking.choose(self.weights["final"], examined, reviewed)[: self._candidates]
+                    for word in chosen[: settings.candidates]
                 ]
         return edits
 
@@ -70,28 +64,42 @@ class ContextualSynonyms:
         forward = dict(zip(left, self._entailment.probabilities(left), strict=True))
         return [forward.get(pair, 0) >= _MIN_ENTAILMENT for pair in pairs]
 
-    def places(self, document: Document, positions: Sequence[int]) -> Iterator[Place]:
-        for position in positions:
-            unit = document.units[position]
-            if not words.is_replaceable(document, position) or unit.text in self._classes:
-                continue
-            context = self._reader.context(document, position)
-            listed = dict.fromkeys(load_thesaurus().reviewed(context))
-            reviewed = [word for word in listed if rules.fits(context, word) and word not in self._classes]
-            if rules.is_open(context) and (reviewed or load_senses().uses(context.part, context.lemma or "")):
-                yield Place(unit, context, slot_at(document, unit.start, unit.end), reviewed)
-
-    def pools(self, places: Sequence[Place]) -> list[list[Candidate]]:
-        """For each place, all that the rules allow beside the reviewed substitutes."""
+    def places(self, document: Document, positions: Sequence[int]) -> list[Place]:
+        found = list(self._open_words(document, positions))
+        slots = [slot_at(document, unit.start, unit.end) for unit, _ in found]
         return [
-            [
-                candidate
-                for candidate in gather(self._masked, place.context, place.slot, guesses)
-                if candidate.substitute not in place.reviewed and candidate.substitute not in self._classes
-            ]
-            for place, guesses in zip(places, self._masked.guess([place.slot for place in places]), strict=True)
+            Place(unit, context, slot, guesses, self._reviewed(context, guesses))
+            for (unit, context), slot, guesses in zip(found, slots, self._masked.guess(slots), strict=True)
+        ]
+
+    def pool(self, place: Place) -> list[Candidate]:
+        """All that the rules allow beside the reviewed substitutes."""
+        return [
+            candidate
+            for candidate in gather(self._masked, place.context, place.slot, place.guesses)
+            if candidate.substitute not in place.reviewed and candidate.substitute not in self._classes
         ]
 
     def examine(self, shortlists: Sequence[Sequence[Candidate]]) -> list[list[Candidate]]:
         examined = iter(examine(self._masked, self._entailment, [each for found in shortlists for each in found]))
         return [[next(examined) for _ in found] for found in shortlists]
+
+    def _open_words(self, document: Document, positions: Sequence[int]) -> Iterator[tuple[Unit, Context]]:
+        for position in positions:
+            unit = document.units[position]
+            if not words.is_replaceable(document, position) or unit.text in self._classes:
+                continue
+            context = self._reader.context(document, position)
+            is_known = load_senses().uses(context.part, context.lemma or "") or load_thesaurus().reviewed(context)
+            if is_known and rules.is_open(context):
+                yield unit, context
+
+    def _reviewed(self, context: Context, guesses: Guesses) -> list[str]:
+        return [
+            word
+            for word in dict.fromkeys(load_thesaurus().reviewed(context))
+            if word not in self._classes
+            and rules.fits(context, word)
+            and not rules.names_another_thing(context, word)
+            and suits(self._masked, context, guesses, word)
+        ]

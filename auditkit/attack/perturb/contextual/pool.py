@@ -32,8 +32,8 @@ class Candidate(NamedTuple):
 def gather(model: MaskedModel, context: Context, slot: Slot, guesses: Guesses) -> list[Candidate]:
     """Those that the rules allow, inflected like the word. A word that the model knows only in pieces is too rare."""
     senses, part, own = load_senses(), context.part, context.lemma or ""
-    best = guesses.prompted.topk(min(_LAST_RANK, len(guesses.prompted)))
-    lemmas = (lemma_of(model.word(token).lower(), context.tag) for token in best.indices[:_GUESSES].tolist())
+    best = guesses.prompted.topk(min(_GUESSES, len(guesses.prompted)))
+    lemmas = (lemma_of(model.word(token).lower(), context.tag) for token in best.indices.tolist())
     guessed = [lemma for lemma in dict.fromkeys(lemmas) if lemma and lemma != own]
     relatives, listed = senses.relatives(part, own), _listed_near(context.word, own)
     telling = relatives.intersection(guessed[:_TELLING_GUESSES])
@@ -46,24 +46,38 @@ def gather(model: MaskedModel, context: Context, slot: Slot, guesses: Guesses) -
         misfit, kinship = max(0.0, own_fit - float(guesses.blind[token])), senses.kinship(part, own, lemma)
         if misfit > _MAX_MISFIT or not rules.may_mean_the_same(context, substitute, lemma, kinship):
             continue
-        if rules.fits(context, substitute):
+        is_listed_near = not listed.isdisjoint(_listed_near(substitute, lemma))
+        # The networks find siblings as alike as synonyms (spicy, salty), so a dictionary must vouch for the pair.
+        if (kinship.same.word or kinship.similar.word or is_listed_near) and rules.fits(context, substitute):
             evidence = {
-                "rank": math.log1p(int((best.values > guesses.prompted[token]).sum())),
+                "rank": math.log1p(min(_LAST_RANK, _rank(guesses, token))),
                 "misfit": misfit,
                 "own_fit": own_fit,
                 "cosine": model.cosine(context.word, substitute),
                 "word_share": kinship.same.word**0.5,
                 "substitute_share": kinship.same.substitute**0.5,
+                "same": kinship.same.strength,
                 "similar": kinship.similar.strength**0.5,
                 "unrelated": float(not any(link.word for link in kinship)),
                 "no_common_sense": float(not (kinship.same.word or kinship.similar.word or kinship.cluster.word)),
                 "shared_guesses": math.log1p(len(telling & senses.relatives(part, lemma))),
-                "listed_near": float(not listed.isdisjoint(_listed_near(substitute, lemma))),
+                "listed_near": float(is_listed_near),
                 "substitute_uses": math.log1p(senses.uses(part, lemma)),
                 **{name.lower(): float(part == name) for name in ("NOUN", "VERB", "ADV")},
             }
             found[substitute] = Candidate(slot, substitute, evidence)
     return list(found.values())
+
+
+def suits(model: MaskedModel, context: Context, guesses: Guesses, substitute: str) -> bool:
+    """Whether a substitute from the reviewed list belongs here. That list was written for films.
+
+    A noun's sense depends most on its field (a script, a plot), so its substitute must be among the model's guesses.
+    """
+    own, token = (model.encoder.word_ids(word)[0] for word in (context.word, substitute))
+    if guesses.blind[own] - guesses.blind[token] > _MAX_MISFIT:
+        return False
+    return context.part != "NOUN" or _rank(guesses, token) < _GUESSES
 
 
 def examine(masked: MaskedModel, entailment: EntailmentModel, candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -77,6 +91,10 @@ def examine(masked: MaskedModel, entailment: EntailmentModel, candidates: Sequen
         for evidence, likeness in zip(added, model.encoder.compare(swaps), strict=True):
             evidence.update({f"{network}_{name}": cosine for name, cosine in likeness._asdict().items()})
     return [old._replace(evidence=old.evidence | new) for old, new in zip(candidates, added, strict=True)]
+
+
+def _rank(guesses: Guesses, token: int) -> int:
+    return int((guesses.prompted > guesses.prompted[token]).sum())
 
 
 def _listed_near(*words: str) -> set[str]:

@@ -10,9 +10,7 @@ from auditkit.attack.perturb.contextual.pool import Candidate
 
 Weights = Mapping[str, float]
 
-_SHORTLIST, _MIN_SHORTLIST = 6, 0.17
-# A word's first substitute adds a place to attack. A further one adds less, and so must be safer.
-_MIN_FIRST, _MIN_FURTHER = 0.3, 0.62
+_SHORTLIST, _MIN_SHORTLIST = 6, 0.25
 
 
 @cache
@@ -33,10 +31,7 @@ def shortlist(weights: Weights, candidates: Sequence[Candidate]) -> list[Candida
     return [candidate for candidate in ordered[:_SHORTLIST] if score(weights, candidate) >= _MIN_SHORTLIST]
 
 
-def choose(weights: Weights, candidates: Sequence[Candidate], chosen: Sequence[str]) -> list[str]:
-    """One word's substitutes: those already chosen, then the examined ones that are safe enough, the best first."""
-    substitutes = list(chosen)
-    for candidate in sorted(candidates, key=lambda candidate: -score(weights, candidate)):
-        if score(weights, candidate) >= (_MIN_FURTHER if substitutes else _MIN_FIRST):
-            substitutes.append(candidate.substitute)
-    return substitutes
+def choose(weights: Weights, candidates: Sequence[Candidate], min_confidence: float) -> list[str]:
+    """The examined substitutes of one word that are safe enough, the best first."""
+    ordered = sorted(candidates, key=lambda candidate: -score(weights, candidate))
+    return [candidate.substitute for candidate in ordered if score(weights, candidate) >= min_confidence]

@@ -1,12 +1,13 @@
 """The rules that a word and its substitute must meet, whatever a network says of them."""
 
 from dataclasses import replace
+from functools import cache
 from os.path import commonprefix
 
 from auditkit.attack.perturb import grammar, words
 from auditkit.attack.perturb.context import Context
 from auditkit.attack.perturb.contextual.senses import Kinship, load_senses
-from auditkit.attack.perturb.inflection import all_lemmas
+from auditkit.attack.perturb.inflection import all_lemmas, inflect, lemma_of
 from auditkit.attack.perturb.thesaurus import load_thesaurus
 
 # WordNet's topics. A near word for one of these names another thing: animals, artifacts, the body, feelings, food,
@@ -16,12 +17,12 @@ _QUANTITY = frozenset({23})
 # WordNet files adjectives of quantity around these.
 _QUANTIFIERS = ("many", "few", "much")
 # Shares of a word's uses.
-_MOSTLY, _OFTEN, _SELDOM = 0.5, 0.3, 0.1
+_MOSTLY, _OFTEN, _SOMETIMES, _SELDOM = 0.5, 0.3, 0.2, 0.1
 
 
 def is_open(context: Context) -> bool:
-    """Whether the word has a meaning of its own here, and not only as part of a phrase."""
-    return not (grammar.is_phrasal(context) or _in_expression(context))
+    """Whether the word shows its tense or number, and has a meaning of its own here, not only as part of a phrase."""
+    return not (_hides_its_form(context) or grammar.is_phrasal(context) or _in_expression(context))
 
 
 def fits(context: Context, substitute: str) -> bool:
@@ -37,7 +38,7 @@ def fits(context: Context, substitute: str) -> bool:
 
 
 def may_mean_the_same(context: Context, substitute: str, lemma: str, kinship: Kinship) -> bool:
-    """Not another form of the word, an opposite, slang, a quantity, or the name of another thing."""
+    """Not another form of the word, an opposite, a sibling, a wider term, slang, a quantity, or another thing."""
     senses, part, own = load_senses(), context.part, context.lemma or ""
     if not senses.uses(part, lemma) or senses.marked_share(part, lemma) > _MOSTLY:
         return False
@@ -45,11 +46,49 @@ def may_mean_the_same(context: Context, substitute: str, lemma: str, kinship: Ki
         return False
     if kinship.opposite.strength > _SELDOM or load_thesaurus().are_opposites(context.word, substitute):
         return False
+    if max(kinship.wider.strength, kinship.sibling.strength) > max(_SOMETIMES, kinship.same.strength):
+        return False
+    # Taggers confuse the past with the participle, so where the word could be either, so must its substitute.
+    if context.tag in ("VBD", "VBN") and _has_one_past(own) and not _has_one_past(lemma):
+        return False
     # WordNet calls any two colours similar as adjectives, but tells them apart as nouns.
     if part == "ADJ" and _apart(senses.kinship("NOUN", own, lemma)) > _MOSTLY:
         return False
+    if part == "NOUN" and kinship.same.strength <= _apart(kinship):
+        return False
     is_thing = any(senses.topic_share(part, word, _THINGS) > _MOSTLY for word in (own, lemma))
     return not is_thing or kinship.same.strength > max(_OFTEN, _apart(kinship))
+
+
+def names_another_thing(context: Context, substitute: str) -> bool:
+    """For a noun of the reviewed list, which lets "car" become "vehicle".
+
+    WordNet also files "dad" under "father". The list tells the two cases apart: it allows only the second both ways.
+    """
+    own, lemma = context.lemma or "", lemma_of(substitute, context.tag) or substitute
+    if context.part != "NOUN" or (lemma, own) in _reviewed_pairs():
+        return False
+    senses = load_senses()
+    kinship = senses.kinship("NOUN", own, lemma)
+    apart = _apart(kinship) if senses.topic_share("NOUN", own, _THINGS) > _MOSTLY else kinship.wider.strength
+    return apart > kinship.same.strength
+
+
+@cache
+def _reviewed_pairs() -> set[tuple[str, str]]:
+    return {(word, other) for word, *others in load_thesaurus().groups() for other in others}
+
+
+def _hides_its_form(context: Context) -> bool:
+    """ "I read it" may be past or present, and "the series" one or several. A substitute would have to choose."""
+    if context.part == "VERB":
+        is_clear = context.matches("to/MD/do/n't/not/have/be _")
+        return not is_clear and context.word == context.lemma == inflect(context.word, "VBD")
+    return context.part == "NOUN" and context.word == context.lemma == inflect(context.word, "NNS")
+
+
+def _has_one_past(lemma: str) -> bool:
+    return inflect(lemma, "VBD") == inflect(lemma, "VBN")
 
 
 def _apart(kinship: Kinship) -> float:
@@ -57,7 +96,9 @@ def _apart(kinship: Kinship) -> float:
 
 
 def _share_a_stem(word: str, other: str) -> bool:
-    """A suffix changes a word's grammar or its use: dark and darkness, slow and slowly."""
+    """An affix changes a word's grammar or its sense: slow and slowly, famous and infamous, pay and repay."""
+    if word.endswith(other) or other.endswith(word):
+        return True
     is_derived = len(commonprefix([word, other])) >= max(4, min(len(word), len(other)) - 1)  # noqa: RUF071  (of letters, not of paths)
     return is_derived or not all_lemmas(word).isdisjoint(all_lemmas(other))
 
