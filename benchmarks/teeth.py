@@ -6,19 +6,20 @@ Each arm is an ordinary audit in OUT, so the same command continues after an int
 """
 
 import argparse
-import csv
 import json
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+import pandas as pd
 from lime.lime_text import LimeTextExplainer
 
 import auditkit
 from auditkit.settings.former import FORMER_DEFAULTS
 from benchmarks.inputs import paired
+from benchmarks.unseen import SPLITS, unseen_texts
 
 ARMS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -48,10 +49,9 @@ class WrappedLime:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.teeth", description=__doc__)
     parser.add_argument("model")
-    parser.add_argument("data_dir")
+    parser.add_argument("data_dir", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--dataset", default="imdb")
-    parser.add_argument("--split", default="short")
+    parser.add_argument("--dataset", choices=SPLITS, default="imdb")
     parser.add_argument("--explainers", default="shap")
     parser.add_argument("--arms", default="default,released", help=f"Of {', '.join(ARMS)}. The first is compared.")
     parser.add_argument("--limit", type=int, default=40)
@@ -64,25 +64,22 @@ def main() -> None:
         first, *others = own
         differences = {f"{first} less {arm}": paired(*map(fresh_rbos, (own[first], own[arm]))) for arm in others}
         print(json.dumps({name: {arm: figures(records) for arm, records in own.items()} | differences}), flush=True)
-    write_for_labelling([each for records in runs.values() for each in records], arguments.out / "kept.csv")
+    write_for_labelling(runs, arguments.out)
 
 
 def audit(arguments: argparse.Namespace, arm: str) -> Records:
     names = arguments.explainers.split(",")
     settings = {
-        **dict(zip(("select.min_words", "select.max_words"), arguments.words, strict=True)),
         **{"lime.samples": arguments.samples, "shap.passes": arguments.samples // 2, "attack.fresh_seeds": 2},
         # Faithfulness is not measured here, so it gets the least budget.
         **{"faithfulness.corruptions": [], "faithfulness.ceiling_passes": 8},
     }
     return auditkit.audit(
-        arguments.dataset,
+        unseen_texts(arguments.data_dir, arguments.dataset, arguments.words),
         arguments.model,
         {name: WrappedLime(arguments.samples) if name == "wrapped-lime" else name for name in names},
         preset="standard",
         limit=arguments.limit,
-        split=arguments.split,
-        data_dir=arguments.data_dir,
         out=arguments.out / arm,
         settings=settings | ARMS[arm],
     ).records
@@ -109,17 +106,25 @@ def figures(records: Records) -> dict[str, Any]:
     return {"tested": len(attacks), **{key: value and round(value, 3) for key, value in means.items()}, "kept": kinds}
 
 
-def write_for_labelling(records: Records, path: Path) -> None:
-    """The distinct synonyms that were kept, shuffled, and with nothing that tells their source."""
-    marked = {
-        f"{text[: swap['start']]}[{swap['original']} → {swap['substitute']}]{text[swap['end'] :]}"
-        for record in records
-        for text in [record["text"]]
-        for swap in (record["attack"] or {}).get("swaps", ())
-        if swap["kind"] == "synonyms"
-    }
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows(enumerate(random.Random(0).sample(sorted(marked), len(marked))))
+def write_for_labelling(runs: dict[str, Records], folder: Path) -> None:
+    """kept.csv has the distinct synonyms that were kept, shuffled. Only kept-key.csv tells which arms kept each."""
+    kept: dict[tuple[int, int, str, str], set[str]] = defaultdict(set)
+    texts = {}
+    for arm, records in runs.items():
+        for record in records:
+            texts[record["row"]] = record["text"]
+            for swap in (record["attack"] or {}).get("swaps", ()):
+                if swap["kind"] == "synonyms":
+                    kept[record["row"], swap["start"], swap["original"], swap["substitute"]].add(arm)
+    shuffled = random.Random(0).sample(sorted(kept), len(kept))
+    marked = [
+        f"{texts[row][:start]}[{old} → {new}]{texts[row][start + len(old) :]}" for row, start, old, new in shuffled
+    ]
+    pd.DataFrame({"text": marked}).to_csv(folder / "kept.csv", index_label="id")
+    key = pd.DataFrame(shuffled, columns=["row", "start", "original", "substitute"])
+    key.assign(arms=[" ".join(sorted(kept[each])) for each in shuffled]).to_csv(
+        folder / "kept-key.csv", index_label="id"
+    )
 
 
 if __name__ == "__main__":
