@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
+from math import inf
 from typing import TYPE_CHECKING
 
 # An error message needs this module, and must not wait for SciPy.
@@ -72,9 +73,10 @@ def _values(estimate: Estimate) -> list[float]:
 
 def _figures(values: list[float], axis: Axis | None, bar: float | None) -> list[str]:
     """With as many digits as it takes for each to read on its own side of the bar: 0.696 is not "0.70"."""
+    bar = -inf if bar is None else bar
     for digits in range(2, _MOST_DIGITS + 1):
         shown = [_rounded(value, digits) for value in values]
-        if bar is None or all((value < bar) == (float(each) < bar) for value, each in zip(values, shown, strict=True)):
+        if all((value < bar) == (float(each) < bar) for value, each in zip(values, shown, strict=True)):
             break
     else:
         step = Decimal(1).scaleb(-_MOST_DIGITS)

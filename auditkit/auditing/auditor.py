@@ -109,7 +109,7 @@ class Auditor:
             explained = Explained.by(explainer, task)
         explanation = explained.explanation
         rationales = [list(filter(None, gate.model.cut.place(each, whole, task.document))) for each in row.rationales]
-        own = {
+        own: Fields = {
             "explanation": _ranked(task.document, explanation),
             "details": dict(explanation.details),
             "flags": list(explanation.flags),

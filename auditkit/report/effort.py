@@ -32,7 +32,7 @@ def effort(scored: ScoredRun, explainer: str, own: ExplainerFigures) -> dict[str
         )
     if own.noise_rbo:
         noise, fresh = (
-            wording.on_axis(each and each.mean, bar=case.threshold) for each in (own.noise_rbo, own.stability)
+            wording.on_axis(each.mean if each else None, bar=case.threshold) for each in (own.noise_rbo, own.stability)
         )
         after = f" With the edits, at {fresh}." if counts.swapped else ""
         found["Own noise"] = f"Asked twice about the same text, it agrees with itself at {noise}.{after}"

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from auditkit.records.schema import Record
+from auditkit.records.schema import RankedUnit, Record, Swap
 from auditkit.report.rankings import TOP, compared_pair, substitutes
 from auditkit.verdict.axes import AXES
 from auditkit.verdict.axis import Axis
@@ -75,7 +75,8 @@ def _compared(record: Record) -> dict[str, list[str]]:
 def _stretches(record: Record, with_edits: bool) -> list[Stretch]:
     swaps = record.attack.swaps if record.attack and with_edits else []
     tops = [] if with_edits else record.explanation[:TOP]
-    cuts = sorted({0, len(record.text), *(at for each in (*swaps, *tops) for at in (each.start, each.end))})
+    marked: list[Swap | RankedUnit] = [*swaps, *tops]
+    cuts = sorted({0, len(record.text), *(at for each in marked for at in (each.start, each.end))})
     found = []
     for start, end in pairwise([*cuts, cuts[-1]]):
         found += [Stretch(swap.substitute, "added") for swap in swaps if swap.end == start]

@@ -21,6 +21,9 @@ _SPARE_DOCUMENTS = 1.5
 # are nearly equal: `benchmarks/zoo.py noise` checks that this power is enough.
 _SAMPLES_POWER = 3
 _SPARE_RBO = 0.05
+# A sequential test must allow for an unseen document with a ceiling of 1, so a pass takes 16 documents over the mean
+# ceiling. Below this ceiling a fixed run of so many documents is the cheaper.
+_CAUTIOUS, _FIXED_DOCUMENTS = 0.25, 50
 
 
 def run_again(cause: Cause, settings: dict[str, object], lead: str = "Run again", rest: str = "") -> Advice:
@@ -33,6 +36,10 @@ def more_documents(case: Case) -> Advice:
     if case.estimate and can_tell(case.estimate, case.limits):
         figures.append((case.estimate, case.threshold))
     data, seen = case.run.info.data, case.counts.expected
+    if case.limits.until_settled and _mean_weight(case) < _CAUTIOUS:
+        lead = "Words move this model little, so stopping early takes very many documents. Audit into a new folder"
+        fixed = {"select.limit": max(_FIXED_DOCUMENTS, case.limits.min_documents), "verdict.until_settled": False}
+        return run_again("too_few_documents", fixed, lead)
     # Without the flag, a limit would make the run a fixed one.
     again = {"verdict.until_settled": True} if case.limits.until_settled else {}
     if case.evidence >= case.limits.min_documents:
@@ -40,6 +47,11 @@ def more_documents(case: Case) -> Advice:
     # Where some documents do not count, more of the next ones may not either.
     least = case.limits.min_documents / case.evidence * (1 if case.evidence == case.counts.expected else 1.2)
     return documents_to_settle(data, figures, "There are too few documents", least, seen=seen, also=again)
+
+
+def _mean_weight(case: Case) -> float:
+    weights = [weight for _, weight in case.axis.scores(case.run, case.records).values()]
+    return fmean(weights or [1.0])
 
 
 def documents_to_settle(

@@ -33,7 +33,7 @@ def ties(case: Case) -> Advice | None:
 def noise(case: Case) -> Advice | None:
     """Noise is the cause where it is below the threshold by itself, or is half of what the attacked texts lose."""
     own = case.mean(noise_of)
-    fresh: Estimate | None = case.mean(lambda record: record.attack and record.attack.fresh_rbo) or own
+    fresh: Estimate | None = case.mean(lambda record: record.attack.fresh_rbo if record.attack else None) or own
     threshold = case.limits.stability
     if own is None or fresh is None:
         return None

@@ -18,7 +18,7 @@ _BENEFIT_OF_DOUBT = 2
 _SENTENCES: dict[StopReason, str] = {
     "settled": "The test stopped after {documents}, since its outcome was settled.",
     "blocked": "The test stopped after {documents}, since more of them would not remove what stands against a pass.",
-    "too_close": "The test stopped after {documents}: its figures are too near their thresholds for the cap of {cap}.",
+    "too_close": "The test stopped after {documents}: figures like these would not settle within the cap of {cap}.",
     "cap": "The test stopped at its cap of {documents}, before its outcome was settled.",
     "data_used_up": "The test used all {documents} before its outcome was settled.",
     "unfinished": "The run ended after {documents}, before this outcome was settled.",

@@ -108,6 +108,14 @@ def test_a_run_says_that_it_stopped_at_its_cap_and_its_advice_settles_it(tmp_pat
     )
 
 
+def test_a_model_that_words_move_little_is_advised_a_fixed_run_which_settles_it(tmp_path):
+    own = World(documents=60)
+    judgement = dict(judged(own.audit(tmp_path / "first", [exact], settings=SEQUENTIAL), "exact"))["faithfulness"]
+    assert judgement["outcome"] == "inconclusive" and "Words move this model little" in judgement["advice"]
+    advised = own.audit(tmp_path / "advised", [exact], settings=SEQUENTIAL | judgement["settings"])
+    assert advised.verdicts["exact"]["faithfulness"] == "pass"
+
+
 def test_a_figure_on_its_threshold_gives_up_before_the_cap(tmp_path):
     run = world().audit(tmp_path, [exact], settings=SEQUENTIAL | {"verdict.faithfulness": 0.995})
     assert stops(run, "exact")["faithfulness"] == ("too_close", 30)

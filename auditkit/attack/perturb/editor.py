@@ -123,7 +123,8 @@ class Editor:
         shared = (settings.candidates, self._device, self._class_names)
         foreign = ForeignSynonyms(source, settings.multilingual_model, *shared, are_close=self.checks.words_agree)
         foreign.load()
-        offers, keeps_sense = (partial(each, language=language) for each in (foreign.offers, foreign.keeps_sense))
+        offers = partial(foreign.offers, language=language)
+        keeps_sense = partial(foreign.keeps_sense, language=language)
         return InContext(offers, keeps_sense, self.checks, language)
 
     @cached_property

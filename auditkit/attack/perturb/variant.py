@@ -96,8 +96,8 @@ class Variant:
             )
             numbers.append(holders[min(known, len(holders) - 1)] if sources or opens else numbers[-1])
             known += bool(sources)
-        sources = tuple((number,) for number, _ in groupby(numbers))
-        return Variant(self.sentences, self.document.joined(numbers), sources, self.edits)
+        origins = tuple((number,) for number, _ in groupby(numbers))
+        return Variant(self.sentences, self.document.joined(numbers), origins, self.edits)
 
     def holders(self, positions: Iterable[int]) -> list[int]:
         """For each of these words of the original, the position of the ranked unit that holds it."""

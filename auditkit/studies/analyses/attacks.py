@@ -37,7 +37,7 @@ def shifts_section(groups: Sequence[Group], out: Path) -> PageSection:
 def _shift_row(group: Group) -> dict[str, Cell]:
     row: dict[str, Cell] = {
         "group": group.name,
-        "attack": group.run.attack_method,
+        "attack": group.run.attack_name,
         "documents": len(group.values("rbo")),
     }
     for name, label in _SHIFTS.items():

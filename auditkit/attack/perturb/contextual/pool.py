@@ -104,7 +104,7 @@ def _listed_near(*words: str) -> set[str]:
 @cache
 def _listed() -> dict[str, set[str]]:
     """For each word of the reviewed list, itself and the words that it is paired with, in either direction."""
-    near = defaultdict(set)
+    near: defaultdict[str, set[str]] = defaultdict(set)
     for word, *others in load_thesaurus().groups():
         for other in others:
             near[word] |= {word, other}
