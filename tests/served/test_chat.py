@@ -96,25 +96,18 @@ def test_a_real_language_model_is_audited_by_its_own_chances(serve):
 
     def chances(asked):
         with one_at_a_time, torch.no_grad():
-            if not isinstance(asked, str):
-                asked = tokenizer.apply_chat_template(asked, add_generation_prompt=True, tokenize=False)
             return network(**tokenizer(asked, return_tensors="pt"), logits_to_keep=1).logits[0, -1].log_softmax(0)
 
     def first_tokens(asked):
         best = chances(asked).topk(20)
         return [(tokenizer.decode(code), float(value)) for value, code in zip(*best, strict=True)]
 
-    prompt = "Review: {text}\nIs this review positive or negative? Answer in one word."
-    settings = {"explain.target": "positive", "model.prompt": prompt, "model.classes": "negative,positive"}
-    texts = ["a wonderful film", "a terrible film"]
-    url = serve(openai(first_tokens)).url
+    prompt = "Review: I loved it\nSentiment: positive\n\nReview: So boring\nSentiment: negative\n\n" + ASKED["prompt"]
+    settings = {"model.prompt": prompt, "model.classes": ASKED["classes"]}
+    texts, url = ["a wonderful film", "a terrible film"], serve(openai(first_tokens)).url + "/v1/completions"
     run = auditkit.audit(texts, url, "occlusion", attack="none", settings=settings, out="run", progress=False)
-    praised, panned = run.records
-    assert praised["probability"] > panned["probability"]
-    assert praised["explanation"][0]["text"] == "wonderful"
-    messages = [{"role": "user", "content": prompt.format(text=texts[1])}]
-    own = chances(messages).exp()
-    bad, good = (
-        sum(own[tokenizer.encode(each)[0]] for each in (word, word.title())) for word in ("negative", "positive")
-    )
-    assert panned["probability"] == pytest.approx(float(good / (bad + good)), abs=0.02)
+    assert [record["prediction"] for record in run.records] == [1, 0]
+    assert run.records[0]["explanation"][0]["text"] == "wonderful"
+    own = chances(prompt.format(text=texts[1])).exp()
+    bad, good = (own[tokenizer.encode(word)[0]] for word in (" negative", " positive"))
+    assert run.records[1]["probability"] == pytest.approx(float(bad / (bad + good)), abs=0.02)
