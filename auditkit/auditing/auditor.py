@@ -111,6 +111,7 @@ class Auditor:
         rationales = [list(filter(None, gate.model.cut.place(each, whole, task.document))) for each in row.rationales]
         own: Fields = {
             "explanation": _ranked(task.document, explanation),
+            "cost": explained.cost,
             "details": dict(explanation.details),
             "flags": list(explanation.flags),
             "plausibility": plausibility(task.document, explanation.order, rationales),

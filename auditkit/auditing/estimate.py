@@ -113,6 +113,9 @@ def _explanation(name: str, document: Document, settings: Settings) -> _Cost:
         return _Cost(
             min(2**size, _DISTINCT_SHARE * asked if evolution.search == "paper" else evolution.budget(size)), 1
         )
+    if name == "evodropx-robust":
+        # It stops once it knows the curves of its order, and of the orders next to it.
+        return _Cost(min(3 * 2**size, evolution.budget(size), 20 * size, 4 * size + 600), 0.8)
     if name == "shap":
         return _Cost(min(2**size, settings.shap.passes), 0.8)
     if name in {"ig", "ig-x-input"}:

@@ -30,6 +30,11 @@ class BuiltIn(NamedTuple):
 BUILT_IN = {
     "lime": BuiltIn("lime:Lime", "lime", "The lime package's text explainer"),
     "evodropx": BuiltIn("evodropx.explainer:EvoDropX", "evodropx", "Evolves the order of words with the highest SRG"),
+    "evodropx-robust": BuiltIn(
+        "evodropx.robust.explainer:RobustEvoDropX",
+        "evodropx",
+        "Built to be faithful under every corruption, and stable",
+    ),
     "eli5": BuiltIn("eli5.explainer:Eli5", "lime", "eli5's TextExplainer, the LIME that XAIFooler attacked"),
     "eli5-stock": BuiltIn("eli5.stock:StockEli5", "lime", "The eli5 package's TextExplainer, with its defaults"),
     "shap": BuiltIn("shap:Shap", "shap", "The shap package's Partition explainer"),

@@ -190,6 +190,8 @@ class Record(Value):
     floor_rbo: float | None = None
     # Only without `attack`: of the pairs whose mean is `floor_rbo`, the one that agrees least.
     least_alike: RankingPair | None = None
+    # The inputs that the explanation asked for, cached or not: what it would cost outside an audit.
+    cost: int | None = None
     passes: Passes = Passes()
     tokens: Passes = Passes()
     # By the same purposes, and `language` for the sentence encoder and the language model.

@@ -62,6 +62,8 @@ class EvoDropXSettings(Section):
     """The best individuals that pass on unchanged."""
     max_moves: PositiveInt | None = None
     """The most moves in one individual. Unset: 32, or one fewer than the units if that is more."""
+    clear_gain: float = Field(default=0.5, ge=0)
+    """For `evodropx-robust`: the SRG that a change of order must gain for each unit of RBO that it costs."""
 
     def budget(self, units: int) -> int:
         return self.passes or max(self.base_passes, 8 * units)

@@ -17,7 +17,7 @@ class Budget(NamedTuple):
 BUDGETS = {
     **dict.fromkeys(("lime", "eli5", "eli5-stock"), Budget(("lime.samples",), "samples", 5000)),
     "shap": Budget(("shap.passes",), "passes", 500),
-    "evodropx": Budget(("evodropx.passes", "evodropx.base_passes"), "passes"),
+    **dict.fromkeys(("evodropx", "evodropx-robust"), Budget(("evodropx.passes", "evodropx.base_passes"), "passes")),
     **dict.fromkeys(("ig", "ig-x-input"), Budget(("ig.steps",), "steps")),
 }
 
