@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 from auditkit.errors import InputError, Skip
 
 if TYPE_CHECKING:
-    from auditkit.api import Run, audit, open_run
+    from auditkit.api import Run, audit, open_run, recommend
     from auditkit.attack.candidates import edits
+    from auditkit.auditing.serving import TextExplanation, explain
     from auditkit.document import Document, Unit
     from auditkit.explainers.base import Explainer, Explanation
     from auditkit.explainers.check import check_explainer
@@ -27,16 +28,20 @@ __all__ = [
     "SearchResult",
     "Skip",
     "Task",
+    "TextExplanation",
     "Unit",
     "audit",
     "best_order",
     "check_explainer",
     "edits",
+    "explain",
     "open_run",
+    "recommend",
 ]
 
 _HOMES = {
-    **dict.fromkeys(("Run", "audit", "open_run"), "api"),
+    **dict.fromkeys(("Run", "audit", "open_run", "recommend"), "api"),
+    **dict.fromkeys(("TextExplanation", "explain"), "auditing.serving"),
     **dict.fromkeys(("Document", "Unit"), "document"),
     **dict.fromkeys(("Explainer", "Explanation"), "explainers.base"),
     **dict.fromkeys(("SearchResult", "best_order"), "explainers.evodropx.search"),

@@ -2,7 +2,7 @@
 
 import os
 import time as clock
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,16 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
+from auditkit.auditing.given import name_given, named_explainers, object_of
 from auditkit.auditing.request import Objects
-from auditkit.errors import InputError
-from auditkit.explainers.registry import name_of
 from auditkit.records.folder import RunData, read_run
 from auditkit.report import notebook_html
+from auditkit.running.racing import RaceRunner
 from auditkit.running.resume import request_for
 from auditkit.running.runner import Runner
-from auditkit.settings.base import split_names
 from auditkit.settings.resolve import gather
-from auditkit.verdict.summary import summarise
+from auditkit.verdict.recommendation import summary_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,7 +48,7 @@ class Run:
     @cached_property
     def summary(self) -> dict[str, Any]:
         """`summary.json`."""
-        return summarise(self._data).model_dump(mode="json")
+        return summary_of(self._data).model_dump(mode="json")
 
     @property
     def verdicts(self) -> dict[str, dict[str, str]]:
@@ -60,6 +59,11 @@ class Run:
     def passed(self) -> bool:
         """Whether every explainer passed both tests."""
         return self.summary["passed"]
+
+    @property
+    def recommendation(self) -> dict[str, Any] | None:
+        """What `recommend` found: the `explainer`, its `settings`, `passes` and `python`. None for an audit."""
+        return self.summary.get("recommendation")
 
     @property
     def report(self) -> Path:
@@ -123,12 +127,12 @@ def audit(
         title: The report's title.
     """
     started = clock.monotonic()
-    names, explainers = _explainers(explainer)
-    objects = Objects(_object(dataset), _object(model), explainers, _object(attack))
+    names, explainers = named_explainers(explainer)
+    objects = Objects(object_of(dataset), object_of(model), explainers, object_of(attack))
     flags = {
-        **{"data.dataset": _name(dataset), "model.name": _name(model), "attack.method": _name(attack)},
+        **{"data.dataset": name_given(dataset), "model.name": name_given(model), "attack.method": name_given(attack)},
         **{"explainers": names, "preset": preset, "select.limit": limit, "seed": seed, "data.split": split},
-        **{"data.dir": _name(data_dir), "data.text_column": text_column, "data.label_column": label_column},
+        **{"data.dir": name_given(data_dir), "data.text_column": text_column, "data.label_column": label_column},
         **{"run.workers": workers, "run.ray": ray, "run.time": time, "report.title": title},
         "verdict.until_settled": until_settled,
     }
@@ -141,22 +145,35 @@ def audit(
     return Run(runner.folder.absolute())
 
 
-def _name(given: Any) -> str | None:
-    return os.fspath(given) if isinstance(given, str | os.PathLike) else None
-
-
-def _object(given: Any) -> Any:
-    return given if _name(given) is None else None
-
-
-def _explainers(given: Any) -> tuple[Any, dict[str, Any]]:
-    """The names in order, and the objects among them."""
-    if given is None or isinstance(given, str):
-        return split_names(given), {}
-    if isinstance(given, Mapping):
-        if renamed := [name for name, each in given.items() if isinstance(each, str) and each != name]:
-            raise InputError(f"Only an explainer object can be given another name, and {renamed[0]!r} is a string.")
-        named = list(given.items())
-    else:
-        named = [(name_of(each), each) for each in (given if isinstance(given, Sequence) else [given])]
-    return [name for name, _ in named], {name: each for name, each in named if not isinstance(each, str)}
+def recommend(
+    dataset: Any = None,
+    model: Any = None,
+    explainer: Any = None,
+    *,
+    attack: Any = None,
+    preset: str | None = None,
+    limit: int | None = None,
+    seed: int | None = None,
+    out: StrPath | None = None,
+    config: StrPath | None = None,
+    settings: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
+    time: str | float | None = None,
+    progress: bool = True,
+) -> Run:
+    """Find the cheapest explainer that passes both tests, as `auditkit recommend` does. The arguments are `audit`'s."""
+    started = clock.monotonic()
+    names, explainers = named_explainers(explainer)
+    objects = Objects(object_of(dataset), object_of(model), explainers, object_of(attack))
+    flags = {
+        **{"data.dataset": name_given(dataset), "model.name": name_given(model), "attack.method": name_given(attack)},
+        **{"explainers": names, "preset": preset, "select.limit": limit, "seed": seed},
+        **{"run.workers": workers, "run.ray": ray, "run.time": time},
+    }
+    choices = gather(None if config is None else Path(config).expanduser(), flags, settings or {})
+    folder = None if out is None else Path(out).expanduser()
+    runner = RaceRunner(choices, objects, folder, Console(stderr=True) if progress else None, started)
+    runner.run()
+    assert runner.folder is not None
+    return Run(runner.folder.absolute())

@@ -1,5 +1,7 @@
 """Everything that an audit needs, loaded and checked before any long work starts."""
 
+from typing import Any
+
 from auditkit.attack.attacker import Attacker
 from auditkit.auditing.auditor import Auditor
 from auditkit.auditing.request import Objects
@@ -7,15 +9,23 @@ from auditkit.document import Document
 from auditkit.errors import InputError
 from auditkit.explainers.base import Explainer
 from auditkit.explainers.registry import COLUMN_PREFIX, as_explainer, check_support, make_explainer
+from auditkit.models.base import Model
 from auditkit.models.gate import Gate
 from auditkit.models.loading import REQUEST_SECONDS, load_model
 from auditkit.settings.audit import Settings
 
 
 def open_gate(settings: Settings, objects: Objects, *, pairs: bool = False) -> Gate:
+    return gate_to(open_model(settings, objects, pairs=pairs), settings)
+
+
+def open_model(settings: Settings, objects: Objects, *, pairs: bool = False) -> Model[Any]:
     # A request that hangs is tried again, so by default it is given up on sooner than a local model.
     timeout = settings.run.timeout if "timeout" in settings.run.model_fields_set else REQUEST_SECONDS
-    model = load_model(settings.model, objects.model, pairs=pairs, timeout=timeout)
+    return load_model(settings.model, objects.model, pairs=pairs, timeout=timeout)
+
+
+def gate_to(model: Model[Any], settings: Settings) -> Gate:
     for name in filter(None, (settings.explain.target, settings.explain.counterfactual)):
         model.class_index(name)
         if model.multi_label:

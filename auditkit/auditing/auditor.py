@@ -20,9 +20,10 @@ from auditkit.explainers.registry import COLUMN_PREFIX
 from auditkit.explainers.task import Task
 from auditkit.metrics.plausibility import plausibility
 from auditkit.models.gate import Gate
-from auditkit.records.schema import HeldOut, Passes, RankedUnit, Record
+from auditkit.records.schema import Bounds, HeldOut, Passes, RankedUnit, Record
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
+from auditkit.settings.budgets import split_budget
 from auditkit.settings.explainers import Corruption
 
 Fields = dict[str, Any]
@@ -54,9 +55,15 @@ class Auditor:
         return [each for each in allowed if each in chosen]
 
     def audit(
-        self, row: Row, label: Label | None, names: Sequence[str], draw: int = 0, settled: Settled | None = None
+        self,
+        row: Row,
+        label: Label | None,
+        names: Sequence[str],
+        draw: int = 0,
+        settled: Settled | None = None,
+        bounds: Bounds | None = None,
     ) -> Iterator[Record]:
-        """`draw` is the document's place in the selection."""
+        """`draw` is the document's place in the selection, and `bounds` are those of an earlier record of it."""
         settled = settled or {}
         self.gate.forget()
         self.gate.restart_clock()
@@ -67,7 +74,7 @@ class Auditor:
             task = self._prepare(row, whole, shared)
             yardstick = Yardstick(task, self.settings, draw) if self._with_bounds else None
             if yardstick and any("faithfulness" not in settled.get(name, ()) for name in names):
-                shared.update(bounds=yardstick.bounds())
+                shared.update(bounds=bounds or yardstick.bounds())
         except (Exception, SystemExit) as error:
             yield from (self._record(name, shared | _failure(error)) for name in names)
             return
@@ -104,7 +111,7 @@ class Auditor:
         if imported and task.document.in_sentences:
             whole = cut(whole, gate.model, settings)
         explainer = Imported(row.extra[name.removeprefix(COLUMN_PREFIX)], whole) if imported else self.explainers[name]
-        task = task.seeded(derive_seed(settings.seed, task.text, name, "explain"))
+        task = task.seeded(derive_seed(settings.seed, task.text, split_budget(name)[0], "explain"))
         with gate.spending_on("explain"):
             explained = Explained.by(explainer, task)
         explanation = explained.explanation

@@ -2,7 +2,7 @@
 
 import hashlib
 import platform
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -24,6 +24,7 @@ from auditkit.models.gate import Gate, Guard
 from auditkit.plugins import is_file_reference, referenced_file
 from auditkit.records.schema import ModelInfo, RunInfo
 from auditkit.settings.audit import Settings
+from auditkit.settings.budgets import split_budget
 from auditkit.settings.data import SelectSettings
 
 _DOCUMENTS_AT_ONCE = 8
@@ -96,14 +97,26 @@ class _Judge:
         return self.gate.model.count_tokens(text)
 
 
-def make_plan(request: Request, guard: Guard = nullcontext, *, for_workers: bool = False) -> Plan:
-    """Workers load and check the attack's resources themselves, so a plan for them has an auditor without any."""
+def make_plan(
+    request: Request,
+    guard: Guard = nullcontext,
+    *,
+    for_workers: bool = False,
+    narrow: Callable[[Request, Gate], Request] | None = None,
+) -> Plan:
+    """Workers load and check the attack's resources themselves, so a plan for them has an auditor without any.
+
+    `narrow` takes from the request what the loaded model turns out not to allow.
+    """
     settings, loading = request.settings, request.settings
     if for_workers and settings.run.ray and settings.model.device.startswith("cuda"):
         # The cluster has the GPUs, and this machine may have none.
         loading = settings.model_copy(update={"model": settings.model.model_copy(update={"device": "auto"})})
     gate = open_gate(loading, request.objects, pairs=request.pairs)
     gate.guard = guard
+    if narrow:
+        request = narrow(request, gate)
+        settings = request.settings
     selection = choose(
         request.source, settings.select, settings.seed, _Judge(gate), is_cap=settings.verdict.until_settled
     )
@@ -125,7 +138,7 @@ def make_plan(request: Request, guard: Guard = nullcontext, *, for_workers: bool
         explainer_sha256=[_file_hash(name) for name in settings.explainers],
         attack_sha256=_file_hash(settings.attack.method),
         explainer_settings=[
-            {} if name in built_in else declared_settings(name, auditor.explainers.get(name))
+            {} if split_budget(name)[0] in built_in else declared_settings(name, auditor.explainers.get(name))
             for name in settings.explainers
         ],
     )

@@ -12,6 +12,7 @@ from auditkit.cli.compare import compare
 from auditkit.cli.edits import edits
 from auditkit.cli.explain import explain
 from auditkit.cli.listing import list_names
+from auditkit.cli.recommend import recommend
 from auditkit.cli.report import report
 from auditkit.cli.reproduce import analyse, reproduce
 from auditkit.cli.samples import samples
@@ -27,7 +28,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (audit, explain, edits, report, compare, train, samples, reproduce, analyse, setup):
+for command in (audit, recommend, explain, edits, report, compare, train, samples, reproduce, analyse, setup):
     app.command()(command)
 app.command("list")(list_names)
 

@@ -2,6 +2,7 @@
 
 import signal
 import time
+from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from auditkit.auditing.plan import Plan
-    from auditkit.auditing.request import Request
+    from auditkit.running.runner import Runner
 
 
 def audit(
@@ -70,18 +71,19 @@ def audit(
         typer.echo("Loading the model and the other resources.", err=True)
         _print_estimate(make_plan(request))
     else:
-        _run(request, out, gate, started)
+        from auditkit.running.runner import Runner
+
+        carry_out(lambda log: Runner(request, out, log, started), gate)
 
 
-def _run(request: "Request", out: Path | None, gate: bool, started: float) -> None:
+def carry_out(make_runner: Callable[["Console"], "Runner"], gate: bool) -> None:
     from rich.console import Console
 
     from auditkit.errors import RunStopped
     from auditkit.report.terminal import plain, print_summary
-    from auditkit.running.runner import Runner
 
     log, console = Console(stderr=True), Console()
-    runner = Runner(request, out, log, started)
+    runner = make_runner(log)
     # A scheduler's SIGTERM is a Ctrl-C.
     handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -98,7 +100,7 @@ def _run(request: "Request", out: Path | None, gate: bool, started: float) -> No
         signal.signal(signal.SIGTERM, handler)
     print_summary(summary, console)
     _print_report(runner.folder, console)
-    if not any(figures.counts.ok for figures in summary.explainers.values()):
+    if summary.audited_nothing:
         log.print("Error: no document could be audited. The reasons are above.", highlight=False)
         raise typer.Exit(1)
     if gate and not summary.passed:

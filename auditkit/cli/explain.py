@@ -32,19 +32,15 @@ def explain(
     assignments: options.Set = None,
 ) -> None:
     """Show which words of one text the model relied on."""
-    from auditkit.auditing.request import Objects, check_names
-    from auditkit.data.named import SENTIMENT_MODEL
-    from auditkit.explainers.registry import COLUMN_PREFIX
-    from auditkit.settings.resolve import gather, merge, parse_assignments, resolve
+    from auditkit.auditing.one_text import check_text, settings_for_one
+    from auditkit.auditing.request import Objects
+    from auditkit.settings.resolve import gather, parse_assignments
 
     flags = {"model.name": model, "explainers": options.joined(explainer), "explain.target": target}
     choices = gather(config, flags | {"preset": preset, "seed": seed}, parse_assignments(assignments or []))
-    settings = resolve(merge({"model.name": SENTIMENT_MODEL}, choices, {"attack.method": "none"}))
-    check_names(settings, Objects())
-    if columns := [name for name in settings.explainers if name.startswith(COLUMN_PREFIX)]:
-        raise InputError(f"{columns[0]} is a column of a data set, so it cannot explain this text.")
+    settings = settings_for_one(choices, Objects())
     form = _choose_form(form, out)
-    _check_text(text + (pair or ""))
+    check_text(text + (pair or ""))
 
     from rich.console import Console
 
@@ -65,15 +61,6 @@ def explain(
         )
     if all(record.status != "ok" for record in records):
         raise typer.Exit(1)
-
-
-def _check_text(text: str) -> None:
-    from auditkit.document import cut_units
-
-    if not cut_units(text):
-        raise InputError("The text is empty, so there is nothing to explain.")
-    if any("\ud800" <= character <= "\udfff" for character in text):
-        raise InputError("The text is not in this terminal's encoding.")
 
 
 def _choose_form(form: Form | None, out: Path | None) -> Form:

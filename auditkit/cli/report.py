@@ -55,7 +55,7 @@ def report(
     from auditkit.report.markdown import summary_markdown
     from auditkit.report.tables import export, summary_table
     from auditkit.report.terminal import plain, print_summary
-    from auditkit.verdict.summary import summarise
+    from auditkit.verdict.recommendation import summary_of
 
     if table and form in (None, Format.json):
         raise InputError("--table needs --format csv, markdown or latex.")
@@ -65,13 +65,13 @@ def report(
         if redact or out or form or short:
             raise InputError("--verify only checks RUN. Give --redact, --out, --format or --summary in another call.")
         _verify(run)
-        raise typer.Exit(3 if gate and not summarise(read_run(run)).passed else 0)
+        raise typer.Exit(3 if gate and not summary_of(read_run(run)).passed else 0)
     prints = bool(form or short)
     if redact and out is None:
         out = Path(f"{run.resolve()}-redacted")
     if out:
         copy_run(run, out, redact=redact)
-    summary = summarise(read_run(run)) if prints and not out else write_report(out or run)
+    summary = summary_of(read_run(run)) if prints and not out else write_report(out or run)
     if short:
         typer.echo(summary_markdown(read_info(out or run), summary, run_digest(out or run)), nl=False)
     elif form is Format.json:

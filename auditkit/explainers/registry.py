@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from auditkit.errors import InputError, describe, unknown
 from auditkit.plugins import is_file_reference, load_reference, referenced_file
 from auditkit.settings.audit import Settings
+from auditkit.settings.budgets import split_budget
+from auditkit.settings.resolve import merge, resolve
 
 if TYPE_CHECKING:
     from auditkit.explainers.base import Explainer
@@ -62,6 +64,8 @@ def installed() -> dict[str, str]:
 
 
 def check_name(name: str) -> None:
+    name, budget = split_budget(name)
+    resolve(budget)
     if is_file_reference(name):
         referenced_file(name)
     elif name not in BUILT_IN and not name.startswith(COLUMN_PREFIX) and name not in installed():
@@ -70,10 +74,11 @@ def check_name(name: str) -> None:
 
 def make_explainer(name: str, settings: Settings) -> "Explainer":
     check_name(name)
+    name, budget = split_budget(name)
     if name in BUILT_IN:
         module, _, kind = BUILT_IN[name].target.partition(":")
         section = BUILT_IN[name].section
-        arguments = [getattr(settings, section)] if section else []
+        arguments = [getattr(settings, section).model_copy(update=merge(budget).get(section))] if section else []
         return getattr(import_module(f"auditkit.explainers.{module}"), kind)(*arguments)
     if name.startswith(COLUMN_PREFIX):
         raise InputError(f"{name} is a column of a data set, so it cannot explain another text.")

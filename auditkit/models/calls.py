@@ -32,6 +32,10 @@ class Caller:
         self.inputs = self.calls = 0
         self._answers, self._refused = 0, False
 
+    def restart(self) -> None:
+        """For a model that stays loaded, whose cap holds for each piece of work."""
+        self.inputs, self.calls, self._refused = 0, 0, False
+
     def grant(self, inputs: int) -> bool:
         """Counts a call of so many inputs, unless it would pass the cap."""
         with _LOCK:

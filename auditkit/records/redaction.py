@@ -39,12 +39,12 @@ _PUBLIC = re.compile(
     r"demo|imdb|sst2|amazon|s2d|gb|hate|train|test|validation|auto|none|wordnet|contextual|pattern|nltk|flair"
     r"|(distilbert|google-bert|openai-community|sentence-transformers|FacebookAI|cross-encoder)/[\w.-]+"
 )
-_PLAIN_NAME = re.compile(r"[\w-]+")
+_PLAIN_NAME = re.compile(r"[\w-]+(@\d+)?")
 _DETAILS = {
     "lime": {"surrogate_r2"},
     "eli5": {"mean_KL_divergence", "score"},
     "ig": {"completeness_error", "logit_change"},
-    "evodropx": {"passes", "exact", "start_srg", "seed_srg", "history", "normalised"},
+    "evodropx": {"passes", "exact", "start_srg", "seed_srg", "history", "normalised", "moves"},
 }
 
 
@@ -134,7 +134,7 @@ def _sentence(sentence: str, code: str | None, text: str) -> str:
 
 def _details(record: Record) -> dict[str, Any]:
     """Only under the names that auditkit's own explainers use, since any other may be made from a word or its stem."""
-    own = _DETAILS.get(record.explainer.partition("-")[0], set())
+    own = _DETAILS.get(re.split("[-@]", record.explainer)[0], set())
     # Another explainer may wrap one of ours, or may have found "history" in the text.
     borrowed = {name for names in _DETAILS.values() for name in names if name not in record.text.casefold()}
     known = own | borrowed

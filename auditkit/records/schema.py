@@ -240,6 +240,16 @@ class Extension(Value):
     explainers_added: list[str]
 
 
+class RaceInfo(Value):
+    """How `auditkit recommend` divided its documents. Each list is in the drawn order."""
+
+    race_rows: list[int]
+    confirmation_rows: list[int]
+    # For the production code: whether the texts are pairs, and the places of the explainers given as Python objects.
+    pairs: bool
+    objects: list[int]
+
+
 class RunInfo(Value):
     """`run.json`."""
 
@@ -263,3 +273,5 @@ class RunInfo(Value):
     # What each of `explainers` says of its own settings; empty for a built-in one.
     explainer_settings: list[dict[str, Any]] = []
     extensions: list[Extension] = []
+    # Only in the folder of a recommendation.
+    race: RaceInfo | None = None

@@ -5,9 +5,11 @@ from pathlib import Path
 
 from auditkit.errors import InputError
 from auditkit.records.digest import run_digest
-from auditkit.records.folder import read_run
+from auditkit.records.folder import RunData, read_run
 from auditkit.report.page import render, report_html
+from auditkit.report.recommendation import entrants_table, recommendation_html
 from auditkit.report.tables import export, summary_table
+from auditkit.verdict.recommendation import conclude
 from auditkit.verdict.summary import Summary, summarise
 
 __all__ = ["notebook_html", "write_report"]
@@ -18,11 +20,23 @@ REPORT_FILE = "report.html"
 def report_files(folder: Path) -> tuple[Summary, dict[str, str]]:
     """What the folder's records give, by the name of each file."""
     run = read_run(folder)
+    if run.info.race:
+        return _race_files(run, run_digest(folder))
     summary = summarise(run)
     return summary, {
         "summary.json": summary.model_dump_json(indent=2) + "\n",
         "summary.csv": export(summary_table(summary, "all"), "csv"),
         REPORT_FILE: report_html(run, summary, run_digest(folder)),
+    }
+
+
+def _race_files(run: RunData, digest: str) -> tuple[Summary, dict[str, str]]:
+    summary, evidence, audit = conclude(run)
+    return summary, {
+        "summary.json": summary.model_dump_json(indent=2) + "\n",
+        "summary.csv": export(entrants_table(summary.recommendation), "csv"),
+        REPORT_FILE: recommendation_html(run.info, summary, digest),
+        "evidence.html": report_html(evidence, audit, digest),
     }
 
 

@@ -87,10 +87,7 @@ def scatter(summary: Summary) -> Scatter:
     for (series, name, own, stability), spot in zip(placed, spots, strict=True):
         outcome = next(each for each in MARKS if each in summary.verdicts[name].values())
         label = f"{MARKS[outcome]} {name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + '…'}"
-        taken.append(box := _free_box(spot, len(label) * _LETTER_WIDTH, taken, x))
-        nearest = round(min(max(spot[0], box[0]), box[2]), 1), round((box[1] + box[3]) / 2, 1)
-        leader = nearest if math.dist(spot, nearest) > _LABEL_HEIGHT else None
-        corner = round(box[0], 1), round(box[3] - 4, 1)
+        corner, leader = place_label(spot, label, taken, x)
         points.append(Point(series, outcome, name, own, stability, *spot, label, *corner, leader))
     return Scatter(x, y, points, lane)
 
@@ -106,6 +103,15 @@ def _inked(spot: tuple[float, float], across: Estimate, up: Estimate | None, x: 
     if up and up.low is not None and up.high is not None:
         boxes.append((left - 4, y(up.high), left + 4, y(up.low)))
     return boxes
+
+
+def place_label(
+    spot: tuple[float, float], label: str, taken: list[Box], x: Scale
+) -> tuple[tuple[float, float], tuple[float, float] | None]:
+    """Where the label starts, and where a line from the point meets it if it is far. Its place is then taken."""
+    taken.append(box := _free_box(spot, len(label) * _LETTER_WIDTH, taken, x))
+    nearest = round(min(max(spot[0], box[0]), box[2]), 1), round((box[1] + box[3]) / 2, 1)
+    return (round(box[0], 1), round(box[3] - 4, 1)), nearest if math.dist(spot, nearest) > _LABEL_HEIGHT else None
 
 
 def _free_box(spot: tuple[float, float], width: float, taken: list[Box], x: Scale) -> Box:

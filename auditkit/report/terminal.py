@@ -9,6 +9,7 @@ from auditkit import wording
 from auditkit.verdict.axes import AXES
 from auditkit.verdict.axis import Outcome
 from auditkit.verdict.compare import Comparison
+from auditkit.verdict.recommendation import STATUS_WORDS, RaceSummary
 from auditkit.verdict.summary import Summary
 
 _STYLES: dict[Outcome, str] = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold yellow"}
@@ -29,6 +30,9 @@ def _hanging() -> Table:
 
 
 def print_summary(summary: Summary, console: Console) -> None:
+    if isinstance(summary, RaceSummary):
+        _print_recommendation(summary, console)
+        return
     console.print(plain(f"{summary.model.name} on {summary.data.name}", "bold"))
     console.print(plain(summary.data.description))
     if summary.data.left_out:
@@ -57,6 +61,28 @@ def print_summary(summary: Summary, console: Console) -> None:
     for notice in summary.notices:
         console.print(plain(notice, "yellow"))
     console.print(plain(summary.headline, "bold"))
+
+
+def _print_recommendation(summary: RaceSummary, console: Console) -> None:
+    console.print(plain(f"{summary.model.name} on {summary.data.name}", "bold"))
+    table, reasons = _table("explainer", "passes", *AXES, "documents", "result"), _hanging()
+    for entrant in summary.recommendation.by_cost:
+        figures = (
+            wording.with_interval(entrant.on(axis), axis, axis.threshold(summary.thresholds)) for axis in AXES.values()
+        )
+        result = Text(STATUS_WORDS[entrant.status], _STYLES[entrant.outcome])
+        table.add_row(
+            plain(entrant.name), wording.number(entrant.passes, 0), *figures, f"{entrant.documents:,}", result
+        )
+        if entrant.status not in {"beaten", "open"}:
+            reasons.add_row(plain(entrant.name, "bold"), plain(entrant.reason))
+    console.print(table, "", reasons, "", sep="\n")
+    for notice in summary.notices:
+        console.print(plain(notice, "yellow"))
+    console.print(plain(summary.headline, "bold"))
+    if python := summary.recommendation.python:
+        # Not wrapped, so that it can be copied.
+        console.print("", *map(plain, python.split("\n")), sep="\n", soft_wrap=True)
 
 
 def _scores(summary: Summary) -> Table:

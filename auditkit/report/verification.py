@@ -46,4 +46,4 @@ def _read(path: Path) -> str:
 def _content(name: str, text: str) -> str:
     """A summary's figures are written in full, and their last places differ from one machine to another."""
     text = text.replace("\r\n", "\n")
-    return text if name == REPORT_FILE else _FLOAT.sub(lambda figure: f"{float(figure[0]):z.8f}", text)
+    return text if name.endswith(".html") else _FLOAT.sub(lambda figure: f"{float(figure[0]):z.8f}", text)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from auditkit.data import Row, Selection
 from auditkit.data.labels import Label
 from auditkit.errors import RunStopped
-from auditkit.records.schema import Record
+from auditkit.records.schema import Bounds, Record
 from auditkit.running.writer import Key, RunWriter
 from auditkit.wording import count
 
@@ -27,6 +27,8 @@ class Job:
     draw: int = 0
     # By explainer: the axes that a sequential run no longer measures.
     settled: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # In a race: what an earlier entrant's record knows of the document.
+    bounds: Bounds | None = None
 
     def rest(self) -> "Job | None":
         """The job without its first explainer; None if that was the last."""
@@ -63,6 +65,11 @@ class JobQueue:
     def is_over(self) -> bool:
         """Whether even the jobs under way are no longer needed."""
         return False
+
+    @property
+    def most_at_once(self) -> int:
+        """More workers than this would have nothing to do."""
+        return len(self)
 
     def store(self, record: Record, writer: RunWriter) -> None:
         writer.append(record)

@@ -3,8 +3,8 @@
 import math
 import re
 import sys
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from itertools import chain, count
 from pathlib import Path
@@ -43,6 +43,8 @@ Events = Generator[AuditorLoaded | Record, None, None]
 class Runner:
     """`started` is the time of `time.monotonic` from which `run.time` counts."""
 
+    command = "audit"
+
     def __init__(self, request: Request, out: Path | None, console: Console | None, started: float) -> None:
         self._request, self._settings, self._console = request, request.settings, console
         self._out, self._deadline = out, started + (request.settings.run.time or math.inf)
@@ -64,7 +66,7 @@ class Runner:
 
                 stack.enter_context(connected(run.ray))
             self._say("Loading the model and the other resources.")
-            plan = make_plan(self._request, interrupting(run.timeout), for_workers=run.has_workers)
+            plan = self._plan(writer)
             writer = writer or self._open(stack.enter_context(_new_folder(self._request)), stack)
             info, selection, names = plan.info, plan.selection, resume.as_stored(plan.info).explainers
             order = [(row.index, name) for row in selection.rows for name in names]
@@ -89,16 +91,24 @@ class Runner:
                 if isinstance(error, LimitReached):
                     raise RunStopped(f"{error} That was too few for one more result: raise it.") from None
                 raise
-            if left := len(queue):
+            if len(queue):
                 again = f"To continue, repeat the audit with --out {writer.folder}"
-                most = "at most " * self._settings.verdict.until_settled
-                self._say(f"Time is up, with {most}{wording.count(left, 'document')} left. {again}", "yellow")
+                self._say(f"Time is up, with {self._left(queue)}. {again}", "yellow")
             return _finish(writer, order, queue)
+
+    def _plan(self, writer: RunWriter | None) -> Plan:
+        run = self._settings.run
+        return make_plan(self._request, interrupting(run.timeout), for_workers=run.has_workers)
+
+    def _left(self, queue: JobQueue) -> str:
+        return f"{'at most ' * self._settings.verdict.until_settled}{wording.count(len(queue), 'document')} left"
 
     def _open(self, folder: Path, stack: ExitStack) -> RunWriter:
         stack.enter_context(locked(folder))
         writer = RunWriter(folder)
         if writer.earlier:
+            if (made_by := "recommend" if writer.earlier.race else "audit") != self.command:
+                raise InputError(f"{folder} was made by `auditkit {made_by}`. Use that, or choose another --out.")
             resume.check_settings(folder, writer.earlier, self._request)
         return writer
 
@@ -112,6 +122,9 @@ class Runner:
                 self._say(f"{RECORDS_FILE} has {lines}, to be moved to {DAMAGED_FILE} and redone.", "yellow")
             most = "at most " * self._settings.verdict.until_settled
             self._say(f"Resuming: {len(writer.done):,} of {most}{wording.count(len(order), 'result')} done.")
+        return self._work(plan, writer)
+
+    def _work(self, plan: Plan, writer: RunWriter) -> JobQueue:
         # A redacted folder knows an explainer by a pseudonym.
         names = dict(zip(resume.as_stored(plan.info).explainers, plan.info.explainers, strict=True))
         done, failed = ({(row, names.get(name, name)) for row, name in keys} for keys in (writer.done, writer.failed))
@@ -131,17 +144,19 @@ class Runner:
         if plan.documents_at_once > 1:
             yield from overlapped(auditor, queue, plan.documents_at_once)
         while job := queue.take():
-            yield from auditor.audit(job.row, job.label, job.names, job.draw, job.settled)
+            yield from auditor.audit(job.row, job.label, job.names, job.draw, job.settled, job.bounds)
 
     def _on_workers(self, plan: Plan, queue: JobQueue) -> Events:
-        settings, setup = self._settings, make_setup(self._request, plan.info.model.sha256)
+        settings, setup = plan.settings, make_setup(plan.request, plan.info.model.sha256)
         if settings.run.ray:
             from auditkit.running.cluster import cluster_workers
 
-            starters = cluster_workers(settings, len(queue))
+            starters = cluster_workers(settings, queue.most_at_once)
             self._say(f"Waiting for the cluster to start {wording.count(len(starters), 'worker')}.")
         else:
-            starters = local_workers(settings, min(settings.run.workers or 1, len(queue)), plan.info.model.device)
+            starters = local_workers(
+                settings, min(settings.run.workers or 1, queue.most_at_once), plan.info.model.device
+            )
         return WorkerPool(starters, setup, queue, plan.auditor.gate.caller).work()
 
     def _write(self, events: Events, info: RunInfo, selection: Selection, writer: RunWriter, queue: JobQueue) -> None:
@@ -156,12 +171,7 @@ class Runner:
             self._say(notice, "yellow")
         # In a redacted run, a group keeps the pseudonym that its earlier records have.
         groups = {row.group: writer.groups[row.index] for row in selection.rows if row.index in writer.groups}
-        total = len(selection.rows) * len(info.explainers)
-        if isinstance(queue, SequentialQueue):
-            progress = show_intervals(queue.cases, self._console)
-        else:
-            progress = show_progress(total, self._console, total - queue.records_due)
-        with progress as advance:
+        with self._progress(queue, len(selection.rows) * len(info.explainers)) as advance:
             for event in chain([first], events):
                 if isinstance(event, AuditorLoaded):
                     _check_alike(first, event)
@@ -176,6 +186,11 @@ class Runner:
                 if queue.is_over:
                     break
                 queue.count_record(record)
+
+    def _progress(self, queue: JobQueue, total: int) -> AbstractContextManager[Callable[[], None]]:
+        if isinstance(queue, SequentialQueue):
+            return show_intervals(queue.cases, self._console)
+        return show_progress(total, self._console, total - queue.records_due)
 
     def _say(self, text: str, style: str = "") -> None:
         if self._console:

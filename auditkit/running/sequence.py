@@ -108,7 +108,7 @@ class SequentialQueue(JobQueue):
         """Judges the records whose turn has come. Gives those that the folder lacks."""
         while track.needed and track.has(draw := len(track.judged)):
             found, is_stored = track.early.pop(draw)
-            track.judged.append(record := _without(found, track.settled))
+            track.judged.append(record := without_axes(found, track.settled))
             if not is_stored or record.settled != found.settled:
                 yield record
             if draw + 1 >= track.looked_at * (1 + _GROWTH_PER_LOOK):
@@ -131,7 +131,7 @@ class SequentialQueue(JobQueue):
                 return
 
 
-def _without(record: Record, axes: Sequence[str]) -> Record:
+def without_axes(record: Record, axes: Sequence[str]) -> Record:
     """The record as it would be had those axes not been measured."""
     fields: dict[str, Any] = {"settled": list(axes)}
     if "faithfulness" in axes:

@@ -18,7 +18,7 @@ Key = tuple[int, str]
 
 DAMAGED_FILE = "damaged-lines.txt"
 _LOCK_FILE = ".lock"
-_DERIVED_FILES = ("summary.json", "summary.csv", "report.html")
+_DERIVED_FILES = ("summary.json", "summary.csv", "report.html", "evidence.html")
 
 
 def check_folder(folder: Path) -> RunInfo | None:

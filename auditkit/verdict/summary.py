@@ -60,6 +60,10 @@ class Summary(Value):
     differences: list[Difference]
     slices: list[Slice]
 
+    @property
+    def audited_nothing(self) -> bool:
+        return not any(figures.counts.ok for figures in self.explainers.values())
+
 
 def summarise(run: RunData) -> Summary:
     scored = ScoredRun(run)

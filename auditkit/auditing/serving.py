@@ -1,0 +1,165 @@
+"""`auditkit.explain`: one text at a time, with the model kept loaded."""
+
+import os
+import threading
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import MethodType
+from typing import Any
+
+from cachetools import LRUCache
+
+from auditkit.auditing.assembly import gate_to, make_explainers, open_model
+from auditkit.auditing.auditor import Auditor
+from auditkit.auditing.given import name_given, named_explainers, object_of
+from auditkit.auditing.one_text import check_text, settings_for_one
+from auditkit.auditing.plan import describe_model
+from auditkit.auditing.request import Objects
+from auditkit.data import Row
+from auditkit.errors import InputError, Skip
+from auditkit.models.base import Model
+from auditkit.models.gate import Gate
+from auditkit.records.schema import ModelInfo, Record
+from auditkit.report.explanation import explanation_html
+from auditkit.report.page import render
+from auditkit.settings.audit import Settings
+from auditkit.settings.resolve import gather
+from auditkit.verdict.scores import class_name, predicted_name
+
+
+@dataclass(frozen=True)
+class TextExplanation:
+    """One text's explanation. In a notebook it shows as highlighted text."""
+
+    ranking: list[tuple[str, float]]
+    """Each unit and its weight, most important first."""
+    spans: list[tuple[int, int]]
+    """Where those units start and end in `text`."""
+    text: str
+    """What the model saw: cut if it was too long, and with a newline between a pair's fields."""
+    prediction: str | None
+    """The predicted class. None for a regression model."""
+    target: str | None
+    """The explained class."""
+    probability: float
+    """That of `target`, or a regression model's output."""
+    passes: int
+    """The model inputs that the explanation took."""
+    srg: dict[str, float]
+    """By corruption, if `score` was asked for."""
+    warnings: list[str]
+    """What a reader must know about this explanation or the model."""
+    _record: Record = field(repr=False, compare=False)
+    _model: ModelInfo = field(repr=False, compare=False)
+
+    def html(self) -> str:
+        """The page that the command writes."""
+        return explanation_html([self._record], self._model)
+
+    def _repr_html_(self) -> str:
+        return render("frame.html.j2", page=self.html())
+
+
+def explain(
+    text: str,
+    model: Any = None,
+    explainer: Any = None,
+    *,
+    pair: str | None = None,
+    target: str | int | None = None,
+    score: bool = False,
+    preset: str | None = None,
+    seed: int | None = None,
+    config: str | os.PathLike[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> TextExplanation:
+    """Explain one text, as `auditkit explain` does and as an audit with the same settings would.
+
+    The last four models stay loaded, as they were at their first use. Threads take turns at a model. Bad input raises
+    `InputError`, a text that the explainer declines `Skip`, and a failure of the model or explainer `RuntimeError`.
+
+    Args:
+        model: As for `audit`. Default: DistilBERT, for sentiment.
+        explainer: One name, or one object with `explain(task)`. Default: lime.
+        pair: The second text of a pair.
+        target: The class to explain, by name or number. Default: the predicted one.
+        score: Also measure the SRG, as the command does. That takes about two passes a unit for each corruption.
+        settings: What `--set` takes, such as a recommendation's `settings`.
+    """
+    if not isinstance(text, str) or not isinstance(pair, str | None):
+        raise InputError("explain takes one text, as a string. Give the second text of a pair as pair=.")
+    check_text(text + (pair or ""))
+    names, explainers = named_explainers(explainer)
+    objects = Objects(model=object_of(model), explainers=explainers)
+    flags = {"model.name": name_given(model), "explainers": names, "explain.target": target}
+    choices = gather(
+        Path(config).expanduser() if config else None, flags | {"preset": preset, "seed": seed}, settings or {}
+    )
+    chosen = settings_for_one(choices, objects)
+    if len(chosen.explainers) > 1:
+        raise InputError("explain takes one explainer. Call it once for each: the model stays loaded.")
+    with _gate(chosen, objects, pairs=pair is not None) as gate:
+        auditor = Auditor(chosen, gate, make_explainers(chosen, objects, gate), with_bounds=False)
+        unmeasured = dict.fromkeys(chosen.explainers, () if score else ("faithfulness",))
+        [record] = auditor.audit(Row(0, text, pair), None, chosen.explainers, settled=unmeasured)
+        return _result(record, describe_model(auditor), gate.model.notices)
+
+
+def _result(record: Record, model: ModelInfo, notices: list[str]) -> TextExplanation:
+    if record.status != "ok":
+        raise (Skip if record.status == "skipped" else RuntimeError)(record.reason)
+    return TextExplanation(
+        ranking=[(unit.text, unit.weight) for unit in record.explanation],
+        spans=[(unit.start, unit.end) for unit in record.explanation],
+        text=record.text,
+        prediction=predicted_name(model, record),
+        target=class_name(model, record.target),
+        probability=record.probability or 0.0,
+        passes=record.cost or 0,
+        srg={corruption: each.srg for corruption, each in record.faithfulness.items()},
+        warnings=[*record.flags, *["The text was cut to fit the model."] * record.truncated, *notices],
+        _record=record,
+        _model=model,
+    )
+
+
+@dataclass
+class _Kept:
+    # Held, so that no other object can come to have its id.
+    given: object
+    model: Model[Any] | None = None
+    lock: threading.RLock = field(default_factory=threading.RLock)
+
+
+_KEPT: LRUCache[Hashable, _Kept] = LRUCache(4)
+_KEPT_LOCK = threading.Lock()
+
+
+@contextmanager
+def _gate(settings: Settings, objects: Objects, *, pairs: bool) -> Iterator[Gate]:
+    """A gate of the call's own, so that nothing of one text is kept for the next."""
+    # A relative path names another model once the working directory has changed.
+    name = settings.model.name or ""
+    place = str(Path.cwd()) if os.path.exists(name.rpartition(":")[0] or name) else None  # noqa: PTH110  (never raises)
+    key = (settings.model.model_dump_json(), _identity(objects.model), pairs, place)
+    with _KEPT_LOCK:
+        kept = _KEPT.setdefault(key, _Kept(objects.model))
+    with kept.lock:
+        model = kept.model = kept.model or open_model(settings, objects, pairs=pairs)
+        # Naming a target chooses a multi-label model's output, which must not outlast this call.
+        label = model.label
+        if model.caller:
+            model.caller.restart()
+        try:
+            yield gate_to(model, settings)
+        finally:
+            model.label = label
+
+
+def _identity(given: object) -> Hashable:
+    """`(model, tokenizer)` and `pipeline.predict_proba` are new objects each time that they are written."""
+    if isinstance(given, tuple):
+        return tuple(map(id, given))
+    return (id(given.__self__), id(given.__func__)) if isinstance(given, MethodType) else id(given)

@@ -1,0 +1,63 @@
+"""`auditkit recommend`."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from auditkit.cli import options
+from auditkit.cli.audit import carry_out
+
+
+def recommend(
+    dataset: options.Dataset = None,
+    split: options.Split = None,
+    data_dir: options.DataDir = None,
+    text_column: options.TextColumn = None,
+    label_column: options.LabelColumn = None,
+    model: options.Model = None,
+    explainer: Annotated[
+        list[str] | None,
+        Option(metavar="A,B", help="Names, FILE.py:NAME, or lime@500 for one budget. Default: those that apply."),
+    ] = None,
+    attack: Annotated[
+        str | None, Option(metavar="NAME", help="xaifooler (the default), greedy or FILE.py:NAME.")
+    ] = None,
+    preset: options.Preset = None,
+    limit: Annotated[
+        int | None, Option(metavar="N", help="The most documents, for race and confirmation together. Default: 120.")
+    ] = None,
+    seed: options.Seed = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The run folder, to start or continue. Default: a new one in reports/.")
+    ] = None,
+    title: Annotated[str | None, Option(metavar="TEXT", help="The report's title.")] = None,
+    config: options.Config = None,
+    assignments: options.Set = None,
+    workers: Annotated[int | None, Option(metavar="N", help="Work in N processes, each with its own model.")] = None,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run the workers on a Ray cluster that you trust.")
+    ] = None,
+    duration: Annotated[str | None, Option("--time", metavar="10m", help="Do what fits into this time.")] = None,
+    redact: Annotated[bool, Option("--redact", help="Keep the documents' words out of the run folder.")] = False,
+    gate: Annotated[bool, Option("--gate", help="Exit with 3 unless an explainer is recommended.")] = False,
+) -> None:
+    """Find the cheapest explainer that is both faithful and stable."""
+    started = time.monotonic()
+    from auditkit.settings.resolve import gather, parse_assignments, resolve
+
+    flags = {
+        **{"data.dataset": dataset, "data.split": split, "data.dir": data_dir, "data.text_column": text_column},
+        **{"data.label_column": label_column, "model.name": model, "explainers": options.joined(explainer)},
+        **{"attack.method": attack, "preset": preset, "select.limit": limit, "seed": seed, "redact": redact or None},
+        **{"run.workers": workers, "run.ray": ray, "run.time": duration, "report.title": title},
+    }
+    choices = gather(config, flags, parse_assignments(assignments or []))
+    # A mistyped setting is refused before the slow imports.
+    resolve({"verdict.until_settled": True, **choices})
+
+    from auditkit.auditing.request import Objects
+    from auditkit.running.racing import RaceRunner
+
+    carry_out(lambda log: RaceRunner(choices, Objects(), out, log, started), gate)
