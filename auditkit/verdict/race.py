@@ -22,7 +22,7 @@ from auditkit.verdict.conditions import enough_documents
 from auditkit.verdict.scores import ScoredRun, setting
 from auditkit.verdict.stopping import early_stop
 
-Status = Literal["recommended", "unconfirmed", "failed", "fell_short", "broken", "beaten", "open"]
+Status = Literal["recommended", "unconfirmed", "failed", "fell_short", "broken", "beaten", "not_tried", "open"]
 Stage = Literal["heat", "race", "confirmation"]
 
 # Every explainer begins with these documents, unattacked. They give the costs that are compared.
@@ -58,6 +58,8 @@ class Entry:
     confidence: float | None = None
     # The documents of a confirmation that looks only once, at the end. None for a sequential one.
     sample: int | None = None
+    # It is out for a reason that no larger budget would mend.
+    is_last: bool = False
 
     @property
     def cost(self) -> float | None:
@@ -66,7 +68,7 @@ class Entry:
 
     @property
     def may_run(self) -> bool:
-        return self.status == "open" and (not self.below or self.below.status not in {"open", "broken"})
+        return self.status == "open" and (not self.below or (self.below.status != "open" and not self.below.is_last))
 
 
 class Race:
@@ -91,8 +93,8 @@ class Race:
                 break
         for entry in self.entries:
             if entry.status == "open":
-                # A larger budget does not mend an explainer that gives no answers.
-                entry.status = "broken" if entry.below and entry.below.status == "broken" else "beaten"
+                entry.is_last = bool(entry.below and entry.below.is_last)
+                entry.status = "not_tried" if entry.is_last else "beaten"
 
     def evidence(self, entry: Entry) -> RunData:
         """The ordinary audit that an entrant's standing rests on: its confirmation, or else its race."""
@@ -144,6 +146,9 @@ class Race:
                 return True
         if not all(_looks_like_a_pass(self._forecast(entry, axis)) for axis in AXES):
             entry.status = "fell_short"
+            cases = [self._forecast(entry, axis) for axis in AXES]
+            causes = {each.advice.cause for case in cases if case.records for each in _obstacles(case)}
+            entry.is_last = not causes.isdisjoint({"weak_attack", "unresponsive_model"})
         return entry.status == "open"
 
     def _is_clear(self, entry: Entry) -> bool:
@@ -152,6 +157,7 @@ class Race:
 
     def _standing(self, entry: Entry) -> Status:
         if 2 * sum(record.status == "ok" for record in entry.raced) < len(entry.raced):
+            entry.is_last = True
             return "broken"
         if any(outcome_of(case) == "fail" for case in self.cases(entry)):
             return "failed"
@@ -201,7 +207,6 @@ class Race:
             "explainers": [explainer],
             "explainer_sha256": info.explainer_sha256[own],
             "explainer_settings": info.explainer_settings[own],
-            "extensions": [],
             "settings": merge(info.settings, budget, settings, {"explainers": [explainer]}),
             "data": info.data.model_copy(update={"chosen": documents}),
         }

@@ -24,6 +24,7 @@ STATUS_WORDS: dict[Status, str] = {
     "fell_short": "fell short",
     "broken": "gave no answers",
     "beaten": "costs more",
+    "not_tried": "not tried",
     "open": "not finished",
 }
 
@@ -86,7 +87,7 @@ class RaceSummary(Summary):
 
     @property
     def audited_nothing(self) -> bool:
-        return all(entrant.status == "broken" for entrant in self.recommendation.entrants)
+        return all(entrant.status in {"broken", "not_tried"} for entrant in self.recommendation.entrants)
 
 
 def summary_of(run: RunData) -> Summary:
@@ -113,7 +114,7 @@ def conclude(run: RunData) -> tuple[RaceSummary, RunData, Summary]:
         entrants=list(entrants.values()),
     )
     audit = _ended(summarise(evidence))
-    changes = {
+    changes: dict[str, Any] = {
         "passed": winner is not None,
         "headline": _headline(recommendation, shown),
         "notices": [*_notices(run, finished), *audit.notices],
@@ -147,10 +148,10 @@ def _reason(race: Race, entry: Entry, judgements: dict[str, Judgement]) -> str:
         return "The run ended before its turn was over."
     if entry.status == "beaten":
         return "It costs at least as much as the winner, so it was tested no further."
+    if entry.status == "not_tried":
+        return "A larger budget would not mend what stopped the smaller one."
     if entry.status == "broken":
         lost = [record for record in entry.raced if record.status != "ok"]
-        if not lost:
-            return "It was not tried, since it gave no answers at a smaller budget."
         return f"No result for {len(lost)} of {wording.count(len(entry.raced), 'document')}: {lost[-1].reason}"
     if entry.status == "fell_short" and (reason := race.why_short(entry)):
         return reason
@@ -164,7 +165,8 @@ def _reason(race: Race, entry: Entry, judgements: dict[str, Judgement]) -> str:
     judged = judgements[worst.axis.name]
     if decide(worst.estimate, worst.threshold, worst.limits, obstructed=True) == "fail":
         return judged.finding
-    return " ".join([judged.finding, *judged.obstacles[:1], *filter(None, [entry.confirming and judged.advice])])
+    advice = [judged.advice] if entry.confirming and judged.advice else []
+    return " ".join([judged.finding, *judged.obstacles[:1], *advice])
 
 
 def _distance(race: Race, entry: Entry) -> tuple[bool, int, float]:

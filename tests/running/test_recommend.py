@@ -162,6 +162,12 @@ def test_a_model_that_words_move_little_is_confirmed_on_a_fixed_sample(planted):
     assert run.recommendation["entrants"][0]["confirmation_documents"] == 30
 
 
+def test_no_larger_budget_is_tried_where_the_attack_is_too_weak(planted):
+    run = recommend("weak", "lime@100,lime@400", limit=25, settings={"verdict.min_candidates": 99})
+    assert statuses(run) == {"lime@100": "fell_short", "lime@400": "not_tried"}
+    assert "The test was weak" in run.recommendation["entrants"][0]["reason"]
+
+
 def test_a_race_cut_short_by_time_and_resumed_on_workers_equals_an_unbroken_one(won):
     begun = recommend("resumed", time=0.001)
     assert (begun.recommendation["explainer"], begun.recommendation["finished"]) == (None, False)
