@@ -110,7 +110,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data_dir", type=Path)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--limit", type=int, default=40, help="documents for each shortcut")
+    parser.add_argument("--limit", type=int, default=30, help="documents for each shortcut")
     arguments = parser.parse_args()
     runs = _prepare(arguments.data_dir, arguments.folder, arguments.limit)
     scored = {name: ScoredRun(read_run(folder)) for name, folder in runs.items()}
