@@ -23,7 +23,7 @@ _GRADIENT_COST = 6
 # Of a paper-sized evolution's evaluations, about this share reaches the model.
 _DISTINCT_SHARE = 0.04
 # The documents after which a test has typically settled, by `benchmarks/decisions.py`.
-_UNTIL_SETTLED = {"faithfulness": 35, "stability": 20}
+_UNTIL_SETTLED = {"faithfulness": 30, "stability": 20}
 
 
 class _Cost(NamedTuple):

@@ -4,9 +4,11 @@ from dataclasses import replace
 from typing import Literal
 
 from auditkit import reasons, wording
+from auditkit.settings.presets import CAPS
 from auditkit.values import Value
 from auditkit.verdict.axis import FEWEST_TO_STOP, Case, outcome_of
 from auditkit.verdict.conditions import enough_documents
+from auditkit.verdict.scores import setting
 
 StopReason = Literal["settled", "blocked", "too_close", "cap", "data_used_up", "unfinished"]
 
@@ -14,6 +16,9 @@ StopReason = Literal["settled", "blocked", "too_close", "cap", "data_used_up", "
 _PATIENCE = 30
 # It gives up only if this many times the documents that it may use would not do either, since the mean still moves.
 _BENEFIT_OF_DOUBT = 2
+# `quick` promises minutes, so at its own cap it gives no such benefit. And as an attack costs twice the rest of a
+# document's audit, it goes on attacking only towards an outcome that so many documents would settle.
+_QUICK_ATTACKS = 36
 
 _SENTENCES: dict[StopReason, str] = {
     "settled": "The test stopped after {documents}, since its outcome was settled.",
@@ -36,14 +41,24 @@ def early_stop(case: Case) -> StopReason | None:
     seen = case.counts.expected
     if seen >= FEWEST_TO_STOP and outcome_of(case) != "inconclusive":
         return "settled"
-    if not max(_PATIENCE, case.limits.min_documents) <= seen < case.run.info.data.chosen:
+    patience, chosen = max(_PATIENCE, case.limits.min_documents), case.run.info.data.chosen
+    if not (case.limits.min_documents if _cap(case) < chosen else patience) <= seen < chosen:
         return None
-    forecast = replace(case, run=replace(case.run, repeats=_BENEFIT_OF_DOUBT * case.run.info.data.chosen / seen))
-    if outcome_of(forecast) != "inconclusive":
+    reach = _cap(case) if _is_quick(case) else _BENEFIT_OF_DOUBT * chosen
+    if outcome_of(replace(case, run=replace(case.run, repeats=reach / seen))) != "inconclusive":
         return None
     if any(condition(case) for condition in case.axis.conditions if condition is not enough_documents):
-        return "blocked"
+        return "blocked" if seen >= patience else None
     return None if case.obstacles else "too_close"
+
+
+def _is_quick(case: Case) -> bool:
+    return setting(case.run.info, "preset") == "quick" and setting(case.run.info, "select", "limit") == CAPS["quick"]
+
+
+def _cap(case: Case) -> int:
+    chosen, is_rationed = case.run.info.data.chosen, _is_quick(case) and case.axis.name == "stability"
+    return min(chosen, max(_QUICK_ATTACKS, case.limits.min_documents)) if is_rationed else chosen
 
 
 def stop_of(case: Case) -> Stop | None:
@@ -53,5 +68,5 @@ def stop_of(case: Case) -> Stop | None:
     data, seen = case.run.info.data, case.counts.expected
     at_the_end: StopReason = "cap" if reasons.BEYOND_LIMIT in data.left_out else "data_used_up"
     reason = early_stop(case) or ("unfinished" if seen < data.chosen else at_the_end)
-    sentence = _SENTENCES[reason].format(documents=wording.count(seen, "document"), cap=f"{data.chosen:,}")
+    sentence = _SENTENCES[reason].format(documents=wording.count(seen, "document"), cap=f"{_cap(case):,}")
     return Stop(reason=reason, documents=seen, sentence=sentence)

@@ -3,11 +3,16 @@
 import json
 
 import pytest
+from synthetic_runs import Quality, changed, make_run, with_info
 from zoo import World, backwards, exact, noisy, ten_idle_first, zeros
 
 import auditkit
 from auditkit.errors import InputError
 from auditkit.settings.resolve import resolve
+from auditkit.verdict.axes import AXES
+from auditkit.verdict.axis import Case
+from auditkit.verdict.scores import ScoredRun
+from auditkit.verdict.stopping import early_stop
 
 SEQUENTIAL = {"verdict.until_settled": True, "attack.fresh_seeds": 1}
 COSTS = ("passes", "tokens", "seconds")
@@ -119,6 +124,20 @@ def test_a_model_that_words_move_little_is_advised_a_fixed_run_which_settles_it(
 def test_a_figure_on_its_threshold_gives_up_before_the_cap(tmp_path):
     run = world().audit(tmp_path, [exact], settings=SEQUENTIAL | {"verdict.faithfulness": 0.995})
     assert stops(run, "exact")["faithfulness"] == ("too_close", 30)
+
+
+def test_quick_gives_up_attacking_sooner_at_its_own_cap():
+    def stop(limit, rbo):
+        declared = {
+            "preset": "quick",
+            "select": {"limit": limit},
+            "verdict": {"until_settled": True, "min_documents": 15},
+        }
+        run = make_run(15, {"mine": Quality(0.2, rbo, 0.1)}, settings=declared)
+        run = with_info(run, data=changed(run.info.data, chosen=limit))
+        return early_stop(Case(ScoredRun(run), "mine", AXES["stability"]))
+
+    assert [stop(60, 0.68), stop(100, 0.68), stop(60, 0.84)] == ["too_close", None, None]
 
 
 def test_a_regressors_scale_does_not_break_the_bounds(tmp_path):
