@@ -3,13 +3,14 @@
 import math
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from statistics import fmean
 
 from auditkit import reasons, wording
 from auditkit.metrics.intervals import ROUNDING, Estimate
 from auditkit.records.schema import DataInfo
 from auditkit.settings.resolve import as_arguments
-from auditkit.verdict.axis import Advice, Case, Cause, can_tell
+from auditkit.verdict.axis import Advice, Case, Cause, can_tell, decide
 from auditkit.verdict.scope import budget_of
 
 # Estimates, each with its threshold.
@@ -21,6 +22,7 @@ _SPARE_DOCUMENTS = 1.5
 # are nearly equal: `benchmarks/zoo.py noise` checks that this power is enough.
 _SAMPLES_POWER = 3
 _SPARE_RBO = 0.05
+_FORECASTS = (1, 1.5, 2, 3, 4, 6, 10)
 # A sequential test must allow for an unseen document with a ceiling of 1, so a pass takes 16 documents over the mean
 # ceiling. Below this ceiling a fixed run of so many documents is the cheaper.
 _CAUTIOUS, _FIXED_DOCUMENTS = 0.25, 50
@@ -42,11 +44,25 @@ def more_documents(case: Case) -> Advice:
         return run_again("too_few_documents", fixed, lead)
     # Without the flag, a limit would make the run a fixed one.
     again = {"verdict.until_settled": True} if case.limits.until_settled else {}
+    growth = _forecast_growth(case) if case.limits.until_settled else None
     if case.evidence >= case.limits.min_documents:
-        return documents_to_settle(data, figures, "The interval is too wide", seen=seen, also=again)
+        return documents_to_settle(data, figures, "The interval is too wide", seen=seen, also=again, growth=growth)
     # Where some documents do not count, more of the next ones may not either.
     least = case.limits.min_documents / case.evidence * (1 if case.evidence == case.counts.expected else 1.2)
-    return documents_to_settle(data, figures, "There are too few documents", least, seen=seen, also=again)
+    return documents_to_settle(
+        data, figures, "There are too few documents", least, seen=seen, also=again, growth=growth
+    )
+
+
+def _forecast_growth(case: Case) -> float | None:
+    """A sequential interval narrows faster than with the square root at first, so it is asked what it would do."""
+    for repeats in _FORECASTS:
+        grown = replace(case, run=replace(case.run, repeats=repeats))
+        fails = any(check.outcome == "fail" for check in grown.checks)
+        is_open = not all(check.is_met for check in grown.checks)
+        if fails or decide(grown.estimate, case.threshold, case.limits, is_open) != "inconclusive":
+            return repeats
+    return None
 
 
 def _mean_weight(case: Case) -> float:
@@ -62,10 +78,11 @@ def documents_to_settle(
     rest: str = "",
     seen: int | None = None,
     also: Mapping[str, object] = {},
+    growth: float | None = None,
 ) -> Advice:
     """`least` is the smallest multiple of the `seen` documents that will do. It never names more than the data has."""
     seen = seen or data.chosen
-    available, growth = max(_usable_rows(data), data.chosen), _growth(figures)
+    available, growth = max(_usable_rows(data), data.chosen), growth or _growth(figures)
     if math.isinf(growth):
         return Advice("at_threshold", "The figure lies on the threshold, so no number of documents settles it.")
     wanted = max(seen * least, 10 * math.ceil(_SPARE_DOCUMENTS * seen * growth / 10), data.chosen + 1)

@@ -40,10 +40,14 @@ class Judgement(Value):
 def judge(case: Case) -> Judgement:
     outcome, stop = outcome_of(case), stop_of(case)
     advice = _UNFINISHED if stop and stop.reason == "unfinished" else _advise(case, outcome)
+    # A test that stopped on a fail lacks no documents.
+    shown = [
+        each for each in case.obstacles if not (stop and outcome == "fail" and each.advice.cause == "too_few_documents")
+    ]
     return Judgement(
         outcome=outcome,
         finding=_finding(case, outcome),
-        obstacles=[*_shortfalls(case, outcome), *(obstacle.sentence for obstacle in case.obstacles)],
+        obstacles=[*_shortfalls(case, outcome), *(obstacle.sentence for obstacle in shown)],
         caveats=list(case.axis.caveats(case, outcome)),
         advice=advice.sentence if advice else None,
         cause=advice.cause if advice else None,
