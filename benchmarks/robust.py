@@ -33,13 +33,15 @@ def main() -> None:
     arguments = parser.parse_args()
     unattacked = [name for name in arguments.unattacked.split(",") if name]
     records = audit(arguments, [name for name in (*BASELINES, OURS) if name not in unattacked], "xaifooler")
-    records += audit(arguments, unattacked, "none") if unattacked else []
+    records += audit(arguments, unattacked, "none")
     lost = {each["row"] for each in records if each["status"] != "ok"}
     kept = sorted((each for each in records if each["row"] not in lost), key=lambda each: each["row"])
     report({name: figures([each for each in kept if each["explainer"] == name]) for name in (*BASELINES, OURS)})
 
 
 def audit(arguments: argparse.Namespace, names: list[str], attack: str) -> list[dict[str, Any]]:
+    if not names:
+        return []
     settings = {
         **dict(zip(("select.min_words", "select.max_words"), arguments.words, strict=True)),
         **dict.fromkeys(("lime.samples", "shap.passes", "evodropx.passes"), arguments.passes),
