@@ -18,7 +18,8 @@ KIND_MEANINGS = {
 
 def effort(scored: ScoredRun, explainer: str, own: ExplainerFigures) -> dict[str, str]:
     """Sentences by their heading. Empty where stability was not measured."""
-    case, counts, found = Case(scored, explainer, STABILITY), own.counts, {}
+    case, found = Case(scored, explainer, STABILITY), {}
+    counts = case.counts
     if counts.tested:
         tried, kept = sum(each.tried for each in case.attacks), sum(len(each.swaps) for each in case.attacks)
         found["Tried"] = f"{wording.count(tried, 'edit')}, a median of {median_tried(case):,} a document."

@@ -25,7 +25,7 @@ def reservations(judged: Judgement) -> list[str]:
 
 
 def gist(judged: Judgement, estimate: Estimate | None) -> str:
-    if judged.outcome == "fail" and estimate and estimate.mean < 0:
+    if judged.outcome == "fail" and estimate and (estimate.high or 0.0) < 0:
         return "It is worse than random"
     if judged.outcome == "fail" and judged.cause == "noise" and "noise" in judged.rules:
         return "Its ranking changes by chance"
