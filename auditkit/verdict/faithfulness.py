@@ -136,6 +136,9 @@ def _wrong_class(case: Case) -> Advice | None:
 
 def _unsigned(case: Case) -> Advice | None:
     """Ranking by size alone gives top words that matter, unlike random ones, but many of them oppose the class."""
+    weights = [unit.weight for record in case.records for unit in record.explanation]
+    if min(weights, default=0.0) < 0 < max(weights, default=0.0):
+        return None
     ranks = [_rank_scores(record)[: case.limits.top_words] for record in case.records]
     scores = [score for own in ranks for score in own]
     opposed = sum(min(own, default=0.0) <= _OPPOSED for own in ranks)
