@@ -22,7 +22,7 @@ _DOCUMENTS = 50
 _GRADIENT_COST = 6
 # Of a paper-sized evolution's evaluations, about this share reaches the model.
 _DISTINCT_SHARE = 0.04
-# The documents after which a test has typically settled, by `benchmarks/decisions.py`.
+# The documents after which a test has typically stopped: see docs/stopping.md.
 _UNTIL_SETTLED = {"faithfulness": 30, "stability": 20}
 
 
