@@ -66,7 +66,8 @@ def main() -> None:
         flush=True,
     )
     examples = collect(default_source(), targets, data_dir)
-    arms = {"default": {}} | {f"min_confidence {value}": {"attack.min_confidence": value} for value in arguments.also}
+    arms: dict[str, dict[str, float]] = {"default": {}}
+    arms |= {f"min_confidence {value}": {"attack.min_confidence": value} for value in arguments.also}
     for name, settings in arms.items():
         print(json.dumps({name: figures(cross_validated(targets, examples, settings))}), flush=True)
 
