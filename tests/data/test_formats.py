@@ -171,7 +171,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(saved, name, content
         ("a.csv", CSV, {"split": "test"}, "no splits"),
         ("a.csv", 'text,label\nfine,1\n"open,0\nfine,1\n', {}, "line 3 .* quotation mark"),
         ("a.csv", FRAME.to_parquet(), {}, "UTF-8"),
-        ("a.csv.gz", gzip.compress(CSV.encode())[:-20], {}, "cut short"),
+        ("a.csv.gz", gzip.compress(CSV.encode(), mtime=0)[:-20], {}, "cut short"),
         ("a.jsonl", '{"text": "a"}\n{"text": b}\n{"text": "c"}\n', {}, "not valid JSON at line 2"),
         ("a.json", '[{"text": "a"}, {"text": "b', {}, "not valid JSON"),
         ("a.json", '{"text": ["a", "b"], "label": [1]}', {}, "do not have the same rows"),
