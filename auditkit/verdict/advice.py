@@ -28,7 +28,7 @@ _FORECASTS = (1, 1.5, 2, 3, 4, 6, 10)
 _CAUTIOUS, _FIXED_DOCUMENTS = 0.25, 50
 
 
-def run_again(cause: Cause, settings: dict[str, object], lead: str = "Run again", rest: str = "") -> Advice:
+def run_again(cause: Cause, settings: Mapping[str, object], lead: str = "Run again", rest: str = "") -> Advice:
     return Advice(cause, f"{lead} with {shlex.join(as_arguments(settings))}{rest}.", settings)
 
 

@@ -191,7 +191,7 @@ def test_a_bad_file_is_refused_with_its_cause(saved, name, content, options, mes
     ("limit", "name", "content"),
     [
         ("FILE_BYTES", "a.txt", "good\n" * 1000),
-        ("FILE_BYTES", "a.txt.gz", gzip.compress(b"good\n" * 1000)),
+        ("FILE_BYTES", "a.txt.gz", gzip.compress(b"good\n" * 1000, mtime=0)),
         ("WORKBOOK_BYTES", "a.xlsx", workbook(Data=FRAME)),
         ("CELL_CHARACTERS", "a.csv", "text\n" + "good " * 1000),
         ("CELL_CHARACTERS", "a.json", json.dumps(["good " * 500_000])),
