@@ -23,7 +23,7 @@ TextColumn = Annotated[str | None, Option(metavar="NAME", help="Default: found i
 LabelColumn = Annotated[str | None, Option(metavar="NAME", help="Default: found if obvious. Labels are optional.")]
 Preset = Annotated[
     str | None,
-    Option(metavar="quick|standard|paper", help="quick, the default, is a first look; standard is for a decision."),
+    Option(metavar="quick|standard|paper", help="quick, the default, has small budgets; standard has larger ones."),
 ]
 Limit = Annotated[int | None, Option(metavar="N", help="The most documents.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Default: 0.")]

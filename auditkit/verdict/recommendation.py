@@ -14,7 +14,7 @@ from auditkit.verdict.axis import Axis, Outcome, decide
 from auditkit.verdict.judgement import Judgement, judge
 from auditkit.verdict.production import production_settings, python_lines
 from auditkit.verdict.race import Entry, Race, Status, replay, shortfall
-from auditkit.verdict.summary import Summary, summarise
+from auditkit.verdict.summary import FIRST_LOOK, Summary, summarise
 
 _UNFINISHED = "The run is unfinished"
 STATUS_WORDS: dict[Status, str] = {
@@ -165,7 +165,9 @@ def _reason(race: Race, entry: Entry, judgements: dict[str, Judgement]) -> str:
     judged = judgements[worst.axis.name]
     if decide(worst.estimate, worst.threshold, worst.limits, obstructed=True) == "fail":
         return judged.finding
-    advice = [judged.advice] if entry.confirming and judged.advice else []
+    # An audit's `--limit` is the confirmation's documents, while the command's includes the race's.
+    is_useful = entry.confirming and "select.limit" not in judged.settings
+    advice = [judged.advice] if is_useful and judged.advice else []
     return " ".join([judged.finding, *judged.obstacles[:1], *advice])
 
 
@@ -192,7 +194,7 @@ def _ended(audit: Summary) -> Summary:
         }
         for name, own in audit.judgements.items()
     }
-    notices = [notice for notice in audit.notices if not notice.startswith(_UNFINISHED)]
+    notices = [notice for notice in audit.notices if not notice.startswith((_UNFINISHED, FIRST_LOOK))]
     return audit.model_copy(update={"judgements": judgements, "notices": notices})
 
 

@@ -28,6 +28,8 @@ Judgements = dict[str, dict[str, Judgement]]
 _MOST_NAMED = 4
 _WORTH_TELLING = 1.05
 
+FIRST_LOOK = "This is only a first look: the quick preset uses small budgets. Use --preset standard for a decision."
+
 
 class Difference(Value):
     """`first` less `second` on the documents that both have. All such intervals of a run hold at once."""
@@ -139,9 +141,7 @@ def _clause(names: list[str], verdict: Verdict) -> str:
 def _notices(scored: ScoredRun, figures: dict[str, ExplainerFigures], judgements: Judgements) -> list[str]:
     notices = []
     if setting(scored.info, "preset") == "quick" and not scored.thresholds.until_settled:
-        notices.append(
-            "This is only a first look: the quick preset uses small budgets. Use --preset standard for a decision."
-        )
+        notices.append(FIRST_LOOK)
     if missing := sum(own.counts.missing for own in figures.values()):
         expected = sum(own.counts.expected for own in figures.values())
         notices.append(f"The run is unfinished: it lacks {missing:,} of {wording.count(expected, 'result')}.")
