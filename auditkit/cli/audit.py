@@ -36,18 +36,14 @@ def audit(
         bool, Option("--until-settled", help="Stop each test once its outcome is settled. --limit is then the cap.")
     ] = False,
     seed: options.Seed = None,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="The run folder, to start or continue. Default: a new one in reports/.")
-    ] = None,
-    title: Annotated[str | None, Option(metavar="TEXT", help="The report's title.")] = None,
+    out: options.Out = None,
+    title: options.Title = None,
     config: options.Config = None,
     assignments: options.Set = None,
-    workers: Annotated[int | None, Option(metavar="N", help="Audit in N processes, each with its own model.")] = None,
-    ray: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run the workers on a Ray cluster that you trust.")
-    ] = None,
-    duration: Annotated[str | None, Option("--time", metavar="10m", help="Audit what fits into this time.")] = None,
-    redact: Annotated[bool, Option("--redact", help="Keep the documents' words out of the run folder.")] = False,
+    workers: options.Workers = None,
+    ray: options.Ray = None,
+    duration: options.Duration = None,
+    redact: options.Redact = False,
     estimate: Annotated[bool, Option("--estimate", help="Print the expected passes and time, and stop.")] = False,
     gate: Annotated[bool, Option("--gate", help="Exit with 3 unless every explainer passes both tests.")] = False,
 ) -> None:

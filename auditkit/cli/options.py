@@ -32,6 +32,14 @@ Set = Annotated[
     list[str] | None,
     Option("--set", metavar="SECTION.KEY=VALUE", help="Any of `auditkit list settings`. May be repeated."),
 ]
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="The run folder, to start or continue. Default: a new one in reports/.")
+]
+Title = Annotated[str | None, Option(metavar="TEXT", help="The report's title.")]
+Workers = Annotated[int | None, Option(metavar="N", help="Work in N processes, each with its own model.")]
+Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Run the workers on a Ray cluster that you trust.")]
+Duration = Annotated[str | None, Option("--time", metavar="10m", help="Do what fits into this time.")]
+Redact = Annotated[bool, Option("--redact", help="Keep the documents' words out of the run folder.")]
 
 
 def joined(names: list[str] | None) -> str | None:

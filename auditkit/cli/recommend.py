@@ -1,7 +1,6 @@
 """`auditkit recommend`."""
 
 import time
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -29,18 +28,14 @@ def recommend(
         int | None, Option(metavar="N", help="The most documents, for race and confirmation together. Default: 120.")
     ] = None,
     seed: options.Seed = None,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="The run folder, to start or continue. Default: a new one in reports/.")
-    ] = None,
-    title: Annotated[str | None, Option(metavar="TEXT", help="The report's title.")] = None,
+    out: options.Out = None,
+    title: options.Title = None,
     config: options.Config = None,
     assignments: options.Set = None,
-    workers: Annotated[int | None, Option(metavar="N", help="Work in N processes, each with its own model.")] = None,
-    ray: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run the workers on a Ray cluster that you trust.")
-    ] = None,
-    duration: Annotated[str | None, Option("--time", metavar="10m", help="Do what fits into this time.")] = None,
-    redact: Annotated[bool, Option("--redact", help="Keep the documents' words out of the run folder.")] = False,
+    workers: options.Workers = None,
+    ray: options.Ray = None,
+    duration: options.Duration = None,
+    redact: options.Redact = False,
     gate: Annotated[bool, Option("--gate", help="Exit with 3 unless an explainer is recommended.")] = False,
 ) -> None:
     """Find the cheapest explainer that is both faithful and stable."""
