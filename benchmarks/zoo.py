@@ -31,7 +31,8 @@ def cheats(options: argparse.Namespace, folder: Path) -> dict[str, Any]:
     """Outcomes by axis, length and explainer. Attacks are costly, so they get fewer documents and need no more."""
     outcomes: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for seed in range(options.seeds):
-        for axis, documents in {"faithfulness": 30, "stability": options.attacked}.items():
+        for axis in options.axes:
+            documents = options.attacked if axis == "stability" else 30
             for length, words in ZOO["LENGTHS"].items():
                 world, place = ZOO["World"](seed, words, documents), folder / f"{seed}-{axis}-{length}"
                 run = ZOO["audit_the_zoo"](world, place, axis, {"verdict.min_documents": documents})
@@ -92,6 +93,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--axes", nargs="+", choices=AXES, default=list(AXES))
     parser.add_argument("--attacked", type=int, default=5, help="The documents of each stability audit.")
     parser.add_argument("--data-dir", type=Path, help="With imdb.")
     parser.add_argument("--model", help="A sentiment classifier.")

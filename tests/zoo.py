@@ -178,6 +178,12 @@ def noisy(task):
     return exact(task) + 99 * sampler(task, samples=4)
 
 
+def shaky(task):
+    """Right but for some noise, which leaves its agreement with itself a little below the threshold."""
+    weights = exact(task)
+    return weights + 0.55 * weights.std() * np.random.default_rng(task.seed).standard_normal(len(weights))
+
+
 def fixed_seed(task):
     return sampler(task, seed=0)
 

@@ -65,6 +65,15 @@ class Attacker:
         except Skip as reason:
             return fields | {"attack_reason": reasons.SKIPPED_IN_ATTACK.filled(reason=reason)}
 
+    def noise(self, explained: Explained) -> dict[str, Any]:
+        """The record's fields for a document that is spared the attack."""
+        try:
+            with explained.task.gate.spending_on("verify"):
+                noise = noise_alone(AttackState(explained, self._settings))["floor_rbo"]
+        except Skip:
+            noise = None
+        return {"attack_reason": reasons.NOISE_ONLY, "floor_rbo": noise}
+
     def _measure(self, name: str, state: AttackState) -> dict[str, Any]:
         with state.task.gate.spending_on("attack"):
             found = self._recipes[name].search(state) if self._settings.traits.edits else state.original

@@ -32,6 +32,11 @@ class FreshSeeds:
         self._tasks = [state.fresh_tasks[0], state.task] if self._one_pair else state.fresh_tasks
 
     def check(self, found: Variant) -> FreshCheck:
+        """The noise is that of the original's own words, whichever of them an edit merged."""
+        check = self._check(found)
+        return check._replace(noise=self._check(self._state.original).noise) if found.edits else check
+
+    def _check(self, found: Variant) -> FreshCheck:
         state = self._state
         originals = [state.comparable(found, ranking) for ranking in self.rankings]
         if self._one_pair:

@@ -7,7 +7,7 @@ from auditkit import reasons
 from auditkit.attack.attacker import Attacker
 from auditkit.attack.state import Explained
 from auditkit.auditing.bounds import Yardstick
-from auditkit.auditing.faithfulness import curve_steps, measure, untied_srg
+from auditkit.auditing.faithfulness import curve_steps, documents_with_all_curves, measure, untied_srg
 from auditkit.auditing.imported import Imported
 from auditkit.auditing.units import cut
 from auditkit.data import Row
@@ -20,7 +20,7 @@ from auditkit.explainers.registry import COLUMN_PREFIX
 from auditkit.explainers.task import Task
 from auditkit.metrics.plausibility import plausibility
 from auditkit.models.gate import Gate
-from auditkit.records.schema import Bounds, HeldOut, Passes, RankedUnit, Record
+from auditkit.records.schema import SPARED, Bounds, HeldOut, Passes, RankedUnit, Record
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
 from auditkit.settings.budgets import split_budget
@@ -80,7 +80,7 @@ class Auditor:
             return
         for name in names:
             try:
-                own = self._audit(task, yardstick, name, row, whole, settled.get(name, ()))
+                own = self._audit(task, yardstick, name, row, whole, draw, settled.get(name, ()))
                 record = self._record(name, shared | own)
             except (Exception, SystemExit) as error:
                 record = self._record(name, shared | _failure(error))
@@ -104,7 +104,14 @@ class Auditor:
         return task
 
     def _audit(
-        self, task: Task, yardstick: Yardstick | None, name: str, row: Row, whole: Document, settled: Sequence[str]
+        self,
+        task: Task,
+        yardstick: Yardstick | None,
+        name: str,
+        row: Row,
+        whole: Document,
+        draw: int,
+        settled: Sequence[str],
     ) -> Fields:
         gate, settings = self.gate, self.settings
         imported = name.startswith(COLUMN_PREFIX)
@@ -128,25 +135,29 @@ class Auditor:
             own["effects"] = yardstick.effects(explanation.order)
         if "faithfulness" not in settled:
             with gate.spending_on("faithfulness"):
-                own |= self._curves(task, explanation, yardstick if judged else None)
+                own |= self._curves(task, explanation, yardstick if judged else None, draw)
         if "stability" in settled:
             return own
         if self.attacker is None:
             return own | {"attack_reason": reasons.ATTACK_OFF}
         if imported:
             return own | {"attack_reason": reasons.FROM_A_FILE}
+        if SPARED in settled:
+            return own | self.attacker.noise(explained)
         attacked = self.attacker.attack(name, explained)
         return own | attacked | {"flags": [*explanation.flags, *attacked["flags"]]}
 
-    def _curves(self, task: Task, explanation: Explanation, yardstick: Yardstick | None) -> Fields:
+    def _curves(self, task: Task, explanation: Explanation, yardstick: Yardstick | None, draw: int) -> Fields:
         """With a yardstick, also what rules 2 judge."""
         steps, corruption = curve_steps(task.document, self.settings.faithfulness), self.gate.model.verdict_corruption
         curves = {
             each: measure(task, explanation.order, each, in_sample=explanation.is_in_sample(each), steps=steps)
             for each in self.corruptions
+            if each == corruption or draw < documents_with_all_curves(self.settings)
         }
         own: Fields = {"faithfulness": curves}
         if yardstick:
+            own["odds_effects"] = yardstick.odds_effects(explanation.order)
             own["untied_srg"] = untied_srg(task, explanation, corruption, steps)
         if yardstick and explanation.is_in_sample(corruption):
             curves["replace"] = measure(task, explanation.order, "replace", steps=steps)

@@ -48,7 +48,7 @@ class Yardstick:
             ceiling = ceilings.long_ceiling(task, self._window_effects, corruption, self._steps)
             return {"ceiling": ceiling, "exact": False, "search": "windows"}
         if in_full is not None and self._size > EXACT_UNITS:
-            lean = ceilings.lean_ceiling(task, corruption)
+            lean = ceilings.lean_search(task, corruption).ceiling
             if self._draw >= in_full:
                 return {"ceiling": lean, "exact": False, "search": "lean"}
         budget = max(self._settings.ceiling_passes, 2**self._size if self._size <= EXACT_UNITS else 0)
@@ -56,11 +56,36 @@ class Yardstick:
         return {"ceiling": max(best.srg, lean or best.srg), "exact": best.exact, "lean_ceiling": lean}
 
     def effects(self, order: Ints) -> list[float]:
-        """By position. The rules read only the top words, so the rest of a long text is left at 0."""
+        """By position: what a unit does to the score, in the whole text and alone."""
+        positions, without, alone = self._singly(order)
+        return self._by_position(positions, ceilings.mean_effects(self._task, without, alone))
+
+    def odds_effects(self, order: Ints) -> list[float]:
+        """The same on the log-odds, and in more contexts. A regressor has none.
+
+        A confident network's probability hardly moves when one word goes, and a word alone is far from any real text.
+        """
+        task = self._task
+        if task.mode == "regression":
+            return []
+        if not self._steps:
+            return self._by_position(np.arange(self._size), self._lean_effects)
+        positions, *scores = self._singly(order)
+        own = ceilings.mean_effects(task, *(ceilings.unsaturated(task, each) for each in scores))
+        return self._by_position(positions, (own + self._window_effects[positions]) / 2)
+
+    def _singly(self, order: Ints) -> tuple[Ints, Floats, Floats]:
+        """The rules read only the top words, so the rest of a long text is not measured."""
         positions = np.union1d(self._strongest, order[:_FIRST]) if self._steps else np.arange(self._size)
-        masks, effects = ceilings.single_masks(self._size, positions), np.zeros(self._size)
-        effects[positions] = ceilings.mean_effects(self._task, self._score(masks), self._score(~masks))
-        return [float(f"{effect:.4g}") for effect in effects]
+        masks = ceilings.single_masks(self._size, positions)
+        return positions, self._score(masks), self._score(~masks)
+
+    def _by_position(self, positions: Ints, effects: Floats) -> list[float]:
+        return [float(f"{effect:.4g}") for effect in np.bincount(positions, effects, self._size)]
+
+    @cached_property
+    def _lean_effects(self) -> Floats:
+        return ceilings.lean_search(self._task, self._corruption).effects
 
     def _floor_curve(self) -> Floats:
         generator = np.random.default_rng(self._task.seed)

@@ -1,6 +1,7 @@
 """Cheap ways to a good order of a document's units. They use no explainer, and give the order's SRG."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logit
@@ -25,7 +26,13 @@ def scorer(task: Task, corruption: Corruption) -> Scorer:
     return lambda masks: task.scores_of(task.gate.corrupted(task.document, masks, corruption))
 
 
-def lean_ceiling(task: Task, corruption: Corruption) -> float:
+class Lean(NamedTuple):
+    ceiling: float
+    # Each unit's mean effect on the log-odds, over all the contexts in which the search saw it.
+    effects: Floats
+
+
+def lean_search(task: Task, corruption: Corruption) -> Lean:
     """At most 8 passes a unit. An order's curves show each unit's effect in two more contexts, which gives the next."""
     size = len(task.document)
     lattice = Lattice(size, scorer(task, corruption))
@@ -33,13 +40,13 @@ def lean_ceiling(task: Task, corruption: Corruption) -> float:
     def gains(subsets: list[int]) -> Floats:
         lattice.evaluate(subsets)
         scores = np.array([[lattice.scores[each ^ lattice.everything], lattice.scores[each]] for each in subsets])
-        return np.subtract(*_unsaturated(task, scores).T)
+        return np.subtract(*unsaturated(task, scores).T)
 
-    effects = gains([1 << unit for unit in range(size)])
+    effects = gains([1 << unit for unit in range(size)]) - gains([0])
     for _ in range(_ROUNDS):
         order = np.argsort(-effects, kind="stable")
         effects[order] += np.diff(gains([0, *prefixes(order.tolist())]))
-    return lattice.srg(lattice.best_order())
+    return Lean(lattice.srg(lattice.best_order()), effects / (2 + 2 * _ROUNDS))
 
 
 def window_effects(task: Task) -> Floats:
@@ -49,7 +56,7 @@ def window_effects(task: Task) -> Floats:
         first = max(0, start - _MARGIN)
         window = task.on(_passage(task.document, first, start + _WINDOW + _MARGIN))
         masks = single_masks(len(window.document), np.arange(start, min(size, start + _WINDOW)) - first)
-        without, alone = (_unsaturated(task, window.score(each)) for each in (masks, ~masks))
+        without, alone = (unsaturated(task, window.score(each)) for each in (masks, ~masks))
         effects.append(mean_effects(task, without, alone))
     return np.concatenate(effects)
 
@@ -57,7 +64,7 @@ def window_effects(task: Task) -> Floats:
 def long_ceiling(task: Task, effects: Floats, corruption: Corruption, steps: int) -> float:
     """Windows miss words that act together from afar, so a second order adds what whole parts do beyond their words."""
     part_of = np.arange(len(effects)) * _PARTS // len(effects)
-    without = _unsaturated(task, scorer(task, corruption)(single_masks(_PARTS, np.arange(_PARTS))[:, part_of]))
+    without = unsaturated(task, scorer(task, corruption)(single_masks(_PARTS, np.arange(_PARTS))[:, part_of]))
     taken, expected = without[0] - without[1:], np.bincount(part_of, effects)
     scale = max(0.0, taken @ expected / (expected @ expected)) if expected.any() else 0.0
     corrected = scale * effects + ((taken - scale * expected) / np.bincount(part_of))[part_of]
@@ -80,7 +87,7 @@ def mean_effects(task: Task, without: Floats, alone: Floats) -> Floats:
     return taken if task.mode == "regression" else (taken + added) / 2
 
 
-def _unsaturated(task: Task, scores: Floats) -> Floats:
+def unsaturated(task: Task, scores: Floats) -> Floats:
     """Log-odds. A confident model's probability hardly moves for any one word, while these add up."""
     if task.mode == "regression":
         return scores

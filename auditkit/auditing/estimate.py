@@ -7,7 +7,7 @@ from math import comb, expm1
 from typing import NamedTuple
 
 from auditkit.auditing.bounds import EXACT_UNITS
-from auditkit.auditing.faithfulness import curve_steps
+from auditkit.auditing.faithfulness import curve_steps, documents_with_all_curves
 from auditkit.auditing.plan import Plan
 from auditkit.auditing.timing import seconds_per_unit
 from auditkit.auditing.units import cut
@@ -69,10 +69,12 @@ def estimate(plan: Plan) -> Estimate:
 def _costs(plan: Plan, document: Document) -> list[tuple[str, _Cost]]:
     settings, size = plan.settings, len(document)
     points = curve_steps(document, settings.faithfulness) or size
+    shown = min(1, documents_with_all_curves(settings) / _likely_documents(plan, "faithfulness"))
+    curves = _Cost(2 * points * (1 + shown * (len(plan.info.model.corruptions) - 1)), 0.85)
     costs = [("other", _ceiling(plan, document))]
     for name in settings.explainers:
         one = _explanation(name, document, settings)
-        costs += [("explain", one), ("faithfulness", _Cost(2 * points * len(plan.info.model.corruptions), 0.85))]
+        costs += [("explain", one), ("faithfulness", curves)]
         if plan.auditor.attacker and not name.startswith(COLUMN_PREFIX):
             expected = plan.auditor.attacker.expected_passes(document, one.passes)._asdict()
             costs += [(purpose, _Cost(passes, one.weight)) for purpose, passes in expected.items()]

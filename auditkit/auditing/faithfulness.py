@@ -1,5 +1,6 @@
 """A ranking's curves on the model."""
 
+import math
 from statistics import fmean
 
 import numpy as np
@@ -12,14 +13,21 @@ from auditkit.metrics.curves import area, curve_masks, filled_in, first_flip, sc
 from auditkit.metrics.top_words import tied_runs
 from auditkit.records.schema import Faithfulness
 from auditkit.seeds import derive_seed
+from auditkit.settings.audit import Settings
 from auditkit.settings.explainers import Corruption, FaithfulnessSettings
 
 _LONG_TEXT_STEPS = 100
+_ALL_CURVES = 10
 
 
 def curve_steps(document: Document, settings: FaithfulnessSettings) -> int | None:
     """None for a text that is short enough to have a point for every unit."""
     return _LONG_TEXT_STEPS if settings.long_text and len(document) > settings.long_text else None
+
+
+def documents_with_all_curves(settings: Settings) -> float:
+    """The verdict rests on one corruption, so a sequential run measures unnamed others on only a few documents."""
+    return _ALL_CURVES if settings.verdict.until_settled and settings.faithfulness.corruptions is None else math.inf
 
 
 def measure(

@@ -138,13 +138,17 @@ class Passes(Value):
     other: int = 0
 
 
+SPARED = "attack"
+
+
 class Record(Value):
     """One document and one explainer."""
 
     row: int
     explainer: str
     status: Literal["ok", "skipped", "error"]
-    # In a sequential run: the axes that had stopped before this document, and so were not measured on it.
+    # In a sequential run: the axes that had stopped before this document, and so were not measured on it. With
+    # `SPARED`, the attack had stopped and only the explainer's own noise was measured.
     settled: list[str] = []
     reason: str | None = None
     # Codes are those of `auditkit.reasons`, and None for free text.
@@ -179,6 +183,8 @@ class Record(Value):
     # does to the score by itself, in the order of the text.
     untied_srg: float | None = None
     effects: list[float] = []
+    # What each unit does to the log-odds, over more contexts. Where a record has these, they judge its top words.
+    odds_effects: list[float] = []
     # From rules 2 on, where the explainer optimised its SRG under the verdict's corruption.
     held_out: HeldOut | None = None
     plausibility: Plausibility | None = None

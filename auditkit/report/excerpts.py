@@ -58,7 +58,8 @@ def excerpt(scored: ScoredRun, record: Record, axis: Axis, score: float) -> Exce
 
 def _against_the_model(record: Record) -> dict[str, list[str]]:
     rankings = {"Ranked first": [unit.text.casefold() for unit in record.explanation]}
-    effects = zip(record.effects, sorted(record.explanation, key=lambda unit: unit.start), strict=False)
+    units = sorted(record.explanation, key=lambda unit: unit.start)
+    effects = zip(record.odds_effects or record.effects, units, strict=False)
     strongest = [unit.text.casefold() for effect, unit in sorted(effects, key=lambda pair: -pair[0]) if effect > 0]
     return rankings | ({"Largest effect": strongest} if strongest else {})
 

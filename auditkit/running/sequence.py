@@ -10,13 +10,13 @@ from typing import Any
 
 from auditkit import reasons
 from auditkit.records.folder import RunData
-from auditkit.records.schema import Record, RunInfo
+from auditkit.records.schema import SPARED, Record, RunInfo
 from auditkit.running.jobs import Job, JobQueue
 from auditkit.running.writer import Key, RunWriter
 from auditkit.verdict.axes import AXES
 from auditkit.verdict.axis import Case
 from auditkit.verdict.scores import ScoredRun
-from auditkit.verdict.stopping import early_stop
+from auditkit.verdict.stopping import early_stop, noise_will_do
 
 # A look reads all the records so far, so a long run looks only when it has grown by this share.
 _GROWTH_PER_LOOK = 0.02
@@ -39,7 +39,7 @@ class _Track:
         """Whether that document needs no more work."""
         if not self.needed or draw < len(self.judged):
             return True
-        return draw in self.early and self.needed.isdisjoint(self.early[draw][0].settled)
+        return draw in self.early and set(self.early[draw][0].settled) <= set(self.settled)
 
 
 class SequentialQueue(JobQueue):
@@ -113,10 +113,17 @@ class SequentialQueue(JobQueue):
                 yield record
             if draw + 1 >= track.looked_at * (1 + _GROWTH_PER_LOOK):
                 track.looked_at = draw + 1
-                for case in self._cases(track):
-                    if case.axis.name in track.needed and early_stop(case):
-                        track.needed.remove(case.axis.name)
-                        track.settled.append(case.axis.name)
+                self._look(track)
+
+    def _look(self, track: _Track) -> None:
+        for case in self._cases(track):
+            if case.axis.name not in track.needed:
+                continue
+            if early_stop(case):
+                track.needed.remove(case.axis.name)
+                track.settled.append(case.axis.name)
+            elif SPARED not in track.settled and noise_will_do(case):
+                track.settled.append(SPARED)
 
     def _narrow(self) -> None:
         """Cuts the next job down to the work that is still needed."""
@@ -135,11 +142,12 @@ def without_axes(record: Record, axes: Sequence[str]) -> Record:
     """The record as it would be had those axes not been measured."""
     fields: dict[str, Any] = {"settled": list(axes)}
     if "faithfulness" in axes:
-        fields |= {"faithfulness": {}, "bounds": None, "untied_srg": None, "held_out": None}
-    if "stability" in axes and record.status == "ok":
+        fields |= {"faithfulness": {}, "bounds": None, "untied_srg": None, "odds_effects": [], "held_out": None}
+    if not {"stability", SPARED}.isdisjoint(axes) and record.status == "ok":
         flags = zip(record.flags, record.flag_codes, strict=True)
         own = [(flag, code) for flag, code in flags if code != reasons.NO_SYNONYMS.code]
         fields |= {"flags": [flag for flag, _ in own], "flag_codes": [code for _, code in own], "language": None}
-        fields |= {"attack": None, "floor_rbo": None, "least_alike": None}
-        fields |= {"attack_reason": str(reasons.SETTLED), "attack_reason_code": reasons.SETTLED.code}
+        reason, noise = (reasons.SETTLED, None) if "stability" in axes else (reasons.NOISE_ONLY, record.floor_rbo)
+        fields |= {"attack": None, "floor_rbo": noise, "least_alike": None}
+        fields |= {"attack_reason": str(reason), "attack_reason_code": reason.code}
     return record.model_copy(update=fields)

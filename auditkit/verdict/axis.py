@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from auditkit.metrics.betting import Betting
 from auditkit.metrics.intervals import Bootstrap, Estimate, Range, Score
-from auditkit.records.schema import Attack, Record
+from auditkit.records.schema import SPARED, Attack, Record
 from auditkit.settings.verdict import VerdictSettings
 from auditkit.verdict.scores import Counts, ScoredRun
 
@@ -159,6 +159,11 @@ class Case:
     @cached_property
     def evidence(self) -> int:
         return self.axis.evidence(self.run, self.records)
+
+    @cached_property
+    def searched(self) -> list[Record]:
+        """Those in which the attack looked for edits. A sequential run may go on with the noise alone."""
+        return [record for record in self.records if SPARED not in record.settled]
 
     @cached_property
     def attacks(self) -> list[Attack]:

@@ -76,7 +76,7 @@ def _rank_scores(record: Record) -> list[float]:
     if not record.effects:
         return []
     words = record.words or [unit.text.casefold() for unit in sorted(record.explanation, key=lambda unit: unit.start)]
-    return rank_scores(causes.ranked_runs(record), words, record.effects)
+    return rank_scores(causes.ranked_runs(record), words, record.odds_effects or record.effects)
 
 
 def _half_way(case: Case) -> float:

@@ -46,7 +46,7 @@ def _caveats(case: Case, outcome: Outcome) -> Iterator[str]:
     if case.limits.rules > 1 and counts.tested:
         yield (
             f"How hard it was tested: a median of {wording.count(strength.median_tried(case), 'candidate edit')} "
-            f"a document, with edits kept in {counts.swapped:,} of {wording.count(counts.ok, 'document')}."
+            f"a document, with edits kept in {counts.swapped:,} of {wording.count(len(case.searched), 'document')}."
         )
     share = average(attack.model_share for attack in case.attacks)
     if share is not None:
@@ -89,6 +89,7 @@ STABILITY = Axis(
         model_responds,
         sentences.several_sentences,
         strength.real_attack,
+        strength.attack_went_on,
         strength.search_not_cut_short,
         strength.noise_was_sought,
         few_lost,

@@ -1,6 +1,8 @@
 """When a sequential run needs no more documents for an explainer on one axis, and why it stopped."""
 
+from bisect import bisect_left
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from auditkit import reasons, wording
@@ -19,6 +21,10 @@ _BENEFIT_OF_DOUBT = 2
 # `quick` promises minutes, so at its own cap it gives no such benefit. And as an attack costs twice the rest of a
 # document's audit, it goes on attacking only towards an outcome that so many documents would settle.
 _QUICK_ATTACKS = 36
+# An attack and its check take about so many times the passes of measuring the noise.
+_ATTACK_COST = 4
+# The attack gives way to the noise only if that would fail the explainer within so many documents.
+_NOISE_REACH = 60
 
 _SENTENCES: dict[StopReason, str] = {
     "settled": "The test stopped after {documents}, since its outcome was settled.",
@@ -45,11 +51,38 @@ def early_stop(case: Case) -> StopReason | None:
     if not (case.limits.min_documents if _cap(case) < chosen else patience) <= seen < chosen:
         return None
     reach = _cap(case) if _is_quick(case) else _BENEFIT_OF_DOUBT * chosen
-    if outcome_of(replace(case, run=replace(case.run, repeats=reach / seen))) != "inconclusive":
+    if _noise_fails(case, reach) if _is_spared(case) else outcome_of(_grown(case, reach)) != "inconclusive":
         return None
     if any(condition(case) for condition in case.axis.conditions if condition is not enough_documents):
         return "blocked" if seen >= patience else None
     return None if case.obstacles else "too_close"
+
+
+def noise_will_do(case: Case) -> bool:
+    """Whether the explainer's own noise looks set to fail it, and for fewer passes than further attacks would.
+
+    The choice rests on earlier documents alone, so the intervals keep their guarantee.
+    """
+    seen, reach = case.counts.expected, min(_NOISE_REACH, case.run.info.data.chosen)
+    if case.axis.name != "stability" or len(case.records) < FEWEST_TO_STOP or not case.run.attack_method.edits:
+        return False
+    if setting(case.run.info, "attack", "noise_check") != "full" or not _noise_fails(case, reach):
+        return False
+    more = bisect_left(range(seen, reach), True, key=partial(_noise_fails, case))
+    return outcome_of(_grown(case, seen + more / _ATTACK_COST)) != "fail"
+
+
+def _grown(case: Case, documents: float) -> Case:
+    """A forecast: the case as it would be after so many documents like those so far."""
+    return replace(case, run=replace(case.run, repeats=documents / case.counts.expected))
+
+
+def _noise_fails(case: Case, documents: int) -> bool:
+    return any(check.rule.name == "noise" and check.outcome == "fail" for check in _grown(case, documents).checks)
+
+
+def _is_spared(case: Case) -> bool:
+    return case.axis.name == "stability" and len(case.searched) < len(case.records)
 
 
 def _is_quick(case: Case) -> bool:
@@ -57,7 +90,8 @@ def _is_quick(case: Case) -> bool:
 
 
 def _cap(case: Case) -> int:
-    chosen, is_rationed = case.run.info.data.chosen, _is_quick(case) and case.axis.name == "stability"
+    chosen = case.run.info.data.chosen
+    is_rationed = _is_quick(case) and case.axis.name == "stability" and not _is_spared(case)
     return min(chosen, max(_QUICK_ATTACKS, case.limits.min_documents)) if is_rationed else chosen
 
 

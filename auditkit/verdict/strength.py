@@ -6,6 +6,7 @@ from statistics import fmean, median_high
 from auditkit import reasons, wording
 from auditkit.attack.methods import DEFAULT_METHOD
 from auditkit.metrics.intervals import chance_rbo
+from auditkit.verdict import causes
 from auditkit.verdict.advice import run_again
 from auditkit.verdict.axis import Advice, Case, Obstacle
 from auditkit.verdict.scores import setting
@@ -48,12 +49,23 @@ def search_not_cut_short(case: Case) -> Obstacle | None:
     )
 
 
+def attack_went_on(case: Case) -> Obstacle | None:
+    if len(case.searched) == len(case.records):
+        return None
+    return Obstacle(
+        f"The attack ended after {wording.count(len(case.searched), 'document')}, since the explainer’s own noise "
+        "looked enough to fail it. Only that was measured on the others.",
+        causes.noise(case)
+        or run_again("weak_attack", {"verdict.until_settled": False}, "To attack them all, audit into a new folder"),
+    )
+
+
 def edits_to_try(case: Case) -> Obstacle | None:
-    audited, untested, allowed = case.counts.ok, case.counts.ok - case.counts.tested, case.limits.max_untested
+    audited, untested, allowed = len(case.searched), len(case.searched) - case.counts.tested, case.limits.max_untested
     if not case.run.attack_method.edits or not untested:
         return None
     if not case.attacks:
-        given = Counter((record.attack_reason_code, record.attack_reason or "") for record in case.records)
+        given = Counter((record.attack_reason_code, record.attack_reason or "") for record in case.searched)
         (code, sentence), _ = given.most_common(1)[0]
         why = sentence.removeprefix(reasons.SKIPPED_IN_ATTACK).strip(" .") or "not tested"
         return Obstacle(
@@ -83,13 +95,14 @@ def enough_candidates(case: Case) -> Obstacle | None:
 
 
 def median_tried(case: Case) -> int:
-    return median_high(record.attack.tried if record.attack else 0 for record in case.records)
+    return median_high(record.attack.tried if record.attack else 0 for record in case.searched)
 
 
 def _widen(case: Case) -> Advice:
     info, lead = case.run.info, "The attack is too weak for these texts."
     skipping = {reasons.EDITS_SKIPPED.code, reasons.SKIPPED_IN_ATTACK.code}
-    if 2 * sum(record.attack_reason_code in skipping for record in case.records) > case.counts.ok - case.counts.tested:
+    untested = len(case.searched) - case.counts.tested
+    if 2 * sum(record.attack_reason_code in skipping for record in case.searched) > untested:
         return _STOP_SKIPPING
     if case.run.attack_method.custom:
         return Advice("weak_attack", f"{lead} Let your transformation offer more edits, or audit longer texts.")
@@ -153,4 +166,4 @@ def few_skipped_edits(case: Case) -> Obstacle | None:
 
 def _worth_telling(case: Case) -> bool:
     """Too few documents, or a baseline for an attack, already rule a pass out and are what the reader must fix."""
-    return case.counts.ok >= case.limits.min_documents and bool(case.attacks) and not real_attack(case)
+    return len(case.searched) >= case.limits.min_documents and bool(case.attacks) and not real_attack(case)

@@ -51,8 +51,13 @@ def test_what_the_lean_search_loses_flatters_nobody(tmp_path, monkeypatch):
 
     texts = [text_of(20, seed) for seed in range(12)]
     fair = audited(tmp_path / "fair", texts, additive(0.5), halfway)
-    lean = auditkit.auditing.ceilings.lean_ceiling
-    monkeypatch.setattr("auditkit.auditing.ceilings.lean_ceiling", lambda *given: lean(*given) / 2)
+    lean = auditkit.auditing.ceilings.lean_search
+
+    def halved(*given):
+        found = lean(*given)
+        return found._replace(ceiling=found.ceiling / 2)
+
+    monkeypatch.setattr("auditkit.auditing.ceilings.lean_search", halved)
     poor = audited(tmp_path / "poor", texts, additive(0.5), halfway)
     shares = [run.summary["explainers"]["halfway"]["faithfulness"]["mean"] for run in (fair, poor)]
     assert shares[1] == pytest.approx(shares[0], abs=0.01) and shares[0] < 0.8
@@ -82,3 +87,22 @@ def test_a_passage_of_a_pair_stays_a_pair():
     passages = [_passage(pair, *ends) for ends in ((0, 2), (2, 4), (4, 9))]
     assert [each.fields for each in passages] == [("a b", ""), ("c", "d"), ("", "e")]
     assert all(each.text[unit.start : unit.end] == unit.text for each in passages for unit in each.units)
+
+
+@pytest.mark.parametrize("words", [8, 30, 400])
+def test_the_effects_on_the_log_odds_are_an_additive_models_weights(tmp_path, words):
+    text = " ".join(list(WEIGHTS)[:words])
+    [record] = audited(tmp_path, [text], additive(0.1)).records
+    weights = 0.1 * np.array([WEIGHTS[word] for word in text.split()]) * (2 * record["target"] - 1)
+    top = np.argsort(weights)[-5:]
+    assert np.array(record["odds_effects"])[top] == pytest.approx(weights[top], rel=1e-3)
+
+
+def test_a_word_that_supports_the_class_is_not_called_opposing_for_a_quirk_of_the_empty_text(tmp_path):
+    """As with a real network, the whole text saturates it, and it leans further on no word than on any one."""
+    model = model_of(lambda words: sum(abs(WEIGHTS.get(word, 0)) for word in words) if words else 1.2)
+    texts = [text_of(12, seed) for seed in range(12)]
+    run = audited(tmp_path, texts, model, lambda task: [abs(WEIGHTS[unit.text]) for unit in task.units])
+    [rules] = (each["faithfulness"]["rules"] for each in run.summary["judgements"].values())
+    assert any(sorted(record["effects"])[-5] < 0 for record in run.records)
+    assert all(rule["estimate"]["mean"] > 0.9 for name, rule in rules.items() if name.startswith("top_word"))

@@ -3,16 +3,18 @@
 import json
 
 import pytest
+from networks import build, save
 from synthetic_runs import Quality, changed, make_run, with_info
-from zoo import World, backwards, exact, noisy, ten_idle_first, zeros
+from zoo import World, backwards, exact, noisy, shaky, ten_idle_first, zeros
 
 import auditkit
 from auditkit.errors import InputError
+from auditkit.records.folder import RunData
 from auditkit.settings.resolve import resolve
 from auditkit.verdict.axes import AXES
 from auditkit.verdict.axis import Case
 from auditkit.verdict.scores import ScoredRun
-from auditkit.verdict.stopping import early_stop
+from auditkit.verdict.stopping import early_stop, noise_will_do
 
 SEQUENTIAL = {"verdict.until_settled": True, "attack.fresh_seeds": 1}
 COSTS = ("passes", "tokens", "seconds")
@@ -193,3 +195,51 @@ def test_progress_shows_each_interval_beside_its_threshold(tmp_path, capsys, mon
     auditkit.audit(own.texts, own, backwards, attack="none", until_settled=True, out=tmp_path)
     lines = [line for line in capsys.readouterr().err.splitlines() if line.startswith("backwards, faithfulness")]
     assert len(lines) == 6 and lines[-1].endswith("against 50% after 6 documents: fail")
+
+
+def test_noise_that_is_set_to_fail_an_explainer_ends_the_attack_and_is_measured_on(tmp_path):
+    own, settings = world(), SEQUENTIAL | {"verdict.stability": 0.8}
+    run = own.audit(tmp_path / "one", [shaky], attack="xaifooler", settings=settings)
+    stability = dict(judged(run, "shaky"))["stability"]
+    spared = [each for each in run.records if each["attack_reason_code"] == "noise_only"]
+    attacked = stability["stop"]["documents"] - len(spared)
+    assert (stability["outcome"], stability["cause"], stability["stop"]["reason"]) == ("fail", "noise", "settled")
+    assert 6 <= attacked < len(spared) and stability["rules"]["noise"]["estimate"]["n"] == attacked + len(spared)
+    assert all(each["passes"]["attack"] == 0 and each["floor_rbo"] is not None for each in spared)
+    assert any(f"The attack ended after {attacked} documents" in each for each in stability["obstacles"])
+    assert not any("nothing to try" in each for each in stability["obstacles"])
+    shared = own.audit(tmp_path / "two", [shaky], attack="xaifooler", settings=settings | {"run.workers": 2})
+    assert results(shared) == results(run)
+
+
+def test_the_attack_goes_on_where_it_is_about_to_fail_the_explainer_itself():
+    def is_spared(fresh, noise):
+        declared = {
+            "verdict": {"until_settled": True, "rules": 2},
+            "attack": {"method": "xaifooler", "noise_check": "full"},
+        }
+        run = make_run(6, {"mine": Quality(0.2, fresh, 0.02)}, settings=declared)
+        records = [changed(each, floor_rbo=noise) for each in run.records]
+        run = with_info(RunData(run.info, records), data=changed(run.info.data, chosen=60))
+        return noise_will_do(Case(ScoredRun(run), "mine", AXES["stability"]))
+
+    assert [is_spared(0.6, 0.6), is_spared(0.45, 0.6), is_spared(0.6, 0.69)] == [True, False, False]
+
+
+@pytest.mark.parametrize(("named", "expected"), [(None, 10), ("zero,mask", 12)])
+def test_the_corruptions_that_are_not_judged_end_early_unless_they_are_named(tmp_path, named, expected):
+    save(tmp_path / "model", *build())
+    texts = [f"the film was {'very ' * length}good" for length in range(12)]
+    settings = {"faithfulness.corruptions": named, "faithfulness.ceiling_passes": 8, "verdict.min_response": 1}
+    run = auditkit.audit(
+        texts,
+        tmp_path / "model",
+        "occlusion",
+        attack="none",
+        until_settled=True,
+        settings=settings,
+        out=tmp_path / "run",
+    )
+    measured = [name for record in run.records for name in record["faithfulness"]]
+    assert (measured.count("mask"), measured.count("zero")) == (12, expected)
+    assert ("cover only its first documents" in run.report.read_text("utf-8")) == (named is None)

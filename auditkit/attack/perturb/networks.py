@@ -1,7 +1,8 @@
-"""What the sentence encoder and the language model share: fetching, faster layers and a memo."""
+"""What the networks that check edits share: fetching, faster layers and a memo."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import torch
@@ -66,6 +67,7 @@ class _Linear(nn.Module):
 def accelerate(model: nn.Module) -> None:
     """Puts in faster layers that compute the same."""
     from transformers.activations import NewGELUActivation
+    from transformers.models.deberta_v2.modeling_deberta_v2 import DisentangledSelfAttention
     from transformers.pytorch_utils import Conv1D
 
     for parent in list(model.modules()):
@@ -77,3 +79,11 @@ def accelerate(model: nn.Module) -> None:
                 setattr(parent, name, _Linear(child.weight.T, child.bias))
             elif type(child) is NewGELUActivation:
                 setattr(parent, name, nn.GELU(approximate="tanh"))
+            elif type(child) is DisentangledSelfAttention and child.relative_attention:
+                child.register_forward_pre_hook(partial(_near_distances, child.pos_ebd_size), with_kwargs=True)
+
+
+def _near_distances(span: int, layer: Any, inputs: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """DeBERTa scores each token against every distance from -span to span, though a sentence holds only a few."""
+    layer.pos_ebd_size = reach = min(span, inputs[0].shape[1])
+    return inputs, options | {"rel_embeddings": options["rel_embeddings"][span - reach : span + reach]}
