@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any, cast
 
 import numpy as np
@@ -43,17 +43,31 @@ def explain_padded(explainer: Explainer, task: Task, count: int) -> Explanation:
 
 
 def samples_at_random(explainer: Explainer, first: Task, second: Task) -> bool:
-    """Whether it asks the model about the same scattered subsets of the words under both tasks' seeds."""
-    masks = _masks_asked(explainer, first)
+    """Whether it asks about the same scattered subsets of the words under both tasks' seeds, whatever the answers.
+
+    A search scatters its subsets too, but it follows the model. So only those count that it still asks for when every
+    answer is the whole text's. By then it has asked twice, so it keeps no answers that these could spoil.
+    """
+    masks = _masks_asked(explainer, first, _Observing(first))
+    if not (_are_scattered(masks) and np.array_equal(masks, _masks_asked(explainer, second, _Observing(second)))):
+        return False
+    unguided = _Unresponsive(first)
+    # Only its questions matter, and an explainer need not cope with such answers.
+    with suppress(Exception), np.errstate(all="ignore"):
+        _masks_asked(explainer, first, unguided)
+    shared = sum(1 for _ in takewhile(bool, map(np.array_equal, masks, unguided.masks)))
+    return _are_scattered(masks[:shared])
+
+
+def _are_scattered(masks: Masks) -> bool:
     size, deleted = masks.shape[1], masks.sum(axis=1)
     # Single deletions and their complements are scattered whatever the method.
     mixed = (deleted > 1) & (deleted < size - 1)
     breaks, expected = np.diff(masks[mixed]).sum(), (2 * deleted * (size - deleted) / size)[mixed].sum()
-    return bool(breaks > _SCATTERED * expected) and np.array_equal(masks, _masks_asked(explainer, second))
+    return bool(breaks > _SCATTERED * expected)
 
 
-def _masks_asked(explainer: Explainer, task: Task) -> Masks:
-    gate = _Observing(task)
+def _masks_asked(explainer: Explainer, task: Task, gate: "_Observing") -> Masks:
     with suppress(_SeenEnough):
         explain(explainer, replace(task, gate=cast(Gate, gate)))
     return np.array(gate.masks, dtype=bool).reshape(-1, len(task.document))
@@ -127,3 +141,20 @@ class _Observing(_Relay):
         counts = Counter(unit.text for unit in cut_units(self._document.text))
         words = (min(Document.of(sentence).words, key=counts.__getitem__) for sentence in self._document.words)
         return [(sentence, word, counts[word]) for sentence, word in zip(self._document.words, words, strict=True)]
+
+
+class _Unresponsive(_Observing):
+    """Gives the whole text's answer to every input."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self._output = task.output
+
+    def predict(self, texts: Sequence[Text]) -> Floats:
+        self._observe(map(self._mask_of, texts))
+        return np.tile(self._output, (len(texts), 1))
+
+    def corrupted(self, document: Document, masks: Masks, corruption: Corruption) -> Floats:
+        if document == self._document:
+            self._observe(masks[:_OBSERVED].tolist())
+        return np.tile(self._output, (len(masks), 1))

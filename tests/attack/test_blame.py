@@ -117,6 +117,18 @@ def test_a_fixed_random_state_hides_no_noise(attacks):
     assert hidden["floor_rbo"] == 1
 
 
+def test_a_search_that_draws_nothing_is_not_taken_for_a_sampler(attacks):
+    def shuffling(task):
+        """Shapley values from fixed permutations, which ask in chains as a search does."""
+        generator, size = np.random.default_rng(7), len(task.units)
+        ranks = [generator.permutation(size) for _ in range(3)]
+        return sum(-np.diff(task.score(each < np.arange(size + 1)[:, None]))[each] for each in ranks)
+
+    explainers = {"evodropx-robust": "evodropx-robust", "shuffling": shuffling}
+    search, sampler = attacks(Hashed(), explainers, TEXTS[:1], method="inherency")
+    assert (search["fixed_draws"], search["floor_rbo"], sampler["fixed_draws"]) == (False, 1, True)
+
+
 def test_ties_earn_nothing_unless_the_model_has_them_too(attacks):
     weights = {"wonderful": 2.0}
     flat, sparse = attacks(weights, {"flat": lambda task: [1] * len(task.units), "sparse": exact(weights)}, TEXTS[:1])
