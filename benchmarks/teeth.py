@@ -73,6 +73,7 @@ def audit(arguments: argparse.Namespace, arm: str) -> Records:
         **{"lime.samples": arguments.samples, "shap.passes": arguments.samples // 2, "attack.fresh_seeds": 2},
         # Faithfulness is not measured here, so it gets the least budget.
         **{"faithfulness.corruptions": [], "faithfulness.ceiling_passes": 8},
+        **{"faithfulness.full_ceilings": None, "verdict.rules": 1},
     }
     return auditkit.audit(
         unseen_texts(arguments.data_dir, arguments.dataset, arguments.words),

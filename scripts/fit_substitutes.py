@@ -3,13 +3,15 @@
     python -m scripts.fit_substitutes DATA_DIR
 
 DATA_DIR holds swords/dev.json.gz and the files that substitute_labels.csv names. Those labels are model-labelled:
-whether a substitute at a place in a text keeps both meaning and grammar.
+whether a substitute at a place in a text keeps both meaning and grammar, with 0.5 for a small shift in either.
 """
 
 import argparse
 import csv
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,19 +52,20 @@ def collect(source: ContextualSynonyms, targets: Sequence[Target], data_dir: Pat
         for index, target in enumerate(targets)
         for candidate in _pool(source, target.sentence, target.position)
     ]
-    weights = regress(pooled)
+    labelled = list(_labelled(source, data_dir))
+    weights = regress(pooled + labelled)
     judged = [
         Example(candidate, min(1, approval / FULL_APPROVAL), index)
         for index, target in enumerate(targets)
         for candidate in ranking.shortlist(weights, [each.candidate for each in pooled if each.target == index])
         if (approval := target.approval_of(candidate.substitute)) is not None
     ]
-    chosen, final = judged + list(_labelled(source, data_dir)), []
+    chosen, final = judged + labelled, []
     for start in range(0, len(chosen), 100):
         chunk = chosen[start : start + 100]
         [examined] = source.examine([[example.candidate for example in chunk]])
         final += [example._replace(candidate=found) for example, found in zip(chunk, examined, strict=True)]
-    return Examples(pooled, final)
+    return Examples(pooled + labelled, final)
 
 
 def fit(examples: Examples, held_out: Sequence[int] = ()) -> dict[str, dict[str, float]]:
@@ -96,10 +99,13 @@ def _labelled(source: ContextualSynonyms, data_dir: Path) -> Iterator[Example]:
     for row in csv.DictReader(Path(__file__).with_name("substitute_labels.csv").read_text().splitlines()):
         labels[row["file"], int(row["row"]), int(row["unit"])][row["substitute"]] = float(row["sound"])
     texts = {file: pd.read_csv(data_dir / file)["text"] for file in {file for file, _, _ in labels}}
-    for (file, number, position), sound in labels.items():
-        for candidate in _pool(source, Document.of(texts[file][number]), position):
-            if candidate.substitute in sound:
-                yield Example(candidate, sound[candidate.substitute], None)
+    for (file, number), keys in groupby(sorted(labels), key=itemgetter(0, 1)):
+        document = Document.of(texts[file][number])
+        for place in source.places(document, [position for *_, position in keys]):
+            sound = labels[file, number, document.units.index(place.unit)]
+            yield from (
+                Example(each, sound[each.substitute], None) for each in source.pool(place) if each.substitute in sound
+            )
 
 
 def default_source() -> ContextualSynonyms:

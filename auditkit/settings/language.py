@@ -53,7 +53,7 @@ class LanguageSettings(Section):
     entailment_model: Annotated[str, MayBePath()] = Field(default="cross-encoder/nli-deberta-v3-xsmall", min_length=1)
     """The model that checks that a contextual substitute keeps the sentence's sense: a hub id or a folder."""
 
-    min_confidence: float = Field(default=0.65, ge=0, le=1)
+    min_confidence: float = Field(default=0.68, ge=0, le=1)
     """The lowest score of a contextual substitute. A lower one gives more edits, and more that change the meaning."""
 
     multilingual_model: Annotated[str, MayBePath()] = Field(default="FacebookAI/xlm-roberta-base", min_length=1)

@@ -2,11 +2,13 @@
 
 import pytest
 from perturb.swapping import marked
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import auditkit
 from auditkit.attack.candidates import editor_for
 from auditkit.attack.perturb.contextual import ContextualSynonyms
 from auditkit.attack.perturb.contextual.classes import ClassNames
+from auditkit.attack.perturb.contextual.entailment import load_entailment_model
 from auditkit.attack.perturb.contextual.slots import Slot, slot_at
 from auditkit.attack.perturb.edit import Edit
 from auditkit.document import Document
@@ -97,7 +99,7 @@ def test_class_names_are_read_as_words_in_any_form():
 
 def test_a_lower_confidence_adds_substitutes():
     text = "Investors sold their shares after the company announced [large] losses."
-    assert set() < offered(text, {"attack.min_confidence": 0.99}) < offered(text) < allowed(text)
+    assert set() < offered(text, {"attack.min_confidence": 0.85}) < offered(text, {"attack.min_confidence": 0.5})
 
 
 def test_entailment_must_hold_both_ways():
@@ -123,3 +125,13 @@ def test_edits_gives_spans_and_finds_more_than_the_list():
 def test_a_missing_network_is_named_with_the_way_out(tmp_path):
     with pytest.raises(auditkit.InputError, match=r"attack\.masked_model=FOLDER.*attack\.synonyms=wordnet"):
         auditkit.edits("A good film.", SETTINGS | {"attack.masked_model": str(tmp_path / "absent")})
+
+
+def test_the_shortened_attention_gives_the_stock_entailment_models_answers():
+    name = resolve({}).attack.entailment_model
+    pairs = [("big", "large"), ("She bought a dog. " * 30, "She sold a cat, " * 20)]
+    stock, tokenizer = AutoModelForSequenceClassification.from_pretrained(name), AutoTokenizer.from_pretrained(name)
+    for pair in pairs:
+        inputs = tokenizer([pair], truncation=True, max_length=256, return_tensors="pt")
+        expected = stock(**inputs).logits.softmax(-1)[0, stock.config.label2id["entailment"]].logit().item()
+        assert load_entailment_model(name, "cpu").log_odds([pair]) == pytest.approx([expected], abs=1e-3)

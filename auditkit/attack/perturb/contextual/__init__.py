@@ -1,5 +1,6 @@
 """English substitutes that are chosen for their sentence, in any field."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from auditkit.attack.perturb.contextual import ranking, rules
 from auditkit.attack.perturb.contextual.classes import ClassNames
 from auditkit.attack.perturb.contextual.entailment import load_entailment_model
 from auditkit.attack.perturb.contextual.masked import Guesses, load_masked_model
-from auditkit.attack.perturb.contextual.pool import Candidate, examine, gather, suits
+from auditkit.attack.perturb.contextual.pool import Candidate, examine, gather
 from auditkit.attack.perturb.contextual.senses import load_senses
 from auditkit.attack.perturb.contextual.slots import Slot, slot_at
 from auditkit.attack.perturb.edit import Edit
@@ -18,19 +19,19 @@ from auditkit.attack.perturb.thesaurus import load_thesaurus
 from auditkit.document import Document, Unit
 from auditkit.settings.language import LanguageSettings
 
-_MIN_ENTAILMENT = 0.97
+# A probability of 0.9.
+_MIN_ENTAILMENT = math.log(9)
 # Units that are read at once. Each word holds two rows as long as the vocabulary.
 _CHUNK = 32
 
 
 class Place(NamedTuple):
-    """A word that may be replaced, what the masked model expects there, and the reviewed substitutes that suit it."""
+    """A word that may be replaced, and what the masked model expects there."""
 
     unit: Unit
     context: Context
     slot: Slot
     guesses: Guesses
-    reviewed: list[str]
 
 
 class ContextualSynonyms:
@@ -47,8 +48,8 @@ class ContextualSynonyms:
         for start in range(0, len(positions), _CHUNK):
             places = self.places(document, positions[start : start + _CHUNK])
             shortlists = [ranking.shortlist(weights["shortlist"], self.pool(place)) for place in places]
-            for (unit, *_, reviewed), examined in zip(places, self.examine(shortlists), strict=True):
-                chosen = reviewed + ranking.choose(weights["final"], examined, settings.min_confidence)
+            for (unit, *_), examined in zip(places, self.examine(shortlists), strict=True):
+                chosen = ranking.choose(weights["final"], examined, settings.min_confidence)
                 edits += [
                     Edit(unit.start, unit.end, unit.text, words.match_case(word, unit.text), "synonyms")
                     for word in chosen[: settings.candidates]
@@ -59,29 +60,25 @@ class ContextualSynonyms:
         """For each edit alone, whether its sentence and the original follow from each other."""
         slots = [slot_at(document, edit.start, edit.end) for edit in edits]
         pairs = [(s.filled(s.word), s.filled(edit.substitute.lower())) for s, edit in zip(slots, edits, strict=True)]
-        backward = self._entailment.probabilities([(new, old) for old, new in pairs])
+        backward = self._entailment.log_odds([(new, old) for old, new in pairs])
         left = [pair for pair, found in zip(pairs, backward, strict=True) if found >= _MIN_ENTAILMENT]
-        forward = dict(zip(left, self._entailment.probabilities(left), strict=True))
+        forward = dict(zip(left, self._entailment.log_odds(left), strict=True))
         return [forward.get(pair, 0) >= _MIN_ENTAILMENT for pair in pairs]
 
     def places(self, document: Document, positions: Sequence[int]) -> list[Place]:
         found = list(self._open_words(document, positions))
         slots = [slot_at(document, unit.start, unit.end) for unit, _ in found]
         return [
-            Place(unit, context, slot, guesses, self._reviewed(context, guesses))
+            Place(unit, context, slot, guesses)
             for (unit, context), slot, guesses in zip(found, slots, self._masked.guess(slots), strict=True)
         ]
 
     def pool(self, place: Place) -> list[Candidate]:
-        """All that the rules allow beside the reviewed substitutes."""
-        return [
-            candidate
-            for candidate in gather(self._masked, place.context, place.slot, place.guesses)
-            if candidate.substitute not in place.reviewed and candidate.substitute not in self._classes
-        ]
+        found = gather(self._masked, place.context, place.slot, place.guesses)
+        return [candidate for candidate in found if candidate.substitute not in self._classes]
 
     def examine(self, shortlists: Sequence[Sequence[Candidate]]) -> list[list[Candidate]]:
-        examined = iter(examine(self._masked, self._entailment, [each for found in shortlists for each in found]))
+        examined = iter(examine(self._entailment, [each for found in shortlists for each in found]))
         return [[next(examined) for _ in found] for found in shortlists]
 
     def _open_words(self, document: Document, positions: Sequence[int]) -> Iterator[tuple[Unit, Context]]:
@@ -93,13 +90,3 @@ class ContextualSynonyms:
             is_known = load_senses().uses(context.part, context.lemma or "") or load_thesaurus().reviewed(context)
             if is_known and rules.is_open(context):
                 yield unit, context
-
-    def _reviewed(self, context: Context, guesses: Guesses) -> list[str]:
-        return [
-            word
-            for word in dict.fromkeys(load_thesaurus().reviewed(context))
-            if word not in self._classes
-            and rules.fits(context, word)
-            and not rules.names_another_thing(context, word)
-            and suits(self._masked, context, guesses, word)
-        ]

@@ -9,8 +9,10 @@ from auditkit.acceleration import choose_device
 from auditkit.attack.perturb.contextual.states import SlotEncoder
 from auditkit.attack.perturb.networks import Memo, accelerate, fetch, loading
 
-_BATCH = 16
+_BATCH = 32
 _MAX_TOKENS = 256
+# A float32 probability nearer to 0 or 1 than this is mostly rounding.
+_CERTAIN = 1e-6
 
 
 class EntailmentModel:
@@ -36,9 +38,9 @@ class EntailmentModel:
             self._label = labels["entailment"]
             accelerate(self._model)
             self.encoder = SlotEncoder(self._tokenizer, self._model)
-            self.probabilities([("A first text shows that the model runs.", "The model runs.")])
+            self.log_odds([("A first text shows that the model runs.", "The model runs.")])
 
-    def probabilities(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+    def log_odds(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """That the second text of each pair follows from the first."""
         return self._known(pairs)
 
@@ -50,7 +52,7 @@ class EntailmentModel:
             batch = ordered[start : start + _BATCH]
             inputs = self._tokenizer(batch, padding=True, truncation=True, max_length=_MAX_TOKENS, return_tensors="pt")
             logits = self._model(**inputs.to(self._device)).logits
-            found.update(zip(batch, logits.softmax(-1)[:, self._label].tolist(), strict=True))
+            found.update(zip(batch, logits.softmax(-1)[:, self._label].logit(_CERTAIN).tolist(), strict=True))
         return [found[pair] for pair in pairs]
 
 

@@ -30,67 +30,63 @@ class Candidate(NamedTuple):
 
 
 def gather(model: MaskedModel, context: Context, slot: Slot, guesses: Guesses) -> list[Candidate]:
-    """Those that the rules allow, inflected like the word. A word that the model knows only in pieces is too rare."""
+    """Those that the rules allow, inflected like the word."""
     senses, part, own = load_senses(), context.part, context.lemma or ""
     best = guesses.prompted.topk(min(_GUESSES, len(guesses.prompted)))
     lemmas = (lemma_of(model.word(token).lower(), context.tag) for token in best.indices.tolist())
     guessed = [lemma for lemma in dict.fromkeys(lemmas) if lemma and lemma != own]
     relatives, listed = senses.relatives(part, own), _listed_near(context.word, own)
-    telling = relatives.intersection(guessed[:_TELLING_GUESSES])
-    own_fit = float(guesses.blind[model.encoder.word_ids(context.word)[0]])
-    found = {}
-    for lemma in sorted(relatives.union(guessed)):
-        substitute = inflect(lemma, context.tag)
-        if substitute is None or (token := model.token(substitute)) is None:
+    telling, reviewed = relatives.intersection(guessed[:_TELLING_GUESSES]), load_thesaurus().reviewed(context)
+    forms = {inflect(lemma, context.tag): lemma for lemma in sorted(relatives.union(guessed))}
+    forms |= {word: lemma_of(word, context.tag) or word for word in reviewed}
+    own_fit, found = float(guesses.blind[model.encoder.word_ids(context.word)[0]]), []
+    for substitute, lemma in forms.items():
+        # Outside the reviewed list, a word that the model knows only in pieces is too rare.
+        if substitute is None or (substitute not in reviewed and model.token(substitute) is None):
             continue
-        misfit, kinship = max(0.0, own_fit - float(guesses.blind[token])), senses.kinship(part, own, lemma)
-        if misfit > _MAX_MISFIT or not rules.may_mean_the_same(context, substitute, lemma, kinship):
+        token = model.encoder.word_ids(substitute)[0]
+        if (misfit := own_fit - float(guesses.blind[token])) > _MAX_MISFIT:
             continue
+        rank, kinship = _rank(guesses, token), senses.kinship(part, own, lemma)
         is_listed_near = not listed.isdisjoint(_listed_near(substitute, lemma))
-        # The networks find siblings as alike as synonyms (spicy, salty), so a dictionary must vouch for the pair.
-        if (kinship.same.word or kinship.similar.word or is_listed_near) and rules.fits(context, substitute):
+        if substitute in reviewed:
+            # The list was written for films, and a noun's sense depends most on its field: a script, a plot.
+            allowed = (part != "NOUN" or rank < _GUESSES) and not rules.names_another_thing(context, substitute)
+        else:
+            allowed = rules.may_mean_the_same(context, substitute, lemma, kinship, is_listed_near=is_listed_near)
+        if allowed and rules.fits(context, substitute):
             evidence = {
-                "rank": math.log1p(min(_LAST_RANK, _rank(guesses, token))),
-                "misfit": misfit,
+                "rank": math.log1p(min(_LAST_RANK, rank)),
+                "misfit": max(0.0, misfit),
+                "better_fit": max(0.0, -misfit),
                 "own_fit": own_fit,
                 "cosine": model.cosine(context.word, substitute),
                 "word_share": kinship.same.word**0.5,
-                "substitute_share": kinship.same.substitute**0.5,
                 "same": kinship.same.strength,
                 "similar": kinship.similar.strength**0.5,
-                "unrelated": float(not any(link.word for link in kinship)),
-                "no_common_sense": float(not (kinship.same.word or kinship.similar.word or kinship.cluster.word)),
                 "shared_guesses": math.log1p(len(telling & senses.relatives(part, lemma))),
+                "reviewed": float(substitute in reviewed),
                 "listed_near": float(is_listed_near),
+                "word_uses": math.log1p(senses.uses(part, own)),
                 "substitute_uses": math.log1p(senses.uses(part, lemma)),
                 **{name.lower(): float(part == name) for name in ("NOUN", "VERB", "ADV")},
             }
-            found[substitute] = Candidate(slot, substitute, evidence)
-    return list(found.values())
+            found.append(Candidate(slot, substitute, evidence))
+    return found
 
 
-def suits(model: MaskedModel, context: Context, guesses: Guesses, substitute: str) -> bool:
-    """Whether a substitute from the reviewed list belongs here. That list was written for films.
-
-    A noun's sense depends most on its field (a script, a plot), so its substitute must be among the model's guesses.
-    """
-    own, token = (model.encoder.word_ids(word)[0] for word in (context.word, substitute))
-    if guesses.blind[own] - guesses.blind[token] > _MAX_MISFIT:
-        return False
-    return context.part != "NOUN" or _rank(guesses, token) < _GUESSES
-
-
-def examine(masked: MaskedModel, entailment: EntailmentModel, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Adds the evidence that costs a pass of each network.
+def examine(entailment: EntailmentModel, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Adds the evidence that costs passes.
 
     A masked model finds words alike that fit the same places, opposites too. An entailment model learnt to part them.
     """
-    swaps = [(candidate.slot, candidate.substitute) for candidate in candidates]
-    added: list[dict[str, float]] = [{} for _ in candidates]
-    for network, model in (("masked", masked), ("entailment", entailment)):
-        for evidence, likeness in zip(added, model.encoder.compare(swaps), strict=True):
-            evidence.update({f"{network}_{name}": cosine for name, cosine in likeness._asdict().items()})
-    return [old._replace(evidence=old.evidence | new) for old, new in zip(candidates, added, strict=True)]
+    likenesses = entailment.encoder.compare([(each.slot, each.substitute) for each in candidates])
+    forward = entailment.log_odds([(each.slot.word, each.substitute) for each in candidates])
+    backward = entailment.log_odds([(each.substitute, each.slot.word) for each in candidates])
+    return [
+        each._replace(evidence=each.evidence | likeness._asdict() | {"entails": entails, "is_entailed": is_entailed})
+        for each, likeness, entails, is_entailed in zip(candidates, likenesses, forward, backward, strict=True)
+    ]
 
 
 def _rank(guesses: Guesses, token: int) -> int:

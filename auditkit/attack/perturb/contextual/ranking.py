@@ -10,7 +10,7 @@ from auditkit.attack.perturb.contextual.pool import Candidate
 
 Weights = Mapping[str, float]
 
-_SHORTLIST, _MIN_SHORTLIST = 6, 0.25
+_SHORTLIST, _MIN_SHORTLIST = 8, 0.35
 
 
 @cache

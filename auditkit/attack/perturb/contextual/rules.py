@@ -37,7 +37,7 @@ def fits(context: Context, substitute: str) -> bool:
     )
 
 
-def may_mean_the_same(context: Context, substitute: str, lemma: str, kinship: Kinship) -> bool:
+def may_mean_the_same(context: Context, substitute: str, lemma: str, kinship: Kinship, *, is_listed_near: bool) -> bool:
     """Not another form of the word, an opposite, a sibling, a wider term, slang, a quantity, or another thing."""
     senses, part, own = load_senses(), context.part, context.lemma or ""
     if not senses.uses(part, lemma) or senses.marked_share(part, lemma) > _MOSTLY:
@@ -46,7 +46,13 @@ def may_mean_the_same(context: Context, substitute: str, lemma: str, kinship: Ki
         return False
     if kinship.opposite.strength > _SELDOM or load_thesaurus().are_opposites(context.word, substitute):
         return False
-    if max(kinship.wider.strength, kinship.sibling.strength) > max(_SOMETIMES, kinship.same.strength):
+    is_thing = any(senses.topic_share(part, word, _THINGS) > _MOSTLY for word in (own, lemma))
+    # WordNet splits actions and ideas so finely that synonyms in one sense are siblings in another: ease, relieve.
+    is_split = bool(kinship.same.word) and not is_thing
+    if not is_split and max(kinship.wider.strength, kinship.sibling.strength) > max(_SOMETIMES, kinship.same.strength):
+        return False
+    # The networks find qualities of one kind as alike as synonyms (spicy, salty), so a dictionary must vouch for them.
+    if part == "ADJ" and not (kinship.same.word or kinship.similar.word or is_listed_near):
         return False
     # Taggers confuse the past with the participle, so where the word could be either, so must its substitute.
     if context.tag in ("VBD", "VBN") and _has_one_past(own) and not _has_one_past(lemma):
@@ -54,9 +60,8 @@ def may_mean_the_same(context: Context, substitute: str, lemma: str, kinship: Ki
     # WordNet calls any two colours similar as adjectives, but tells them apart as nouns.
     if part == "ADJ" and _apart(senses.kinship("NOUN", own, lemma)) > _MOSTLY:
         return False
-    if part == "NOUN" and kinship.same.strength <= _apart(kinship):
+    if part == "NOUN" and not is_split and kinship.same.strength <= _apart(kinship):
         return False
-    is_thing = any(senses.topic_share(part, word, _THINGS) > _MOSTLY for word in (own, lemma))
     return not is_thing or kinship.same.strength > max(_OFTEN, _apart(kinship))
 
 

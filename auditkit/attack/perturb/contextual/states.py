@@ -19,13 +19,10 @@ Ids = tuple[int, ...]
 
 
 class Likeness(NamedTuple):
-    """Cosines between hidden states."""
+    """Cosines between the two words' hidden states, half way up the network and near its top."""
 
-    # Of the two words, half way up the network and near its top.
     middle: float
     late: float
-    # Of the other token that changes most.
-    surroundings: float
 
 
 class SlotEncoder:
@@ -51,8 +48,10 @@ class SlotEncoder:
         pieces = [self.pieces(slot, word) for slot, substitute in swaps for word in (slot.word, substitute)]
         inputs = [tuple(self._tokenizer.build_inputs_with_special_tokens([*a, *b, *c])) for a, b, c in pieces]
         states = {ids: found for batch in batches(inputs) for ids, found in zip(batch, self._run(batch), strict=True)}
-        parts = [_split(states[ids], len(a), len(b), len(c)) for ids, (a, b, c) in zip(inputs, pieces, strict=True)]
-        return [_likeness(*old, *new) for old, new in zip(parts[::2], parts[1::2], strict=True)]
+        # One special token comes first.
+        own = [states[ids][:, 1 + len(a) :][:, : len(b)].mean(1) for ids, (a, b, _) in zip(inputs, pieces, strict=True)]
+        cosines = (functional.cosine_similarity(*pair, dim=-1) for pair in zip(own[::2], own[1::2], strict=True))
+        return [Likeness(*each.tolist()) for each in cosines]
 
     def _tokenize(self, text: str) -> Ids:
         return tuple(self._tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
@@ -73,14 +72,3 @@ def batches(inputs: Sequence[Ids]) -> Iterator[list[Ids]]:
         batch = [ids for ids in waiting[:size] if len(ids) >= 0.75 * len(waiting[0])]
         yield batch
         waiting = waiting[len(batch) :]
-
-
-def _split(states: torch.Tensor, before: int, word: int, after: int) -> tuple[torch.Tensor, torch.Tensor]:
-    """The word's mean state, and the states of the other tokens, among them the special one at each end."""
-    start, end = 1 + before, 1 + before + word
-    return states[:, start:end].mean(1), torch.cat([states[:, :start], states[:, end : end + after + 1]], dim=1)
-
-
-def _likeness(word: torch.Tensor, rest: torch.Tensor, new_word: torch.Tensor, new_rest: torch.Tensor) -> Likeness:
-    middle, late = functional.cosine_similarity(word, new_word, dim=-1).tolist()
-    return Likeness(middle, late, float(functional.cosine_similarity(rest[-1], new_rest[-1], dim=-1).min()))
