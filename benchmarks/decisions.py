@@ -6,12 +6,18 @@ Finished runs in OUT are only read, so the same command continues after an inter
 """
 
 import argparse
+import json
 from collections import Counter
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import auditkit
+from auditkit.records.schema import SPARED
 from benchmarks.commands import Audit, audit
 
 DOCUMENTS = 50
+AXES = ("faithfulness", "stability")
 
 
 def main() -> None:
@@ -23,28 +29,22 @@ def main() -> None:
     parser.add_argument(
         "--released-limit", type=int, default=DOCUMENTS, help="Audit so few with the release, and scale by length."
     )
+    parser.add_argument("--references", nargs="*", choices=AXES, default=AXES, help="Check these on 50 documents.")
     options = parser.parse_args()
     totals: Counter[str] = Counter()
-    print(
-        "| Data | Explainer | Faithfulness | Stability | Tokens | Released | Times fewer |"
-        + "\n|---"
-        + "|---" * 6
-        + "|"
-    )
+    print("| Data | Explainer | Faithfulness | Stability | Tokens | Released | Times fewer |\n" + "|---" * 7 + "|")
     for dataset in options.datasets.split(","):
         shared = ["--preset", "standard", "--dataset", dataset, "--data-dir", options.data_dir.absolute()]
         shared += ["--model", options.model, "--explainer", options.explainers]
         settled = audit(options.out / f"{dataset}-settled", [*shared, "--until-settled"])
-        # The further seeds and corruptions would only refine these verdicts' figures, at twice the cost.
-        lean = ["--set", "attack.fresh_seeds=1", "--set", "faithfulness.corruptions=mask"]
-        fixed = audit(options.out / f"{dataset}-fixed", [*shared, *lean])
         limit = ["--limit", options.released_limit]
         released = audit(options.out / f"{dataset}-released", [*shared, *limit], options.released)
+        fixed = {axis: _fixed_run(options, dataset, axis, settled) for axis in options.references}
+        scale = DOCUMENTS * _mean_length(settled) / (options.released_limit * _mean_length(released))
         for name in options.explainers.split(","):
-            ours = settled.spent("tokens", name)
-            theirs = released.spent("tokens", name).total() * _length(fixed) / _length(released)
+            ours, theirs = settled.spent("tokens", name), scale * released.spent("tokens", name).total()
             totals += ours + Counter(released=theirs)
-            verdicts = (_verdict(settled, fixed, name, axis) for axis in ("faithfulness", "stability"))
+            verdicts = (_verdict(settled, fixed.get(axis), name, axis) for axis in AXES)
             costs = f"{ours.total() / 1e6:.1f} M | {theirs / 1e6:.1f} M | {theirs / ours.total():.1f}"
             print(f"| {dataset} | {name} | {' | '.join(verdicts)} | {costs} |", flush=True)
     released_tokens = totals.pop("released")
@@ -52,14 +52,34 @@ def main() -> None:
     print(", ".join(f"{purpose} {tokens / totals.total():.0%}" for purpose, tokens in totals.most_common()))
 
 
-def _length(run: Audit) -> int:
-    return sum({record["row"]: record["length_in_tokens"] or 0 for record in run.records}.values())
+def _fixed_run(options: argparse.Namespace, dataset: str, axis: str, settled: Audit) -> auditkit.Run:
+    """The first 50 documents of the same draw. A document's attack is the same in any run, so it is not made again."""
+    # Further seeds and corruptions would only refine these verdicts' figures, at twice the cost.
+    lean = {"attack.fresh_seeds": 1, "faithfulness.corruptions": "mask", "select.shuffle": True}
+    attack, out = "xaifooler" if axis == "stability" else "none", options.out / f"{dataset}-{axis}"
+    choices: dict[str, Any] = {"preset": "standard", "data_dir": options.data_dir, "attack": attack, "out": out}
+    run = partial(auditkit.audit, dataset, options.model, options.explainers.split(","), **choices)
+    if axis == "stability" and not out.exists():
+        begun = {(each["row"], each["explainer"]) for each in run(settings=lean | {"run.time": 1e-3}).records}
+        rows = list(dict.fromkeys(each["row"] for each in settled.records))[:DOCUMENTS]
+        attacked = (each for each in settled.records if each["row"] in rows and not {axis, SPARED} & {*each["settled"]})
+        with (out / "records.jsonl").open("a", encoding="utf-8") as file:
+            file.writelines(
+                f"{json.dumps(each)}\n" for each in attacked if (each["row"], each["explainer"]) not in begun
+            )
+    return run(settings=lean)
 
 
-def _verdict(settled: Audit, fixed: Audit, name: str, axis: str) -> str:
-    ours, expected = settled.summary["judgements"][name][axis], fixed.summary["verdicts"][name][axis]
-    differs = "" if ours["outcome"] == expected else f" (**{expected}** on {DOCUMENTS})"
-    return f"{ours['outcome']} after {ours['stop']['documents']}{differs}"
+def _mean_length(run: Audit) -> float:
+    lengths = {record["row"]: record["length_in_tokens"] or 0 for record in run.records}
+    return sum(lengths.values()) / len(lengths)
+
+
+def _verdict(settled: Audit, fixed: auditkit.Run | None, name: str, axis: str) -> str:
+    ours = settled.summary["judgements"][name][axis]
+    outcome = ours["stop"]["reason"] if ours["outcome"] == "inconclusive" else ours["outcome"]
+    reference = "" if fixed is None else f" ({fixed.verdicts[name][axis]} on {DOCUMENTS})"
+    return f"{outcome} after {ours['stop']['documents']}{reference}"
 
 
 if __name__ == "__main__":

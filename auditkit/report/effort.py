@@ -23,11 +23,11 @@ def effort(scored: ScoredRun, explainer: str, own: ExplainerFigures) -> dict[str
     if counts.tested:
         tried, kept = sum(each.tried for each in case.attacks), sum(len(each.swaps) for each in case.attacks)
         found["Tried"] = f"{wording.count(tried, 'edit')}, a median of {median_tried(case):,} a document."
-        if untested := counts.ok - counts.tested:
+        if untested := len(case.searched) - counts.tested:
             found["Tried"] += f" There was nothing to try in {wording.count(untested, 'document')}."
         found["Kept"] = (
             f"{wording.count(kept, 'edit')} that changed the ranking, in {counts.swapped:,} of "
-            f"{wording.count(counts.ok, 'document')}."
+            f"{wording.count(len(case.searched), 'document')}."
             if kept
             else "No edit, since none within the budget did any harm."
         )

@@ -207,7 +207,7 @@ def test_noise_that_is_set_to_fail_an_explainer_ends_the_attack_and_is_measured_
     assert 6 <= attacked < len(spared) and stability["rules"]["noise"]["estimate"]["n"] == attacked + len(spared)
     assert all(each["passes"]["attack"] == 0 and each["floor_rbo"] is not None for each in spared)
     assert any(f"The attack ended after {attacked} documents" in each for each in stability["obstacles"])
-    assert not any("nothing to try" in each for each in stability["obstacles"])
+    assert "There was nothing to try" not in run.report.read_text("utf-8") and len(stability["obstacles"]) == 2
     shared = own.audit(tmp_path / "two", [shaky], attack="xaifooler", settings=settings | {"run.workers": 2})
     assert results(shared) == results(run)
 
