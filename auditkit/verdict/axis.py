@@ -165,6 +165,10 @@ class Case:
         """Those in which the attack looked for edits. A sequential run may go on with the noise alone."""
         return [record for record in self.records if SPARED not in record.settled]
 
+    @property
+    def is_spared(self) -> bool:
+        return self.axis.name == "stability" and len(self.searched) < len(self.records)
+
     @cached_property
     def attacks(self) -> list[Attack]:
         return [record.attack for record in self.records if record.attack]

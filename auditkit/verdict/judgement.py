@@ -40,10 +40,9 @@ class Judgement(Value):
 def judge(case: Case) -> Judgement:
     outcome, stop = outcome_of(case), stop_of(case)
     advice = _UNFINISHED if stop and stop.reason == "unfinished" else _advise(case, outcome)
-    # A test that stopped on a fail lacks no documents.
-    shown = [
-        each for each in case.obstacles if not (stop and outcome == "fail" and each.advice.cause == "too_few_documents")
-    ]
+    # A test that stopped on a fail, or left off attacking, lacks no documents.
+    has_enough = stop and (outcome == "fail" or case.is_spared)
+    shown = [each for each in case.obstacles if not (has_enough and each.advice.cause == "too_few_documents")]
     return Judgement(
         outcome=outcome,
         finding=_finding(case, outcome),

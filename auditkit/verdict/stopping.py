@@ -47,11 +47,14 @@ def early_stop(case: Case) -> StopReason | None:
     seen = case.counts.expected
     if seen >= FEWEST_TO_STOP and outcome_of(case) != "inconclusive":
         return "settled"
-    patience, chosen = max(_PATIENCE, case.limits.min_documents), case.run.info.data.chosen
-    if not (case.limits.min_documents if _cap(case) < chosen else patience) <= seen < chosen:
+    patience, chosen, spared = max(_PATIENCE, case.limits.min_documents), case.run.info.data.chosen, case.is_spared
+    is_hasty = _is_quick(case) and case.axis.name == "stability" and (spared or _cap(case) < chosen)
+    if not (case.limits.min_documents if is_hasty else patience) <= seen < chosen:
         return None
     reach = _cap(case) if _is_quick(case) else _BENEFIT_OF_DOUBT * chosen
-    if _noise_fails(case, reach) if _is_spared(case) else outcome_of(_grown(case, reach)) != "inconclusive":
+    if spared:
+        return None if _noise_fails(case, reach) else "too_close"
+    if outcome_of(_grown(case, reach)) != "inconclusive":
         return None
     if any(condition(case) for condition in case.axis.conditions if condition is not enough_documents):
         return "blocked" if seen >= patience else None
@@ -81,17 +84,13 @@ def _noise_fails(case: Case, documents: int) -> bool:
     return any(check.rule.name == "noise" and check.outcome == "fail" for check in _grown(case, documents).checks)
 
 
-def _is_spared(case: Case) -> bool:
-    return case.axis.name == "stability" and len(case.searched) < len(case.records)
-
-
 def _is_quick(case: Case) -> bool:
     return setting(case.run.info, "preset") == "quick" and setting(case.run.info, "select", "limit") == CAPS["quick"]
 
 
 def _cap(case: Case) -> int:
     chosen = case.run.info.data.chosen
-    is_rationed = _is_quick(case) and case.axis.name == "stability" and not _is_spared(case)
+    is_rationed = _is_quick(case) and case.axis.name == "stability" and not case.is_spared
     return min(chosen, max(_QUICK_ATTACKS, case.limits.min_documents)) if is_rationed else chosen
 
 

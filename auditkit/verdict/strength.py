@@ -50,7 +50,7 @@ def search_not_cut_short(case: Case) -> Obstacle | None:
 
 
 def attack_went_on(case: Case) -> Obstacle | None:
-    if len(case.searched) == len(case.records):
+    if not case.is_spared:
         return None
     return Obstacle(
         f"The attack ended after {wording.count(len(case.searched), 'document')}, since the explainer’s own noise "

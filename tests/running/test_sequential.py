@@ -10,9 +10,11 @@ from zoo import World, backwards, exact, noisy, shaky, ten_idle_first, zeros
 import auditkit
 from auditkit.errors import InputError
 from auditkit.records.folder import RunData
+from auditkit.running.sequence import without_axes
 from auditkit.settings.resolve import resolve
 from auditkit.verdict.axes import AXES
 from auditkit.verdict.axis import Case
+from auditkit.verdict.judgement import judge
 from auditkit.verdict.scores import ScoredRun
 from auditkit.verdict.stopping import early_stop, noise_will_do
 
@@ -243,3 +245,17 @@ def test_the_corruptions_that_are_not_judged_end_early_unless_they_are_named(tmp
     measured = [name for record in run.records for name in record["faithfulness"]]
     assert (measured.count("mask"), measured.count("zero")) == (12, expected)
     assert ("cover only its first documents" in run.report.read_text("utf-8")) == (named is None)
+
+
+def test_noise_that_comes_to_lie_on_the_threshold_ends_the_test_with_advice_on_samples():
+    declared = {
+        "verdict": {"until_settled": True, "rules": 2},
+        "attack": {"method": "xaifooler", "noise_check": "full"},
+    }
+    run = make_run(30, {"lime": Quality(0.2, 0.6, 0.02)}, settings=declared)
+    records = [changed(each, floor_rbo=0.69) for each in run.records]
+    records[6:] = [without_axes(each, ["attack"]) for each in records[6:]]
+    run = with_info(RunData(run.info, records), data=changed(run.info.data, chosen=60))
+    judgement = judge(Case(ScoredRun(run), "lime", AXES["stability"]))
+    assert (judgement.outcome, judgement.stop.reason, judgement.cause) == ("inconclusive", "too_close", "noise")
+    assert [each[:34] for each in judgement.obstacles] == ["The attack ended after 6 documents"]
