@@ -15,6 +15,7 @@ import psutil
 import pytest
 from toys import tiny_checkpoint
 
+import auditkit
 from auditkit import InputError
 from auditkit.running import worker_setup
 from auditkit.running.worker import Worker
@@ -97,6 +98,18 @@ def test_two_nodes_equal_a_serial_run_without_the_files_and_with_a_worker_killed
     assert not bench.alive()
     assert cluster.address not in Path("run/run.json").read_text()
     sys.modules.pop("helper")
+
+
+def test_a_race_on_two_nodes_equals_a_serial_one(bench, cluster):
+    Path("many.csv").write_text("\n".join(["text", *(f"a good film with a warm cast of {n}" for n in range(25))]))
+    settings = {"attack.edits": "form", "attack.encoder": "none", "attack.language_model": "none"}
+    serial, shared = (
+        auditkit.recommend("many.csv", "scripted.py:predict", "random,occlusion", settings=settings, **choices)
+        for choices in ({"out": "serial"}, {"out": "run", "ray": cluster.address})
+    )
+    assert bench.results() == bench.results("serial") and len(shared.records) > 12
+    assert shared.recommendation["finished"] and shared.recommendation["closest"] == serial.recommendation["closest"]
+    assert len(set(bench.log("loads"))) == 3
 
 
 def test_a_model_folder_a_synonym_file_and_an_attack_load_from_their_copies(bench, tmp_path_factory):
