@@ -1,4 +1,4 @@
-"""Fits the weights by which contextual substitutes are ranked. It takes about five minutes on one core.
+"""Fits the weights by which contextual substitutes are ranked. It takes about eight minutes on one core.
 
     python -m scripts.fit_substitutes DATA_DIR
 
