@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from auditkit.arrays import Floats, Ints, Masks
+from auditkit.arrays import CERTAIN, Floats, Ints, Masks
 from auditkit.auditing.faithfulness import measure
 from auditkit.document import Document, Unit
 from auditkit.explainers.evodropx.lattice import Lattice, Scorer, prefixes
@@ -17,8 +17,6 @@ _ROUNDS = 3
 # A long text is read in windows of so many units, each with a margin of context on both sides.
 _WINDOW, _MARGIN = 24, 4
 _PARTS = 32
-# A float32 probability nearer to 0 or 1 than this is mostly rounding.
-_CERTAIN = 1e-6
 
 
 def scorer(task: Task, corruption: Corruption) -> Scorer:
@@ -92,7 +90,7 @@ def unsaturated(task: Task, scores: Floats) -> Floats:
     if task.mode == "regression":
         return scores
     sign = -1 if task.mode == "counterfactual" else 1
-    return sign * logit(np.clip(sign * scores, _CERTAIN, 1 - _CERTAIN))
+    return sign * logit(np.clip(sign * scores, CERTAIN, 1 - CERTAIN))
 
 
 def _passage(document: Document, start: int, stop: int) -> Document:

@@ -99,7 +99,9 @@ def test_class_names_are_read_as_words_in_any_form():
 
 def test_a_lower_confidence_adds_substitutes():
     text = "Investors sold their shares after the company announced [large] losses."
-    assert set() < offered(text, {"attack.min_confidence": 0.85}) < offered(text, {"attack.min_confidence": 0.5})
+    assert set() < offered(text, {"attack.min_confidence": 0.85}) < offered(text)
+    text = "I cannot understand what is [happening]."
+    assert set() < offered(text) < allowed(text)
 
 
 def test_entailment_must_hold_both_ways():

@@ -6,13 +6,12 @@ from functools import cache
 import torch
 
 from auditkit.acceleration import choose_device
+from auditkit.arrays import CERTAIN
 from auditkit.attack.perturb.contextual.states import SlotEncoder
 from auditkit.attack.perturb.networks import Memo, accelerate, fetch, loading
 
 _BATCH = 32
 _MAX_TOKENS = 256
-# A float32 probability nearer to 0 or 1 than this is mostly rounding.
-_CERTAIN = 1e-6
 
 
 class EntailmentModel:
@@ -52,7 +51,7 @@ class EntailmentModel:
             batch = ordered[start : start + _BATCH]
             inputs = self._tokenizer(batch, padding=True, truncation=True, max_length=_MAX_TOKENS, return_tensors="pt")
             logits = self._model(**inputs.to(self._device)).logits
-            found.update(zip(batch, logits.softmax(-1)[:, self._label].logit(_CERTAIN).tolist(), strict=True))
+            found.update(zip(batch, logits.softmax(-1)[:, self._label].logit(CERTAIN).tolist(), strict=True))
         return [found[pair] for pair in pairs]
 
 

@@ -8,7 +8,7 @@ from scipy.optimize import isotonic_regression
 from scipy.special import expit, logit
 
 from auditkit import reasons
-from auditkit.arrays import Floats, Ints, Masks
+from auditkit.arrays import CERTAIN, Floats, Ints, Masks
 from auditkit.explainers.base import Explanation
 from auditkit.explainers.evodropx.robust.probes import Model
 from auditkit.explainers.evodropx.robust.search import search
@@ -17,8 +17,6 @@ from auditkit.settings.explainers import Corruption, EvoDropXSettings
 
 # Deletion comes first: every model allows it, and a unit alone is then a short input that no other edit changes.
 _CORRUPTIONS: tuple[Corruption, ...] = ("delete", "mask", "zero")
-# A float32 probability nearer to 0 or 1 than this is mostly rounding.
-_CERTAIN = 1e-6
 # The share of a weight that is its rank's, which parts the units that the fit would tie.
 _BY_RANK = 0.1
 
@@ -45,7 +43,7 @@ def _model(task: Task, corruptions: tuple[Corruption, ...]) -> Model:
 
     def levels(corruption: Corruption, masks: Masks) -> Floats:
         outputs = task.gate.corrupted(task.document, masks, corruption)[:, task.target]
-        return outputs if task.mode == "regression" else sign * logit(np.clip(outputs, _CERTAIN, 1 - _CERTAIN))
+        return outputs if task.mode == "regression" else sign * logit(np.clip(outputs, CERTAIN, 1 - CERTAIN))
 
     def distance(levels: Floats) -> Floats:
         return -np.abs(levels - task.output[0])
