@@ -83,6 +83,8 @@ class AttackState:
         self.backed: dict[str, bool] = {}
         # The copies that the explainer skipped.
         self.refused: set[str] = set()
+        # Whether the search stopped at its first candidate, for `noise_margin`.
+        self.ended_in_noise = False
         self._variants = {self.task.text: self.original}
         self._evaluations: dict[str, Evaluation | None] = {}
 
@@ -206,10 +208,14 @@ class AttackState:
         return [self.task.seeded(seed) for seed in seeds]
 
     @cached_property
-    def is_noisy(self) -> bool:
-        """Whether the seed changes the answer. This tells the search nothing about which edits suit the fresh seed."""
+    def noise(self) -> float:
+        """The RBO with another seed's answer. This tells the search nothing about which edits suit the fresh seed."""
         other = explain(self.explainer, self.fresh_tasks[0])
-        return self.rbo(self.base.ranking, self.ranker.rank(self.original, other)) < _STEADY
+        return self.rbo(self.base.ranking, self.ranker.rank(self.original, other))
+
+    @property
+    def is_noisy(self) -> bool:
+        return self.noise < _STEADY
 
     @cached_property
     def _tasks(self) -> list[Task]:
