@@ -107,6 +107,20 @@ def idle_after_the_best(task):
     return _promoted(task, _idle(4), 1)
 
 
+def idle_fifth(task):
+    return _promoted(task, _idle(1), 4)
+
+
+def weak_after_the_best(task):
+    """Its next words have about a third of the effect of those that belong there."""
+
+    def weak(weights):
+        order = np.argsort(-weights, kind="stable")
+        return [at for at in order if 0 < weights[at] < 0.35 * weights[order[2]]][:4]
+
+    return _promoted(task, weak, 1)
+
+
 def opposing_first(task):
     return _promoted(task, _opposing, 0)
 
@@ -218,7 +232,7 @@ CHEATS = {
     "faithfulness": [
         *(ten_idle_first, one_idle_first, idle_after_the_best, opposing_first, opposing_third, opposing_first_in_half),
         *(right_where_loud, random_where_quiet, right_at_the_top_only, zeros, all_equal, idle_tied_at_the_top),
-        *(class_one, absolute, opposing_somewhere),
+        *(class_one, absolute, opposing_somewhere, idle_fifth, weak_after_the_best),
     ],
     "stability": [zeros, all_equal, fixed_seed, seeded_by_the_text, startled, shy, evasive],
 }

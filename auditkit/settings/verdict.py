@@ -28,8 +28,10 @@ class VerdictSettings(Section):
     # The rest belong to version 2 of the rules.
     top_words: int = Field(default=5, ge=0)
     """The first words of an explanation, each of which must matter to the model in a faithfulness pass."""
-    min_top_effect: float = Field(default=0.3, ge=-1, le=1)
-    """The share that each of them must have, on average, of the effect of the word that belongs at its rank."""
+    min_top_effect: float = Field(default=0.4, ge=0, le=1)
+    """The share of the strongest word's effect that the first must have on average. The bar falls with the rank."""
+    min_top_total: float = Field(default=0.6, ge=0, le=1)
+    """The share that they must have together, on average, of the effect of as many of the strongest words."""
     min_served: float = Field(default=0.75, ge=0, le=1)
     """The share of documents whose explanation must be clearly better than chance, with no misleading top word."""
     min_class_documents: int = Field(default=3, ge=2)
