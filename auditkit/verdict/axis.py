@@ -37,6 +37,8 @@ class Obstacle(NamedTuple):
 
     sentence: str
     advice: Advice
+    # It is too clear for further documents to remove it.
+    is_lasting: bool = False
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,8 @@ def early_stop(case: Case) -> StopReason | None:
         return "settled"
     patience, chosen, spared = max(_PATIENCE, case.limits.min_documents), case.run.info.data.chosen, case.is_spared
     is_hasty = _is_quick(case) and case.axis.name == "stability" and (spared or _cap(case) < chosen)
+    if any(obstacle.is_lasting for obstacle in case.obstacles):
+        patience = case.limits.min_documents
     if not (case.limits.min_documents if is_hasty else patience) <= seen < chosen:
         return None
     reach = _cap(case) if _is_quick(case) else _BENEFIT_OF_DOUBT * chosen

@@ -3,6 +3,8 @@
 from collections import Counter
 from statistics import fmean, median_high
 
+from scipy.special import bdtrc
+
 from auditkit import reasons, wording
 from auditkit.attack.methods import DEFAULT_METHOD
 from auditkit.metrics.intervals import chance_rbo
@@ -12,6 +14,7 @@ from auditkit.verdict.axis import Advice, Case, Obstacle
 from auditkit.verdict.scores import setting
 
 _MOST_INTRUDED = 0.5
+_BY_CHANCE = 0.05
 _STOP_SKIPPING = Advice("explainer", "The explainer skips edited texts. Make it explain any text that it is given.")
 
 
@@ -80,6 +83,7 @@ def edits_to_try(case: Case) -> Obstacle | None:
         f"The attack had nothing to try on {untested:,} of {wording.count(audited, 'document')}; "
         f"a pass allows {100 * allowed:g}%.",
         _widen(case),
+        is_lasting=_clearly_above(untested, audited, allowed),
     )
 
 
@@ -87,15 +91,26 @@ def enough_candidates(case: Case) -> Obstacle | None:
     """With no more candidates than it may keep, a search has nothing to choose from."""
     if case.limits.rules < 2 or not _worth_telling(case) or median_tried(case) >= case.limits.min_candidates:
         return None
+    few = sum(tried < case.limits.min_candidates for tried in _tried(case))
     return Obstacle(
         f"The test was weak: a pass needs a median of {case.limits.min_candidates} candidate edits a document, "
         f"and this has {median_tried(case)}.",
         _widen(case),
+        is_lasting=_clearly_above(few, len(case.searched), 0.5),
     )
 
 
 def median_tried(case: Case) -> int:
-    return median_high(record.attack.tried if record.attack else 0 for record in case.searched)
+    return median_high(_tried(case))
+
+
+def _tried(case: Case) -> list[int]:
+    return [record.attack.tried if record.attack else 0 for record in case.searched]
+
+
+def _clearly_above(count: int, documents: int, share: float) -> bool:
+    """A one-sided binomial test."""
+    return bool(bdtrc(count - 1, documents, share) < _BY_CHANCE)
 
 
 def _widen(case: Case) -> Advice:

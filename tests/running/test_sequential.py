@@ -4,7 +4,7 @@ import json
 
 import pytest
 from networks import build, save
-from synthetic_runs import Quality, changed, make_run, with_info
+from synthetic_runs import Quality, changed, make_run, with_attacks, with_info
 from zoo import World, backwards, exact, noisy, shaky, ten_idle_first, zeros
 
 import auditkit
@@ -19,6 +19,7 @@ from auditkit.verdict.scores import ScoredRun
 from auditkit.verdict.stopping import early_stop, noise_will_do
 
 SEQUENTIAL = {"verdict.until_settled": True, "attack.fresh_seeds": 1}
+DECLARED = {"until_settled": True, "min_documents": 15, "rules": 2}
 COSTS = ("passes", "tokens", "seconds")
 
 
@@ -142,6 +143,17 @@ def test_quick_gives_up_attacking_sooner_at_its_own_cap():
         return early_stop(Case(ScoredRun(run), "mine", AXES["stability"]))
 
     assert [stop(60, 0.68), stop(100, 0.68), stop(60, 0.84)] == ["too_close", None, None]
+
+
+def test_it_gives_up_sooner_where_the_texts_clearly_offer_too_few_edits():
+    def stop(poor, rbo=0.9):
+        run = make_run(15, {"mine": Quality(0.2, rbo)}, settings={"verdict": DECLARED})
+        run = with_attacks(with_attacks(run, tried=9), lambda record: record.row < poor, tried=2)
+        run = with_info(run, data=changed(run.info.data, chosen=100))
+        return early_stop(Case(ScoredRun(run), "mine", AXES["stability"]))
+
+    # By chance, 12 of 15 or more come up in 1.8% of the draws, and 11 in 5.9%. A weak attack can still give a fail.
+    assert [stop(12), stop(11), stop(15, rbo=0.6)] == ["blocked", None, None]
 
 
 def test_a_regressors_scale_does_not_break_the_bounds(tmp_path):
