@@ -16,7 +16,6 @@ from typing import Any
 import auditkit
 from auditkit.records.schema import SPARED
 from benchmarks.commands import Audit, audit
-from benchmarks.inputs import paired
 
 DOCUMENTS = 50
 AXES = ("faithfulness", "stability")
@@ -34,7 +33,6 @@ def main() -> None:
     parser.add_argument("--references", nargs="*", choices=AXES, default=AXES, help="Check these on 50 documents.")
     options = parser.parse_args()
     totals: Counter[str] = Counter()
-    attacks: list[tuple[float, float]] = []
     print("| Data | Explainer | Faithfulness | Stability | Tokens | Released | Times fewer |\n" + "|---" * 7 + "|")
     for dataset in options.datasets.split(","):
         shared = ["--preset", "standard", "--dataset", dataset, "--data-dir", options.data_dir.absolute()]
@@ -45,8 +43,6 @@ def main() -> None:
         fixed = {axis: _fixed_run(options, dataset, axis, settled) for axis in options.references}
         lengths = _lengths(released)
         scale = 1 if len(lengths) == DOCUMENTS else DOCUMENTS * fmean(_lengths(settled)) / sum(lengths)
-        if "stability" in fixed:
-            attacks += _both_attacks(settled, fixed["stability"])
         for name in options.explainers.split(","):
             ours, theirs = settled.spent("tokens", name), scale * released.spent("tokens", name).total()
             totals += ours + Counter(released=theirs)
@@ -56,13 +52,10 @@ def main() -> None:
     released_tokens = totals.pop("released")
     print(f"In all, {released_tokens / totals.total():.1f} times fewer tokens. Ours by purpose:")
     print(", ".join(f"{purpose} {tokens / totals.total():.0%}" for purpose, tokens in totals.most_common()))
-    if len(attacks) > 1:
-        print(f"In {len(attacks)} searches that noise cut short, the fresh RBO less the whole search's:")
-        print(paired(*map(list, zip(*attacks, strict=True))))
 
 
 def _fixed_run(options: argparse.Namespace, dataset: str, axis: str, settled: Audit) -> auditkit.Run:
-    """The first 50 documents of the same draw. A whole search is the same in any run, so it is not made again."""
+    """The first 50 documents of the same draw. A document's attack is the same in any run, so it is not made again."""
     # Further seeds and corruptions would only refine these verdicts' figures, at twice the cost.
     lean = {"attack.fresh_seeds": 1, "faithfulness.corruptions": "mask", "select.shuffle": True}
     attack, out = "xaifooler" if axis == "stability" else "none", options.out / f"{dataset}-{axis}"
@@ -72,25 +65,11 @@ def _fixed_run(options: argparse.Namespace, dataset: str, axis: str, settled: Au
         begun = {(each["row"], each["explainer"]) for each in run(settings=lean | {"run.time": 1e-3}).records}
         rows = list(dict.fromkeys(each["row"] for each in settled.records))[:DOCUMENTS]
         attacked = (each for each in settled.records if each["row"] in rows and not {axis, SPARED} & {*each["settled"]})
-        attacked = (each for each in attacked if not _may_be_cut_short(each))
         with (out / "records.jsonl").open("a", encoding="utf-8") as file:
             file.writelines(
                 f"{json.dumps(each)}\n" for each in attacked if (each["row"], each["explainer"]) not in begun
             )
     return run(settings=lean)
-
-
-def _may_be_cut_short(record: dict[str, Any]) -> bool:
-    """By `attack.noise_margin`."""
-    return bool(record["attack"]) and record["attack"]["explained"] <= 1
-
-
-def _both_attacks(settled: Audit, fixed: auditkit.Run) -> list[tuple[float, float]]:
-    whole = {(each["row"], each["explainer"]): each["attack"] for each in fixed.records}
-    pairs = ((each, whole.get((each["row"], each["explainer"]))) for each in filter(_may_be_cut_short, settled.records))
-    return [
-        (ours["attack"]["fresh_rbo"], other["fresh_rbo"]) for ours, other in pairs if other and other["explained"] > 1
-    ]
 
 
 def _lengths(run: Audit) -> list[int]:

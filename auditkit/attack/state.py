@@ -83,8 +83,6 @@ class AttackState:
         self.backed: dict[str, bool] = {}
         # The copies that the explainer skipped.
         self.refused: set[str] = set()
-        # Whether the search stopped at its first candidate, for `noise_margin`.
-        self.ended_in_noise = False
         self._variants = {self.task.text: self.original}
         self._evaluations: dict[str, Evaluation | None] = {}
 
@@ -208,14 +206,10 @@ class AttackState:
         return [self.task.seeded(seed) for seed in seeds]
 
     @cached_property
-    def noise(self) -> float:
-        """The RBO with another seed's answer. This tells the search nothing about which edits suit the fresh seed."""
-        other = explain(self.explainer, self.fresh_tasks[0])
-        return self.rbo(self.base.ranking, self.ranker.rank(self.original, other))
-
-    @property
     def is_noisy(self) -> bool:
-        return self.noise < _STEADY
+        """Whether the seed changes the answer. This tells the search nothing about which edits suit the fresh seed."""
+        other = explain(self.explainer, self.fresh_tasks[0])
+        return self.rbo(self.base.ranking, self.ranker.rank(self.original, other)) < _STEADY
 
     @cached_property
     def _tasks(self) -> list[Task]:

@@ -57,8 +57,6 @@ class AttackSettings(LanguageSettings):
     """Seeds on which the search judges each candidate. More cost more, and find swaps that work on any seed."""
     finalists: PositiveInt = 2
     """Candidates that `xaifooler` explains in full in each round."""
-    noise_margin: float | None = Field(default=None, gt=0)
-    """It stops at the first if another seed alone costs this much more RBO. With `until_settled`, 0.05 by default."""
 
     @property
     def traits(self) -> Method:

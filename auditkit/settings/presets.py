@@ -58,7 +58,7 @@ CAPS = {"quick": 60, "standard": 100, "paper": 100}
 # A sequential run spends its passes on more documents, since they vary far more than seeds do.
 SEQUENTIAL: Choices = {
     "select": {"shuffle": True},
-    "attack": {"fresh_seeds": 1, "noise_margin": 0.05},
+    "attack": {"fresh_seeds": 1},
     "verdict": {"until_settled": True, "min_documents": 15},
 }
 

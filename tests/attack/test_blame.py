@@ -160,27 +160,3 @@ def test_redrawn_samples_let_a_search_select_noise(attacks):
     shared, redrawn = (attacks(weights, "lime", method="greedy", edits="synonyms", redraw=on) for on in (False, True))
     assert all(each["rbo"] == 1 for each in shared)
     assert all(each["rbo"] < 0.8 and each["paired_rbo"] == 1 for each in redrawn)
-
-
-def test_the_search_stops_at_its_first_candidate_only_where_noise_does_more_than_that(attacks):
-    weights = Hashed()
-
-    def costly(explain, noise=0.0):
-        def wrapped(task):
-            draws = np.random.default_rng(task.seed)
-            task.score(draws.random((100, len(task.units))) < 0.5)
-            return explain(task) + noise * draws.standard_normal(len(task.units))
-
-        return wrapped
-
-    explainers = {
-        "noisy": costly(exact(weights), 0.2),
-        "steady": costly(exact(weights)),
-        "noisy_and_startled": costly(startled(weights), 0.01),
-    }
-    (noisy, *others), (cut, *same) = (
-        attacks(weights, explainers, TEXTS[:1], edits="synonyms,form,typos", noise_margin=margin)
-        for margin in (None, 0.05)
-    )
-    assert cut["explained"] == 1 < noisy["explained"] and cut["floor_rbo"] == noisy["floor_rbo"] < 0.9
-    assert same == others and all(each["explained"] > 1 for each in same)

@@ -20,13 +20,13 @@ _LONGEST_SHORTLIST = 40
 
 
 class Screened(Search):
-    def __init__(self, finalists: int = 2, screening: str = "probe", noise_margin: float | None = None) -> None:
-        self.finalists, self.screening, self.noise_margin = finalists, screening, noise_margin
+    def __init__(self, finalists: int = 2, screening: str = "probe") -> None:
+        self.finalists, self.screening = finalists, screening
 
     def perform_search(self, initial: Any) -> Any:
         original, current = initial.attacked_text, initial
         words = sorted(self.get_indices_to_order(original)[1])
-        while not (self._is_over(current) or self.goal_function.state.ended_in_noise):
+        while not self._is_over(current):
             if self.screening == "probe":
                 best = self._probing_round(current, original, words)
             else:
@@ -37,7 +37,7 @@ class Screened(Search):
         return current
 
     def extra_repr_keys(self) -> list[str]:
-        return ["finalists", "screening", "noise_margin"]
+        return ["finalists", "screening"]
 
     def _probing_round(self, current: Any, original: AttackedText, words: list[int]) -> Any:
         """The costly language checks run on the best candidates only, until the shortlist is full."""
@@ -86,20 +86,9 @@ class Screened(Search):
     ) -> Any:
         for plans in proposals:
             combined = [self._combine(original, [texts[index] for index in plan]) for plan in plans]
-            if combined and self._is_lost_in_noise(combined[0]):
-                self.goal_function.state.ended_in_noise = True
-                return self._best(current, combined[:1])
             if (best := self._best(current, combined)) is not current:
                 return best
         return current
-
-    def _is_lost_in_noise(self, text: AttackedText) -> bool:
-        """Where the best guess does far less than another seed, a choice among further ones would mostly pick luck."""
-        goal, state = self.goal_function, self.goal_function.state
-        if self.noise_margin is None or state.explained:
-            return False
-        evaluation = state.evaluate(goal.variant(text))
-        return evaluation is not None and evaluation.rbo > state.noise + self.noise_margin
 
     def _combine(self, original: AttackedText, candidates: list[AttackedText]) -> AttackedText:
         """Make the candidates' edits one after another. One that the constraints then refuse is left out."""
