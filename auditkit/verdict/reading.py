@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from math import log2
 from statistics import fmean
 
 from auditkit import wording
@@ -18,6 +17,8 @@ _IDLE = 0.1
 _OPPOSED = 0.25
 # Random words have about half this share of the best ones' effect, whichever its sign.
 _MATTERS = 0.7
+# Later ranks are read less and measured less surely, so each has this share of the bar before it.
+_DISCOUNT = 0.8
 
 # By row.
 Tops = Mapping[int, TopWords]
@@ -44,8 +45,7 @@ def _top(case: Case, record: Record) -> TopWords:
 
 
 def _rank_rule(case: Case, tops: Tops, rank: int) -> Rule:
-    """Later ranks are read less and measured less surely, so the bar falls as in discounted cumulative gain."""
-    unit, bar = case.run.unit, round(case.limits.min_top_effect / log2(rank + 1), 2)
+    unit, bar = case.run.unit, round(case.limits.min_top_effect * _DISCOUNT ** (rank - 1), 2)
 
     def signed(record: Record) -> float | None:
         shares = tops[record.row].shares if record.row in tops else []
