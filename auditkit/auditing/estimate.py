@@ -99,7 +99,8 @@ def _likely_documents(plan: Plan, purpose: str) -> int:
     chosen = sum(row.problem is None for row in plan.selection.rows)
     if not plan.settings.verdict.until_settled:
         return chosen
-    return min(chosen, _UNTIL_SETTLED["stability" if purpose in {"attack", "verify"} else "faithfulness"])
+    typical = _UNTIL_SETTLED["stability" if purpose in {"attack", "verify"} else "faithfulness"]
+    return min(chosen, max(typical, plan.settings.verdict.min_documents))
 
 
 def _explanation(name: str, document: Document, settings: Settings) -> _Cost:

@@ -64,7 +64,10 @@ def resolve(choices: Choices, *, sampled: bool = False, may_stop: bool = True) -
     if settings.verdict.until_settled:
         settings = _checked(*layers, SEQUENTIAL, {"select.limit": CAPS[preset]} if sampled else {}, choices)
         if not settings.select.shuffle:
-            raise InputError("--until-settled needs the documents in random order, so leave select.shuffle on.")
+            raise InputError(
+                "A run that stops early needs the documents in random order. "
+                "Leave select.shuffle on, or set verdict.until_settled=false."
+            )
     if settings.explain.unit == "token" and settings.attack.traits.measures_stability:
         raise InputError("Word pieces cannot be swapped for synonyms: explain.unit = token needs --attack none.")
     return settings

@@ -98,6 +98,8 @@ class Axis:
     rules: Callable[["Case"], Iterable[Rule]]
     # What a pass needs besides the figures. The advice of the first obstacle is given, so the gravest come first.
     conditions: Sequence[Condition]
+    # A run that may look often could pass just when a condition happens to be met. These make it look further.
+    doubts: Sequence[Condition]
     caveats: Callable[["Case", Outcome], Iterable[str]]
     # The likely causes of a figure that falls short, in the order of trial; and the advice if none is found.
     causes: Sequence[Diagnosis]
@@ -208,7 +210,16 @@ class Case:
 
     @cached_property
     def obstacles(self) -> list[Obstacle]:
-        return [obstacle for condition in self.axis.conditions if (obstacle := condition(self))]
+        found = [obstacle for condition in self.axis.conditions if (obstacle := condition(self))]
+        if found or not self._may_go_on or not all(check.is_met for check in self.checks):
+            return found
+        would_pass = decide(self.estimate, self.threshold, self.limits, obstructed=False) == "pass"
+        return [obstacle for doubt in self.axis.doubts if would_pass and (obstacle := doubt(self))]
+
+    @property
+    def _may_go_on(self) -> bool:
+        """A forecast supposes that the further documents have come."""
+        return self.limits.until_settled and self.run.repeats == 1 and self.counts.expected < self.run.info.data.chosen
 
 
 def outcome_of(case: Case) -> Outcome:

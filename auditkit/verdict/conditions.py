@@ -2,9 +2,24 @@
 
 from collections.abc import Iterator
 
+from scipy.special import bdtr, bdtrc
+
 from auditkit import wording
 from auditkit.verdict.advice import more_documents
 from auditkit.verdict.axis import Advice, Case, Obstacle, Outcome
+
+GO_ON = Advice("lost_documents", "Run the audit to its end.")
+_BY_CHANCE = 0.05
+
+
+def clearly_above(count: int, documents: int, share: float) -> bool:
+    """A one-sided binomial test."""
+    return bool(bdtrc(count - 1, documents, share) < _BY_CHANCE)
+
+
+def may_be_above(count: int, documents: int, share: float) -> bool:
+    """Whether something has happened, and a one-sided binomial test cannot yet show it to be rarer than `share`."""
+    return count > 0 and bool(bdtr(count, documents, share) >= _BY_CHANCE)
 
 
 def few_lost(case: Case) -> Obstacle | None:
@@ -17,10 +32,18 @@ def few_lost(case: Case) -> Obstacle | None:
     return Obstacle(
         f"No result for {counts.lost:,} of {wording.count(counts.expected, 'document')} ({split}); "
         f"a pass allows {100 * allowed:g}%.",
-        Advice(
-            "lost_documents",
-            "Run the audit to its end." if unfinished else "Fix what the skips and errors report, and run again.",
-        ),
+        GO_ON if unfinished else Advice("lost_documents", "Fix what the skips and errors report, and run again."),
+    )
+
+
+def surely_few_lost(case: Case) -> Obstacle | None:
+    counts, allowed = case.counts, case.limits.max_lost
+    if not may_be_above(counts.lost, counts.expected, allowed):
+        return None
+    return Obstacle(
+        f"No result for {counts.lost:,} of {wording.count(counts.expected, 'document')}: it is too early to tell "
+        f"whether that stays within {100 * allowed:g}%.",
+        GO_ON,
     )
 
 

@@ -4,11 +4,18 @@ from collections.abc import Iterator
 from functools import partial
 
 from auditkit import wording
-from auditkit.metrics.intervals import ROUNDING, Score
+from auditkit.metrics.intervals import ROUNDING, Estimate, Score
 from auditkit.records.schema import Record
 from auditkit.verdict import causes, held_out, reading, sentences
 from auditkit.verdict.axis import Advice, Axis, Case, Obstacle, Outcome, Rule
-from auditkit.verdict.conditions import enough_documents, few_lost, model_responds, unresponsive_caveat
+from auditkit.verdict.conditions import (
+    GO_ON,
+    enough_documents,
+    few_lost,
+    model_responds,
+    surely_few_lost,
+    unresponsive_caveat,
+)
 from auditkit.verdict.scores import ScoredRun, class_name
 
 _REACHES = "reaches {figure} of the best attainable score, and {threshold} is required."
@@ -31,11 +38,7 @@ def _rules(case: Case) -> Iterator[Rule]:
 
 def every_class(case: Case) -> Obstacle | None:
     """An explainer of one fixed class can pass on average where that class is the commonest."""
-    shares = {
-        str(class_name(case.run.info.model, target)): case.mean(partial(_share_if, case, target), case.axis.range)
-        for target in sorted({record.target for record in case.records if record.target is not None})
-    }
-    known = {name: share for name, share in shares.items() if share and share.n >= case.limits.min_class_documents}
+    known = {name: share for name, share in _class_shares(case).items() if share.n >= case.limits.min_class_documents}
     good = [f"“{name}”" for name, share in known.items() if share.mean >= case.threshold]
     bad = [
         f"“{name}” ({wording.percent(share.mean)})"
@@ -52,6 +55,21 @@ def every_class(case: Case) -> Obstacle | None:
             "Make it explain task.target.",
         ),
     )
+
+
+def _surely_every_class(case: Case) -> Obstacle | None:
+    poor = [f"“{name}”" for name, share in _class_shares(case).items() if share.mean < reading.half_way(case)]
+    if case.limits.rules < 2 or not poor:
+        return None
+    return Obstacle(f"So far it does not work where the class is {wording.listed(poor)}.", GO_ON)
+
+
+def _class_shares(case: Case) -> dict[str, Estimate]:
+    return {
+        str(class_name(case.run.info.model, target)): share
+        for target in sorted({record.target for record in case.records if record.target is not None})
+        if (share := case.mean(partial(_share_if, case, target), case.axis.range))
+    }
 
 
 def _share_if(case: Case, target: int, record: Record) -> float | None:
@@ -113,6 +131,7 @@ FAITHFULNESS = Axis(
         held_out.was_checked,
         enough_documents,
     ),
+    doubts=(surely_few_lost, _surely_every_class),
     caveats=_caveats,
     causes=(_wrong_class, causes.ties, reading.unsigned, causes.noise),
     remedy="Do not offer these explanations as the model’s reasons. Try another explainer, or a larger budget.",

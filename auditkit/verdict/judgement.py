@@ -7,10 +7,10 @@ from auditkit.metrics.intervals import Estimate
 from auditkit.values import Value
 from auditkit.verdict.advice import more_documents
 from auditkit.verdict.axis import Advice, Case, Cause, Outcome, decide, outcome_of
+from auditkit.verdict.conditions import GO_ON
 from auditkit.verdict.stopping import Stop, stop_of
 
 _CONTROL = Advice("explainer", "Nothing: this is the control, which ranks words at random and is there to fail.")
-_UNFINISHED = Advice("lost_documents", "Run the audit to its end.")
 
 
 class RuleResult(Value):
@@ -39,7 +39,7 @@ class Judgement(Value):
 
 def judge(case: Case) -> Judgement:
     outcome, stop = outcome_of(case), stop_of(case)
-    advice = _UNFINISHED if stop and stop.reason == "unfinished" else _advise(case, outcome)
+    advice = GO_ON if stop and stop.reason == "unfinished" else _advise(case, outcome)
     # A test that stopped on a fail, or left off attacking, lacks no documents.
     has_enough = stop and (outcome == "fail" or case.is_spared)
     shown = [each for each in case.obstacles if not (has_enough and each.advice.cause == "too_few_documents")]

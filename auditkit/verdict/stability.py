@@ -9,7 +9,7 @@ from auditkit.records.schema import Record
 from auditkit.settings.resolve import as_arguments
 from auditkit.verdict import causes, sentences, strength
 from auditkit.verdict.axis import Advice, Axis, Case, Obstacle, Outcome, Rule
-from auditkit.verdict.conditions import enough_documents, few_lost, model_responds, unresponsive_caveat
+from auditkit.verdict.conditions import enough_documents, few_lost, model_responds, surely_few_lost, unresponsive_caveat
 from auditkit.verdict.scores import ScoredRun, is_tested
 from auditkit.verdict.setups import differences
 
@@ -101,6 +101,7 @@ STABILITY = Axis(
         strength.few_intrusions,
         enough_documents,
     ),
+    doubts=(surely_few_lost, strength.surely_few_skipped_edits),
     caveats=_caveats,
     causes=(causes.ties, causes.noise, causes.model_moves),
     remedy="Read the swaps in the worst documents. If they are harmless, do not rely on the order of its top {unit}s.",

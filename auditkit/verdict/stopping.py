@@ -16,6 +16,8 @@ StopReason = Literal["settled", "blocked", "too_close", "cap", "data_used_up", "
 
 # The documents after which a run may give up on a verdict.
 _PATIENCE = 30
+# The fewest after which it does so where the case is clear, or goes on without having seen enough real attacks.
+_LEAST_PATIENCE = 15
 # It gives up only if this many times the documents that it may use would not do either, since the mean still moves.
 _BENEFIT_OF_DOUBT = 2
 # `quick` promises minutes, so at its own cap it gives no such benefit. And as an attack costs twice the rest of a
@@ -28,7 +30,7 @@ _NOISE_REACH = 60
 
 _SENTENCES: dict[StopReason, str] = {
     "settled": "The test stopped after {documents}, since its outcome was settled.",
-    "blocked": "The test stopped after {documents}, since more of them would not remove what stands against a pass.",
+    "blocked": "The test stopped after {documents}, since something other than its figure stands against a pass.",
     "too_close": "The test stopped after {documents}: figures like these would not settle within the cap of {cap}.",
     "cap": "The test stopped at its cap of {documents}, before its outcome was settled.",
     "data_used_up": "The test used all {documents} before its outcome was settled.",
@@ -45,13 +47,12 @@ class Stop(Value):
 def early_stop(case: Case) -> StopReason | None:
     """Giving up never makes a verdict wrong, so only `settled` rests on the intervals' guarantee."""
     seen = case.counts.expected
-    if seen >= FEWEST_TO_STOP and outcome_of(case) != "inconclusive":
+    if _has_enough_to_show(case) and outcome_of(case) != "inconclusive":
         return "settled"
-    patience, chosen, spared = max(_PATIENCE, case.limits.min_documents), case.run.info.data.chosen, case.is_spared
+    soonest, chosen, spared = max(_LEAST_PATIENCE, case.limits.min_documents), case.run.info.data.chosen, case.is_spared
     is_hasty = _is_quick(case) and case.axis.name == "stability" and (spared or _cap(case) < chosen)
-    if any(obstacle.is_lasting for obstacle in case.obstacles):
-        patience = case.limits.min_documents
-    if not (case.limits.min_documents if is_hasty else patience) <= seen < chosen:
+    patience = soonest if any(obstacle.is_lasting for obstacle in case.obstacles) else max(_PATIENCE, soonest)
+    if not (soonest if is_hasty else patience) <= seen < chosen:
         return None
     reach = _cap(case) if _is_quick(case) else _BENEFIT_OF_DOUBT * chosen
     if spared:
@@ -69,12 +70,22 @@ def noise_will_do(case: Case) -> bool:
     The choice rests on earlier documents alone, so the intervals keep their guarantee.
     """
     seen, reach = case.counts.expected, min(_NOISE_REACH, case.run.info.data.chosen)
-    if case.axis.name != "stability" or len(case.records) < FEWEST_TO_STOP or not case.run.attack_method.edits:
+    if not _attacks(case) or len(case.records) < FEWEST_TO_STOP or not _has_enough_to_show(case):
         return False
     if setting(case.run.info, "attack", "noise_check") != "full" or not _noise_fails(case, reach):
         return False
     more = bisect_left(range(seen, reach), True, key=partial(_noise_fails, case))
     return outcome_of(_grown(case, seen + more / _ATTACK_COST)) != "fail"
+
+
+def _attacks(case: Case) -> bool:
+    return case.axis.name == "stability" and case.run.attack_method.edits
+
+
+def _has_enough_to_show(case: Case) -> bool:
+    """A document on which the attack had nothing to try shows no attack."""
+    seen, last = case.counts.expected, min(_LEAST_PATIENCE, case.run.info.data.chosen)
+    return seen >= FEWEST_TO_STOP and (not _attacks(case) or case.counts.tested >= FEWEST_TO_STOP or seen >= last)
 
 
 def _grown(case: Case, documents: float) -> Case:

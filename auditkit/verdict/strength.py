@@ -3,18 +3,16 @@
 from collections import Counter
 from statistics import fmean, median_high
 
-from scipy.special import bdtrc
-
 from auditkit import reasons, wording
 from auditkit.attack.methods import DEFAULT_METHOD
 from auditkit.metrics.intervals import chance_rbo
 from auditkit.verdict import causes
 from auditkit.verdict.advice import run_again
 from auditkit.verdict.axis import Advice, Case, Obstacle
+from auditkit.verdict.conditions import GO_ON, clearly_above, may_be_above
 from auditkit.verdict.scores import setting
 
 _MOST_INTRUDED = 0.5
-_BY_CHANCE = 0.05
 _STOP_SKIPPING = Advice("explainer", "The explainer skips edited texts. Make it explain any text that it is given.")
 
 
@@ -83,7 +81,7 @@ def edits_to_try(case: Case) -> Obstacle | None:
         f"The attack had nothing to try on {untested:,} of {wording.count(audited, 'document')}; "
         f"a pass allows {100 * allowed:g}%.",
         _widen(case),
-        is_lasting=_clearly_above(untested, audited, allowed),
+        is_lasting=clearly_above(untested, audited, allowed),
     )
 
 
@@ -96,7 +94,7 @@ def enough_candidates(case: Case) -> Obstacle | None:
         f"The test was weak: a pass needs a median of {case.limits.min_candidates} candidate edits a document, "
         f"and this has {median_tried(case)}.",
         _widen(case),
-        is_lasting=_clearly_above(few, len(case.searched), 0.5),
+        is_lasting=clearly_above(few, len(case.searched), 0.5),
     )
 
 
@@ -106,11 +104,6 @@ def median_tried(case: Case) -> int:
 
 def _tried(case: Case) -> list[int]:
     return [record.attack.tried if record.attack else 0 for record in case.searched]
-
-
-def _clearly_above(count: int, documents: int, share: float) -> bool:
-    """A one-sided binomial test."""
-    return bool(bdtrc(count - 1, documents, share) < _BY_CHANCE)
 
 
 def _widen(case: Case) -> Advice:
@@ -169,7 +162,7 @@ def few_intrusions(case: Case) -> Obstacle | None:
 
 def few_skipped_edits(case: Case) -> Obstacle | None:
     """An explainer that skips the edited texts that it would get wrong chooses its own test."""
-    skipping, allowed = sum(attack.skipped > 0 for attack in case.attacks), case.limits.max_lost
+    skipping, allowed = _skipping(case), case.limits.max_lost
     if case.limits.rules < 2 or skipping <= allowed * len(case.attacks):
         return None
     return Obstacle(
@@ -177,6 +170,21 @@ def few_skipped_edits(case: Case) -> Obstacle | None:
         f"a pass allows {100 * allowed:g}%.",
         _STOP_SKIPPING,
     )
+
+
+def surely_few_skipped_edits(case: Case) -> Obstacle | None:
+    skipping, allowed = _skipping(case), case.limits.max_lost
+    if case.limits.rules < 2 or not may_be_above(skipping, len(case.attacks), allowed):
+        return None
+    return Obstacle(
+        f"It refused to explain an edited text in {skipping:,} of {wording.count(len(case.attacks), 'document')}: "
+        f"it is too early to tell whether that stays within {100 * allowed:g}%.",
+        GO_ON,
+    )
+
+
+def _skipping(case: Case) -> int:
+    return sum(attack.skipped > 0 for attack in case.attacks)
 
 
 def _worth_telling(case: Case) -> bool:
