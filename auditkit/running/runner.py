@@ -34,6 +34,7 @@ from auditkit.running.sequence import SequentialQueue
 from auditkit.running.worker import AuditorLoaded
 from auditkit.running.worker_setup import make_setup
 from auditkit.running.writer import DAMAGED_FILE, Key, RunWriter, check_folder, locked
+from auditkit.verdict.stopping import out_of_reach
 from auditkit.verdict.summary import Summary
 
 # An `AuditorLoaded` comes before any record.
@@ -167,7 +168,7 @@ class Runner:
         stored = resume.as_stored(info.model_copy(update={"resources": first.resources, "model": model}))
         writer.begin(resume.continued(writer.folder, writer.earlier, stored) if writer.earlier else stored)
         self.folder = writer.folder
-        for notice in info.notices:
+        for notice in filter(None, [*info.notices, out_of_reach(info)]):
             self._say(notice, "yellow")
         # In a redacted run, a group keeps the pseudonym that its earlier records have.
         groups = {row.group: writer.groups[row.index] for row in selection.rows if row.index in writer.groups}

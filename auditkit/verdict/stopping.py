@@ -6,6 +6,7 @@ from functools import partial
 from typing import Literal
 
 from auditkit import reasons, wording
+from auditkit.records.schema import RunInfo
 from auditkit.settings.presets import CAPS
 from auditkit.values import Value
 from auditkit.verdict.axis import FEWEST_TO_STOP, Case, outcome_of
@@ -105,6 +106,17 @@ def _cap(case: Case) -> int:
     chosen = case.run.info.data.chosen
     is_rationed = _is_quick(case) and case.axis.name == "stability" and not case.is_spared
     return min(chosen, max(_QUICK_ATTACKS, case.limits.min_documents)) if is_rationed else chosen
+
+
+def out_of_reach(info: RunInfo) -> str | None:
+    """What to say before a sequential run that has too few documents to end in a pass."""
+    needed = setting(info, "verdict", "min_documents")
+    if not setting(info, "verdict", "until_settled") or info.data.chosen >= needed:
+        return None
+    return (
+        f"This run cannot end in a pass: that needs {needed:,} documents (verdict.min_documents), "
+        f"and it has at most {info.data.chosen:,}."
+    )
 
 
 def stop_of(case: Case) -> Stop | None:

@@ -4,12 +4,13 @@ import json
 
 import pytest
 from networks import build, save
-from synthetic_runs import Quality, changed, make_run, with_attacks, with_info
-from zoo import World, backwards, exact, noisy, shaky, ten_idle_first, zeros
+from synthetic_runs import Quality, changed, lost, make_run, untested, with_attacks, with_info, with_records
+from zoo import World, backwards, class_one, exact, noisy, shaky, ten_idle_first, zeros
 
 import auditkit
 from auditkit.errors import InputError
 from auditkit.records.folder import RunData
+from auditkit.report.closing import interval_lines
 from auditkit.running.sequence import without_axes
 from auditkit.settings.resolve import resolve
 from auditkit.verdict.axes import AXES
@@ -156,6 +157,49 @@ def test_it_gives_up_sooner_where_the_texts_clearly_offer_too_few_edits():
     assert [stop(12), stop(11), stop(15, rbo=0.6)] == ["blocked", None, None]
 
 
+def stability_case(run, cap=100):
+    return Case(ScoredRun(with_info(run, data=changed(run.info.data, chosen=cap))), "mine", AXES["stability"])
+
+
+@pytest.mark.parametrize("fault", [lost, lambda record: changed(record, attack=changed(record.attack, skipped=1))])
+def test_after_a_skip_a_pass_waits_until_skips_are_clearly_rare_or_the_cap_is_reached(fault):
+    def standing(documents, faults, cap=100):
+        run = with_attacks(make_run(documents, {"mine": Quality(0.2, 0.95)}, settings={"verdict": DECLARED}), tried=9)
+        judgement = judge(stability_case(with_records(run, fault, lambda record: record.row < faults), cap))
+        return judgement.outcome, judgement.stop.reason
+
+    # Were a tenth skipped, at most one skip would come up in 5.2% of the draws of 45, and in 4.8% of those of 46.
+    assert standing(45, 1) == ("inconclusive", "unfinished")
+    assert standing(25, 0) == standing(46, 1) == standing(25, 1, cap=25) == ("pass", "settled")
+
+
+def test_an_explainer_of_one_class_cannot_pass_before_a_rare_class_is_judged(tmp_path):
+    own = World(documents=200, scale=25)
+    rare = [text for text in own.texts if own([text])[0, 0] > 0.5]
+    texts = [text for text in own.texts if text not in rare][:57] + rare[:3]
+    run = own.audit(tmp_path, [class_one], texts=texts, settings=SEQUENTIAL)
+    rare_draws = [at for at, record in enumerate(run.records) if record["target"] == 0]
+    assert rare_draws[0] < 15 and rare_draws[2] > 45
+    assert dict(judged(run, "class_one"))["faithfulness"]["cause"] == "wrong_class"
+
+
+def test_a_fail_waits_for_six_real_attacks_but_not_for_ever():
+    def stop(documents, attacked):
+        run = make_run(documents, {"mine": Quality(0.2, 0.1, 0.02)}, settings={"verdict": DECLARED})
+        run = with_records(run, lambda record: changed(record, floor_rbo=0.1))
+        case = stability_case(with_records(run, untested, lambda record: record.row >= attacked))
+        assert judge(case).outcome == "fail"
+        return early_stop(case)
+
+    assert [stop(8, 6), stop(8, 5), stop(14, 0), stop(15, 0)] == ["settled", None, None, "settled"]
+
+
+def test_fewer_required_documents_do_not_make_it_give_up_sooner():
+    declared = {"preset": "quick", "select": {"limit": 60}, "verdict": DECLARED | {"min_documents": 3}}
+    runs = (make_run(documents, {"mine": Quality(0.2, 0.68, 0.1)}, settings=declared) for documents in (4, 14, 15))
+    assert [early_stop(stability_case(with_attacks(run, tried=9), 60)) for run in runs] == [None, None, "too_close"]
+
+
 def test_a_regressors_scale_does_not_break_the_bounds(tmp_path):
     own = world(40)
 
@@ -207,7 +251,9 @@ def test_progress_shows_each_interval_beside_its_threshold(tmp_path, capsys, mon
     monkeypatch.setattr("auditkit.running.progress._LOG_SECONDS", 0)
     own = world(10)
     auditkit.audit(own.texts, own, backwards, attack="none", until_settled=True, out=tmp_path)
-    lines = [line for line in capsys.readouterr().err.splitlines() if line.startswith("backwards, faithfulness")]
+    said = capsys.readouterr().err
+    assert "cannot end in a pass: that needs 15 documents" in said
+    lines = [line for line in said.splitlines() if line.startswith("backwards, faithfulness")]
     assert len(lines) == 6 and lines[-1].endswith("against 50% after 6 documents: fail")
 
 
@@ -271,3 +317,5 @@ def test_noise_that_comes_to_lie_on_the_threshold_ends_the_test_with_advice_on_s
     judgement = judge(Case(ScoredRun(run), "lime", AXES["stability"]))
     assert (judgement.outcome, judgement.stop.reason, judgement.cause) == ("inconclusive", "too_close", "noise")
     assert [each[:34] for each in judgement.obstacles] == ["The attack ended after 6 documents"]
+    (line,) = interval_lines([Case(ScoredRun(run), "lime", AXES["stability"])])
+    assert line.plain.startswith("lime, stability: its own noise, 0.69 (")
