@@ -25,12 +25,14 @@ from auditkit.verdict.judgement import outcome_of
 from auditkit.verdict.scores import ScoredRun
 
 ZOO = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "zoo.py"))
+# The rules' defaults were tuned on the seeds below this one.
+FIRST_SEED = 20
 
 
 def cheats(options: argparse.Namespace, folder: Path) -> dict[str, Any]:
     """Outcomes by axis, length and explainer. Attacks are costly, so they get fewer documents and need no more."""
     outcomes: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for seed in range(options.seeds):
+    for seed in range(FIRST_SEED, FIRST_SEED + options.seeds):
         for axis in options.axes:
             documents = options.attacked if axis == "stability" else 30
             for length, words in ZOO["LENGTHS"].items():
