@@ -32,7 +32,7 @@ _NOISE_REACH = 60
 _SENTENCES: dict[StopReason, str] = {
     "settled": "The test stopped after {documents}, since its outcome was settled.",
     "blocked": "The test stopped after {documents}, since something other than its figure stands against a pass.",
-    "too_close": "The test stopped after {documents}: figures like these would not settle within the cap of {cap}.",
+    "too_close": "The test stopped after {documents}: figures like these would not settle within {room}.",
     "cap": "The test stopped at its cap of {documents}, before its outcome was settled.",
     "data_used_up": "The test used all {documents} before its outcome was settled.",
     "unfinished": "The run ended after {documents}, before this outcome was settled.",
@@ -126,5 +126,7 @@ def stop_of(case: Case) -> Stop | None:
     data, seen = case.run.info.data, case.counts.expected
     at_the_end: StopReason = "cap" if reasons.BEYOND_LIMIT in data.left_out else "data_used_up"
     reason = early_stop(case) or ("unfinished" if seen < data.chosen else at_the_end)
-    sentence = _SENTENCES[reason].format(documents=wording.count(seen, "document"), cap=f"{_cap(case):,}")
+    is_capped = at_the_end == "cap" or _cap(case) < data.chosen
+    room = f"the cap of {_cap(case):,}" if is_capped else f"the {data.chosen:,} that the data offers"
+    sentence = _SENTENCES[reason].format(documents=wording.count(seen, "document"), room=room)
     return Stop(reason=reason, documents=seen, sentence=sentence)

@@ -127,9 +127,12 @@ def test_a_model_that_words_move_little_is_advised_a_fixed_run_which_settles_it(
     assert advised.verdicts["exact"]["faithfulness"] == "pass"
 
 
-def test_a_figure_on_its_threshold_gives_up_before_the_cap(tmp_path):
-    run = world().audit(tmp_path, [exact], settings=SEQUENTIAL | {"verdict.faithfulness": 0.995})
+@pytest.mark.parametrize(("limit", "room"), [(50, "the cap of 50."), (90, "the 70 that the data offers.")])
+def test_a_figure_on_its_threshold_gives_up_early_and_names_what_limits_it(tmp_path, limit, room):
+    settings = SEQUENTIAL | {"verdict.faithfulness": 0.995, "select.limit": limit}
+    run = world().audit(tmp_path, [exact], settings=settings)
     assert stops(run, "exact")["faithfulness"] == ("too_close", 30)
+    assert dict(judged(run, "exact"))["faithfulness"]["stop"]["sentence"].endswith(room)
 
 
 def test_quick_gives_up_attacking_sooner_at_its_own_cap():
