@@ -29,9 +29,9 @@ def list_names(kind: Annotated[Kind | None, Argument(help="Default: all but the 
 
 
 def _entries(kind: Kind) -> dict[str, str]:
-    from auditkit.attack.methods import METHODS
     from auditkit.data.named import DATASETS
     from auditkit.explainers.registry import BUILT_IN, installed
+    from auditkit.settings.methods import METHODS
     from auditkit.settings.presets import PRESETS, SAMPLES
     from auditkit.settings.resolve import flatten, known_settings
 

@@ -1,6 +1,7 @@
 """Attributions in the shapes that other tools give them, as one weight per unit."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -22,13 +23,19 @@ def explain(explainer: Explainer, task: Task) -> Explanation:
     """Any explainer's answer, checked."""
     answer = explainer.explain(task)
     if not isinstance(answer, Explanation):
-        return Explanation(task.orient(unit_weights(task.document, answer)))
+        answer = Explanation(task.orient(unit_weights(task.document, answer)))
     size = len(task.document)
     if np.shape(answer.weights) != (size,) or not np.isfinite(answer.weights).all():
         raise ValueError(f"The explanation must hold {size} finite weights, one per unit.")
     if sorted(answer.order) != list(range(size)):
         raise ValueError("The explanation's order must hold every position once.")
-    return answer
+    if (np.diff(answer.weights[answer.order].astype(float)) > 0).any():
+        raise ValueError(
+            "The explanation's weights contradict its explicit_order: they must not rise along it. "
+            "To give only an order, give every unit the weight 0."
+        )
+    # A regression model has no class for a unit to support or oppose.
+    return replace(answer, signed=False) if task.mode == "regression" else answer
 
 
 def unit_weights(document: Document, answer: Any) -> Floats:

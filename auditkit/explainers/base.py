@@ -8,6 +8,7 @@ import numpy as np
 
 from auditkit.arrays import Floats, Ints, Masks
 from auditkit.explainers.task import Task
+from auditkit.records.schema import Claim
 from auditkit.settings.explainers import Corruption
 
 
@@ -18,13 +19,15 @@ class Explanation:
     weights: Floats
     """One per unit: its signed support for the explained class."""
     explicit_order: Ints | None = None
-    """The positions, most important first, where that is not the order of the weights."""
+    """The positions, most important first. The weights must not rise along it. To give only an order, weigh all 0."""
     details: Mapping[str, Any] = field(default_factory=dict)
     """Numbers for the record, as plain JSON, without the document's words."""
     flags: tuple[str, ...] = ()
     """Warnings for the report's reader, without the document's words."""
     # The corruption under which the explainer maximised SRG itself, or several.
     optimised: Corruption | tuple[Corruption, ...] | None = None
+    signed: bool = True
+    """False if the weights say only how much each unit matters, and not whether it supports or opposes the class."""
     samples: "Samples | None" = None
 
     def __post_init__(self) -> None:
@@ -40,6 +43,24 @@ class Explanation:
     def order(self) -> Ints:
         """Highest weight first, ties by position."""
         return np.argsort(-self.weights, kind="stable") if self.explicit_order is None else self.explicit_order
+
+    @property
+    def claim(self) -> Claim:
+        """What a reader is told: `signs` and sizes of the units' effects, only their `sizes`, or only an `order`."""
+        if not self.signed:
+            return "sizes"
+        is_only_ordered = self.explicit_order is not None and (self.weights >= 0).all()
+        return "order" if is_only_ordered else "signs"
+
+    @property
+    def shown(self) -> Ints:
+        """The positions as a reader meets them: the largest weight of either sign first.
+
+        A unit with a weight of 0 is not shown, unless `explicit_order` gives it a place.
+        """
+        order = self.order
+        by_size = order[np.argsort(-np.abs(self.weights[order]), kind="stable")]
+        return by_size[self.weights[by_size] != 0] if self.explicit_order is None else by_size
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ class Gradient(WhiteBox):
         embeddings, incidence = task.gate.embeddings(task.document)
         _, (gradient,) = differentiate(task, embeddings[None])
         # A length has no sign to turn: in every mode, the longer the more influential.
-        return Explanation(into_units(gradient.norm(dim=1), incidence))
+        return Explanation(into_units(gradient.norm(dim=1), incidence), signed=False)
 
 
 class GradientXInput(WhiteBox):

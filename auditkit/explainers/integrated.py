@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -22,6 +23,7 @@ _ROUNDING = 1e-4
 @dataclass(frozen=True)
 class _AlongPath(WhiteBox, ABC):
     settings: IgSettings
+    signed: ClassVar[bool] = True
 
     @abstractmethod
     def _weights(self, task: Task, gradient: Tensor, path: Tensor, incidence: Masks) -> Floats: ...
@@ -37,6 +39,7 @@ class _AlongPath(WhiteBox, ABC):
             self._weights(task, gradient, path, incidence),
             details={"completeness_error": error, "logit_change": change},
             flags=(flag,) if error > max(self.settings.tolerance * abs(change), _ROUNDING) else (),
+            signed=self.signed,
         )
 
 
@@ -46,6 +49,8 @@ class IntegratedGradients(_AlongPath):
 
 
 class PathGradient(_AlongPath):
+    signed = False
+
     def _weights(self, task: Task, gradient: Tensor, path: Tensor, incidence: Masks) -> Floats:
         """The length and not the sum: in front of a LayerNorm, a gradient's components sum to zero."""
         return into_units(gradient.norm(dim=1), incidence)

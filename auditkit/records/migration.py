@@ -1,8 +1,8 @@
 """Records of format 1, read as those of today. A resumed run can hold both, so each line is looked at by itself."""
 
-from auditkit.attack.methods import method_named
 from auditkit.reasons import REASONS
 from auditkit.records.schema import EditKind, Record, RunInfo
+from auditkit.settings.methods import method_named
 
 
 def upgrade(record: Record, info: RunInfo) -> Record:

@@ -12,6 +12,8 @@ FORMAT_VERSION = 2
 
 # `custom` is the work of a user's own transformation.
 EditKind = Literal["synonyms", "form", "typos", "custom"]
+# What an explanation tells its reader: see `Explanation.claim`.
+Claim = Literal["signs", "sizes", "order"]
 
 
 class RankedUnit(Value):

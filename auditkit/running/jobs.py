@@ -3,8 +3,9 @@
 import math
 import time
 from collections import deque
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from auditkit.data import Row, Selection
 from auditkit.data.labels import Label
@@ -12,6 +13,9 @@ from auditkit.errors import RunStopped
 from auditkit.records.schema import Bounds, Record
 from auditkit.running.writer import Key, RunWriter
 from auditkit.wording import count
+
+if TYPE_CHECKING:
+    from auditkit.auditing.auditor import Auditor
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,10 @@ class Job:
     settled: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # In a race: what an earlier entrant's record knows of the document.
     bounds: Bounds | None = None
+
+    def run_on(self, auditor: "Auditor") -> Iterator[Record]:
+        """One record for each of the job's explainers, made when it is asked for."""
+        return auditor.audit(self.row, self.label, self.names, self.draw, self.settled, self.bounds)
 
     def rest(self) -> "Job | None":
         """The job without its first explainer; None if that was the last."""

@@ -2,8 +2,7 @@
 
 import math
 import re
-import sys
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from itertools import chain, count
@@ -12,33 +11,25 @@ from pathlib import Path
 from rich.console import Console
 
 from auditkit import wording
-from auditkit.auditing.plan import Plan, make_plan
+from auditkit.auditing.plan import Plan
 from auditkit.auditing.request import Request
 from auditkit.data import Selection
 from auditkit.errors import InputError, LimitReached, RunStopped
 from auditkit.records.folder import RECORDS_FILE, read_run
 from auditkit.records.redaction import redact_record
-from auditkit.records.schema import Record, RunInfo
+from auditkit.records.schema import RunInfo
 from auditkit.report import write_report
 from auditkit.report.terminal import plain
 from auditkit.running import resume
-from auditkit.running.faults import can_interrupt, interrupting
+from auditkit.running.execution import AuditorLoaded, Events, carry_out, machines, plan_for
 from auditkit.running.files import writing
 from auditkit.running.jobs import JobQueue, jobs_left
-from auditkit.running.local import local_workers, release_memory
-from auditkit.running.overlap import overlapped
-from auditkit.running.pool import WorkerPool
 from auditkit.running.progress import show_intervals, show_progress
 from auditkit.running.recheck import check_predictions
 from auditkit.running.sequence import SequentialQueue
-from auditkit.running.worker import AuditorLoaded
-from auditkit.running.worker_setup import make_setup
 from auditkit.running.writer import DAMAGED_FILE, Key, RunWriter, check_folder, locked
 from auditkit.verdict.stopping import out_of_reach
 from auditkit.verdict.summary import Summary
-
-# An `AuditorLoaded` comes before any record.
-Events = Generator[AuditorLoaded | Record, None, None]
 
 
 class Runner:
@@ -54,18 +45,12 @@ class Runner:
 
     def run(self) -> Summary:
         """A run that is interrupted or stopped still leaves a report of what is done."""
-        run = self._settings.run
-        if run.workers and not run.ray and sys.platform == "win32":
-            raise InputError("--workers needs Linux or macOS. On Windows, use WSL or do without workers.")
         if self._out:
             # Checked before locking, which would put a lock file into a folder that is not ours.
             check_folder(self._out)
         with ExitStack() as stack:
             writer = self._open(self._out, stack) if self._out else None
-            if run.ray:
-                from auditkit.running.cluster import connected
-
-                stack.enter_context(connected(run.ray))
+            stack.enter_context(machines(self._settings.run))
             self._say("Loading the model and the other resources.")
             plan = self._plan(writer)
             writer = writer or self._open(stack.enter_context(_new_folder(self._request)), stack)
@@ -73,11 +58,9 @@ class Runner:
             order = [(row.index, name) for row in selection.rows for name in names]
             queue = self._queue(plan, writer, order)
             writer.uncounted.append(plan.auditor.gate.take_spending())
-            events = self._on_workers(plan, queue) if run.has_workers and queue else self._here(plan, queue)
+            events = carry_out(plan, queue, self._say)
             # With workers, this process has no more use for its copy of the model.
             del plan
-            if run.has_workers:
-                release_memory()
             try:
                 with closing(events):
                     self._write(events, info, selection, writer, queue)
@@ -98,8 +81,7 @@ class Runner:
             return _finish(writer, order, queue)
 
     def _plan(self, writer: RunWriter | None) -> Plan:
-        run = self._settings.run
-        return make_plan(self._request, interrupting(run.timeout), for_workers=run.has_workers)
+        return plan_for(self._request)
 
     def _left(self, queue: JobQueue) -> str:
         return f"{'at most ' * self._settings.verdict.until_settled}{wording.count(len(queue), 'document')} left"
@@ -136,29 +118,6 @@ class Runner:
             stored = {name: as_stored for as_stored, name in names.items()}
             return SequentialQueue(jobs, *limits, resume.as_stored(plan.info), stored, earlier)
         return JobQueue(jobs_left(plan.selection, plan.info.explainers, done, failed), *limits)
-
-    def _here(self, plan: Plan, queue: JobQueue) -> Events:
-        run, auditor = self._settings.run, plan.auditor
-        if "timeout" in run.model_fields_set and run.timeout and not (can_interrupt() or auditor.gate.model.served):
-            self._say("run.timeout has no effect outside the main thread or on Windows. Use workers.", "yellow")
-        yield AuditorLoaded.of(auditor)
-        if plan.documents_at_once > 1:
-            yield from overlapped(auditor, queue, plan.documents_at_once)
-        while job := queue.take():
-            yield from auditor.audit(job.row, job.label, job.names, job.draw, job.settled, job.bounds)
-
-    def _on_workers(self, plan: Plan, queue: JobQueue) -> Events:
-        settings, setup = plan.settings, make_setup(plan.request, plan.info.model.sha256)
-        if settings.run.ray:
-            from auditkit.running.cluster import cluster_workers
-
-            starters = cluster_workers(settings, queue.most_at_once)
-            self._say(f"Waiting for the cluster to start {wording.count(len(starters), 'worker')}.")
-        else:
-            starters = local_workers(
-                settings, min(settings.run.workers or 1, queue.most_at_once), plan.info.model.device
-            )
-        return WorkerPool(starters, setup, queue, plan.auditor.gate.caller).work()
 
     def _write(self, events: Events, info: RunInfo, selection: Selection, writer: RunWriter, queue: JobQueue) -> None:
         """The folder changes only once an auditor has loaded, and so checked, every resource."""

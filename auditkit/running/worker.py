@@ -61,7 +61,7 @@ class Worker:
     def audit(self, job: Job) -> Record:
         """The job's next record. What a document's explainers share is kept for the rest of the job."""
         if self._next != (job.row.index, job.names):
-            self._records = self._auditor.audit(job.row, job.label, job.names, job.draw, job.settled, job.bounds)
+            self._records = job.run_on(self._auditor)
         self._next = (job.row.index, job.names[1:])
         return next(self._records)
 

@@ -4,10 +4,10 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from auditkit.attack.methods import DEFAULT_METHOD, METHODS, Method, method_named
 from auditkit.errors import unknown
 from auditkit.plugins import is_file_reference
 from auditkit.settings.language import LanguageSettings
+from auditkit.settings.methods import DEFAULT_METHOD, METHODS, Method, method_named
 
 
 class AttackSettings(LanguageSettings):

@@ -11,7 +11,6 @@ import numpy as np
 from rich.console import Console
 
 from auditkit import reasons
-from auditkit.attack.methods import NO_ATTACK
 from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.rankings import Ranker
 from auditkit.auditing.plan import make_plan
@@ -32,6 +31,7 @@ from auditkit.running.progress import show_progress
 from auditkit.running.resume import setting_changes, with_recorded
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
+from auditkit.settings.methods import NO_ATTACK
 from auditkit.settings.resolve import merge
 from auditkit.settings.samples import SampleSettings
 from auditkit.studies.agreement import AGREEMENTS_FILE, STUDY_FILE, Agreement, Study, StudyInfo, read_study

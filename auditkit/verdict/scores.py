@@ -8,7 +8,6 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from auditkit.attack.methods import NO_ATTACK, Method, method_named
 from auditkit.errors import InputError
 from auditkit.metrics.betting import Betting
 from auditkit.metrics.curves import PRESENT
@@ -17,6 +16,7 @@ from auditkit.records.folder import INFO_FILE, RunData
 from auditkit.records.schema import Bounds, ModelInfo, Record, RunInfo
 from auditkit.seeds import derive_seed
 from auditkit.settings.former import FORMER_DEFAULTS
+from auditkit.settings.methods import NO_ATTACK, Method, method_named
 from auditkit.settings.verdict import VerdictSettings
 from auditkit.values import Value
 

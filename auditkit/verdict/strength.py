@@ -4,8 +4,8 @@ from collections import Counter
 from statistics import fmean, median_high
 
 from auditkit import reasons, wording
-from auditkit.attack.methods import DEFAULT_METHOD
 from auditkit.metrics.intervals import chance_rbo
+from auditkit.settings.methods import DEFAULT_METHOD
 from auditkit.verdict import causes
 from auditkit.verdict.advice import run_again
 from auditkit.verdict.axis import Advice, Case, Obstacle

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from auditkit import reasons
 from auditkit.arrays import Floats
@@ -61,8 +62,9 @@ class _PathRefit:
 
 
 def _scored(order: list[int], curve: Floats) -> Explanation:
+    """EvoDropX claims only its order. The weights are the paper's scores, evened out where they contradict it."""
     weights = np.empty(len(order))
-    weights[order] = scores(curve)
+    weights[order] = isotonic_regression(scores(curve), increasing=False).x.clip(min=0)
     return Explanation(weights, np.array(order))
 
 

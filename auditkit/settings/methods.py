@@ -1,4 +1,4 @@
-"""Every attack method, in one table. It imports nothing of auditkit, so the settings and the verdict can read it."""
+"""Every attack method, in one table."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -26,6 +26,8 @@ class Method:
 
 
 DEFAULT_METHOD, NO_ATTACK = "xaifooler", "none"
+# With fewer edits than this to choose from, a search is no real test of a document's explanation.
+ENOUGH_EDITS = 5
 
 METHODS = {
     DEFAULT_METHOD: Method(
