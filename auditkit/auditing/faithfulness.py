@@ -14,7 +14,8 @@ from auditkit.metrics.top_words import tied_runs
 from auditkit.records.schema import Faithfulness
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
-from auditkit.settings.explainers import Corruption, FaithfulnessSettings
+from auditkit.settings.explainers import Corruption
+from auditkit.settings.faithfulness import FaithfulnessSettings
 
 _LONG_TEXT_STEPS = 100
 _ALL_CURVES = 10

@@ -10,11 +10,11 @@ from auditkit.settings.data import DataSettings, SelectSettings
 from auditkit.settings.explainers import (
     EvoDropXSettings,
     ExplainSettings,
-    FaithfulnessSettings,
     IgSettings,
     LimeSettings,
     ShapSettings,
 )
+from auditkit.settings.faithfulness import FaithfulnessSettings
 from auditkit.settings.model import ModelSettings
 from auditkit.settings.recommend import RecommendSettings
 from auditkit.settings.report import ReportSettings
