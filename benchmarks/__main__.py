@@ -13,8 +13,6 @@ ROWS = {
     "eli5": "eli5_overhead:run",
     "evolution": "searches:against_the_paper",
     "beam": "searches:against_beam_search",
-    "attack-lime": "attacks:on_lime",
-    "attack-evodropx": "attacks:on_evodropx",
     "long": "scaling:long_reviews",
     "many": "scaling:many_documents",
 }

@@ -26,7 +26,6 @@ ARMS: dict[str, dict[str, Any]] = {
     "synonyms": {"attack.edits": "synonyms"},
     "typos": {"attack.edits": "synonyms,form,typos"},
     "greedy": {"attack.method": "greedy"},
-    "refit": {"attack.screening": "refit"},
     # The released candidates under today's search and blame, and the released attack as a whole.
     "released": {"attack.synonyms": "wordnet", "attack.edits": "synonyms"},
     "format-1": {key: value for key, value in FORMER_DEFAULTS.items() if key.startswith("attack.")},

@@ -79,8 +79,7 @@ class Attacker:
             found = self._recipes[name].search(state) if self._settings.traits.edits else state.original
         with state.task.gate.spending_on("verify"):
             if untested := _why_untested(state):
-                noise = noise_alone(state) if self._settings.noise_check == "full" else {}
-                return {"attack_reason": untested, **noise}
+                return {"attack_reason": untested, **noise_alone(state)}
             attack = verify(state, found, self._editor.checks if self._editor else None)
             return {"attack": attack, "floor_rbo": attack.floor_rbo}
 

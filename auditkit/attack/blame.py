@@ -1,8 +1,9 @@
 """Whose is a change in the ranking: the model's, or the explainer's?
 
-Wherever two words traded places, the model is asked which of the two it needs more, before the edits and after. It is
-asked by deleting the one or the other from the same few contexts, and only the sign of the difference counts. So the
-answer holds on any scale of the scores, and is exact for a model that adds up its words.
+Wherever two words traded places, the model is asked which of the two has the larger effect, before the edits and after.
+Wherever a word changed its sign, it is asked which way the word works. Both are asked by deleting the words from the
+same few contexts, and only the signs of differences count. So the answer holds on any scale of the scores, and is exact
+for a model that adds up its words.
 """
 
 from collections.abc import Sequence
@@ -11,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auditkit.arrays import Masks
+from auditkit.arrays import Floats, Masks
 from auditkit.attack.perturb.variant import Variant
+from auditkit.attack.rankings import Entries, Entry
 from auditkit.explainers.task import Task
-from auditkit.metrics.similarity import Ranking
 from auditkit.seeds import derive_seed
 
 _CONTEXTS = 8
@@ -25,21 +26,31 @@ _ROUNDING = 1e-12
 
 
 class _Overtaking(NamedTuple):
-    """`riser` stood below `passed` and now stands above it. `weight` falls with the depth at which that shows."""
+    """`riser` stood below `passed` and now stands above it, or is the same word with the other sign."""
 
+    # It falls with the depth at which the change shows.
     weight: float
-    riser: str
-    passed: str
+    riser: Entry
+    passed: Entry
 
 
 class Blame:
-    """`features` names each unit of the copy as the two rankings do."""
+    """`features` names each unit of the copy as the two rankings do. They are by size, or else by support."""
 
     def __init__(
-        self, task: Task, variant: Variant, features: Sequence[str], before: Ranking, after: Ranking, p: float
+        self,
+        task: Task,
+        variant: Variant,
+        features: Sequence[str],
+        before: Entries,
+        after: Entries,
+        p: float,
+        by_size: bool,
     ) -> None:
         self._task, self._variant, self._features = task, variant, features
-        self._overtakings = _overtakings(before, after, p)
+        self._by_size = by_size
+        # The model cannot be asked about a word that a user's transformation deleted.
+        self._overtakings = [each for each in _overtakings(before, after, p) if each.passed.word in features]
         self._movements: dict[_Overtaking, float] = {}
 
     @property
@@ -52,7 +63,7 @@ class Blame:
 
     def is_backed(self, newcomers: Sequence[str]) -> bool:
         """Whether the model clearly backs most of the change, or the rise of a substitute into the top words."""
-        rises = ([each for each in self._overtakings if each.riser == word] for word in newcomers)
+        rises = ([each for each in self._overtakings if each.riser.word == word] for word in newcomers)
         return any(self._mostly_clear(pairs[:_PAIRS]) for pairs in (*rises, self._overtakings) if pairs)
 
     def _mostly_clear(self, pairs: list[_Overtaking]) -> bool:
@@ -73,12 +84,24 @@ class Blame:
         return self._movements[pair]
 
     def _preference(self, pair: _Overtaking, text: Variant) -> float:
-        """From -1, where the passed word supports the class more in every context, to 1, where the riser does."""
-        (riser, all_risers), (passed, all_passed) = (self._units(word, text) for word in (pair.riser, pair.passed))
-        contexts = text.masks_from(self._contexts) | all_risers | all_passed
-        scores = self._task.on(text.document).score(np.concatenate([contexts & ~riser, contexts & ~passed]))
-        lead = np.subtract(*np.split(scores, 2))
-        return float(np.where(np.abs(lead) > _ROUNDING, np.sign(lead), 0).mean())
+        """From -1, where the model sides with the passed entry in every context, to 1, where it takes the riser."""
+        riser, all_risers = self._units(pair.riser.word, text)
+        passed, all_passed = self._units(pair.passed.word, text)
+        neither = text.masks_from(self._contexts) | all_risers | all_passed
+        task = self._task.on(text.document)
+
+        def lead(first: Masks, second: Masks) -> Floats:
+            difference = task.score(first) - task.score(second)
+            return np.where(np.abs(difference) > _ROUNDING, np.sign(difference), 0)
+
+        if pair.riser.word == pair.passed.word:
+            support = lead(neither & ~riser, neither)
+            return float(-support.mean() if pair.riser.opposes else support.mean())
+        votes = lead(neither & ~riser, neither & ~passed)
+        if self._by_size:
+            # An effect r is larger than an effect p exactly where r - p and r + p have the same sign.
+            votes *= lead(neither & ~riser & ~passed, neither)
+        return float(votes.mean())
 
     def _units(self, feature: str, text: Variant) -> tuple[Masks, Masks]:
         """The units of the feature's first occurrence, and of all. A repeat would make up for a deleted word."""
@@ -102,15 +125,17 @@ class Blame:
         return masks
 
 
-def _overtakings(before: Ranking, after: Ranking, p: float) -> list[_Overtaking]:
-    """The heaviest first. A word that an edit inserted stood below all others."""
-    was, now = ({word: rank for rank, word in enumerate(ranking)} for ranking in (before, after))
+def _overtakings(before: Entries, after: Entries, p: float) -> list[_Overtaking]:
+    """The changes between two rankings, the heaviest first. A word that is not shown stands below all others."""
+    was = {entry.word: rank for rank, entry in enumerate(before)}
+    now = {entry.word: rank for rank, entry in enumerate(after)}
     # Below this depth no pair carries a thousandth of the first one's weight.
     depth = int(np.log(1e-3) / np.log(p)) + 1
-    pairs = (
-        _Overtaking(p ** max(was[passed], now[riser]), riser, passed)
-        for riser in after[:depth]
-        for passed in before[:depth]
-        if passed in now and was[passed] < was.get(riser, len(was)) and now[riser] < now[passed]
-    )
-    return sorted(pairs, key=lambda pair: -pair.weight)
+    changes = []
+    for new_rank, riser in enumerate(after[:depth]):
+        for old_rank, passed in enumerate(before[:depth]):
+            has_flipped = riser.word == passed.word and riser != passed
+            has_passed = old_rank < was.get(riser.word, len(was)) and new_rank < now.get(passed.word, len(now))
+            if has_flipped or has_passed:
+                changes.append(_Overtaking(p ** max(old_rank, new_rank), riser, passed))
+    return sorted(changes, key=lambda change: -change.weight)

@@ -4,7 +4,6 @@ Two things would look steady and say nothing: ties, which always fall in text or
 fixed.
 """
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from auditkit.arrays import Floats, Ints
 from auditkit.attack.padding import explain_padded, samples_at_random
 from auditkit.attack.perturb.variant import Variant
+from auditkit.attack.rankings import Entry
 from auditkit.attack.state import AttackState
 from auditkit.explainers.answers import explain
 from auditkit.explainers.base import Explanation
@@ -26,17 +26,17 @@ _TIED_WEIGHTS, _TIED_EFFECTS = 1e-9, 1e-6
 
 class FreshSeeds:
     def __init__(self, state: AttackState) -> None:
-        self._state, self._thorough = state, state.settings.noise_check == "full"
+        self._state = state
         self._one_pair = state.settings.fresh_seeds == 1
         # The original's. With one pair of seeds, the search's own explanation is the second that the noise needs.
         self._tasks = [state.fresh_tasks[0], state.task] if self._one_pair else state.fresh_tasks
 
-    def check(self, found: Variant) -> FreshCheck:
+    def check(self, found: Variant) -> FreshCheck[list[Entry]]:
         """The noise is that of the original's own words, whichever of them an edit merged."""
         check = self._check(found)
         return check._replace(noise=self._check(self._state.original).noise) if found.edits else check
 
-    def _check(self, found: Variant) -> FreshCheck:
+    def _check(self, found: Variant) -> FreshCheck[list[Entry]]:
         state = self._state
         originals = [state.comparable(found, ranking) for ranking in self.rankings]
         if self._one_pair:
@@ -49,19 +49,19 @@ class FreshSeeds:
         return fresh_check(originals, copies, state.rbo)
 
     @cached_property
-    def rankings(self) -> list[list[str]]:
+    def rankings(self) -> list[list[Entry]]:
         """The original's, one for each seed."""
         return [self._rank(self._state.original, *each) for each in zip(self._tasks, self._originals, strict=True)]
 
-    def _copy(self, variant: Variant, task: Task, padding: int) -> list[str]:
+    def _copy(self, variant: Variant, task: Task, padding: int) -> list[Entry]:
         state, edited = self._state, task.on(variant.ranked.document)
         explanation = (
             explain_padded(state.explainer, edited, padding) if self.has_fixed_draws else self._explain(edited)
         )
         return state.comparable(variant, self._rank(variant, task, explanation))
 
-    def _rank(self, variant: Variant, task: Task, explanation: Explanation) -> list[str]:
-        return self._state.ranker.rank(variant, self._untied(explanation, task, variant))
+    def _rank(self, variant: Variant, task: Task, explanation: Explanation) -> list[Entry]:
+        return self._state.ranker.rank(variant, explanation, self._untied(explanation, task, variant))
 
     @cached_property
     def has_fixed_draws(self) -> bool:
@@ -81,7 +81,7 @@ class FreshSeeds:
     def _padded(self) -> list[Explanation]:
         state, first = self._state, self._by_seed[0].weights
         ignores_seed = all(np.array_equal(each.weights, first) for each in self._by_seed)
-        if not (self._thorough and ignores_seed and samples_at_random(state.explainer, *self._tasks[:2])):
+        if not (ignores_seed and samples_at_random(state.explainer, *self._tasks[:2])):
             return []
         return [explain_padded(state.explainer, task, number + 1) for number, task in enumerate(self._tasks)]
 
@@ -91,23 +91,22 @@ class FreshSeeds:
             task.gate.forget()
         return explain(self._state.explainer, task)
 
-    def _untied(self, explanation: Explanation, task: Task, variant: Variant) -> Explanation:
-        """Tied words are put in random order, unless the model ties them too."""
-        if not self._thorough or explanation.explicit_order is not None or self._state.ranker.as_paper:
-            return explanation
-        features, groups = self._state.ranker.features(variant), _tied_groups(explanation.weights)
+    def _untied(self, explanation: Explanation, task: Task, variant: Variant) -> list[int] | None:
+        """The shown positions, with tied words in random order unless the model ties them too."""
+        if explanation.explicit_order is not None or self._state.ranker.as_paper:
+            return None
+        features = self._state.ranker.features(variant)
+        groups = _tied_groups(np.abs(explanation.weights), explanation.shown)
         for group in groups:
             if len({features[position] for position in group}) > 1:
                 effects = Occlusion().explain(task.on(variant.ranked.document)).weights
                 if np.ptp(effects[group]) > _TIED_EFFECTS * np.abs(effects).max():
                     # By the original's word, so that an edit alone does not draw the order anew.
                     group.sort(key=lambda position: derive_seed(task.seed, "ties", features[position]))
-        order: Ints = np.array([position for group in groups for position in group])
-        return replace(explanation, explicit_order=order)
+        return [position for group in groups for position in group]
 
 
-def _tied_groups(weights: Floats) -> list[list[int]]:
-    """The positions by falling weight, with equal ones together in text order."""
-    order = np.argsort(-weights, kind="stable")
-    steps = np.flatnonzero(-np.diff(weights[order]) > _TIED_WEIGHTS * np.abs(weights).max())
-    return [sorted(group.tolist()) for group in np.split(order, steps + 1)]
+def _tied_groups(sizes: Floats, shown: Ints) -> list[list[int]]:
+    """The shown positions by falling size, with equal ones together in text order."""
+    steps = np.flatnonzero(-np.diff(sizes[shown]) > _TIED_WEIGHTS * sizes.max())
+    return [sorted(group.tolist()) for group in np.split(shown, steps + 1)]

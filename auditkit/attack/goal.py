@@ -14,6 +14,7 @@ from textattack.shared import AttackedText
 from auditkit.arrays import Floats
 from auditkit.attack.perturb.languages import in_sentences
 from auditkit.attack.perturb.variant import Variant
+from auditkit.attack.rankings import words_of
 from auditkit.attack.state import AttackState, Evaluation, Explained
 from auditkit.attack.texts import attacked_text, document_of
 from auditkit.document import Text
@@ -113,7 +114,7 @@ class ExplanationShift(GoalFunction):
         results, search_over = super().get_results(texts, check_skip)
         for result in results:
             if evaluation := self._evaluation(result.attacked_text):
-                result.rbo, result.ranking = evaluation.rbo, evaluation.ranking
+                result.rbo, result.ranking = evaluation.rbo, words_of(evaluation.ranking)
         return results, search_over
 
     def survivors(self, texts: Sequence[AttackedText]) -> list[AttackedText]:

@@ -39,7 +39,8 @@ def explain_padded(explainer: Explainer, task: Task, count: int) -> Explanation:
     padded = Document(lead + document.text, (*Document.of(lead).units, *shifted), boundary, document.in_sentences)
     answer = explain(explainer, replace(task, document=padded, gate=cast(Gate, _Unpadding(task, padded))))
     order = answer.explicit_order
-    return Explanation(answer.weights[count:], None if order is None else order[order >= count] - count)
+    own_order = None if order is None else order[order >= count] - count
+    return Explanation(answer.weights[count:], own_order, signed=answer.signed)
 
 
 def samples_at_random(explainer: Explainer, first: Task, second: Task) -> bool:

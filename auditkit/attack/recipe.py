@@ -120,7 +120,7 @@ def assemble(goal: ExplanationShift, editor: Editor, transformation: Any = None,
     # The text keeps its grammar, its meaning and its fluency; the cheapest test comes first.
     constraints += [rule(editor, goal) for rule in (rules.PartOfSpeech, rules.SentenceSimilarity, rules.Perplexity)]
     searches: dict[str | None, Search] = {
-        "screened": Screened(settings.finalists, settings.screening),
+        "screened": Screened(settings.finalists),
         "greedy": WordByWord(settings.order == "random", settings.choice == "random"),
         "random": WordByWord(random_order=True, random_choice=True),
     }

@@ -4,10 +4,9 @@ from collections import Counter
 
 from auditkit.attack.perturb.variant import Variant
 from auditkit.document import count_words
-from auditkit.metrics.similarity import Ranking
 
 
-def closed_words(original: Variant, below_top: Ranking, enough: int) -> frozenset[int]:
+def closed_words(original: Variant, below_top: list[str], enough: int) -> frozenset[int]:
     """The positions of the words outside the open sentences.
 
     Those are the best below the top k, since they are the nearest to passing one of them, until they hold `enough`

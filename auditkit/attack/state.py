@@ -14,7 +14,7 @@ import numpy as np
 from auditkit.attack.blame import Blame
 from auditkit.attack.perturb.edit import Edit
 from auditkit.attack.perturb.variant import Variant
-from auditkit.attack.rankings import Ranker
+from auditkit.attack.rankings import Entries, Entry, Ranker, words_of
 from auditkit.attack.sentences import closed_words
 from auditkit.document import Document
 from auditkit.errors import Skip
@@ -53,7 +53,7 @@ class Evaluation:
 
     # One for each of the search's seeds. The first is the audited explanation's, and gives the ranking.
     explanations: Sequence[Explanation]
-    ranking: list[str]
+    ranking: list[Entry]
     rbo: float
     # What the search maximises; 0 for the original.
     damage: float
@@ -71,10 +71,15 @@ class AttackState:
         self.ranker = Ranker(as_paper=settings.rankings == "paper")
         ranking = self.ranker.rank(self.original, explained.explanation)
         self.base = Evaluation([explained.explanation], ranking, 1.0, 0.0, True)
+        self.top = words_of(ranking[: self.k])
+        by_rank = dict.fromkeys([*words_of(ranking), *self.ranker.features(self.original)])
+        below_top = [word for word in by_rank if word not in self.top]
         # The original's words that no edit may start at, for their sentence's sake. Empty where words are ranked.
-        self.closed = closed_words(self.original, ranking[self.k :], settings.sentence_words)
+        self.closed = closed_words(self.original, below_top, settings.sentence_words)
         words = sum(unit.is_word and at not in self.closed for at, unit in enumerate(self.original.document.units))
         self.budget = max(settings.min_swaps, ceil(Fraction(str(settings.rate)) * words))
+        # The kinds of edit that this document gets.
+        self.kinds = settings.first_kinds
         # The edits that passed every language check and kept the prediction.
         self.tried: set[Edit] = set()
         # The copies that were explained in full, and whether a substitute in the top k ruled each out.
@@ -107,8 +112,7 @@ class AttackState:
         """The positions of the original explanation's top k words, or of the words in closed sentences."""
         if variant.sentences:
             return [position for position, sources in enumerate(variant.sources) if self.closed.intersection(sources)]
-        top = set(self.base.ranking[: self.k])
-        return [position for position, feature in enumerate(self.ranker.features(variant)) if feature in top]
+        return [position for position, feature in enumerate(self.ranker.features(variant)) if feature in self.top]
 
     def repeated(self, variant: Variant) -> list[int]:
         """Editing one of a word's occurrences would split a feature in two. A repeated sentence is closed."""
@@ -166,14 +170,11 @@ class AttackState:
 
     def blame(self, variant: Variant, evaluation: Evaluation) -> Blame:
         before, after = (self.comparable(variant, each.ranking) for each in (self.base, evaluation))
-        return Blame(self.task, variant.ranked, self.ranker.features(variant), before, after, self.p)
+        by_size = self.base.explanations[0].claim != "order"
+        return Blame(self.task, variant.ranked, self.ranker.features(variant), before, after, self.p, by_size)
 
-    def comparable(self, variant: Variant, ranking: Ranking) -> list[str]:
+    def comparable(self, variant: Variant, ranking: Entries) -> list[Entry]:
         return self.ranker.comparable(variant, ranking, self.k)
-
-    def keep_only(self, variant: Variant) -> None:
-        """Let go of the other copies' explanations, whose samples are large."""
-        self._evaluations = {text: each for text, each in self._evaluations.items() if text == variant.document.text}
 
     def score(self, variant: Variant, explanations: Sequence[Explanation]) -> Evaluation:
         """Of real explanations, or of guessed ones."""
@@ -188,16 +189,17 @@ class AttackState:
         admissible = dropped and self.keeps_top(variant, ranking)
         return Evaluation(explanations, ranking, self.rbo(before, after), damage, admissible)
 
-    def keeps_top(self, variant: Variant, ranking: Ranking) -> bool:
-        """No top word vanished and, where that is asked for, no substitute entered the top k."""
+    def keeps_top(self, variant: Variant, ranking: Entries) -> bool:
+        """No top word left the text, or the paper's ranking, and if that is asked, no substitute entered the top k."""
         intruded = self.settings.keep_substitutes_out and self._newcomers(variant, ranking)
-        return set(self.base.ranking[: self.k]) <= set(ranking) and not intruded
+        left = words_of(ranking) if self.ranker.as_paper else self.ranker.features(variant)
+        return set(self.top) <= set(left) and not intruded
 
-    def _newcomers(self, variant: Variant, ranking: Ranking) -> list[str]:
+    def _newcomers(self, variant: Variant, ranking: Entries) -> list[str]:
         """The substitutes that entered the top k."""
         features = self.ranker.features(variant)
-        substitutes = {features[position] for position in variant.ranked.changed} - set(self.base.ranking[: self.k])
-        return [word for word in ranking[: self.k] if word in substitutes]
+        substitutes = {features[position] for position in variant.ranked.changed} - set(self.top)
+        return [word for word in words_of(ranking[: self.k]) if word in substitutes]
 
     @cached_property
     def fresh_tasks(self) -> list[Task]:
@@ -223,14 +225,14 @@ class AttackState:
         return replace(self.base, explanations=[*self.base.explanations, *others])
 
     @cached_property
-    def _originals(self) -> list[list[str]]:
+    def _originals(self) -> list[list[Entry]]:
         return [self.ranker.rank(self.original, each) for each in self.start.explanations]
 
     @cached_property
     def _own_agreement(self) -> float:
         return self._agreement(self.original, self._originals)
 
-    def _agreement(self, variant: Variant, rankings: Sequence[Ranking]) -> float:
+    def _agreement(self, variant: Variant, rankings: Sequence[Entries]) -> float:
         """The mean similarity of every one of the original's rankings with every one of these."""
         name = self.settings.similarity
         pairs = product(*([self.comparable(variant, each) for each in side] for side in (self._originals, rankings)))

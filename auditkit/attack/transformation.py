@@ -49,7 +49,7 @@ class HarmlessEdits(WordSwap):
         current, units = self.goal.variant(current_text), units_by_word(current_text)
         positions = [at for word in sorted(indices_to_modify) for place in units[word] for at in current.sources[place]]
         with self.goal.gate.spending_on("language"):
-            offered = self.editor.offers(current, positions, of_words=True)
+            offered = self.editor.offers(current, positions, of_words=True, names=self.goal.state.kinds)
         made = ((edit, variant) for edit in offered if (variant := current.plus(edit)))
         texts = ((edit, self._text(current_text, variant)) for edit, variant in made)
         return [text for edit, text in texts if edit.kind != SYNONYMS or text.num_words == current_text.num_words]

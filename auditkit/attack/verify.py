@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from auditkit.attack.fresh import FreshSeeds
 from auditkit.attack.perturb.variant import Variant
+from auditkit.attack.rankings import Entry, words_of
 from auditkit.attack.sentences import passages
 from auditkit.attack.state import AttackState
 from auditkit.explainers.occlusion import Occlusion
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> Attack:
     task, settings, seeds = state.task, state.settings, FreshSeeds(state)
 
-    def comparable(ranking: list[str]) -> list[str]:
+    def comparable(ranking: list[Entry]) -> list[Entry]:
         return state.comparable(found, ranking)
 
     check = seeds.check(found)
@@ -54,8 +55,8 @@ def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> A
         rc=rank_change(before, after, state.k),
         ins=intersection(before, after, state.k),
         success=rbo <= settings.success_rbo,
-        ranking_before=before,
-        ranking_after=after,
+        ranking_before=words_of(before),
+        ranking_after=words_of(after),
         fresh_rbo=check.fresh,
         paired_rbo=check.paired,
         floor_rbo=check.noise,
@@ -77,6 +78,6 @@ def noise_alone(state: AttackState) -> dict[str, Any]:
     return {"floor_rbo": check.noise, "least_alike": _least_alike(check)}
 
 
-def _least_alike(check: FreshCheck) -> RankingPair:
+def _least_alike(check: FreshCheck[list[Entry]]) -> RankingPair:
     rbo, before, after = check.least_alike
-    return RankingPair(before=list(before), after=list(after), rbo=rbo)
+    return RankingPair(before=words_of(before), after=words_of(after), rbo=rbo)

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from itertools import permutations
 from statistics import fmean
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from auditkit.metrics.similarity import Ranking
 
+R = TypeVar("R", bound=Ranking)
 
-class FreshCheck(NamedTuple):
+
+class FreshCheck(NamedTuple, Generic[R]):
     """Mean similarities. Their losses do not add, so none is ever subtracted from another."""
 
     # Original with original, different seeds: the explainer's own noise.
@@ -18,12 +20,10 @@ class FreshCheck(NamedTuple):
     # Original with perturbed, different seeds: what a user would meet.
     fresh: float
     # Of the pairs behind `fresh`, the one that agrees least, after its similarity.
-    least_alike: tuple[float, Ranking, Ranking]
+    least_alike: tuple[float, R, R]
 
 
-def fresh_check(
-    originals: Sequence[Ranking], perturbed: Sequence[Ranking], similarity: Callable[[Ranking, Ranking], float]
-) -> FreshCheck:
+def fresh_check(originals: Sequence[R], perturbed: Sequence[R], similarity: Callable[[R, R], float]) -> FreshCheck[R]:
     """Both sequences have one ranking per seed, for two seeds or more."""
     different = list(permutations(range(len(originals)), 2))
     pairs = [(similarity(originals[i], perturbed[j]), originals[i], perturbed[j]) for i, j in different]
@@ -35,9 +35,7 @@ def fresh_check(
     )
 
 
-def one_pair_check(
-    original: Ranking, again: Ranking, perturbed: Ranking, similarity: Callable[[Ranking, Ranking], float]
-) -> FreshCheck:
+def one_pair_check(original: R, again: R, perturbed: R, similarity: Callable[[R, R], float]) -> FreshCheck[R]:
     """Each ranking has a seed of its own. That of `again` may be the search's, since no edit is set against it."""
     fresh = similarity(original, perturbed)
     return FreshCheck(similarity(original, again), None, fresh, (fresh, original, perturbed))

@@ -14,7 +14,7 @@ def absolute_change(base: Ranking, other: Ranking, k: int) -> int:
 
 def intersection(base: Ranking, other: Ranking, k: int) -> float:
     """INS: the share of the base's top k that stayed there."""
-    return len(set(base[:k]) & set(other[:k])) / min(k, len(base))
+    return len(set(base[:k]) & set(other[:k])) / min(k, len(base)) if base else 0.0
 
 
 def rank_change(base: Ranking, other: Ranking, k: int) -> float:

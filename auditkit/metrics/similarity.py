@@ -1,6 +1,6 @@
 """Similarities of two rankings of distinct features, best first: 1 for equal ones, down to 0."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from math import acos, log, pi
 
 import numpy as np
@@ -9,14 +9,16 @@ from scipy.stats import kendalltau, spearmanr
 
 from auditkit.arrays import Floats
 
-Ranking = Sequence[str]
+Ranking = Sequence[Hashable]
 
 
 def rbo(first: Ranking, second: Ranking, p: float) -> float:
-    """Rank-biased overlap in Webber's extrapolated form for uneven lists."""
+    """Rank-biased overlap in Webber's extrapolated form for uneven lists. An empty one agrees with nothing."""
     short, long = sorted((first, second), key=len)
-    if not short or list(short) == list(long):
-        return float(len(short) == len(long))
+    if not short:
+        return 0.0
+    if list(short) == list(long):
+        return 1.0
     place = {feature: rank for rank, feature in enumerate(long)}
     # A shared feature counts from the depth at which both lists have reached it.
     joins = [max(rank, place[feature]) for rank, feature in enumerate(short) if feature in place]
@@ -60,7 +62,7 @@ def angular(cosine: float) -> float:
     return 1 - acos(max(-1.0, min(1.0, cosine))) / pi
 
 
-def ranks_of(features: Sequence[str], ranking: Ranking, missing: int) -> list[int]:
+def ranks_of(features: Ranking, ranking: Ranking, missing: int) -> list[int]:
     place = {feature: rank for rank, feature in enumerate(ranking)}
     return [place.get(feature, missing) for feature in features]
 

@@ -30,7 +30,7 @@ class AttackSettings(LanguageSettings):
     max_probability_change: float = Field(default=0.1, ge=0)
     """How far the explained probability may move; for a regressor's output above 1, as a share of it."""
     rankings: Literal["signed", "paper"] = "signed"
-    """`paper` ranks by absolute weight, counts a substitute as another word, and may swap a repeated word."""
+    """`paper` ignores the signs of the weights, counts a substitute as another word, and may swap a repeated word."""
     blame: bool = True
     """Reject a candidate whose change the model clearly backs, and record the model's share of the one that is kept."""
     keep_substitutes_out: bool = False
@@ -47,12 +47,8 @@ class AttackSettings(LanguageSettings):
     """End the search at the first success."""
     fresh_seeds: int = Field(default=3, ge=1)
     """Seeds, never used by the search, with which the final pair is explained again. 1 gives each text its own."""
-    noise_check: Literal["full", "seeds"] = "full"
-    """`full` also measures documents without an edit, shuffles ties, and shifts a sampler that ignores its seed."""
     redraw: bool = False
     """Explain each candidate with a seed of its own, as the paper did. The search then selects noise."""
-    screening: Literal["probe", "refit"] = "probe"
-    """How `xaifooler` guesses: by probing the model, alike for all explainers, or by refitting a built-in's samples."""
     search_seeds: PositiveInt = 1
     """Seeds on which the search judges each candidate. More cost more, and find swaps that work on any seed."""
     finalists: PositiveInt = 2

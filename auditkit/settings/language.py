@@ -22,6 +22,9 @@ def _in_order(kinds: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(kind for kind in get_args(EditKind) if kind in kinds)
 
 
+_Kinds = Annotated[tuple[EditKind, ...], Field(min_length=1), BeforeValidator(split_names), AfterValidator(_in_order)]
+
+
 @dataclass(frozen=True)
 class MayBePath:
     """Marks a setting that may name a local file or folder, which a Ray cluster must then be sent."""
@@ -31,10 +34,8 @@ class MayBePath:
 
 
 class LanguageSettings(Section):
-    edits: Annotated[tuple[EditKind, ...], BeforeValidator(split_names), AfterValidator(_in_order)] = Field(
-        default=("synonyms", "form"), min_length=1
-    )
-    """The kinds of edit: synonyms, form (contractions, spellings, quotes, numbers, full stops) and typos."""
+    edits: _Kinds | None = None
+    """Of synonyms, form and typos. Unset: synonyms and form, and typos in a text that has too few of those."""
 
     language: Annotated[str, AfterValidator(_language_code)] = "auto"
     """The texts' language as a two-letter code, or auto to tell it from each text."""
@@ -95,6 +96,11 @@ class LanguageSettings(Section):
         if isinstance(given, dict) and given.get("encoder") == given.get("language_model") == "none":
             return {"synonyms": "wordnet", "multilingual_model": "none", **given}
         return given
+
+    @property
+    def first_kinds(self) -> tuple[EditKind, ...]:
+        """The kinds of edit that are tried in every text."""
+        return self.edits or ("synonyms", "form")
 
     def possible_paths(self) -> dict[str, str]:
         """The settings marked `MayBePath` whose value is set and is no keyword."""

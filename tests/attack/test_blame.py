@@ -15,6 +15,7 @@ from auditkit.attack.perturb.edit import Edit
 from auditkit.attack.state import AttackState, Explained
 from auditkit.explainers.registry import as_explainer
 from auditkit.settings.attack import AttackSettings
+from auditkit.settings.methods import ENOUGH_EDITS
 
 TEXTS = [
     "I don't think the colour of this wonderful movie suits a strange hero, but we are glad about 2 quick scenes",
@@ -113,8 +114,6 @@ def test_a_fixed_random_state_hides_no_noise(attacks):
     assert [each["fixed_draws"] for each in (honest, fixed, shap, occlusion)] == [False, True, False, False]
     assert fixed["floor_rbo"] == pytest.approx(honest["floor_rbo"], abs=0.12)
     assert fixed["floor_rbo"] < 0.95 < shap["floor_rbo"]
-    (hidden,) = attacks(Hashed(), [users_lime(7)], TEXTS[:1], method="inherency", noise_check="seeds")
-    assert hidden["floor_rbo"] == 1
 
 
 def test_a_search_that_draws_nothing_is_not_taken_for_a_sampler(attacks):
@@ -134,6 +133,49 @@ def test_ties_earn_nothing_unless_the_model_has_them_too(attacks):
     flat, sparse = attacks(weights, {"flat": lambda task: [1] * len(task.units), "sparse": exact(weights)}, TEXTS[:1])
     assert flat["floor_rbo"] < 0.5
     assert sparse["fresh_rbo"] == 1
+
+
+def test_what_is_shown_first_is_what_must_hold(attacks):
+    weights = {"wonderful": 2.0, "strange": 1.0, "hero": 0.6, "glad": 0.4, "scenes": 0.2}
+
+    def noisy_idle_words(task):
+        answer = exact(weights)(task)
+        answer[np.random.default_rng(task.seed).choice(np.flatnonzero(answer == 0), 3, replace=False)] = -100
+        return answer
+
+    def flipping(task):
+        return exact(weights)(task) * np.random.default_rng(task.seed).choice([-1, 1], len(task.units))
+
+    explainers = {"idle": noisy_idle_words, "flipping": flipping, "exact": exact(weights)}
+    explainers["blank"] = lambda task: [0] * len(task.units)
+    idle, flipped, honest, blank = attacks(weights, explainers, TEXTS[:1], fresh_seeds=4)
+    assert idle["fresh_rbo"] < 0.45
+    assert flipped["fresh_rbo"] < 0.65
+    assert flipped["ranking_before"] == honest["ranking_before"] == list(weights)
+    assert (honest["fresh_rbo"], blank["fresh_rbo"]) == (1, 0)
+
+
+def test_a_top_word_that_is_no_longer_shown_is_damage(attacks):
+    weights = {"wonderful": 2.0, "hero": 0.6, "glad": 0.4}
+
+    def forgetful(task):
+        return exact(weights if task.text in TEXTS else weights | {"wonderful": 0})(task)
+
+    (found,) = attacks(weights, [forgetful], TEXTS[:1])
+    assert found["ranking_after"] == ["hero", "glad"]
+    assert found["fresh_rbo"] < 0.6
+
+
+@pytest.mark.parametrize(
+    "text", ["a charming and often affecting journey .", "Der Kellner brachte uns eine kalte Suppe!"]
+)
+def test_typos_join_only_where_other_edits_are_too_few_and_none_were_named(attacks, text):
+    weights = Hashed()
+    short, long = attacks(weights, [exact(weights)], [text, " ".join(TEXTS)], max_probability_change=1)
+    assert min(short["tried_by_kind"]["typos"], long["tried"]) >= ENOUGH_EDITS
+    assert "typos" not in long["tried_by_kind"]
+    (named,) = attacks(weights, [exact(weights)], [text], edits="synonyms,form")
+    assert "typos" not in named.get("tried_by_kind", {})
 
 
 def test_noise_is_measured_where_there_is_nothing_to_try(attacks):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from auditkit.attack.perturb.edit import Edit, apply
 from auditkit.attack.perturb.variant import Variant
-from auditkit.attack.rankings import Ranker
+from auditkit.attack.rankings import Ranker, words_of
 from auditkit.document import Document
 from auditkit.explainers.base import Explanation
 
@@ -19,8 +19,8 @@ def edited(text, *changes, kind="form"):
 
 def test_a_substitute_inherits_its_words_identity_except_as_in_the_paper():
     swapped, explanation = edited("Good big film good", ("big", "large")), Explanation(np.array([0.1, -0.9, 0.3, 0.5]))
-    assert Ranker().rank(swapped, explanation) == ["good", "film", "big"]
-    assert Ranker(as_paper=True).rank(swapped, explanation) == ["large", "good", "film"]
+    assert Ranker().rank(swapped, explanation) == [("big", True), ("good", False), ("film", False)]
+    assert words_of(Ranker(as_paper=True).rank(swapped, explanation)) == ["large", "good", "film"]
 
 
 @pytest.mark.parametrize(

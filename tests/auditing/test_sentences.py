@@ -161,7 +161,7 @@ def test_a_sentence_that_is_cut_keeps_the_weights_of_the_words_that_are_left(aud
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"attack.method": "greedy"}, {"attack.screening": "refit"}, {"attack.rankings": "paper"}],
+    [{}, {"attack.method": "greedy"}, {"attack.rankings": "paper"}],
     ids=str,
 )
 def test_the_attack_edits_words_and_compares_sentences(audit, settings):

@@ -16,19 +16,19 @@ from auditkit.attack.perturb.typos import typo_edits
 from auditkit.attack.perturb.variant import Variant
 from auditkit.document import Document
 from auditkit.settings.language import LanguageSettings
+from auditkit.settings.methods import ENOUGH_EDITS
 
 Check = Literal["keeps_grammar", "keeps_meaning", "stays_fluent"]
 CHECKS: tuple[Check, ...] = ("keeps_grammar", "keeps_meaning", "stays_fluent")
 
 # Neighbours fetched for each one wanted, since stop words, numbers and phrases are dropped.
 _SPARE = 5
-_TYPOS_PER_WORD = 3
 
 # The names are those of `attack.edits`.
 KINDS: dict[str, Callable[["Editor"], Kind]] = {
     SYNONYMS: lambda editor: editor.synonyms,
     "form": lambda _: ByRule(form_edits, of_words=False),
-    "typos": lambda _: ByRule(partial(typo_edits, per_word=_TYPOS_PER_WORD), of_words=True),
+    "typos": lambda _: ByRule(partial(typo_edits, per_word=ENOUGH_EDITS), of_words=True),
 }
 
 
@@ -63,15 +63,15 @@ class Editor:
         """The resources by role, as a run records them."""
         settings = self.settings
         names = {"synonyms": source_name(settings.synonyms), "tagger": settings.tagger, **self.checks.names}
-        if SYNONYMS in settings.edits and settings.synonyms == "contextual":
+        if SYNONYMS in settings.first_kinds and settings.synonyms == "contextual":
             names |= {"masked_model": settings.masked_model, "entailment_model": settings.entailment_model}
-        elif SYNONYMS in settings.edits and self.synonyms.language != "en":
+        elif SYNONYMS in settings.first_kinds and self.synonyms.language != "en":
             names |= {"multilingual_model": settings.multilingual_model, "synonyms_language": self.synonyms.language}
         return names
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
-        return {name: make(self) for name, make in KINDS.items() if name in self.settings.edits}
+        return {name: make(self) for name, make in KINDS.items() if name in (self.settings.edits or KINDS)}
 
     def language_of(self, document: Document) -> str:
         return detect(document.text) if self.settings.language == "auto" else self.settings.language
@@ -80,9 +80,12 @@ class Editor:
         """Whether synonyms are wanted, and their source is in another language."""
         return SYNONYMS in self.kinds and language != self.synonyms.language
 
-    def offers(self, current: Variant, positions: Collection[int], *, of_words: bool) -> list[Edit]:
+    def offers(
+        self, current: Variant, positions: Collection[int], *, of_words: bool, names: Collection[str] = ()
+    ) -> list[Edit]:
         """The edits that start at these units of the original, from the kinds that replace words or the others."""
-        kinds, language = self.kinds.values(), self.language_of(current.original)
+        kinds = [self.kinds[name] for name in names or self.settings.first_kinds]
+        language = self.language_of(current.original)
         return [
             edit for kind in kinds if kind.of_words == of_words for edit in kind.offers(current, positions, language)
         ]

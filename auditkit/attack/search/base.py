@@ -8,6 +8,7 @@ from textattack.search_methods import SearchMethod
 from textattack.shared import AttackedText
 
 from auditkit.attack.goal import ExplanationShift
+from auditkit.settings.methods import ENOUGH_EDITS
 
 
 class Search(SearchMethod):
@@ -16,6 +17,18 @@ class Search(SearchMethod):
     @property
     def is_black_box(self) -> bool:
         return True
+
+    def _open_words(self, original: AttackedText) -> list[int]:
+        """The words that may be edited. Unless the user chose the kinds, typos join where the others are too few."""
+        state = self.goal_function.state
+        words = sorted(self.get_indices_to_order(original)[1])
+        if state.settings.edits is None:
+            for word in words:
+                self._candidates(original, original, [word])
+                if len(state.tried) >= ENOUGH_EDITS:
+                    return words
+            state.kinds = (*state.kinds, "typos")
+        return words
 
     def _candidates(self, current: AttackedText, original: AttackedText, words: Iterable[int]) -> list[AttackedText]:
         """The edits of these words, indexed as in the original, that pass the constraints and keep the prediction."""
@@ -29,10 +42,7 @@ class Search(SearchMethod):
         with goal.postponing_blame():
             results, _ = self.get_goal_results(candidates)
         better = sorted((each for each in results if each.score > current.score), key=lambda each: -each.score)
-        best = next((each for each in better if not goal.state.is_backed(goal.variant(each.attacked_text))), current)
-        if best is not current:
-            goal.state.keep_only(goal.variant(best.attacked_text))
-        return best
+        return next((each for each in better if not goal.state.is_backed(goal.variant(each.attacked_text))), current)
 
     def _is_over(self, current: Any) -> bool:
         goal = self.goal_function

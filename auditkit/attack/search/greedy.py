@@ -19,7 +19,7 @@ class WordByWord(Search):
     def perform_search(self, initial: Any) -> Any:
         original = text = initial.attacked_text
         generator = np.random.default_rng(derive_seed(self.goal_function.state.task.seed, "search"))
-        words = sorted(self.get_indices_to_order(original)[1])
+        words = self._open_words(original)
         current = initial
         for word in generator.permutation(words).tolist() if self.random_order else self._ascending(original, words):
             if self._is_over(current):

@@ -14,6 +14,7 @@ from scipy.linalg import hadamard
 
 from auditkit.arrays import Floats, Masks
 from auditkit.attack.perturb.variant import Variant
+from auditkit.attack.rankings import words_of
 from auditkit.attack.state import AttackState
 from auditkit.metrics.similarity import rbo_credits
 from auditkit.seeds import derive_seed
@@ -44,21 +45,22 @@ class Prober:
         evaluation = state.evaluate(current)
         assert evaluation is not None
         features = state.ranker.features(current)
-        self._rank = {word: rank for rank, word in enumerate(evaluation.ranking)}
+        # A word that is not shown has a weight of 0, and may still rise.
+        ranking = list(dict.fromkeys([*words_of(evaluation.ranking), *features]))
+        self._rank = {word: rank for rank, word in enumerate(ranking)}
         self._unit_ranks = {
             at: self._rank.get(word, -1)
             for word, own in zip(features, current.ranked.sources, strict=True)
             for at in own
         }
-        # Sorted, since an explainer's order need not be that of its weights.
         weights = np.mean([each.weights for each in evaluation.explanations], axis=0)
-        weights = np.abs(weights) if state.ranker.as_paper else weights
-        highest = {features[at]: weights[at] for at in np.argsort(weights)}
-        best = [highest[word] for word in evaluation.ranking]
-        self._weights = np.sort(best)[::-1]
+        largest = {features[at]: weights[at] for at in np.argsort(np.abs(weights))}
+        best = np.array([largest[word] for word in ranking])
+        self._weights = best
         self._top = min(len(self._weights), _PATTERN.shape[1])
-        base = {word: rank for rank, word in enumerate(state.base.ranking)}
-        self._base_ranks = np.array([min(base.get(word, len(best)), len(best) - 1) for word in evaluation.ranking])
+        base = {word: rank for rank, word in enumerate(words_of(state.base.ranking))}
+        ranks = [min(base.get(word, rank), len(best) - 1) for rank, word in enumerate(ranking)]
+        self._base_ranks = np.array(ranks)
         self._generator = np.random.default_rng(derive_seed(state.task.seed, "probe"))
         doubt = _DOUBT * np.abs(self._weights[: self._top]).mean()
         self._errors = doubt * self._generator.standard_normal((_DRAWS, len(best)))
@@ -127,14 +129,14 @@ class Prober:
         """Whether the edits are likely to be allowed, the RBO that they would cost, and for ties their size."""
         guesses, state = [self._guesses[index] for index in plan], self._state
         shift = np.sum([each.weights for each in guesses], axis=0)
-        weights = self._weights + shift
+        weights = np.abs(self._weights + shift)
         ranks = np.argsort(np.argsort(-(weights + self._errors), kind="stable"))
         damage = 1 - self._credits[np.maximum(self._base_ranks, ranks)].sum(axis=1).mean()
         rises = any(
             (weights > weights[rank]).sum() < state.k <= rank
             for each in guesses
             for rank in each.edited
-            if shift[rank] > 0
+            if weights[rank] > abs(self._weights[rank])
         )
         moves = len(plan) > 1 and abs(self._moved + sum(each.whole for each in guesses)) > state.leeway
         return not (rises or moves), round(float(damage), 6), float(np.abs(shift).sum())

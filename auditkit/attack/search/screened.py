@@ -8,7 +8,6 @@ from textattack.shared import AttackedText
 
 from auditkit.attack.search.base import Search
 from auditkit.attack.search.probing import Prober
-from auditkit.attack.search.refitting import Refitter
 from auditkit.attack.texts import edited_words, successor
 
 # An explanation that asks for no more inputs than this is cheaper to make than to guess.
@@ -20,24 +19,21 @@ _LONGEST_SHORTLIST = 40
 
 
 class Screened(Search):
-    def __init__(self, finalists: int = 2, screening: str = "probe") -> None:
-        self.finalists, self.screening = finalists, screening
+    def __init__(self, finalists: int = 2) -> None:
+        self.finalists = finalists
 
     def perform_search(self, initial: Any) -> Any:
         original, current = initial.attacked_text, initial
-        words = sorted(self.get_indices_to_order(original)[1])
+        words = self._open_words(original)
         while not self._is_over(current):
-            if self.screening == "probe":
-                best = self._probing_round(current, original, words)
-            else:
-                best, words = self._refitting_round(current, original, words)
+            best = self._probing_round(current, original, words)
             if best is current:
                 break
             current = best
         return current
 
     def extra_repr_keys(self) -> list[str]:
-        return ["finalists", "screening"]
+        return ["finalists"]
 
     def _probing_round(self, current: Any, original: AttackedText, words: list[int]) -> Any:
         """The costly language checks run on the best candidates only, until the shortlist is full."""
@@ -58,16 +54,6 @@ class Screened(Search):
         size = min(max(_SHORTLIST, 2 * state.budget), _LONGEST_SHORTLIST)
         shortlist = list(islice(self._passing(texts, prober.ranked(), checks, original), size))
         return self._first_gain(current, original, texts, prober.proposals(shortlist, self.finalists))
-
-    def _refitting_round(self, current: Any, original: AttackedText, words: list[int]) -> tuple[Any, list[int]]:
-        """Also gives the words to go on with: one without a harmless edit will not get one from an edit elsewhere."""
-        goal, texts = self.goal_function, self._candidates(current.attacked_text, original, words)
-        if all(text.num_words == original.num_words for text in texts):
-            words = sorted({word for text in texts for word in text.attack_attrs.get("newly_modified_indices", words)})
-        if goal.state.cost <= _CHEAP or len(texts) <= self.finalists:
-            return self._best(current, texts), words
-        refitter = Refitter(goal.state, goal.variant(current.attacked_text), [goal.variant(text) for text in texts])
-        return self._first_gain(current, original, texts, refitter.proposals(self.finalists)), words
 
     def _passing(
         self, texts: list[AttackedText], order: list[int], checks: list[Any], original: AttackedText
