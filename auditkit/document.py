@@ -81,16 +81,22 @@ class Document:
             return self.text
         return self.text[: self.boundary], self.text[self.boundary + 1 :]
 
+    @property
+    def extents(self) -> list[tuple[int, int]]:
+        # Where each field starts and ends in the text.
+        size = len(self.text)
+        return [(0, size)] if self.boundary is None else [(0, self.boundary), (self.boundary + 1, size)]
+
     def with_spans(self, spans: Iterable[tuple[int, int]]) -> "Document":
         """The same text, cut at other places."""
         return Document(self.text, tuple(Unit(self.text[a:b], a, b) for a, b in spans), self.boundary)
 
     def sentences(self, language: str = "en") -> "Document":
         """The same text with its units joined into sentences. None runs from a pair's first field into its second."""
-        starts, offset = [], 0
-        for field in [self.fields] if isinstance(self.fields, str) else self.fields:
-            starts += [offset + found["start_index"] for found in sentencex.get_sentence_boundaries(language, field)]
-            offset += len(field) + 1
+        starts = []
+        for start, end in self.extents:
+            boundaries = sentencex.get_sentence_boundaries(language, self.text[start:end])
+            starts += [start + found["start_index"] for found in boundaries]
         return self.joined([bisect_right(starts, unit.start) for unit in self.units])
 
     def joined(self, sentences: Sequence[int]) -> "Document":
@@ -143,10 +149,8 @@ class Document:
 
         Each unit has the gap before it, and the bridge that stands there once its left neighbour is deleted.
         """
-        size = len(self.text)
-        extents = [(0, size)] if self.boundary is None else [(0, self.boundary), (self.boundary + 1, size)]
         layout = []
-        for start, end in extents:
+        for start, end in self.extents:
             pieces, cursor = [], start
             for position, unit in enumerate(self.units):
                 if start <= unit.start < end:

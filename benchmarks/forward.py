@@ -6,22 +6,18 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
+from lime.lime_text import LimeTextExplainer
 
 from auditkit.acceleration import linear
-from auditkit.explainers.lime import Lime
-from auditkit.explainers.task import Task
-from auditkit.settings.explainers import LimeSettings
 from benchmarks.inputs import Figures, Inputs
 from benchmarks.stock import StockGate
 
 
 def run(inputs: Inputs) -> Figures:
-    gate, small = inputs.gate(large=True), inputs.gate()
+    gate = inputs.gate(large=True)
     stock = StockGate(gate)
     (document,) = inputs.documents(gate, "imdb", 1, (48, 54))[:1]
-    samples = Lime(LimeSettings(samples=384)).explain(Task.pose(document, small)).samples
-    assert samples is not None
-    texts = [document.without(mask) for mask in samples.masks.tolist()]
+    texts = _lime_samples(document.text, 384)
 
     def ours() -> object:
         gate.forget()
@@ -43,6 +39,18 @@ def run(inputs: Inputs) -> Figures:
             for name, each in spent.items()
         },
     }
+
+
+def _lime_samples(text: str, count: int) -> list[str]:
+    """Return the texts for which the lime package asks when it explains this one."""
+    texts: list[str] = []
+
+    def record(samples: list[str]) -> np.ndarray:
+        texts.extend(samples)
+        return np.full((len(samples), 2), 0.5)
+
+    LimeTextExplainer(random_state=0).explain_instance(text, record, num_samples=count)
+    return texts
 
 
 def _operations(work: Callable[[], object]) -> int:

@@ -1,12 +1,12 @@
 """What an explainer answers, and the protocol."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
 
-from auditkit.arrays import Floats, Ints, Masks
+from auditkit.arrays import Floats, Ints
 from auditkit.explainers.task import Task
 from auditkit.records.schema import Claim
 from auditkit.settings.explainers import Corruption
@@ -28,7 +28,6 @@ class Explanation:
     optimised: Corruption | tuple[Corruption, ...] | None = None
     signed: bool = True
     """False if the weights say only how much each unit matters, and not whether it supports or opposes the class."""
-    samples: "Samples | None" = None
 
     def __post_init__(self) -> None:
         # A user's explainer may give lists.
@@ -61,19 +60,6 @@ class Explanation:
         order = self.order
         by_size = order[np.argsort(-np.abs(self.weights[order]), kind="stable")]
         return by_size[self.weights[by_size] != 0] if self.explicit_order is None else by_size
-
-
-@dataclass(frozen=True)
-class Samples:
-    """The model's answers from which an explanation was made. With them an attack can guess what a swap will do."""
-
-    masks: Masks
-    scores: Floats
-    corruption: Corruption
-    # The explanation that other scores for the same masks would give, or a close guess.
-    refit: Callable[[Floats], Explanation]
-    # The masks are a random draw, so another seed gives other weights. Otherwise the most decisive come first.
-    drawn: bool = False
 
 
 class Explainer(Protocol):

@@ -158,17 +158,6 @@ def _can_be_recorded(trial: _Trial) -> Iterator[str]:
             yield f"Its details and flags must be plain JSON: {describe(error)}"
 
 
-def _samples_are_true(trial: _Trial) -> Iterator[str]:
-    for task, answer in zip(trial.tasks, trial.ask_all(), strict=True):
-        if answer and (samples := answer.samples):
-            try:
-                scores = task.score(samples.masks, samples.corruption)
-                np.testing.assert_allclose(samples.scores, scores, rtol=0, atol=_rounding(task.gate), strict=True)
-                np.testing.assert_equal(np.isfinite(samples.refit(scores).weights).tolist(), [True] * len(task.units))
-            except Exception:
-                yield "Its samples must hold task.score's answers for their masks, and refit to one weight per unit."
-
-
 _CHECKS = (
     _pickles_and_repeats_itself,
     _answers,
@@ -176,7 +165,6 @@ _CHECKS = (
     _heeds_the_target,
     _handles_awkward_tasks,
     _can_be_recorded,
-    _samples_are_true,
 )
 
 

@@ -1,15 +1,13 @@
 """The `lime` package's text explainer on our units: a bag of words, all features kept."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 from lime.lime_text import LimeTextExplainer
 
-from auditkit.arrays import Floats, Ints
+from auditkit.arrays import Floats
 from auditkit.document import Document, Text
-from auditkit.explainers.base import Explanation, Samples
+from auditkit.explainers.base import Explanation
 from auditkit.explainers.task import Task
 from auditkit.settings.explainers import LimeSettings
 
@@ -28,54 +26,19 @@ class Lime:
         explainer = LimeTextExplainer(
             split_expression=lambda _: document.words, bow=True, feature_selection="none", random_state=task.seed
         )
-        fit = explainer.base.explain_instance_with_data
-        seen: dict[str, Floats] = {}
-
-        def observed_fit(present: Floats, scores: Floats, distances: Floats, *arguments: Any, **options: Any) -> Any:
-            seen.update(present=present, scores=scores[:, 0], closeness=explainer.base.kernel_fn(distances))
-            return fit(present, scores, distances, *arguments, **options)
 
         def classify(texts: list[str]) -> Floats:
             if task.document.in_sentences:
                 return task.score(np.array([~np.isin(document.words, text.split()) for text in texts]))[:, None]
             return task.scores_of(task.predict([fields_of(document, text) for text in texts]))[:, None]
 
-        explainer.base.explain_instance_with_data = observed_fit
         result = explainer.explain_instance(document.text, classify, labels=(0,), num_samples=self.settings.samples)
         words = result.domain_mapper.indexed_string
         index = {str(words.word(feature)): feature for feature in range(words.num_words())}
         features = np.array([index[word] for word in document.words])
         by_feature = dict(result.local_exp[0])
-        return Explanation(
-            np.array([by_feature[feature] for feature in features]),
-            details={"surrogate_r2": float(result.score)},
-            samples=Samples(
-                seen["present"][:, features] == 0,
-                seen["scores"],
-                "delete",
-                RidgeRefit(seen["present"], seen["closeness"], features),
-                drawn=True,
-            ),
-        )
-
-
-@dataclass(frozen=True)
-class RidgeRefit:
-    """LIME's weighted ridge regression is linear in the scores, so a refit is one product."""
-
-    present: Floats
-    closeness: Floats
-    # The column of each unit.
-    features: Ints
-
-    def __call__(self, scores: Floats) -> Explanation:
-        return Explanation((self._projection @ scores)[self.features])
-
-    @cached_property
-    def _projection(self) -> Floats:
-        centred = self.present - np.average(self.present, axis=0, weights=self.closeness)
-        weighted = centred.T * self.closeness
-        return np.linalg.solve(weighted @ centred + np.eye(centred.shape[1]), weighted).astype(float)
+        weights = np.array([by_feature[feature] for feature in features])
+        return Explanation(weights, details={"surrogate_r2": float(result.score)})
 
 
 def fields_of(document: Document, sample: str) -> Text:

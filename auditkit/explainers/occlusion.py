@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from auditkit.arrays import Floats
-from auditkit.explainers.base import Explanation, Samples
+from auditkit.explainers.base import Explanation
 from auditkit.explainers.task import Task
 
 
@@ -12,8 +11,4 @@ class Occlusion:
         size = len(task.document)
         masks = np.eye(size + 1, size, k=-1, dtype=bool)
         scores = task.score(masks)
-        return Explanation(_falls(scores).weights, samples=Samples(masks, scores, "delete", _falls))
-
-
-def _falls(scores: Floats) -> Explanation:
-    return Explanation(scores[0] - scores[1:])
+        return Explanation(scores[0] - scores[1:])

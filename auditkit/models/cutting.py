@@ -30,7 +30,7 @@ class Cut:
 
     def place(self, spans: Iterable[Span], whole: Document, part: Document) -> list[Span | None]:
         """Where each span of the whole text lies in the part that is left of it; None where it was cut away."""
-        fields = list(zip(_extents(whole), _extents(part), strict=True))
+        fields = list(zip(whole.extents, part.extents, strict=True))
         placed: list[Span | None] = []
         for start, end in spans:
             pieces = []
@@ -53,12 +53,7 @@ class Cut:
         """So many units of the field that has those from `first` to before `last`."""
         if not kept:
             return ""
-        start, end = next(extent for extent in _extents(document) if extent[1] > document.units[first].start)
+        start, end = next(extent for extent in document.extents if extent[1] > document.units[first].start)
         if self.keeps_end:
             return document.text[document.units[last - kept].start : end]
         return document.text[start : document.units[first + kept - 1].end]
-
-
-def _extents(document: Document) -> list[tuple[int, int]]:
-    size, boundary = len(document.text), document.boundary
-    return [(0, size)] if boundary is None else [(0, boundary), (boundary + 1, size)]

@@ -25,10 +25,11 @@ WORDS = tuple(_LISTED.split())
 def replaced(document: Document, masks: Masks) -> list[Text]:
     """One text for each row of `masks`. A unit has the same stand-in in every row, and for every explainer."""
     stand_ins = list(_stand_ins(document))
-    size, boundary = len(document.text), document.boundary
-    extents = [(0, size)] if boundary is None else [(0, boundary), (boundary + 1, size)]
-    rows = ([_field(document, stand_ins, mask, *extent) for extent in extents] for mask in masks.tolist())
-    return [fields[0] if boundary is None else (fields[0], fields[1]) for fields in rows]
+    texts: list[Text] = []
+    for mask in masks.tolist():
+        fields = [_field(document, stand_ins, mask, start, end) for start, end in document.extents]
+        texts.append(fields[0] if document.boundary is None else (fields[0], fields[1]))
+    return texts
 
 
 def _stand_ins(document: Document) -> Iterator[str]:

@@ -64,14 +64,6 @@ def trains_the_model(task):
     return lengths(task)
 
 
-def with_samples(**changes):
-    def explainer(task):
-        answer = Occlusion().explain(task)
-        return replace(answer, samples=replace(answer.samples, **changes))
-
-    return explainer
-
-
 BROKEN = {
     "too few weights": (lambda task: [1.0], "one finite weight per unit.*has 1 numbers"),
     "NaN": (lambda task: [np.nan] * len(task.units), "NaN"),
@@ -97,8 +89,6 @@ BROKEN = {
     "pairs": (fails_when(lambda task: task.document.boundary), "a pair of texts"),
     "token units": (fails_when(lambda task: task.document.words.count("b") == 2), "token units"),
     "details": (lambda task: Explanation(np.ones(len(task.units)), details={"set": {1}}), "plain JSON"),
-    "false samples": (with_samples(corruption="mask"), "samples must hold"),
-    "bad refit": (with_samples(refit=Explanation), "refit to one weight"),
 }
 
 

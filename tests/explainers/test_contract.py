@@ -163,9 +163,3 @@ def test_pickles_after_use(name, checkpoint):
     before = explain(explainer, task)
     np.testing.assert_array_equal(explain(pickle.loads(pickle.dumps(explainer)), task).weights, before.weights)
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(before)).order, before.order)
-
-
-@pytest.mark.parametrize("name", ["lime", "eli5", "occlusion", "evodropx"])
-def test_a_refit_on_the_same_scores_gives_the_same_order(name, checkpoint):
-    answer = run(name, Task.pose(Document.of(TEXT), gate_for(checkpoint("bert"))))
-    np.testing.assert_array_equal(answer.samples.refit(answer.samples.scores).order, answer.order)

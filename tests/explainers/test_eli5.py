@@ -119,28 +119,12 @@ def test_labels_follow_the_probabilities_and_a_small_change_moves_few():
 
 def test_a_swap_keeps_the_masks_so_half_the_passes_are_cached():
     task = Task.pose(Document.of(TEXT), gate_for(linear_model(2)))
-    before = ours(task).samples.masks
+    ours(task)
     task.gate.take_spending()
-    after = ours(task.on(task.document.replace(1, "zzz"))).samples.masks
-    assert np.array_equal(before, after)
-    assert task.gate.take_spending().passes.total() == len(np.unique(after[~after[:, 1]], axis=0))
-    assert not np.array_equal(before, ours(task.seeded(1)).samples.masks)
-
-
-@pytest.mark.parametrize("mode", ["class", "counterfactual"])
-@pytest.mark.parametrize("classes", [2, 3, 24])
-def test_the_refit_foresees_a_swap(classes, mode):
-    task = Task(Document.of(TEXT), gate_for(linear_model(classes)), 1, mode=mode)
-    before = ours(task, 1000)
-    after = ours(task.on(task.document.replace(task.document.words.index("lovely"), "pretty")), 1000)
-    guess = before.samples.refit(after.samples.scores)
-    assert np.linalg.norm(guess.weights - after.weights) < 0.25 * np.linalg.norm(before.weights - after.weights)
-
-
-@pytest.mark.parametrize("score", [0.0, 1.0])
-def test_the_refit_survives_scores_of_one_class(score):
-    samples = ours(Task.pose(Document.of(TEXT), gate_for(linear_model(2)))).samples
-    assert np.isfinite(samples.refit(np.full_like(samples.scores, score)).weights).all()
+    ours(task.on(task.document.replace(1, "zzz")))
+    masks = sample(task.document, SAMPLES, 2, task.seed).masks
+    assert task.gate.take_spending().passes.total() == len(np.unique(masks[~masks[:, 1]], axis=0))
+    assert not np.array_equal(masks, sample(task.document, SAMPLES, 2, seed=1).masks)
 
 
 @pytest.mark.parametrize(

@@ -92,6 +92,19 @@ def test_sr_es(curve, expected):
     assert scores(np.array(curve)) == pytest.approx(np.array(expected) / sum(expected))
 
 
+def test_the_weights_are_the_papers_scores_evened_out_along_the_order():
+    def model(texts):
+        """Its curve along the best order is 0.9, 0.2, 0.6, 0.5, whose scores rise at the end."""
+        table = {"a b c": 0.9, "b c": 0.2, "c": 0.6, "": 0.5, "a": 0.9, "a b": 0.9, "a c": 0.8, "b": 0.7}
+        return [[1 - table.get(text, 0.7), table.get(text, 0.7)] for text in texts]
+
+    explanation = EXPLAINER.explain(task_for(model, "a b c"))
+    assert (explanation.order.tolist(), explanation.claim) == ([0, 1, 2], "order")
+    assert explanation.weights == pytest.approx([8 / 15 / 0.4, 0, 0])
+    task = task_for(three_weights, "a b c")
+    assert EXPLAINER.explain(task).weights == pytest.approx(np.array([1 / 30, 8 / 15, 2 / 15]) / 0.7)
+
+
 def test_without_a_clear_drop_scores_stay_raw_and_are_flagged():
     assert scores(np.array([0.5, 0.2, 0.6])) == pytest.approx([0.1, -0.2])
     assert "not normalised" in EXPLAINER.explain(task_for(Linear(), "nothing matters here")).flags[0]

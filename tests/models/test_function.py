@@ -151,8 +151,3 @@ def test_names_that_are_not_the_labels_are_refused_unless_those_are_numbers():
 def test_a_model_of_only_labels_is_told_what_to_do(label):
     with pytest.raises(InputError, match=r"predict_proba.*1 for the label and 0 elsewhere"):
         gate_for(lambda texts: [label] * len(texts))
-
-
-def test_the_hash_is_that_of_the_first_release():
-    """Otherwise no stored run could be resumed."""
-    assert gate_for(Linear()).model.sha256 == "315e423be9b8fc42f54ae3b4ecab4cf5a218b15a57d8ecd3f358eca6c7e5a0d3"

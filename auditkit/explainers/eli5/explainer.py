@@ -1,18 +1,20 @@
-"""The explainer, and its guess at what other scores would give."""
+"""eli5's TextExplainer as XAIFooler's authors set it up: a balanced logistic regression on the samples' words.
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+It does not call the library, which is too slow for an attack. For the same samples and labels, the weights are within
+1e-4 of the library's.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp
+from sklearn.linear_model import Ridge
 
 from auditkit import reasons
-from auditkit.arrays import Floats, Ints
+from auditkit.arrays import Floats
 from auditkit.errors import Skip
-from auditkit.explainers.base import Explanation, Samples
+from auditkit.explainers.base import Explanation
 from auditkit.explainers.eli5.sampling import Neighbourhood, draw_labels, feature_of, sample
-from auditkit.explainers.eli5.surrogate import adjust, balanced_mass, fit
-from auditkit.explainers.lime import RidgeRefit
+from auditkit.explainers.eli5.surrogate import balanced_mass, fit
 from auditkit.explainers.task import Task
 from auditkit.settings.explainers import LimeSettings
 
@@ -29,82 +31,31 @@ class Eli5:
         if not near.counts.any():
             raise Skip(reasons.ELI5_NO_SAMPLES)
         outputs = task.gate.corrupted(task.document, near.masks, "delete")
-        scores = task.scores_of(outputs)
-        refit = _ridge(near) if task.mode == "regression" else _logistic(task, near, *task.as_choice(outputs))
-        explanation = Explanation(refit.weights) if isinstance(refit, _Logistic) else refit(scores)
-        return replace(explanation, samples=Samples(near.masks, scores, "delete", refit, drawn=True))
+        if task.mode == "regression":
+            return Explanation(_ridge_weights(near, task.scores_of(outputs)))
+        return Explanation(task.orient(_logistic_weights(near, *task.as_choice(outputs))))
 
 
-@dataclass(frozen=True)
-class _Logistic:
-    """The fitted surrogate. A refit redraws the labels with the same randomness, and moves only the target's row."""
-
-    near: Neighbourhood
-    outputs: Floats
-    design: Floats
-    # The classes that were drawn, and a row of coefficients for each.
-    seen: Ints
-    coefficients: Floats
-    target: int
-    # What the target's probability is multiplied by to give the task's score.
-    sign: float
-
-    @cached_property
-    def weights(self) -> Floats:
-        return self._weigh(self._contrast[0])
-
-    def __call__(self, scores: Floats) -> Explanation:
-        own = np.clip(self.sign * scores, 0, 1)
-        outputs = self._shares * (1 - own)[:, None]
-        outputs[:, self.target] = own
-        # A softmax's penalised coefficients sum to zero over the classes, so the others give up part of a change.
-        kept = 1 if len(self.seen) == 2 else 1 - 1 / len(self.seen)
-        return Explanation(self.weights + kept * self._weigh(self._adjusted(outputs) - self._unchanged))
-
-    def _weigh(self, coefficients: Floats) -> Floats:
-        return self.sign * (self.near.spread @ coefficients[:-1])
-
-    def _adjusted(self, outputs: Floats) -> Floats:
-        mass = _mass(self.near, outputs)
-        return adjust(self.design, *self._contrast, mass[self.target], mass.sum(axis=0))
-
-    @cached_property
-    def _contrast(self) -> tuple[Floats, Floats]:
-        """The target's coefficients as eli5 reports them, and the joint logit of the other classes per sample."""
-        (own,), others = self.coefficients[self.seen == self.target], self.coefficients[self.seen != self.target]
-        if len(others) == 1:
-            return own - others[0], np.zeros(len(self.design))
-        return own, logsumexp(others @ self.design.T, axis=0)
-
-    @cached_property
-    def _unchanged(self) -> Floats:
-        return self._adjusted(self.outputs)
-
-    @cached_property
-    def _shares(self) -> Floats:
-        """How the other classes divide what the target leaves."""
-        others = self.outputs + 1e-12
-        others[:, self.target] = 0
-        return others / others.sum(axis=1, keepdims=True)
-
-
-def _logistic(task: Task, near: Neighbourhood, outputs: Floats, target: int) -> _Logistic:
-    mass = _mass(near, outputs)
-    seen = np.flatnonzero(mass.any(axis=1))
-    if len(seen) < 2:
+def _logistic_weights(near: Neighbourhood, outputs: Floats, target: int) -> Floats:
+    """Return each unit's coefficient for the target times its word's count, given the samples' probabilities."""
+    labels = draw_labels(outputs, near.randomness)
+    mass = balanced_mass(labels, near.similarity, outputs.shape[1])
+    drawn = np.flatnonzero(mass.any(axis=1))
+    if len(drawn) < 2:
         raise Skip(reasons.ELI5_ONE_CLASS)
-    if target not in seen:
+    if target not in drawn:
         raise Skip(reasons.ELI5_CLASS_ABSENT)
     design = np.column_stack([near.counts, np.ones(len(outputs))])
-    sign = -1.0 if task.mode == "counterfactual" else 1.0
-    return _Logistic(near, outputs, design, seen, fit(design, mass[seen]), target, sign)
+    coefficients = fit(design, mass[drawn])
+    own = coefficients[drawn == target][0]
+    if len(drawn) == 2:
+        # With two classes, eli5 reports the coefficients of the log-odds.
+        own = own - coefficients[drawn != target][0]
+    return near.spread @ own[:-1]
 
 
-def _mass(near: Neighbourhood, outputs: Floats) -> Floats:
-    return balanced_mass(draw_labels(outputs, near.randomness), near.similarity, outputs.shape[1])
-
-
-def _ridge(near: Neighbourhood) -> RidgeRefit:
-    """eli5 has no regression, so its samples and features get LIME's surrogate. The empty column serves stop words."""
-    present = np.column_stack([near.counts / near.spread.max(axis=0), np.zeros(len(near.counts))])
-    return RidgeRefit(present, near.similarity, np.where(near.spread.any(axis=1), near.spread.argmax(axis=1), -1))
+def _ridge_weights(near: Neighbourhood, scores: Floats) -> Floats:
+    """Return each unit's coefficient in LIME's ridge regression on the samples' scores, since eli5 has none."""
+    present = near.counts / near.spread.max(axis=0)
+    ridge = Ridge().fit(present, scores, sample_weight=near.similarity)
+    return (near.spread > 0) @ ridge.coef_

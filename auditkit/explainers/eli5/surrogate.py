@@ -6,14 +6,10 @@ its options are the same, so the coefficients are too.
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
 
 from auditkit.arrays import Floats, Ints
 
 _LBFGS = {"maxiter": 300, "maxls": 50, "gtol": 1e-4, "ftol": 64 * np.finfo(float).eps}
-_NEWTON_STEPS = 3
-# Newton's method overshoots where the probabilities are flat, so no coefficient moves further than this in one step.
-_LONGEST_STEP = 1.5
 
 
 def balanced_mass(labels: Ints, similarity: Floats, classes: int) -> Floats:
@@ -30,7 +26,7 @@ def fit(design: Floats, mass: Floats) -> Floats:
     per_sample, total, observed = mass.sum(axis=0), mass.sum(), mass @ design
     coefficients = np.zeros_like(observed)
     free = slice(1 if len(mass) == 2 else 0, None)
-    penalised = _penalised(design)
+    penalised = np.append(np.ones(design.shape[1] - 1), 0)
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         coefficients[free] = flat.reshape(-1, design.shape[1])
@@ -46,19 +42,3 @@ def fit(design: Floats, mass: Floats) -> Floats:
     found = minimize(loss, np.zeros(coefficients[free].size), jac=True, method="L-BFGS-B", options=_LBFGS)
     coefficients[free] = found.x.reshape(-1, design.shape[1])
     return coefficients
-
-
-def adjust(design: Floats, start: Floats, rivals: Floats, own: Floats, per_sample: Floats) -> Floats:
-    """One class's coefficients for other masses, while the other classes' joint logit, `rivals`, stays as it is."""
-    coefficients, penalised = start, _penalised(design)
-    for _ in range(_NEWTON_STEPS):
-        fitted = expit(design @ coefficients - rivals)
-        gradient = (per_sample * fitted - own) @ design + penalised * coefficients
-        curvature = (design.T * (per_sample * fitted * (1 - fitted))) @ design + np.diag(penalised + 1e-6)
-        step = np.linalg.solve(curvature, gradient)
-        coefficients = coefficients - step / max(1, np.abs(step).max() / _LONGEST_STEP)
-    return coefficients
-
-
-def _penalised(design: Floats) -> Floats:
-    return np.append(np.ones(design.shape[1] - 1), 0)

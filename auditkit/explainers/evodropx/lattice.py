@@ -68,49 +68,32 @@ class Lattice:
         return np.array([self.scores[subset] for subset in (0, *prefixes(order))])
 
     def best_order(self) -> list[int]:
-        """The best of all orders whose every prefix has been scored."""
-        return Paths(list(self.scores), self.units).longest(list(self.scores.values()))
-
-
-class Paths:
-    """The steps of one unit between known sets, for finding the longest path under any scores."""
-
-    def __init__(self, subsets: Sequence[int], units: int) -> None:
-        index = {subset: place for place, subset in enumerate(subsets)}
-        everything = (1 << units) - 1
-        self._complement = np.array([index[everything ^ subset] for subset in subsets])
-        self._start, self._end = index[0], index[everything]
-        self._steps: list[tuple[int, int, int]] = []
+        """Return the best of all orders whose every prefix has been scored. Ties go to the earlier unit."""
         by_size: defaultdict[int, set[int]] = defaultdict(set)
-        for subset in subsets:
+        for subset in self.scores:
             by_size[subset.bit_count()].add(subset)
-        level, bits = [0], [1 << unit for unit in range(units)]
-        for size in range(1, units + 1):
-            known, reached = by_size[size], dict[int, None]()
-            # A long text has far fewer known sets of one size than units.
-            few = len(known) < units
-            for subset in level:
-                above = (
-                    [each for each in known if each & subset == subset]
-                    if few
-                    else known.intersection(map(subset.__or__, bits))
-                )
-                for larger in sorted(above):
-                    self._steps.append((index[subset], index[larger], (larger ^ subset).bit_length() - 1))
-                    reached[larger] = None
-            level = list(reached)
-
-    def longest(self, scores: Sequence[float] | Floats) -> list[int]:
-        """`scores` has one for each of the sets. Ties go to the earlier unit."""
-        values = np.asarray(scores)
-        gains = (values[self._complement] - values).tolist()
-        total, came = {self._start: 0.0}, {}
-        for source, target, unit in self._steps:
-            length = total[source] + gains[target]
-            if target not in total or length > total[target] + 1e-12:
-                total[target], came[target] = length, (source, unit)
-        order, place = [], self._end
-        while place != self._start:
-            place, unit = came[place]
-            order.append(unit)
+        # For each set of one size: the highest sum of gains on a path to it.
+        totals = {0: 0.0}
+        came_from = {}
+        for size in range(1, self.units + 1):
+            next_totals: dict[int, float] = {}
+            for subset, total in totals.items():
+                for larger in self._supersets(subset, by_size[size]):
+                    length = total + self.gain(larger)
+                    if larger not in next_totals or length > next_totals[larger] + 1e-12:
+                        next_totals[larger] = length
+                        came_from[larger] = subset
+            totals = next_totals
+        order = []
+        subset = self.everything
+        while subset:
+            order.append((subset ^ came_from[subset]).bit_length() - 1)
+            subset = came_from[subset]
         return order[::-1]
+
+    def _supersets(self, subset: int, known: set[int]) -> list[int]:
+        """Return those of the known sets, which all have one unit more, that contain the subset."""
+        # A long text has far fewer known sets of one size than units.
+        if len(known) < self.units:
+            return sorted(each for each in known if each & subset == subset)
+        return sorted(known.intersection(subset | 1 << unit for unit in range(self.units)))

@@ -1,6 +1,6 @@
 """The search for the order with the highest SRG. It knows only N and a function from masks to scores."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import cycle, islice
 
 import numpy as np
@@ -40,7 +40,6 @@ class SearchResult:
     # Fewer than N where the budget forced neighbouring units to move together. The curve and the SRG are then
     # interpolated between the groups' ends.
     groups: int
-    lattice: Lattice = field(repr=False)
 
 
 def best_order(units: int, scorer: Scorer, *, passes: int | None = None, seed: int = 0) -> SearchResult:
@@ -102,12 +101,8 @@ def _from_sentence_order(lattice: Lattice, settings: EvoDropXSettings, seed: int
     history, champions = [], []
     for run in range(settings.seeds):
         with seeded_deap(derive_seed(seed, run)):
-            bests = list(
-                islice(
-                    Evolution(lattice, grammar, start, settings).generations(grammar.max_moves),
-                    settings.generations + 1,
-                )
-            )
+            evolution = Evolution(lattice, grammar, start, settings)
+            bests = list(islice(evolution.generations(grammar.max_moves), settings.generations + 1))
         history.append(np.maximum.accumulate([best.fitness.values[0] for best in bests]).tolist())
         champions += [best.order for best in bests if best.order is not None]
     return _result(lattice, max(champions, key=lattice.srg), lattice.srg(start), history)
@@ -129,6 +124,4 @@ def _grammar(units: int, settings: EvoDropXSettings, reach: int) -> Grammar:
 def _result(lattice: Lattice, order: list[int], start_srg: float, history: list[list[float]]) -> SearchResult:
     srg = lattice.srg(order)
     exact = lattice.passes == 2**lattice.units and srg >= lattice.srg(lattice.best_order()) - 1e-9
-    return SearchResult(
-        order, srg, lattice.curve(order), lattice.passes, exact, start_srg, history, lattice.units, lattice
-    )
+    return SearchResult(order, srg, lattice.curve(order), lattice.passes, exact, start_srg, history, lattice.units)
