@@ -19,7 +19,7 @@ def load_adapter(place: Place, trust_remote_code: bool) -> tuple[Any, list[str],
     try:
         import peft
     except ImportError:
-        raise InputError(f"{place.name} is a PEFT adapter, which needs: pip install 'auditkit[peft]'") from None
+        raise InputError(f"{place.name} is a PEFT adapter, which needs: pip install peft") from None
 
     adapter = peft.PeftConfig.from_pretrained(place.name)
     saved = peft.load_peft_weights(place.name, device="cpu")

@@ -36,7 +36,7 @@ def load_setfit(place: str, settings: ModelSettings) -> Any:
     try:
         from setfit import SetFitModel
     except ImportError:
-        raise InputError(f"{settings.name} is a SetFit model, which needs: pip install 'auditkit[setfit]'") from None
+        raise InputError(f"{settings.name} is a SetFit model, which needs: pip install setfit") from None
     from auditkit.acceleration import choose_device
 
     device = str(choose_device(settings.device))

@@ -43,6 +43,11 @@ def run(name, task):
     return explain(make_explainer(name, SETTINGS), task)
 
 
+def tells_units_apart(explanation):
+    """EvoDropX claims an order, and weighs every unit 0 where no corruption lowers the score."""
+    return explanation.details["start_srg"] > 0 if explanation.claim == "order" else np.ptp(explanation.weights) > 0
+
+
 def top_word(name, task):
     return task.units[run(name, task).order[0]].text
 
@@ -78,7 +83,7 @@ def test_every_architecture_on_words_tokens_and_pairs(name, kind, checkpoint):
     tokens = words.with_spans(gate.model.token_spans(words))
     assert len(tokens) > len(words)
     for document in (words, tokens, Document.of(("a dull plot", "lovely music"))):
-        assert np.ptp(run(name, Task.pose(document, gate)).weights) > 0
+        assert tells_units_apart(run(name, Task.pose(document, gate)))
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
@@ -87,8 +92,8 @@ def test_every_mode_gives_an_answer(name, checkpoint):
     runner_up = int(np.argsort(gate.predict([TEXT])[0])[-2])
     regression = Task.pose(document, gate_for(checkpoint("bert", 1, problem_type="regression")))
     assert regression.mode == "regression"
-    assert np.ptp(run(name, Task(document, gate, runner_up, mode="counterfactual")).weights) > 0
-    assert name in CLASSIFIERS_ONLY or np.ptp(run(name, regression).weights) > 0
+    assert tells_units_apart(run(name, Task(document, gate, runner_up, mode="counterfactual")))
+    assert name in CLASSIFIERS_ONLY or tells_units_apart(run(name, regression))
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

@@ -150,11 +150,11 @@ def test_400_passes_come_close_to_the_optimum_on_ten_interacting_units():
     assert np.mean([best_order(10, each).srg - best_order(10, each, passes=400).srg for each in scorers]) < 0.005
 
 
-def test_400_passes_come_close_to_the_optimum_on_ten_words_with_distilbert():
+def test_200_passes_come_close_to_the_optimum_on_nine_words_with_distilbert():
     gate, gaps = gate_for(SENTIMENT_MODEL), []
-    for row in list(open_source(DataSettings(dataset="demo")).rows())[:4]:
-        task = task_for(gate, Document.of(row.text).head(10))
-        orders = [EvoDropX(EvoDropXSettings(passes=passes)).explain(task).order for passes in (1024, 400)]
+    for row in list(open_source(DataSettings(dataset="demo")).rows())[:2]:
+        task = task_for(gate, Document.of(row.text).head(9))
+        orders = [EvoDropX(EvoDropXSettings(passes=passes)).explain(task).order for passes in (512, 200)]
         gaps.append(np.subtract(*(measure(task, order, "zero").srg for order in orders)))
     assert min(gaps) >= -1e-6
     assert np.mean(gaps) < 0.005

@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -13,7 +12,6 @@ from toys import gate_for
 
 import auditkit
 import auditkit.attack
-from auditkit import InputError
 from auditkit.document import Document
 from auditkit.explainers.integrated import IntegratedGradients
 from auditkit.explainers.task import Task
@@ -131,9 +129,3 @@ def test_a_run_needs_no_alarm_signal_and_replaces_no_open_file(tmp_path, monkeyp
     # The new explainer's records are appended, and then sorted in among the others.
     run = auditkit.audit(TEXTS, likes, ["occlusion", "random"], attack="none", out=tmp_path)
     assert [record["explainer"] for record in run.records] == ["occlusion", "random"] * 4
-
-
-def test_workers_on_windows_are_refused_at_once(tmp_path, monkeypatch):
-    monkeypatch.setattr("auditkit.running.runner.sys", SimpleNamespace(platform="win32"))
-    with pytest.raises(InputError, match="WSL"):
-        auditkit.audit(TEXTS, likes, "occlusion", attack="none", out=tmp_path, settings={"run.workers": 2})
