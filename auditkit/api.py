@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
+from auditkit.auditing.entrants import as_recommendation, with_entrants
 from auditkit.auditing.given import name_given, named_explainers, object_of
 from auditkit.auditing.request import Objects
 from auditkit.records.folder import RunData, read_run
 from auditkit.report import notebook_html
-from auditkit.running.racing import RaceRunner
 from auditkit.running.resume import request_for
 from auditkit.running.runner import Runner
 from auditkit.settings.resolve import gather
-from auditkit.verdict.recommendation import summary_of
+from auditkit.verdict.summary import summarise
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,7 +48,7 @@ class Run:
     @cached_property
     def summary(self) -> dict[str, Any]:
         """`summary.json`."""
-        return summary_of(self._data).model_dump(mode="json")
+        return summarise(self._data).model_dump(mode="json")
 
     @property
     def verdicts(self) -> dict[str, dict[str, str]]:
@@ -173,7 +173,8 @@ def recommend(
     }
     choices = gather(None if config is None else Path(config).expanduser(), flags, settings or {})
     folder = None if out is None else Path(out).expanduser()
-    runner = RaceRunner(choices, objects, folder, Console(stderr=True) if progress else None, started)
+    request = as_recommendation(request_for(folder, with_entrants(choices, objects), objects), choices)
+    runner = Runner(request, folder, Console(stderr=True) if progress else None, started)
     runner.run()
     assert runner.folder is not None
     return Run(runner.folder.absolute())

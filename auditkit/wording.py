@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 # An error message needs this module, and must not wait for SciPy.
 if TYPE_CHECKING:
     from auditkit.metrics.intervals import Estimate
-    from auditkit.verdict.axis import Axis
 
 ABSENT = "–"
 _MOST_DIGITS = 6
@@ -32,46 +31,41 @@ def percent(value: float | None) -> str:
     return ABSENT if value is None else number(100 * value, 0) + "%"
 
 
-def on_axis(value: float | None, axis: Axis | None = None, bar: float | None = None) -> str:
+def score(value: float | None, bar: float | None = None) -> str:
     """`bar` is the threshold that the figure is judged against, here and below."""
-    return ABSENT if value is None else _figures([value], axis, bar)[0]
+    return ABSENT if value is None else _figures([value], bar)[0]
 
 
-def threshold(value: float, axis: Axis) -> str:
+def threshold(value: float) -> str:
     """In full: a declared threshold is never rounded."""
-    return f"{100 * value:g}%" if axis.as_percent else max(f"{value:.2f}", f"{value:g}", key=len)
+    return max(f"{value:.2f}", f"{value:g}", key=len)
 
 
-def mean_and_interval(estimate: Estimate | None, axis: Axis | None = None, bar: float | None = None) -> tuple[str, str]:
+def mean_and_interval(estimate: Estimate | None, bar: float | None = None) -> tuple[str, str]:
     if estimate is None:
         return ABSENT, ""
-    mean, *ends = _figures(_values(estimate), axis, bar)
+    mean, *ends = _figures(_values(estimate), bar)
     return mean, " to ".join(ends)
 
 
-def interval(estimate: Estimate | None, axis: Axis | None = None, bar: float | None = None) -> str:
-    return mean_and_interval(estimate, axis, bar)[1]
-
-
-def with_interval(estimate: Estimate | None, axis: Axis | None = None, bar: float | None = None) -> str:
-    mean, ends = mean_and_interval(estimate, axis, bar)
+def with_interval(estimate: Estimate | None, bar: float | None = None) -> str:
+    mean, ends = mean_and_interval(estimate, bar)
     return mean + (f" ({ends})" if ends else "")
 
 
-def change(estimate: Estimate | None, axis: Axis, bar: float | None = None) -> str:
-    """A signed difference with its interval; that of two percentages in points."""
+def change(estimate: Estimate | None, bar: float | None = None) -> str:
+    """A signed difference with its interval."""
     if estimate is None:
         return ABSENT
-    figures = (each.removesuffix("%") for each in _figures(_values(estimate), axis, bar))
-    mean, *ends = (each if each.startswith("−") else f"+{each}" for each in figures)
-    return mean + " points" * axis.as_percent + (f" ({' to '.join(ends)})" if ends else "")
+    mean, *ends = (each if each.startswith("−") else f"+{each}" for each in _figures(_values(estimate), bar))
+    return mean + (f" ({' to '.join(ends)})" if ends else "")
 
 
 def _values(estimate: Estimate) -> list[float]:
     return [value for value in (estimate.mean, estimate.low, estimate.high) if value is not None]
 
 
-def _figures(values: list[float], axis: Axis | None, bar: float | None) -> list[str]:
+def _figures(values: list[float], bar: float | None) -> list[str]:
     """With as many digits as it takes for each to read on its own side of the bar: 0.696 is not "0.70"."""
     bar = -inf if bar is None else bar
     for digits in range(2, _MOST_DIGITS + 1):
@@ -81,7 +75,7 @@ def _figures(values: list[float], axis: Axis | None, bar: float | None) -> list[
     else:
         step = Decimal(1).scaleb(-_MOST_DIGITS)
         shown = [Decimal(str(value)).quantize(step, ROUND_FLOOR if value < bar else ROUND_CEILING) for value in values]
-    return [_written(each.scaleb(2)) + "%" if axis and axis.as_percent else _written(each) for each in shown]
+    return [_written(each) for each in shown]
 
 
 def _rounded(value: float, digits: int) -> Decimal:
@@ -101,6 +95,12 @@ def count(amount: int, noun: str) -> str:
 
 def listed(names: list[str]) -> str:
     return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else "".join(names)
+
+
+def quoted(names: list[str], most: int = 5) -> str:
+    """The names in quotation marks. A long list ends with the number of those that are left out."""
+    shown = [f"“{name}”" for name in names]
+    return listed([*shown[:most], f"{len(shown) - most:,} more"] if shown[most + 1 :] else shown)
 
 
 def setting_value(value: object) -> str:

@@ -6,10 +6,10 @@ from typing import Any
 from auditkit import reasons
 from auditkit.attack.attacker import Attacker
 from auditkit.attack.state import Explained
-from auditkit.auditing.bounds import Yardstick
-from auditkit.auditing.faithfulness import curve_steps, documents_with_all_curves, measure, untied_srg
+from auditkit.auditing.faithfulness import curve_steps, measure
 from auditkit.auditing.imported import Imported
 from auditkit.auditing.units import cut
+from auditkit.auditing.yardstick import Yardstick
 from auditkit.data import Row
 from auditkit.data.labels import Label
 from auditkit.data.limits import DOCUMENT_UNITS
@@ -18,16 +18,17 @@ from auditkit.errors import Skip, describe
 from auditkit.explainers.base import Explainer, Explanation
 from auditkit.explainers.registry import COLUMN_PREFIX
 from auditkit.explainers.task import Task
+from auditkit.metrics.intervals import ROUNDING
 from auditkit.metrics.plausibility import plausibility
 from auditkit.models.gate import Gate
-from auditkit.records.schema import SPARED, Bounds, HeldOut, Passes, RankedUnit, Record
+from auditkit.records.schema import Faithfulness, HeldOut, Passes, RankedUnit, Record, Scores
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
 from auditkit.settings.budgets import split_budget
 from auditkit.settings.explainers import Corruption
 
 Fields = dict[str, Any]
-# By explainer: the axes that are no longer measured.
+# By explainer: the tests that are not measured.
 Settled = Mapping[str, Sequence[str]]
 
 
@@ -38,10 +39,10 @@ class Auditor:
         gate: Gate,
         explainers: Mapping[str, Explainer],
         attacker: Attacker | None = None,
-        with_bounds: bool = True,
+        with_scores: bool = True,
     ) -> None:
         self.settings, self.gate, self.attacker = settings, gate, attacker
-        self.explainers, self._with_bounds = explainers, with_bounds
+        self.explainers, self._with_scores = explainers, with_scores
 
     @property
     def resources(self) -> dict[str, str]:
@@ -55,15 +56,9 @@ class Auditor:
         return [each for each in allowed if each in chosen]
 
     def audit(
-        self,
-        row: Row,
-        label: Label | None,
-        names: Sequence[str],
-        draw: int = 0,
-        settled: Settled | None = None,
-        bounds: Bounds | None = None,
+        self, row: Row, label: Label | None, names: Sequence[str], settled: Settled | None = None
     ) -> Iterator[Record]:
-        """`draw` is the document's place in the selection, and `bounds` are those of an earlier record of it."""
+        """One record for each named explainer. An error or a skip is recorded, and not raised."""
         settled = settled or {}
         self.gate.forget()
         self.gate.restart_clock()
@@ -72,18 +67,19 @@ class Auditor:
         shared.update(text=whole.text, boundary=whole.boundary)
         try:
             task = self._prepare(row, whole, shared)
-            yardstick = Yardstick(task, self.settings, draw) if self._with_bounds else None
-            if yardstick and any("faithfulness" not in settled.get(name, ()) for name in names):
-                shared.update(bounds=bounds or yardstick.bounds())
         except (Exception, SystemExit) as error:
-            yield from (self._record(name, shared | _failure(error)) for name in names)
+            for name in names:
+                yield self._record(name, settled, shared | _failure(error))
             return
+        yardstick = Yardstick(task, self.settings) if self._with_scores else None
         for name in names:
             try:
-                own = self._audit(task, yardstick, name, row, whole, draw, settled.get(name, ()))
-                record = self._record(name, shared | own)
+                explained = self._explain(task, name, row, whole)
+                own = self._describe(explained, row, whole)
+                own |= self._test(explained, name, yardstick, settled.get(name, ()))
+                record = self._record(name, settled, shared | own)
             except (Exception, SystemExit) as error:
-                record = self._record(name, shared | _failure(error))
+                record = self._record(name, settled, shared | _failure(error))
             yield record
 
     def _prepare(self, row: Row, whole: Document, shared: Fields) -> Task:
@@ -103,71 +99,67 @@ class Auditor:
         shared.update(target=None if model.regression else task.target)
         return task
 
-    def _audit(
-        self,
-        task: Task,
-        yardstick: Yardstick | None,
-        name: str,
-        row: Row,
-        whole: Document,
-        draw: int,
-        settled: Sequence[str],
-    ) -> Fields:
-        gate, settings = self.gate, self.settings
-        imported = name.startswith(COLUMN_PREFIX)
-        if imported and task.document.in_sentences:
-            whole = cut(whole, gate.model, settings)
-        explainer = Imported(row.extra[name.removeprefix(COLUMN_PREFIX)], whole) if imported else self.explainers[name]
-        task = task.seeded(derive_seed(settings.seed, task.text, split_budget(name)[0], "explain"))
-        with gate.spending_on("explain"):
-            explained = Explained.by(explainer, task)
-        explanation = explained.explanation
-        rationales = [list(filter(None, gate.model.cut.place(each, whole, task.document))) for each in row.rationales]
-        own: Fields = {
-            "explanation": _ranked(task.document, explanation),
+    def _explain(self, task: Task, name: str, row: Row, whole: Document) -> Explained:
+        explainer: Explainer
+        if name.startswith(COLUMN_PREFIX):
+            units = cut(whole, self.gate.model, self.settings) if task.document.in_sentences else whole
+            explainer = Imported(row.extra[name.removeprefix(COLUMN_PREFIX)], units)
+        else:
+            explainer = self.explainers[name]
+        seed = derive_seed(self.settings.seed, task.text, split_budget(name)[0], "explain")
+        with self.gate.spending_on("explain"):
+            return Explained.by(explainer, task.seeded(seed))
+
+    def _describe(self, explained: Explained, row: Row, whole: Document) -> Fields:
+        """The record's fields that hold the explanation itself."""
+        document, explanation = explained.task.document, explained.explanation
+        placed = [self.gate.model.cut.place(spans, whole, document) for spans in row.rationales]
+        rationales = [list(filter(None, spans)) for spans in placed]
+        return {
+            "explanation": _ranked(document, explanation),
+            "claim": explanation.claim,
+            "units": len(document),
+            "shown_words": len({document.units[at].text.casefold() for at in explanation.shown}),
             "cost": explained.cost,
             "details": dict(explanation.details),
-            "flags": list(explanation.flags),
-            "plausibility": plausibility(task.document, explanation.order, rationales),
+            "plausibility": plausibility(document, explanation.order, rationales),
         }
-        judged = yardstick is not None and settings.verdict.rules > 1
-        if yardstick and judged:
-            own["effects"] = yardstick.effects(explanation.order)
+
+    def _test(self, explained: Explained, name: str, yardstick: Yardstick | None, settled: Sequence[str]) -> Fields:
+        """The record's fields for the tests that are not settled."""
+        fields: Fields = {}
         if "faithfulness" not in settled:
-            with gate.spending_on("faithfulness"):
-                own |= self._curves(task, explanation, yardstick if judged else None, draw)
-        if "stability" in settled:
-            return own
-        if self.attacker is None:
-            return own | {"attack_reason": reasons.ATTACK_OFF}
-        if imported:
-            return own | {"attack_reason": reasons.FROM_A_FILE}
-        if SPARED in settled:
-            return own | self.attacker.noise(explained)
-        attacked = self.attacker.attack(name, explained)
-        return own | attacked | {"flags": [*explanation.flags, *attacked["flags"]]}
+            with self.gate.spending_on("faithfulness"):
+                fields["faithfulness"] = self._curves(explained)
+                fields |= yardstick.measure(explained.explanation) if yardstick else {}
+        if "stability" not in settled:
+            fields |= self._attack(explained, name)
+        if yardstick and fields and yardstick.responds:
+            fields["scores"] = _scores(fields)
+        fields["flags"] = [*explained.explanation.flags, *fields.get("flags", ())]
+        return fields
 
-    def _curves(self, task: Task, explanation: Explanation, yardstick: Yardstick | None, draw: int) -> Fields:
-        """With a yardstick, also what rules 2 judge."""
-        steps, corruption = curve_steps(task.document, self.settings.faithfulness), self.gate.model.verdict_corruption
-        curves = {
+    def _curves(self, explained: Explained) -> dict[str, Faithfulness]:
+        task, explanation = explained.task, explained.explanation
+        steps = curve_steps(task.document, self.settings.faithfulness)
+        corruptions = self.corruptions
+        if self._with_scores and explanation.is_in_sample(self.gate.model.verdict_corruption):
+            corruptions.append("replace")
+        return {
             each: measure(task, explanation.order, each, in_sample=explanation.is_in_sample(each), steps=steps)
-            for each in self.corruptions
-            if each == corruption or draw < documents_with_all_curves(self.settings)
+            for each in corruptions
         }
-        own: Fields = {"faithfulness": curves}
-        if yardstick:
-            own["odds_effects"] = yardstick.odds_effects(explanation.order)
-            own["untied_srg"] = untied_srg(task, explanation, corruption, steps)
-        if yardstick and explanation.is_in_sample(corruption):
-            curves["replace"] = measure(task, explanation.order, "replace", steps=steps)
-            srg = untied_srg(task, explanation, "replace", steps)
-            own["held_out"] = HeldOut(srg=srg, ceiling=max(yardstick.held_out_ceiling, abs(srg)))
-        return own
 
-    def _record(self, name: str, fields: Fields) -> Record:
+    def _attack(self, explained: Explained, name: str) -> Fields:
+        if self.attacker is None:
+            return {"attack_reason": reasons.ATTACK_OFF}
+        if name.startswith(COLUMN_PREFIX):
+            return {"attack_reason": reasons.FROM_A_FILE}
+        return self.attacker.attack(name, explained)
+
+    def _record(self, name: str, settled: Settled, fields: Fields) -> Record:
         self.gate.caller.check()
-        record = Record(explainer=name, **fields)
+        record = Record(explainer=name, settled=list(settled.get(name, ())), **fields)
         # An explainer's details must survive JSON now, not fail when the record is written.
         record.model_dump_json()
         spent = self.gate.take_spending()
@@ -178,6 +170,24 @@ class Auditor:
 
 def _ranked(document: Document, explanation: Explanation) -> list[RankedUnit]:
     return [RankedUnit(**document.units[at]._asdict(), weight=explanation.weights[at]) for at in explanation.order]
+
+
+def _scores(fields: Fields) -> Scores:
+    """The three scores, from the measurements in a record's other fields."""
+    scores = {}
+    if "untied_srg" in fields:
+        judged = fields.get("held_out") or HeldOut(srg=fields["untied_srg"], ceiling=fields["ceiling"])
+        if judged.ceiling > ROUNDING:
+            scores["faithfulness"] = judged.srg / judged.ceiling
+            scores["top_words"] = fields["top_words"].score
+    attack = fields.get("attack")
+    # An explainer that declines an edited text would otherwise choose its own test.
+    if attack and not attack.skipped:
+        scores["stability"] = attack.fresh_rbo
+    elif fields.get("attack_reason") == reasons.NOTHING_TO_TRY:
+        scores["stability"] = fields["floor_rbo"]
+    # Further digits would tell something of the words to whoever has the model and a redacted run.
+    return Scores(**{name: round(score, 4) for name, score in scores.items()})
 
 
 def _failure(error: BaseException) -> Fields:

@@ -6,8 +6,8 @@ from itertools import islice
 from math import comb, expm1
 from typing import NamedTuple
 
-from auditkit.auditing.bounds import EXACT_UNITS
-from auditkit.auditing.faithfulness import curve_steps, documents_with_all_curves
+from auditkit.auditing.ceiling import EXACT_UNITS
+from auditkit.auditing.faithfulness import curve_steps
 from auditkit.auditing.plan import Plan
 from auditkit.auditing.timing import seconds_per_unit
 from auditkit.auditing.units import cut
@@ -22,8 +22,8 @@ _DOCUMENTS = 50
 _GRADIENT_COST = 6
 # Of a paper-sized evolution's evaluations, about this share reaches the model.
 _DISTINCT_SHARE = 0.04
-# The documents after which a test has typically stopped: see docs/stopping.md.
-_UNTIL_SETTLED = {"faithfulness": 30, "stability": 20}
+# The documents after which a test has typically stopped.
+_UNTIL_SETTLED = {"faithfulness": 15, "stability": 20}
 
 
 class _Cost(NamedTuple):
@@ -69,8 +69,7 @@ def estimate(plan: Plan) -> Estimate:
 def _costs(plan: Plan, document: Document) -> list[tuple[str, _Cost]]:
     settings, size = plan.settings, len(document)
     points = curve_steps(document, settings.faithfulness) or size
-    shown = min(1, documents_with_all_curves(settings) / _likely_documents(plan, "faithfulness"))
-    curves = _Cost(2 * points * (1 + shown * (len(plan.info.model.corruptions) - 1)), 0.85)
+    curves = _Cost(2 * points * len(plan.info.model.corruptions), 0.85)
     costs = [("other", _ceiling(plan, document))]
     for name in settings.explainers:
         one = _explanation(name, document, settings)
@@ -84,15 +83,8 @@ def _costs(plan: Plan, document: Document) -> list[tuple[str, _Cost]]:
 def _ceiling(plan: Plan, document: Document) -> _Cost:
     settings, size = plan.settings.faithfulness, len(document)
     weight = 1.0 if plan.info.model.verdict_corruption == "mask" else 0.5
-    if steps := curve_steps(document, settings):
-        # The passes in windows are so short that they take next to no time.
-        return _Cost(2 * size + 6 * steps, weight * 6 * steps / (2 * size + 6 * steps))
-    if size <= EXACT_UNITS:
-        return _Cost(2**size, weight)
-    full = max(settings.ceiling_passes, 8 * size)
-    if settings.full_ceilings is None:
-        return _Cost(full + 4 * size, weight)
-    return _Cost(8 * size + full * min(1, settings.full_ceilings / _likely_documents(plan, "other")), weight)
+    # The first guess, the search, and the effects of the top words.
+    return _Cost(2**size if size <= EXACT_UNITS else 2 * size + settings.ceiling_passes + 150, weight)
 
 
 def _likely_documents(plan: Plan, purpose: str) -> int:

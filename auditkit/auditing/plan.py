@@ -2,7 +2,7 @@
 
 import hashlib
 import platform
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,17 +12,18 @@ import numpy as np
 
 from auditkit.auditing.assembly import make_auditor, make_explainers, open_gate
 from auditkit.auditing.auditor import Auditor
+from auditkit.auditing.entrants import those_that_apply
 from auditkit.auditing.request import Request
-from auditkit.data import Selection, Source, choose
+from auditkit.data import Row, Selection, Source, choose
 from auditkit.data.label_sets import Decision
-from auditkit.document import Text
-from auditkit.errors import InputError, describe
+from auditkit.document import Document, Text
+from auditkit.errors import InputError, RunStopped, describe
 from auditkit.explainers.declared import declared_settings
 from auditkit.explainers.registry import BUILT_IN, COLUMN_PREFIX
 from auditkit.metrics.curves import PRESENT
 from auditkit.models.gate import Gate, Guard
 from auditkit.plugins import is_file_reference, referenced_file
-from auditkit.records.schema import ModelInfo, RunInfo
+from auditkit.records.schema import ModelInfo, RecommendInfo, RunInfo
 from auditkit.settings.audit import Settings
 from auditkit.settings.budgets import split_budget
 from auditkit.settings.data import SelectSettings
@@ -97,16 +98,35 @@ class _Judge:
         return self.gate.model.count_tokens(text)
 
 
-def make_plan(
-    request: Request,
-    guard: Guard = nullcontext,
-    *,
-    for_workers: bool = False,
-    narrow: Callable[[Request, Gate], Request] | None = None,
-) -> Plan:
+@dataclass
+class _RowClassifier:
+    """Gives a row's predicted class, or None if the model fails on it. The audit then records that failure."""
+
+    gate: Gate
+    max_failures: int
+    failures: int = 0
+
+    def __call__(self, row: Row) -> int | None:
+        try:
+            text = self.gate.model.fit(Document.of(row.fields)).fields
+            prediction = int(self.gate.predict([text])[0].argmax())
+        except Exception as error:
+            self.gate.caller.check()
+            self.failures += 1
+            if self.failures >= self.max_failures:
+                raise RunStopped(
+                    f"The model failed on {self.failures} rows in a row while documents were drawn (run.max_failures). "
+                    f"The last was row {row.index}: {describe(error)}"
+                ) from error
+            return None
+        self.failures = 0
+        return prediction
+
+
+def make_plan(request: Request, guard: Guard = nullcontext, *, for_workers: bool = False, evenly: bool = True) -> Plan:
     """Workers load and check the attack's resources themselves, so a plan for them has an auditor without any.
 
-    `narrow` takes from the request what the loaded model turns out not to allow.
+    Without `evenly`, documents are drawn whatever their class, which asks nothing of the model.
     """
     settings, loading = request.settings, request.settings
     if for_workers and settings.run.ray and settings.model.device.startswith("cuda"):
@@ -114,12 +134,21 @@ def make_plan(
         loading = settings.model_copy(update={"model": settings.model.model_copy(update={"device": "auto"})})
     gate = open_gate(loading, request.objects, pairs=request.pairs)
     gate.guard = guard
-    if narrow:
-        request = narrow(request, gate)
+    if request.has_default_entrants:
+        request = those_that_apply(request, gate)
         settings = request.settings
     selection = choose(
-        request.source, settings.select, settings.seed, _Judge(gate), is_cap=settings.verdict.until_settled
+        request.source,
+        settings.select,
+        settings.seed,
+        _Judge(gate),
+        is_cap=settings.verdict.until_settled,
+        predict=_RowClassifier(gate, settings.run.max_failures) if evenly else None,
+        earlier=request.earlier_rows,
     )
+    counterfactual = settings.explain.counterfactual
+    unexplained = None if counterfactual is None else gate.model.class_index(counterfactual)
+    objects = [place for place, name in enumerate(settings.explainers) if name in request.objects.explainers]
     if for_workers:
         auditor = Auditor(settings, gate, make_explainers(settings, request.objects, gate))
     else:
@@ -132,6 +161,9 @@ def make_plan(
         explainers=list(settings.explainers),
         model=describe_model(auditor),
         data=selection.info,
+        rows=[row.index for row in selection.rows],
+        classes_to_cover=[index for index in selection.classes if index != unexplained],
+        recommend=RecommendInfo(pairs=request.pairs, objects=objects) if request.recommends else None,
         resources=auditor.resources,
         versions=_versions(),
         notices=[*gate.model.notices, *selection.notices],

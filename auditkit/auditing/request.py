@@ -1,7 +1,7 @@
 """What was asked for, checked as far as it can be without loading a model."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,6 +33,11 @@ class Request:
     source: Source
     # The shell command that asks for the same; None where Python objects were given.
     command: str | None
+    # The rows that were chosen for the run that this request continues.
+    earlier_rows: Sequence[int] = ()
+    # It is `auditkit recommend`, and the user has named no explainers for it.
+    recommends: bool = False
+    has_default_entrants: bool = False
 
     @property
     def pairs(self) -> bool:

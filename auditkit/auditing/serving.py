@@ -101,7 +101,7 @@ def explain(
     if len(chosen.explainers) > 1:
         raise InputError("explain takes one explainer. Call it once for each: the model stays loaded.")
     with _gate(chosen, objects, pairs=pair is not None) as gate:
-        auditor = Auditor(chosen, gate, make_explainers(chosen, objects, gate), with_bounds=False)
+        auditor = Auditor(chosen, gate, make_explainers(chosen, objects, gate), with_scores=False)
         unmeasured = dict.fromkeys(chosen.explainers, () if score else ("faithfulness",))
         [record] = auditor.audit(Row(0, text, pair), None, chosen.explainers, settled=unmeasured)
         return _result(record, describe_model(auditor), gate.model.notices)

@@ -12,7 +12,7 @@ from auditkit.settings.audit import Settings
 def explain_text(text: str, pair: str | None, settings: Settings) -> tuple[list[Record], ModelInfo, list[str]]:
     """A record per explainer, the model, and what the reader must know about it."""
     gate = open_gate(settings, Objects(), pairs=pair is not None)
-    auditor = Auditor(settings, gate, make_explainers(settings, Objects(), gate), with_bounds=False)
+    auditor = Auditor(settings, gate, make_explainers(settings, Objects(), gate), with_scores=False)
     return (
         list(auditor.audit(Row(0, text, pair), None, settings.explainers)),
         describe_model(auditor),

@@ -65,7 +65,7 @@ def audit(
         from auditkit.auditing.plan import make_plan
 
         typer.echo("Loading the model and the other resources.", err=True)
-        _print_estimate(make_plan(request))
+        _print_estimate(make_plan(request, evenly=False))
     else:
         from auditkit.running.runner import Runner
 
@@ -112,7 +112,7 @@ def _print_report(folder: Path | None, console: "Console") -> None:
 
 def _print_estimate(plan: "Plan") -> None:
     from auditkit.auditing.estimate import estimate
-    from auditkit.verdict.stopping import out_of_reach
+    from auditkit.running.runner import out_of_reach
     from auditkit.wording import count, printable
 
     expected = estimate(plan)
@@ -129,7 +129,7 @@ def _print_estimate(plan: "Plan") -> None:
     typer.echo("Either may be half or twice that, since the attack stops when it finds nothing more.")
     sent = plan.auditor.gate.caller
     typer.echo(f"This estimate made {count(sent.calls, 'call')} of the model, with {count(sent.inputs, 'input')}.")
-    if warning := out_of_reach(plan.info):
+    for warning in out_of_reach(plan.info):
         typer.echo(warning)
     for name in expected.unknown:
         typer.echo(printable(f"Not included: the passes that {name} makes itself."))

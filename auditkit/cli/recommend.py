@@ -24,9 +24,7 @@ def recommend(
         str | None, Option(metavar="NAME", help="xaifooler (the default), greedy or FILE.py:NAME.")
     ] = None,
     preset: options.Preset = None,
-    limit: Annotated[
-        int | None, Option(metavar="N", help="The most documents, for race and confirmation together. Default: 120.")
-    ] = None,
+    limit: Annotated[int | None, Option(metavar="N", help="The most documents for each entrant. Default: 120.")] = None,
     seed: options.Seed = None,
     out: options.Out = None,
     title: options.Title = None,
@@ -52,7 +50,10 @@ def recommend(
     # A mistyped setting is refused before the slow imports.
     resolve({"verdict.until_settled": True, **choices})
 
+    from auditkit.auditing.entrants import as_recommendation, with_entrants
     from auditkit.auditing.request import Objects
-    from auditkit.running.racing import RaceRunner
+    from auditkit.running.resume import request_for
+    from auditkit.running.runner import Runner
 
-    carry_out(lambda log: RaceRunner(choices, Objects(), out, log, started), gate)
+    request = as_recommendation(request_for(out, with_entrants(choices, Objects()), Objects()), choices)
+    carry_out(lambda log: Runner(request, out, log, started), gate)

@@ -51,11 +51,12 @@ def report(
     from auditkit.records.copying import copy_run
     from auditkit.records.digest import run_digest
     from auditkit.records.folder import read_info, read_run
+    from auditkit.records.redaction import Redactor
     from auditkit.report import write_report
     from auditkit.report.markdown import summary_markdown
     from auditkit.report.tables import export, summary_table
-    from auditkit.report.terminal import plain, print_summary
-    from auditkit.verdict.recommendation import summary_of
+    from auditkit.report.terminal import plain, print_meanings, print_summary
+    from auditkit.verdict.summary import summarise
 
     if table and form in (None, Format.json):
         raise InputError("--table needs --format csv, markdown or latex.")
@@ -65,13 +66,16 @@ def report(
         if redact or out or form or short:
             raise InputError("--verify only checks RUN. Give --redact, --out, --format or --summary in another call.")
         _verify(run)
-        raise typer.Exit(3 if gate and not summary_of(read_run(run)).passed else 0)
+        raise typer.Exit(3 if gate and not summarise(read_run(run)).passed else 0)
     prints = bool(form or short)
     if redact and out is None:
         out = Path(f"{run.resolve()}-redacted")
     if out:
-        copy_run(run, out, redact=redact)
-    summary = summary_of(read_run(run)) if prints and not out else write_report(out or run)
+        redactor = Redactor() if redact else None
+        copy_run(run, out, redactor)
+        if redactor:
+            print_meanings(redactor.names.meanings, Console(stderr=True))
+    summary = summarise(read_run(run)) if prints and not out else write_report(out or run)
     if short:
         typer.echo(summary_markdown(read_info(out or run), summary, run_digest(out or run)), nl=False)
     elif form is Format.json:
@@ -89,10 +93,13 @@ def report(
 def _verify(run: Path) -> None:
     from auditkit.report.verification import verify_report
 
-    digest, problems = verify_report(run)
+    digest, problems, is_rebuilt = verify_report(run)
     typer.echo(f"Digest of the records: {digest}")
     for problem in problems:
         typer.echo(f"No match: {problem}")
     if problems:
         raise typer.Exit(3)
+    if not is_rebuilt:
+        typer.echo("The report states this digest. Another release wrote it, so its other content was not checked.")
+        return
     typer.echo("The report matches its records. A printout belongs to them if it shows this digest.")

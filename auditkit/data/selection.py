@@ -3,12 +3,13 @@
 import hashlib
 import heapq
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Protocol
 
 from auditkit import reasons
+from auditkit.data.drawing import even_order
 from auditkit.data.label_sets import Decision, match_label_sets, members
 from auditkit.data.labels import Label, Matching, find_class, match_labels
 from auditkit.data.source import Row, Source
@@ -52,8 +53,8 @@ class Selection:
     labels: list[Label | None]
     info: DataInfo
     notices: list[str]
-    # For a redacted run's `text_hash`: the same on every resume, and known only to whoever has all the texts.
-    text_key: bytes
+    # The classes that a pass must have judged: those that `select.classes` names, or else all that can be predicted.
+    classes: list[int]
 
 
 @dataclass(frozen=True)
@@ -62,13 +63,22 @@ class _Survey:
     size: int
     sha256: str
     labels: set[str]
-    text_key: bytes
 
 
-def choose(source: Source, select: SelectSettings, seed: int, model: Predictor, *, is_cap: bool = False) -> Selection:
+def choose(
+    source: Source,
+    select: SelectSettings,
+    seed: int,
+    model: Predictor,
+    *,
+    is_cap: bool = False,
+    predict: Callable[[Row], int | None] | None = None,
+    earlier: Sequence[int] = (),
+) -> Selection:
     """Walks the rows in one order until `limit` have passed, so a larger limit only appends to a smaller one's.
 
-    `is_cap` says that the run may stop before it has audited them all.
+    `is_cap` says that the run may stop before it has audited them all. With `predict`, which gives a row's class, a
+    draw is even over the classes. `earlier` has the rows of a run that is being continued.
     """
     source = replace(source, multi_label=model.multi_label)
     survey = _survey(source)
@@ -76,10 +86,18 @@ def choose(source: Source, select: SelectSettings, seed: int, model: Predictor, 
         matching = match_label_sets(survey.labels, source, model.classes, model.label)
     else:
         matching = match_labels(survey.labels, source, model.classes) if model.classes else Matching({}, [])
-    shuffled = source.sampled if select.shuffle is None else select.shuffle
+    limit = select.limit or survey.rows
+    # The first rows of a file are seldom a fair sample of it.
+    shuffled = source.sampled or limit < survey.rows if select.shuffle is None else select.shuffle
     filters = _Filters(select, model, matching.classes, _wanted_classes(source, select, model, matching.classes))
+    classes = sorted(filters.classes or range(len(model.classes))) if model.label is None else []
     order = _shuffled(source, survey, seed) if shuffled else source.rows()
-    rows = filters.take(order, select.limit or survey.rows, keep_problems=not (shuffled or filters.conditions))
+    is_even = bool(shuffled and classes and (is_cap or limit < survey.rows))
+    rows = []
+    if predict and is_even:
+        passing = (row for [row] in iter(lambda: filters.take(order, 1, keep_problems=False), []))
+        rows = even_order(passing, classes, predict, select.limit, earlier)[:limit]
+    rows += filters.take(order, limit - len(rows), keep_problems=not (shuffled or filters.conditions))
     left_out = dict(filters.left_out.most_common())
     if not rows:
         counts = "; ".join(f"{reason}: {count:,}" for reason, count in left_out.items())
@@ -89,6 +107,10 @@ def choose(source: Source, select: SelectSettings, seed: int, model: Predictor, 
     if unseen:
         left_out[reasons.BEYOND_LIMIT] = unseen
     description = _describe(source, survey.rows, len(rows), unseen, seed if shuffled else None, filters.conditions)
+    if predict and is_even:
+        description = description.replace(
+            ", drawn at random", ", drawn at random and evenly over the predicted classes"
+        )
     if is_cap:
         description = f"Up to {description[0].lower()}{description[1:]}"
     info = DataInfo(
@@ -100,22 +122,21 @@ def choose(source: Source, select: SelectSettings, seed: int, model: Predictor, 
         description=description,
     )
     notices = [*source.notices, *_copy_notices(source, survey.rows), *matching.notices]
-    return Selection(rows, [filters.label(row) for row in rows], info, notices, survey.text_key)
+    return Selection(rows, [filters.label(row) for row in rows], info, notices, classes)
 
 
 def _survey(source: Source) -> _Survey:
     """The hash is of the rows as read, so saving a file again in another format does not change it."""
-    digest, texts, labels = hashlib.sha256(), hashlib.sha256(), set[str]()
+    digest, labels = hashlib.sha256(), set[str]()
     rows = size = 0
     for row in source.rows():
         content = ascii((row.text, row.pair, row.label, row.rationales, row.group, row.problem, row.extra))
         digest.update(content.encode())
-        texts.update(ascii((row.text, row.pair)).encode())
         rows, size = rows + 1, size + len(content)
         # A broken row's cells may have slipped, so what stands as its label must not stop the run.
         if row.label is not None and row.problem is None and len(labels) < _MOST_LABELS:
             labels.add(row.label)
-    return _Survey(rows, size, digest.hexdigest(), labels, texts.digest())
+    return _Survey(rows, size, digest.hexdigest(), labels)
 
 
 def _shuffled(source: Source, survey: _Survey, seed: int) -> Iterator[Row]:
@@ -237,7 +258,7 @@ def _range(low: int | None, high: int | None, unit: str) -> str:
 def _describe(source: Source, rows: int, chosen: int, unseen: int, seed: int | None, conditions: list[str]) -> str:
     share = "All" if chosen == rows else f"{chosen:,} of the"
     whole = f"{share} {rows:,} rows" if rows > 1 else "The one row"
-    order = "in their own order" if seed is None else f"drawn at random with seed {seed}"
+    order = "in their own order" if seed is None else f"drawn at random, with seed {seed}"
     sentences = [f"{whole} of {source.origin}, {order}."]
     if conditions:
         looked_at = f"; {rows - unseen:,} rows were looked at to find them" if unseen else ""

@@ -5,18 +5,20 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
-
-from pydantic import ValidationError
+from typing import Any
 
 from auditkit.errors import InputError, describe
-from auditkit.records.migration import upgrade
+from auditkit.records.migration import upgrade_info, upgrade_record, upgrade_summary
 from auditkit.records.schema import FORMAT_VERSION, Record, RunInfo
 
 INFO_FILE = "run.json"
 RECORDS_FILE = "records.jsonl"
+SUMMARY_FILE = "summary.json"
+_STORED = ("format_version", "passed", "headline", "judgements", "recommendation", "spent")
 
-# By row and explainer: the axes that were settled before that result.
+# By row and explainer: the tests that were not measured for that result.
 _Finished = defaultdict[int, dict[str, list[str]]]
 
 
@@ -26,6 +28,13 @@ class RunData:
 
     info: RunInfo
     records: list[Record]
+    # The verdicts of a run that another release made and finished: the parts of `summary.json` that hold them.
+    stored: dict[str, Any] | None = None
+
+
+def is_from_another_release(info: RunInfo) -> bool:
+    """Such a run is only read. Its verdicts are those that it stored, and its files are never replaced."""
+    return info.format_version != FORMAT_VERSION or info.versions.get("auditkit") != version("auditkit")
 
 
 def check_unused(folder: Path) -> None:
@@ -58,9 +67,25 @@ def as_line(record: Record) -> bytes:
 def read_run(folder: Path, on_damage: Callable[[bytes], None] | None = None) -> RunData:
     """A record that was redone replaces the earlier one, which an unfinished run's file may still hold."""
     info = read_info(folder)
-    records = [upgrade(record, info) for _, _, record in read_lines(folder, info, on_damage)]
+    records = [record for _, _, record in read_lines(folder, info, on_damage)]
     latest = {(record.row, record.explainer): record for record in records}
-    return RunData(info, [each for each in records if latest[each.row, each.explainer] is each])
+    records = [each for each in records if latest[each.row, each.explainer] is each]
+    return RunData(info, records, _stored_verdicts(folder, records) if is_from_another_release(info) else None)
+
+
+def _stored_verdicts(folder: Path, records: list[Record]) -> dict[str, Any] | None:
+    """None if the run was killed before it had any, or if they were given for other records than these."""
+    if not (folder / SUMMARY_FILE).is_file():
+        return None
+    with _reading(SUMMARY_FILE, folder):
+        summary = upgrade_summary(json.loads((folder / SUMMARY_FILE).read_bytes()))
+        if not summary["judgements"] or summary["spent"] != passes_spent(records):
+            return None
+        return {key: summary.get(key) for key in _STORED}
+
+
+def passes_spent(records: list[Record]) -> int:
+    return sum(passes for record in records for _, passes in record.passes)
 
 
 def read_info(folder: Path) -> RunInfo:
@@ -73,7 +98,7 @@ def read_info(folder: Path) -> RunInfo:
                 f"{folder} has format version {raw['format_version']}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade auditkit."
             )
-        return RunInfo.model_validate(raw)
+        return RunInfo.model_validate(upgrade_info(raw))
 
 
 def read_lines(
@@ -84,8 +109,8 @@ def read_lines(
     with _reading(RECORDS_FILE, folder), (folder / RECORDS_FILE).open("rb") as file:
         for number, line in enumerate(file, start=1):
             try:
-                record = Record.model_validate_json(line)
-            except ValidationError:
+                record = Record.model_validate(upgrade_record(json.loads(line), info))
+            except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
                 # A run that was killed can leave its last line unfinished; the summary counts it as missing.
                 if line.endswith(b"\n") and line.strip():
                     if on_damage is None:
@@ -111,7 +136,7 @@ def read_lines(
 
 def _foreign(record: Record, finished: _Finished, info: RunInfo) -> str | None:
     """Why this run cannot have written the record after the finished ones."""
-    # A result is redone only by a sequential run, when a retry has moved the point at which an axis is settled.
+    # A result is redone only to measure a test that it lacks.
     if finished.get(record.row, {}).get(record.explainer) == record.settled:
         return f"is a second result for row {record.row} and {record.explainer}"
     if record.status == "error":

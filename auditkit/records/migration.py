@@ -1,36 +1,102 @@
-"""Records of format 1, read as those of today. A resumed run can hold both, so each line is looked at by itself."""
+"""The files of an earlier format, turned into today's as they are read. No other code knows of earlier formats."""
+
+from typing import Any
 
 from auditkit.reasons import REASONS
-from auditkit.records.schema import EditKind, Record, RunInfo
+from auditkit.records.schema import FORMAT_VERSION, RunInfo
 from auditkit.settings.methods import method_named
 
+Json = dict[str, Any]
 
-def upgrade(record: Record, info: RunInfo) -> Record:
-    if "flag_codes" in record.model_fields_set:
+
+def upgrade_info(info: Json) -> Json:
+    """The content of `run.json`. It keeps its own `format_version`."""
+    if info["format_version"] == FORMAT_VERSION:
+        return info
+    # The name of the threshold for the top words was then that of their number.
+    verdict = {key: value for key, value in info["settings"].get("verdict", {}).items() if key != "top_words"}
+    return info | {"recommend": info.get("race"), "settings": info["settings"] | {"verdict": verdict}}
+
+
+def upgrade_record(record: Json, info: RunInfo) -> Json:
+    """One line of `records.jsonl`. A resumed run can hold lines of formats 1 and 2, so each is looked at by itself."""
+    if info.format_version == FORMAT_VERSION:
         return record
-    attack = record.attack
+    if "flag_codes" not in record:
+        record = _from_format_1(record, info)
+    return _from_format_2(record, info)
+
+
+def upgrade_summary(summary: Json) -> Json:
+    """The content of `summary.json`, as far as it holds verdicts. The other figures are computed from the records."""
+    if summary["format_version"] == FORMAT_VERSION:
+        return summary
+    judgements: Json = {}
+    for explainer, tests in summary["judgements"].items():
+        judgements[explainer] = {test: _judgement(summary, explainer, test) for test in tests}
+    recommendation = summary.get("recommendation")
+    spent = sum(sum(figures["passes"].values()) for figures in summary["explainers"].values())
+    if recommendation:
+        recommendation = recommendation | {"entrants": [_entrant(each) for each in recommendation["entrants"]]}
+        spent = recommendation["spent"]
+    changed = {"judgements": judgements, "recommendation": recommendation, "spent": spent}
+    return summary | changed | {"format_version": FORMAT_VERSION}
+
+
+def _from_format_1(record: Json, info: RunInfo) -> Json:
+    """Format 1 had one kind of edit, and kept only the sentence of a reason."""
+    added = {
+        "reason_code": _code(record.get("reason")),
+        "attack_reason_code": _code(record.get("attack_reason")),
+        "flag_codes": [_code(flag) for flag in record.get("flags", ())],
+    }
+    attack = record.get("attack")
     if attack:
-        method = method_named(str(info.settings.get("attack", {}).get("method")))
-        kind: EditKind = "custom" if method.custom else "synonyms"
-        swaps = [swap.model_copy(update={"kind": kind}) for swap in attack.swaps]
-        tried = {kind: attack.tried} if attack.tried else {}
-        attack = attack.model_copy(update={"swaps": swaps, "tried_by_kind": tried})
-    return record.model_copy(
-        update={
-            "reason_code": _code(record.reason),
-            "attack_reason_code": _code(record.attack_reason),
-            "flag_codes": [_code(flag) for flag in record.flags],
-            "attack": attack,
-            "floor_rbo": attack and attack.floor_rbo,
-        }
-    )
+        kind = "custom" if method_named(info.settings["attack"]["method"]).custom else "synonyms"
+        swaps = [swap | {"kind": kind} for swap in attack["swaps"]]
+        tried = {kind: attack["tried"]} if attack["tried"] else {}
+        added |= {"attack": attack | {"swaps": swaps, "tried_by_kind": tried}, "floor_rbo": attack["floor_rbo"]}
+    return record | added
 
 
 def _code(sentence: str | None) -> str | None:
-    """Format 1 kept only the sentence. The longest match wins, since several begin alike."""
+    """The longest match wins, since several reasons begin alike."""
     matches = [
         reason
         for reason in REASONS.values()
         if sentence and (sentence.startswith(reason) if reason.detail else sentence == reason)
     ]
     return max(matches, key=len).code if matches else None
+
+
+def _from_format_2(record: Json, info: RunInfo) -> Json:
+    """Format 2 stored no scores for a document. It measured what two of today's three need."""
+    added: Json = {"units": len(record.get("explanation", ())), "scores": {}}
+    if record.get("attack"):
+        added["scores"]["stability"] = record["attack"]["fresh_rbo"]
+    curves = record.get("faithfulness", {}).get(info.model.verdict_corruption)
+    if curves and record.get("bounds"):
+        srg = curves["srg"] if record.get("untied_srg") is None else record["untied_srg"]
+        added["ceiling"] = max(record["bounds"]["ceiling"], abs(srg))
+        added["scores"]["faithfulness"] = srg / added["ceiling"] if added["ceiling"] else None
+    return record | added
+
+
+def _judgement(summary: Json, explainer: str, test: str) -> Json:
+    old, figures = summary["judgements"][explainer][test], summary["explainers"][explainer]
+    estimate = figures[test]
+    score = {"estimate": estimate, "threshold": summary["thresholds"][test], "outcome": old["outcome"]}
+    documents = old["stop"]["documents"] if old.get("stop") else figures["counts"]["expected"]
+    # The advice named settings of that release.
+    return {
+        "outcome": old["outcome"],
+        "finding": old["finding"],
+        "obstacles": old["obstacles"],
+        "caveats": old["caveats"],
+        "scores": {test: score} if estimate else {},
+        "documents": documents,
+    }
+
+
+def _entrant(old: Json) -> Json:
+    return old | {"top_words": None, "documents": old["confirmation_documents"] or old["race_documents"]}

@@ -2,18 +2,24 @@
 
 from typing import Any, Literal
 
-from pydantic import Field, ValidationInfo, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from auditkit.metrics.plausibility import Plausibility
 from auditkit.reasons import code_of
 from auditkit.values import Value
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # `custom` is the work of a user's own transformation.
 EditKind = Literal["synonyms", "form", "typos", "custom"]
 # What an explanation tells its reader: see `Explanation.claim`.
 Claim = Literal["signs", "sizes", "order"]
+
+
+class Logged(Value):
+    """A part of a record. It keeps the fields that only the release which wrote it knows."""
+
+    model_config = ConfigDict(extra="allow")
 
 
 class RankedUnit(Value):
@@ -41,19 +47,40 @@ class Faithfulness(Value):
     lif_curve: list[float]
 
 
-class Bounds(Value):
+class Bounds(Logged):
     """What SRG can be on this document, under the verdict's corruption."""
 
     # A random order's expected SRG. It is 0 by definition, since reversing an order negates its SRG.
-    floor: float
+    floor: float = 0.0
     # The mean curve of a few random orders.
     floor_curve: list[float]
     # The exact optimum, or else the best that a search found. An explainer's own order may beat the latter.
     ceiling: float
     exact: bool
-    search: Literal["full", "lean", "windows"] = "full"
-    # Where the lean search ran beside the full one: what it found, which shows what it loses on other documents.
-    lean_ceiling: float | None = None
+
+
+class WordEffect(Value):
+    """A word's weight in the explanation, and what it really adds to the log-odds of the explained class."""
+
+    text: str
+    weight: float
+    effect: float
+
+
+class TopWords(Value):
+    """The words with the largest weights, those with the largest effects, and the first as a share of the second."""
+
+    score: float
+    shown: list[WordEffect]
+    strongest: list[WordEffect]
+
+
+class Scores(Value):
+    """All that a verdict averages. A score is None where it was not measured, or the model does not respond."""
+
+    faithfulness: float | None = None
+    top_words: float | None = None
+    stability: float | None = None
 
 
 class HeldOut(Value):
@@ -81,7 +108,7 @@ class RankingPair(Value):
     rbo: float
 
 
-class Attack(Value):
+class Attack(Logged):
     """An attack that had something to try. With no swaps, it found none within its budget."""
 
     perturbed_text: str
@@ -120,7 +147,7 @@ class Attack(Value):
     fixed_draws: bool = False
     # How far the model itself moved.
     occlusion_rbo: float
-    probability_change: float
+    probability_change: float | None
     # The share of the change in the top words that is the model's own movement; None without a change.
     model_share: float | None = Field(default=None, ge=0, le=1)
     # Evidence that the swaps were harmless; None where the resource is switched off or the text is too short.
@@ -140,17 +167,13 @@ class Passes(Value):
     other: int = 0
 
 
-SPARED = "attack"
-
-
-class Record(Value):
+class Record(Logged):
     """One document and one explainer."""
 
     row: int
     explainer: str
     status: Literal["ok", "skipped", "error"]
-    # In a sequential run: the axes that had stopped before this document, and so were not measured on it. With
-    # `SPARED`, the attack had stopped and only the explainer's own noise was measured.
+    # The tests that were not measured on this document, since the run no longer needed them.
     settled: list[str] = []
     reason: str | None = None
     # Codes are those of `auditkit.reasons`, and None for free text.
@@ -158,8 +181,6 @@ class Record(Value):
     text: str
     # Only in a redacted record: equal for equal texts.
     text_hash: str | None = None
-    # Only in a redacted record with `effects`: for each unit of the text, the name of the first that is the same word.
-    words: list[str] = []
     language: str | None = None
     # For a pair: the index of the newline between its fields.
     boundary: int | None = None
@@ -175,19 +196,22 @@ class Record(Value):
     target: int | None = None
     probability: float | None = None
     explanation: list[RankedUnit] = []
+    claim: Claim = "signs"
+    # The number of units in the text, and of the distinct words that have a weight or a place.
+    units: int = 0
+    shown_words: int | None = None
+    scores: Scores = Scores()
     # The explainer's own numbers, and its warnings. Neither holds the user's words.
     details: dict[str, Any] = {}
     flags: list[str] = []
     flag_codes: list[str | None] = []
     faithfulness: dict[str, Faithfulness] = {}
     bounds: Bounds | None = None
-    # From rules 2 on, under the verdict's corruption: the SRG with tied units in random order, and what each unit
-    # does to the score by itself, in the order of the text.
+    # Under the verdict's corruption: the SRG with tied units in random order, and the best SRG known for as many words.
     untied_srg: float | None = None
-    effects: list[float] = []
-    # What each unit does to the log-odds, over more contexts. Where a record has these, they judge its top words.
-    odds_effects: list[float] = []
-    # From rules 2 on, where the explainer optimised its SRG under the verdict's corruption.
+    ceiling: float | None = None
+    top_words: TopWords | None = None
+    # Where the explainer optimised its SRG under the verdict's corruption. These are then judged.
     held_out: HeldOut | None = None
     plausibility: Plausibility | None = None
     attack: Attack | None = None
@@ -207,9 +231,9 @@ class Record(Value):
 
     @model_validator(mode="before")
     @classmethod
-    def _with_codes(cls, fields: Any, info: ValidationInfo) -> Any:
+    def _with_codes(cls, fields: Any) -> Any:
         """A sentence from `auditkit.reasons` brings its code along."""
-        if info.mode == "json" or not isinstance(fields, dict):
+        if not isinstance(fields, dict):
             return fields
         codes = {f"{key}_code": code_of(fields.get(key)) for key in ("reason", "attack_reason")}
         return {**codes, "flag_codes": [code_of(flag) for flag in fields.get("flags") or ()], **fields}
@@ -248,12 +272,9 @@ class Extension(Value):
     explainers_added: list[str]
 
 
-class RaceInfo(Value):
-    """How `auditkit recommend` divided its documents. Each list is in the drawn order."""
+class RecommendInfo(Value):
+    """For the production code: whether the texts are pairs, and the places of the explainers given as objects."""
 
-    race_rows: list[int]
-    confirmation_rows: list[int]
-    # For the production code: whether the texts are pairs, and the places of the explainers given as Python objects.
     pairs: bool
     objects: list[int]
 
@@ -269,6 +290,9 @@ class RunInfo(Value):
     explainers: list[str]
     model: ModelInfo
     data: DataInfo
+    # The chosen rows, in the order in which they are audited, and the classes that a pass must have judged.
+    rows: list[int] = []
+    classes_to_cover: list[int] = []
     # The attack's resources by role: synonyms, tagger, encoder, language_model.
     resources: dict[str, str]
     versions: dict[str, str]
@@ -282,4 +306,4 @@ class RunInfo(Value):
     explainer_settings: list[dict[str, Any]] = []
     extensions: list[Extension] = []
     # Only in the folder of a recommendation.
-    race: RaceInfo | None = None
+    recommend: RecommendInfo | None = None

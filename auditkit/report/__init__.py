@@ -5,12 +5,11 @@ from pathlib import Path
 
 from auditkit.errors import InputError
 from auditkit.records.digest import run_digest
-from auditkit.records.folder import RunData, read_run
+from auditkit.records.folder import SUMMARY_FILE, is_from_another_release, read_info, read_run
 from auditkit.report.page import render, report_html
 from auditkit.report.recommendation import entrants_table, recommendation_html
 from auditkit.report.tables import export, summary_table
-from auditkit.verdict.recommendation import conclude
-from auditkit.verdict.summary import Summary, summarise
+from auditkit.verdict.summary import Summary, described_run, summarise
 
 __all__ = ["notebook_html", "write_report"]
 
@@ -19,32 +18,30 @@ REPORT_FILE = "report.html"
 
 def report_files(folder: Path) -> tuple[Summary, dict[str, str]]:
     """What the folder's records give, by the name of each file."""
-    run = read_run(folder)
-    if run.info.race:
-        return _race_files(run, run_digest(folder))
+    run, digest = read_run(folder), run_digest(folder)
     summary = summarise(run)
-    return summary, {
-        "summary.json": summary.model_dump_json(indent=2) + "\n",
-        "summary.csv": export(summary_table(summary, "all"), "csv"),
-        REPORT_FILE: report_html(run, summary, run_digest(folder)),
-    }
-
-
-def _race_files(run: RunData, digest: str) -> tuple[Summary, dict[str, str]]:
-    summary, evidence, audit = conclude(run)
-    return summary, {
-        "summary.json": summary.model_dump_json(indent=2) + "\n",
-        "summary.csv": export(entrants_table(summary.recommendation), "csv"),
-        REPORT_FILE: recommendation_html(run.info, summary, digest),
-        "evidence.html": report_html(evidence, audit, digest),
-    }
+    audit_page = report_html(described_run(run, summary), summary, digest)
+    files = {SUMMARY_FILE: summary.model_dump_json(indent=2) + "\n"}
+    if summary.recommendation:
+        files["summary.csv"] = export(entrants_table(summary.recommendation), "csv")
+        files[REPORT_FILE] = recommendation_html(run.info, summary, digest)
+        files["evidence.html"] = audit_page
+    else:
+        files["summary.csv"] = export(summary_table(summary, "all"), "csv")
+        files[REPORT_FILE] = audit_page
+    return summary, files
 
 
 def write_report(folder: Path) -> Summary:
-    """Write `summary.json`, `summary.csv` and `report.html` from the folder's records."""
+    """Writes the summaries and pages from the folder's records.
+
+    Another release's files are kept, since someone may have signed them. Only those that it lacks are added.
+    """
     summary, files = report_files(folder)
+    keeps_files = is_from_another_release(read_info(folder))
     for name, text in files.items():
-        replace_text(folder / name, text)
+        if not (keeps_files and (folder / name).exists()):
+            replace_text(folder / name, text)
     return summary
 
 

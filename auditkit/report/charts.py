@@ -9,7 +9,7 @@ import numpy as np
 
 from auditkit.metrics.intervals import Estimate
 from auditkit.records.schema import Attack
-from auditkit.verdict.axis import Outcome
+from auditkit.verdict.rule import Outcome, worst
 from auditkit.verdict.summary import Summary
 
 _BINS = 20
@@ -85,7 +85,7 @@ def scatter(summary: Summary) -> Scatter:
         taken += _inked(spot, own, stability, x, y)
     points = []
     for (series, name, own, stability), spot in zip(placed, spots, strict=True):
-        outcome = next(each for each in MARKS if each in summary.verdicts[name].values())
+        outcome = worst(list(summary.verdicts[name].values()))
         label = f"{MARKS[outcome]} {name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + '…'}"
         corner, leader = place_label(spot, label, taken, x)
         points.append(Point(series, outcome, name, own, stability, *spot, label, *corner, leader))

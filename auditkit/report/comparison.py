@@ -14,10 +14,12 @@ from auditkit.report import REPORT_FILE, replace_text
 from auditkit.report.excerpts import Excerpt, excerpt
 from auditkit.report.identity import Labels, labels
 from auditkit.report.page import render
-from auditkit.verdict.axes import AXES
 from auditkit.verdict.compare import Change, Comparison, Runs, paired
+from auditkit.verdict.rule import SCORES
 
 _LOSSES, _GAINS = 5, 2
+# What the template puts into every comparison.
+_MARK = b'<p class="eyebrow">Comparison of two audits'
 
 
 class Side(NamedTuple):
@@ -39,6 +41,8 @@ def comparison_path(out: Path) -> Path:
     path = out / "comparison.html" if out.is_dir() else out
     if path.suffix != ".html" or path.name == REPORT_FILE:
         raise InputError(f"--out takes a folder, or an .html file other than a run's own {REPORT_FILE}, not {out}.")
+    if path.exists() and not (path.is_file() and _MARK in path.read_bytes()):
+        raise InputError(f"{path} already exists, and is no comparison that auditkit wrote. Choose another --out.")
     return path
 
 
@@ -52,7 +56,7 @@ def write_comparison(path: Path, comparison: Comparison, old: tuple[Path, RunDat
 
 
 def _side(folder: Path, info: RunInfo, page: Path) -> Side:
-    report = (folder / REPORT_FILE).absolute()
+    report = (folder / ("evidence.html" if info.recommend else REPORT_FILE)).absolute()
     # A folder's name is the user's word too.
     linked = report.is_file() and not info.redacted and report.anchor == page.absolute().anchor
     address = quote(os.fsencode(Path(os.path.relpath(report, page.parent)).as_posix())) if linked else None
@@ -60,15 +64,13 @@ def _side(folder: Path, info: RunInfo, page: Path) -> Side:
 
 
 def _movement(runs: Runs, change: Change) -> Movement:
-    axis, moved = AXES[change.axis], []
-    for before, after in runs.pairs(change.explainer):
-        if scores := runs.scores(before, after, axis):
-            new, old = (above / below for above, below in scores)
-            moved.append((new - old, after.row, (before, old), (after, new)))
+    score, moved = SCORES[change.axis], []
+    for before, after in runs.scored_pairs(change.explainer, score):
+        moved.append((getattr(after.scores, score.name) - getattr(before.scores, score.name), after.row, before, after))
     moved.sort(key=lambda each: each[:2])
     losses, gains = [each for each in moved if each[0] < -ROUNDING], [each for each in moved if each[0] > ROUNDING]
     documents = [
-        (excerpt(runs.old, old[0], axis, old[1]), excerpt(runs.new, new[0], axis, new[1]))
+        (excerpt(runs.old, old, score), excerpt(runs.new, new, score))
         for _, _, old, new in losses[:_LOSSES] + gains[::-1][:_GAINS]
     ]
     return Movement(len(losses), len(gains), documents)

@@ -12,8 +12,7 @@ from auditkit.records.schema import Attack, Record
 from auditkit.report.highlight import levels
 from auditkit.report.leading import fallen_words, leading_words
 from auditkit.report.rankings import compared_pair, fresh_pair, substitutes
-from auditkit.verdict.axes import AXES
-from auditkit.verdict.causes import noise_of
+from auditkit.verdict.rule import SCORES
 from auditkit.verdict.scores import ScoredRun, class_name, predicted_name
 from auditkit.verdict.slices import correctness
 
@@ -27,7 +26,7 @@ def documents_data(scored: ScoredRun) -> dict[str, Any]:
             by_row.setdefault(record.row, []).append(record)
     return {
         "explainers": list(scored.records),
-        "thresholds": {name: axis.threshold(scored.thresholds) for name, axis in AXES.items()},
+        "thresholds": {name: scored.threshold(score) for name, score in SCORES.items()},
         "regression": scored.info.model.regression,
         "unit": scored.unit,
         "documents": [_document(scored, by_row[row]) for row in sorted(by_row)],
@@ -47,7 +46,6 @@ def _document(scored: ScoredRun, records: list[Record]) -> dict[str, Any]:
         "target": class_name(model, first.target),
         "correctness": correctness(first),
         "probability": _short(first.probability),
-        "ceiling": _short(scored.ceilings.get(first.row)),
         "exact": any(record.bounds and record.bounds.exact for record in records),
         "results": [_result(scored, record) for record in records],
     }
@@ -55,12 +53,12 @@ def _document(scored: ScoredRun, records: list[Record]) -> dict[str, Any]:
 
 def _result(scored: ScoredRun, record: Record) -> dict[str, Any]:
     """What the list is filtered and sorted by. The rest is a string, which is parsed only when it is drawn."""
-    scores = {name: axis.value(scored, record) for name, axis in AXES.items()}
-    bars = {name: axis.threshold(scored.thresholds) for name, axis in AXES.items()}
+    scores = dict(record.scores)
+    bars = {name: scored.threshold(score) for name, score in SCORES.items()}
     drawn = {
         "reason": record.reason or record.attack_reason,
-        "shown": {name: wording.on_axis(score, AXES[name], bars[name]) for name, score in scores.items()},
-        "own": wording.on_axis(noise := noise_of(record), bar=scored.thresholds.stability),
+        "shown": {name: wording.score(score, bars[name]) for name, score in scores.items()},
+        "own": wording.score(noise := record.floor_rbo, bar=scored.thresholds.stability),
         "attack": record.attack and _attack(record.attack, scored.thresholds.stability),
         "ranks": _ranks(record, scored.thresholds.stability),
         **_curves(scored, record),
@@ -88,6 +86,7 @@ def _curves(scored: ScoredRun, record: Record) -> dict[str, Any]:
         return {"units": units}
     curves = {
         "srg": _short(judged.srg),
+        "ceiling": _short(record.bounds.ceiling) if record.bounds else None,
         "flip": judged.cfc if judged.flipped else None,
         "mif": _cut(judged.mif_curve),
         "lif": _cut(judged.lif_curve),
@@ -99,7 +98,7 @@ def _attack(attack: Attack, bar: float) -> dict[str, Any]:
     figures = ("occlusion_rbo", "probability_change", "sim", "ppl", "original_ppl")
     return {
         **{key: _short(getattr(attack, key)) for key in (*figures, "model_share")},
-        "paired": wording.on_axis(attack.paired_rbo, bar=bar),
+        "paired": wording.score(attack.paired_rbo, bar=bar),
         **attack.model_dump(include={"budget", "backed"}),
         "swaps": [[swap.start, swap.end, swap.original, swap.substitute, swap.kind] for swap in attack.swaps],
     }
@@ -114,7 +113,7 @@ def _ranks(record: Record, bar: float) -> dict[str, Any] | None:
     return {
         "fresh": fresh_pair(record) is not None,
         "differ": pair.before != pair.after,
-        "rbo": wording.on_axis(pair.rbo, bar=bar),
+        "rbo": wording.score(pair.rbo, bar=bar),
         "before": [[word, after.get(word)] for word in pair.before[:_RANKS_DRAWN]],
         "after": [[renamed.get(word, word), before.get(word)] for word in pair.after[:_RANKS_DRAWN]],
     }

@@ -1,12 +1,12 @@
 """How hard the attack tried and whose the change was, in words for a reader who is no specialist."""
 
+from statistics import median_high
+
 from auditkit import wording
 from auditkit.records.schema import Swap
-from auditkit.verdict.axis import Case
 from auditkit.verdict.figures import ExplainerFigures
+from auditkit.verdict.rule import STABILITY
 from auditkit.verdict.scores import ScoredRun
-from auditkit.verdict.stability import STABILITY
-from auditkit.verdict.strength import median_tried
 
 KIND_MEANINGS = {
     "synonyms": "a word replaced by one that means the same",
@@ -18,22 +18,26 @@ KIND_MEANINGS = {
 
 def effort(scored: ScoredRun, explainer: str, own: ExplainerFigures) -> dict[str, str]:
     """Sentences by their heading. Empty where stability was not measured."""
-    case, found = Case(scored, explainer, STABILITY), {}
-    counts = case.counts
+    counts, found = own.counts, {}
+    searched = [record for record in scored.audited(explainer) if STABILITY.name not in record.settled]
+    attacks = [record.attack for record in searched if record.attack]
     if counts.tested:
-        tried, kept = sum(each.tried for each in case.attacks), sum(len(each.swaps) for each in case.attacks)
-        found["Tried"] = f"{wording.count(tried, 'edit')}, a median of {median_tried(case):,} a document."
-        if untested := len(case.searched) - counts.tested:
+        tried, kept = sum(each.tried for each in attacks), sum(len(each.swaps) for each in attacks)
+        found["Tried"] = (
+            f"{wording.count(tried, 'edit')}, a median of {median_high(each.tried for each in attacks):,} a document."
+        )
+        if untested := len(searched) - counts.tested:
             found["Tried"] += f" There was nothing to try in {wording.count(untested, 'document')}."
         found["Kept"] = (
             f"{wording.count(kept, 'edit')} that changed the ranking, in {counts.swapped:,} of "
-            f"{wording.count(len(case.searched), 'document')}."
+            f"{wording.count(len(searched), 'document')}."
             if kept
             else "No edit, since none within the budget did any harm."
         )
     if own.noise_rbo:
         noise, fresh = (
-            wording.on_axis(each.mean if each else None, bar=case.threshold) for each in (own.noise_rbo, own.stability)
+            wording.score(each.mean if each else None, bar=scored.thresholds.stability)
+            for each in (own.noise_rbo, own.stability)
         )
         after = f" With the edits, at {fresh}." if counts.swapped else ""
         found["Own noise"] = f"Asked twice about the same text, it agrees with itself at {noise}.{after}"
@@ -42,7 +46,7 @@ def effort(scored: ScoredRun, explainer: str, own: ExplainerFigures) -> dict[str
             f"{wording.percent(own.attack.model_share)} of the change that the edits made is the model’s own. "
             "The rest is the explainer’s."
         )
-    if backed := [each.backed for each in case.attacks if each.backed]:
+    if backed := [each.backed for each in attacks if each.backed]:
         found["Set aside"] = (
             f"{wording.count(sum(backed), 'edit')} in {wording.count(len(backed), 'document')} really changed what the "
             "model relies on. An explainer is right to follow that."

@@ -5,11 +5,8 @@ from typing import Literal, NamedTuple
 
 from auditkit.records.schema import RankedUnit, Record, Swap
 from auditkit.report.rankings import TOP, compared_pair, substitutes
-from auditkit.verdict.axes import AXES
-from auditkit.verdict.axis import Axis
-from auditkit.verdict.causes import noise_of
+from auditkit.verdict.rule import SCORES, STABILITY, TESTS, Score
 from auditkit.verdict.scores import ScoredRun, predicted_name
-from auditkit.verdict.stability import STABILITY
 
 _WORDS_LISTED = 5
 # A longer text keeps only this many characters on each side of its first few marks.
@@ -30,38 +27,34 @@ class Excerpt(NamedTuple):
     rankings: dict[str, list[str]]
 
 
-def worst_cases(scored: ScoredRun, explainer: str, axis: Axis) -> list[Excerpt]:
+def worst_cases(scored: ScoredRun, explainer: str, score: Score) -> list[Excerpt]:
     """Fewer for each where there are many explainers, so that the printout stays short."""
-    scores = {row: above / below for row, (above, below) in axis.scores(scored, scored.audited(explainer)).items()}
-    records = {record.row: record for record in scored.audited(explainer)}
-    if not scores and axis is STABILITY:
-        scores = {row: noise for row, record in records.items() if (noise := noise_of(record)) is not None}
-    worst = sorted(scores, key=lambda row: (scores[row], row))[: 2 if len(scored.records) <= 3 else 1]
-    return [excerpt(scored, records[row], axis, scores[row]) for row in worst]
+    records = scored.scored(scored.audited(explainer), score)
+    worst = sorted(records, key=lambda record: (getattr(record.scores, score.name), record.row))
+    return [excerpt(scored, record, score) for record in worst[: 2 if len(scored.records) <= 3 else 1]]
 
 
 def all_worst_cases(scored: ScoredRun) -> dict[str, dict[str, list[Excerpt]]]:
-    return {name: {axis.name: worst_cases(scored, name, axis) for axis in AXES.values()} for name in scored.records}
+    return {name: {test: worst_cases(scored, name, SCORES[test]) for test in TESTS} for name in scored.records}
 
 
-def excerpt(scored: ScoredRun, record: Record, axis: Axis, score: float) -> Excerpt:
-    rankings = _compared(record) if axis is STABILITY else _against_the_model(record)
+def excerpt(scored: ScoredRun, record: Record, score: Score) -> Excerpt:
+    rankings = _compared(record) if score in STABILITY.scores else _against_the_model(record)
     listed = _WORDS_LISTED if scored.unit == "word" else TOP
     return Excerpt(
         record.row,
         predicted_name(scored.info.model, record),
-        score,
-        _shortened(_stretches(record, with_edits=axis is STABILITY)),
+        getattr(record.scores, score.name),
+        _shortened(_stretches(record, with_edits=score in STABILITY.scores)),
         {name: list(dict.fromkeys(words))[:listed] for name, words in rankings.items()},
     )
 
 
 def _against_the_model(record: Record) -> dict[str, list[str]]:
-    rankings = {"Ranked first": [unit.text.casefold() for unit in record.explanation]}
-    units = sorted(record.explanation, key=lambda unit: unit.start)
-    effects = zip(record.odds_effects or record.effects, units, strict=False)
-    strongest = [unit.text.casefold() for effect, unit in sorted(effects, key=lambda pair: -pair[0]) if effect > 0]
-    return rankings | ({"Largest effect": strongest} if strongest else {})
+    if record.top_words is None:
+        return {"Ranked first": [unit.text.casefold() for unit in record.explanation]}
+    lists = {"Ranked first": record.top_words.shown, "Largest effect": record.top_words.strongest}
+    return {name: [word.text.casefold() for word in words] for name, words in lists.items()}
 
 
 def _compared(record: Record) -> dict[str, list[str]]:

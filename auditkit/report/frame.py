@@ -6,16 +6,15 @@ import pandas as pd
 
 from auditkit.records.folder import RunData
 from auditkit.records.schema import Record
-from auditkit.verdict.axes import AXES
 from auditkit.verdict.scores import ScoredRun, class_name, predicted_name
 
 _TOP_WORDS = 5
 _LEADING = ["row", "explainer", "status", "reason", "text", "group", "label", "prediction", "target", "probability"]
-_JUDGED = [*AXES, "srg", "ceiling"]
+_JUDGED = ["faithfulness", "top_words_score", "stability", "srg", "ceiling"]
 
 
 def records_frame(run: RunData) -> pd.DataFrame:
-    """One flat row per document and explainer. `faithfulness` and `stability` are the scores that are judged."""
+    """One flat row per document and explainer. `top_words` lists words, and `top_words_score` judges them."""
     scored = ScoredRun(run)
     records = sorted((record for own in scored.records.values() for record in own), key=lambda record: record.row)
     rows = [_row(scored, record) for record in records]
@@ -29,11 +28,14 @@ def _row(scored: ScoredRun, record: Record) -> dict[str, Any]:
     )
     row |= {key: class_name(scored.info.model, row[key]) for key in ("label", "target")}
     row |= {"prediction": predicted_name(scored.info.model, record)}
+    judged = record.faithfulness.get(scored.info.model.verdict_corruption)
     row |= {
-        **{name: axis.value(scored, record) for name, axis in AXES.items()},
-        "srg": scored.srg(record),
-        "ceiling": scored.ceilings.get(record.row),
-        "units": len(record.explanation),
+        "faithfulness": record.scores.faithfulness,
+        "stability": record.scores.stability,
+        "top_words_score": record.scores.top_words,
+        "srg": judged.srg if judged and record.untied_srg is None else record.untied_srg,
+        "ceiling": record.ceiling,
+        "units": record.units,
         "top_words": " ".join(unit.text for unit in record.explanation[:_TOP_WORDS]),
         "flags": " ".join(record.flags),
     }

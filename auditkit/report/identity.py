@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from auditkit.plugins import is_file_reference, is_pickle
 from auditkit.records.folder import RunData
-from auditkit.records.redaction import is_pseudonym
+from auditkit.records.pseudonyms import is_pseudonym
 from auditkit.records.schema import RunInfo
 from auditkit.verdict.scores import setting
 

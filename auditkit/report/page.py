@@ -16,16 +16,14 @@ from auditkit.report import charts
 from auditkit.report.documents import documents_data
 from auditkit.report.effort import KIND_MEANINGS, effort, first_edits
 from auditkit.report.excerpts import all_worst_cases
-from auditkit.report.gist import gist, reservations
 from auditkit.report.highlight import sides
 from auditkit.report.identity import hashes, labels
 from auditkit.report.leading import reasons_by_class
-from auditkit.verdict.axes import AXES
-from auditkit.verdict.axis import decide
-from auditkit.verdict.coverage import describe_extension, uncovered_classes
-from auditkit.verdict.edits import KIND_NAMES
-from auditkit.verdict.scores import ScoredRun, flatten, setting
-from auditkit.verdict.summary import Summary
+from auditkit.settings.resolve import flatten
+from auditkit.verdict.judgement import KIND_NAMES
+from auditkit.verdict.rule import SCORES, TESTS
+from auditkit.verdict.scores import ScoredRun, setting
+from auditkit.verdict.summary import Summary, describe_extension
 
 
 class Inline(NamedTuple):
@@ -76,9 +74,8 @@ def _environment() -> Environment:
     wordings = (
         "number",
         "percent",
-        "on_axis",
+        "score",
         "threshold",
-        "interval",
         "with_interval",
         "change",
         "listed",
@@ -86,8 +83,7 @@ def _environment() -> Environment:
     )
     environment.filters.update({name: getattr(wording, name) for name in wordings}, counted=wording.count)
     environment.filters.update(labelled=_labelled, mean_and_interval=wording.mean_and_interval)
-    environment.globals.update(AXES=AXES, KIND_NAMES=KIND_NAMES, inline=_inline, charts=charts, gist=gist)
-    environment.globals.update(decide=decide, reservations=reservations)
+    environment.globals.update(TESTS=TESTS, SCORES=SCORES, KIND_NAMES=KIND_NAMES, inline=_inline, charts=charts)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
 
@@ -108,7 +104,6 @@ def report_html(run: RunData, summary: Summary, digest: str) -> str:
         labels=labels(run.info),
         hashes=hashes(run, digest),
         extensions=[(each.at, describe_extension(each)) for each in run.info.extensions],
-        uncovered=uncovered_classes(scored),
         unit=scored.unit,
         efforts={name: effort(scored, name, own) for name, own in summary.explainers.items()},
         kind_meanings=KIND_MEANINGS,

@@ -6,23 +6,22 @@ import re
 from dataclasses import dataclass
 
 from auditkit.metrics.intervals import Estimate
-from auditkit.verdict.axes import AXES
 from auditkit.verdict.compare import Comparison
+from auditkit.verdict.rule import SCORES, TESTS
 from auditkit.verdict.summary import Summary
 from auditkit.wording import printable
 
 Cell = str | int | float | Estimate | None
 
 # These columns hold estimates. In CSV each is three columns, also where no row has a value.
-_ESTIMATES = {*AXES, "srg", "difference", "change", "floor_rbo", "paired_rbo", "occlusion_rbo", "rbo"}
+_ESTIMATES = {*SCORES, "srg", "difference", "change", "floor_rbo", "paired_rbo", "occlusion_rbo", "rbo"}
 _ESTIMATES |= {"noise_rbo", "fresh_rbo", "estimate"}
 _PLAUSIBILITY = ("auprc", "f1", "iou")
 _CURVE_FIGURES = ("mif", "lif", "p10", "p20", "p30", "cfc", "flip_rate", "in_sample")
 _ATTACK_FIGURES = (
-    *("floor_rbo", "paired_rbo", "occlusion_rbo", "chance_rbo", "probability_change", "swaps", "budget", "tried"),
+    *("floor_rbo", "paired_rbo", "occlusion_rbo", "probability_change", "swaps", "budget", "tried"),
     *("rbo", "abs", "rc", "ins", "success_rate", "sim", "sim_angular", "ppl", "original_ppl"),
 )
-# Newer columns come last, so that a reader who counts columns finds the older ones in their places.
 _BLAME = ("model_share", "backed_rate", "noise_rbo")
 _LATEX = str.maketrans(
     {
@@ -50,17 +49,27 @@ def summary_table(summary: Summary, name: str) -> Table:
             ("explainer", "axis", "rule", "documents", "estimate", "threshold", "outcome"), _rule_rows(summary)
         )
     if name == "slices":
-        counts = (f"{axis}_documents" for axis in AXES)
-        return Table(("dimension", "slice", "explainer", "documents", *AXES, *counts), _slice_rows(summary))
+        counts = (f"{axis}_documents" for axis in SCORES)
+        return Table(("dimension", "slice", "explainer", "documents", *SCORES, *counts), _slice_rows(summary))
     if name == "faithfulness":
         return Table(("explainer", "corruption", "srg", *_CURVE_FIGURES), _corruption_rows(summary))
-    verdicts = ("explainer", "documents", *(axis + end for axis in AXES for end in ("", "_verdict")))
+    verdicts = ("explainer", "documents", *(axis + end for axis in TESTS for end in ("", "_verdict")))
     curves = ("corruption", "srg", "ceiling", *_CURVE_FIGURES)
     fates = ("skipped", "errors", "missing", "tested", "swapped")
     columns = {
-        "verdicts": verdicts,
+        "verdicts": (*verdicts, "top_words"),
         "stability": ("explainer", "tested", "stability", *_ATTACK_FIGURES, *_BLAME),
-        "all": (*verdicts, *fates, *curves, *_ATTACK_FIGURES, *_PLAUSIBILITY, "passes", "seconds", *_BLAME),
+        "all": (
+            *verdicts,
+            *fates,
+            *curves,
+            *_ATTACK_FIGURES,
+            *_PLAUSIBILITY,
+            "passes",
+            "seconds",
+            *_BLAME,
+            "top_words",
+        ),
     }
     return Table(columns[name], [_explainer_row(summary, explainer) for explainer in summary.explainers])
 
@@ -77,8 +86,8 @@ def _explainer_row(summary: Summary, name: str) -> dict[str, Cell]:
         **dict(own.corruptions.get(corruption, {})),
         **dict(own.attack or {}),
         **{key: estimate.mean for key, estimate in own.plausibility.items()},
-        **{f"{axis}_verdict": outcome for axis, outcome in summary.verdicts[name].items()},
-        **{axis.name: own.on(axis) for axis in AXES.values()},
+        **{f"{axis}_verdict": outcome for axis, outcome in summary.verdicts.get(name, {}).items()},
+        **{score: getattr(own, score) for score in SCORES},
         "explainer": name,
         "documents": own.counts.ok,
         "corruption": corruption,
@@ -110,7 +119,7 @@ def _rule_rows(summary: Summary) -> list[dict[str, Cell]]:
         {"explainer": name, "axis": axis, "rule": rule, "documents": result.estimate.n, **dict(result)}
         for name, judgements in summary.judgements.items()
         for axis, judged in judgements.items()
-        for rule, result in judged.rules.items()
+        for rule, result in judged.scores.items()
     ]
 
 

@@ -6,10 +6,9 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from auditkit import wording
-from auditkit.verdict.axes import AXES
-from auditkit.verdict.axis import Outcome
 from auditkit.verdict.compare import Comparison
-from auditkit.verdict.recommendation import STATUS_WORDS, RaceSummary
+from auditkit.verdict.recommendation import Recommendation
+from auditkit.verdict.rule import SCORES, Outcome
 from auditkit.verdict.summary import Summary
 
 _STYLES: dict[Outcome, str] = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold yellow"}
@@ -30,71 +29,47 @@ def _hanging() -> Table:
 
 
 def print_summary(summary: Summary, console: Console) -> None:
-    if isinstance(summary, RaceSummary):
-        _print_recommendation(summary, console)
-        return
     console.print(plain(f"{summary.model.name} on {summary.data.name}", "bold"))
     console.print(plain(summary.data.description))
-    if summary.data.left_out:
-        reasons = "; ".join(f"{reason} ({rows:,})" for reason, rows in summary.data.left_out.items())
-        console.print(plain(f"Left out: {reasons}."))
-    console.print()
-    console.print(_scores(summary))
-    console.print(plain(f"Brackets hold {100 * summary.thresholds.confidence:g}% intervals over documents.", "dim"))
+    if summary.recommendation:
+        _print_entrants(summary.recommendation, console)
     for name, judgements in summary.judgements.items():
         console.print()
-        console.print(plain(name, "bold"))
+        console.print(plain(summary.labels[name], "bold"))
         lines = _hanging()
-        for axis, judged in judgements.items():
-            stop = [judged.stop.sentence] if judged.stop else []
-            sentences = " ".join([judged.finding, *judged.obstacles, *judged.caveats, *stop])
-            lines.add_row(f"  {axis}", Text.assemble((judged.outcome, _STYLES[judged.outcome]), ". ", plain(sentences)))
-        if advice := dict.fromkeys(judged.advice for judged in judgements.values() if judged.advice):
-            lines.add_row("  next", plain(" ".join(advice)))
-        lines.add_row("  scope", plain(summary.scopes[name]))
+        for test, judged in judgements.items():
+            sentences = " ".join([judged.finding, *judged.obstacles, *judged.caveats])
+            lines.add_row(f"  {test}", Text.assemble((judged.outcome, _STYLES[judged.outcome]), ". ", plain(sentences)))
         own = summary.explainers[name]
         for kind, reasons_given in {"skipped": own.skip_reasons, "failed": own.error_reasons}.items():
             for reason, documents in list(reasons_given.items())[:3]:
                 lines.add_row(f"  {documents:,} {kind}", plain(reason))
         console.print(lines)
+        for advice in dict.fromkeys(judged.advice for judged in judgements.values() if judged.advice):
+            # Not wrapped, so that its flags can be copied.
+            console.print(plain(f"  Next: {advice}"), soft_wrap=True)
     console.print()
     for notice in summary.notices:
         console.print(plain(notice, "yellow"))
     console.print(plain(summary.headline, "bold"))
+    if summary.recommendation and summary.recommendation.python:
+        console.print("", *map(plain, summary.recommendation.python.split("\n")), sep="\n", soft_wrap=True)
 
 
-def _print_recommendation(summary: RaceSummary, console: Console) -> None:
-    console.print(plain(f"{summary.model.name} on {summary.data.name}", "bold"))
-    table, reasons = _table("explainer", "passes", *AXES, "documents", "result"), _hanging()
-    for entrant in summary.recommendation.by_cost:
-        figures = (
-            wording.with_interval(entrant.on(axis), axis, axis.threshold(summary.thresholds)) for axis in AXES.values()
-        )
-        result = Text(STATUS_WORDS[entrant.status], _STYLES[entrant.outcome])
-        table.add_row(
-            plain(entrant.name), wording.number(entrant.passes, 0), *figures, f"{entrant.documents:,}", result
-        )
-        if entrant.status not in {"beaten", "open"}:
-            reasons.add_row(plain(entrant.name, "bold"), plain(entrant.reason))
-    console.print(table, "", reasons, "", sep="\n")
-    for notice in summary.notices:
-        console.print(plain(notice, "yellow"))
-    console.print(plain(summary.headline, "bold"))
-    if python := summary.recommendation.python:
-        # Not wrapped, so that it can be copied.
-        console.print("", *map(plain, python.split("\n")), sep="\n", soft_wrap=True)
+def _print_entrants(found: Recommendation, console: Console) -> None:
+    table = _table("explainer", "passes", *(score.label for score in SCORES.values()), "documents", "result")
+    for entrant in found.by_cost:
+        figures = [wording.mean_and_interval(getattr(entrant, name))[0] for name in SCORES]
+        result = Text(entrant.status.replace("_", " "), _STYLES[entrant.outcome])
+        passes = wording.number(entrant.passes, 0)
+        table.add_row(plain(entrant.name), passes, *figures, f"{entrant.documents:,}", result)
+    console.print(table)
 
 
-def _scores(summary: Summary) -> Table:
-    table = _table("explainer", "documents", *(f"{axis.name}\n({axis.measure})" for axis in AXES.values()))
-    for name, own in summary.explainers.items():
-        cells = []
-        for axis in AXES.values():
-            outcome = summary.judgements[name][axis.name].outcome
-            figure = wording.with_interval(own.on(axis), axis, axis.threshold(summary.thresholds))
-            cells.append(Text.assemble(figure, "\n", (outcome, _STYLES[outcome])))
-        table.add_row(plain(name), f"{own.counts.ok:,} of {own.counts.expected:,}", *cells)
-    return table
+def print_meanings(meanings: dict[str, str], console: Console) -> None:
+    """Tells the owner of a redacted run which stand-in is which name. The folder does not hold this."""
+    for pseudonym, name in meanings.items():
+        console.print(plain(f"{pseudonym} stands for {name}"), soft_wrap=True)
 
 
 def print_comparison(comparison: Comparison, console: Console) -> None:
@@ -107,16 +82,16 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
         outcome = (_CHANGES[change.outcome], _STYLES[change.outcome])
         table.add_row(
             plain(change.explainer),
-            change.axis,
+            SCORES[change.axis].label,
             f"{change.documents:,}",
-            wording.on_axis(change.old, AXES[change.axis]),
-            wording.on_axis(change.new, AXES[change.axis]),
-            Text.assemble(wording.change(change.change, AXES[change.axis], -comparison.tolerance), "\n", outcome),
+            wording.score(change.old),
+            wording.score(change.new),
+            Text.assemble(wording.change(change.change, -comparison.tolerance), "\n", outcome),
         )
     console.print(table)
     legend = (
         f"All intervals hold together with {100 * comparison.confidence:g}% confidence. Held: any loss is at most "
-        f"{comparison.tolerance:g} ({100 * comparison.tolerance:g} points). Regressed: the loss is larger."
+        f"{comparison.tolerance:g}. Regressed: the loss is larger."
     )
     console.print(plain(legend, "dim"))
     for reason in comparison.obstacles:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from auditkit.errors import InputError
 from auditkit.records.digest import run_digest
+from auditkit.records.folder import SUMMARY_FILE, is_from_another_release, read_info
 from auditkit.report import REPORT_FILE, report_files
 
 _STATED = re.compile(r'<meta name="auditkit-digest" content="([0-9a-f]{64})">')
@@ -16,6 +17,8 @@ class Verification(NamedTuple):
     # Of the records as they are now.
     digest: str
     problems: list[str]
+    # Whether the files were built again and compared, and not only their digest.
+    is_rebuilt: bool = True
 
 
 def verify_report(folder: Path) -> Verification:
@@ -28,11 +31,15 @@ def verify_report(folder: Path) -> Verification:
         return Verification(digest, [f"{REPORT_FILE} states no digest: it is from an earlier release, or was edited."])
     if stated[1] != digest:
         return Verification(digest, [f"{REPORT_FILE} was made from other records, with the digest {stated[1]}."])
-    problems = [
-        f"{name} is not what these records give: it was edited, or written by another release of auditkit."
-        for name, text in report_files(folder)[1].items()
-        if (folder / name).is_file() and _content(name, _read(folder / name)) != _content(name, text)
-    ]
+    summary, files = report_files(folder)
+    problems = [f"{name} is missing." for name in files if not (folder / name).is_file()]
+    # Only the release that wrote a page can build the same one again.
+    if is_from_another_release(read_info(folder)):
+        problems += [] if summary.judgements else [f"{SUMMARY_FILE} holds no verdicts for these records."]
+        return Verification(digest, problems, is_rebuilt=False)
+    for name, text in files.items():
+        if (folder / name).is_file() and _content(name, _read(folder / name)) != _content(name, text):
+            problems.append(f"{name} is not what these records give: it was edited.")
     return Verification(digest, problems)
 
 

@@ -72,7 +72,7 @@ class _Lane:
         records = deque[Record | None]()
 
         def audit() -> None:
-            for record in self._auditor.audit(job.row, job.label, job.names, job.draw, job.settled):
+            for record in job.run_on(self._auditor):
                 records.append(record)
             records.append(None)
 

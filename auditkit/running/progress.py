@@ -1,21 +1,25 @@
-"""How far a run is: a bar with the time remaining in a terminal, a line now and then in a log.
-
-A sequential run has no known end, so it shows each interval closing on its threshold.
-"""
+"""How far a run is: a bar with the time remaining in a terminal, a line now and then in a log."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from rich.console import Console
-from rich.live import Live
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
-from auditkit.report.closing import interval_lines, interval_table
-from auditkit.verdict.axis import Case
+from auditkit import wording
+from auditkit.report.terminal import plain
+from auditkit.verdict.cases import case_of
+from auditkit.verdict.recommendation import contest_of
+from auditkit.verdict.scores import ScoredRun
 
-_LOG_SECONDS, _LIVE_SECONDS = 15, 0.5
+if TYPE_CHECKING:
+    from auditkit.records.folder import RunData
+    from auditkit.running.jobs import JobQueue
+
+_LOG_SECONDS = 15
 
 
 @contextmanager
@@ -48,22 +52,39 @@ def show_progress(
 
 
 @contextmanager
-def show_intervals(cases: Callable[[], Iterable[Case]], console: Console | None) -> Iterator[Callable[[], None]]:
-    """Gives the function to call after each record."""
-    if console is None:
-        yield lambda: None
-        return
-    is_live, shown = console.is_terminal or console.is_jupyter, time.monotonic()
-    with Live(interval_table(cases()), console=console, transient=True) if is_live else nullcontext() as live:
+def show_run(queue: "JobQueue", console: Console | None) -> Iterator[Callable[[], None]]:
+    """Gives the function to call after each record.
+
+    A run that may stop early has no known end. It shows the way to its next look, and the scores at each look.
+    """
+    with ExitStack() as stack:
+        left = queue.records_due
+        step = stack.enter_context(show_progress(left, console))
 
         def advance() -> None:
-            nonlocal shown
-            if time.monotonic() - shown < (_LIVE_SECONDS if live else _LOG_SECONDS):
-                return
-            if live:
-                live.update(interval_table(cases()))
-            else:
-                console.print(*interval_lines(cases()), sep="\n", soft_wrap=True)
-            shown = time.monotonic()
+            nonlocal left, step
+            step()
+            left -= 1
+            if not left and queue.records_due and console:
+                stack.close()
+                for line in _standings(queue.run):
+                    console.print(plain(line), soft_wrap=True)
+                left = queue.records_due
+                step = stack.enter_context(show_progress(left, console))
 
         yield advance
+
+
+def _standings(run: "RunData") -> Iterator[str]:
+    """A line for each test that goes on, with its scores so far."""
+    if run.info.recommend:
+        contest = contest_of(run)
+        cases = {name: contest.cases.get(name, []) for _, name in contest.work}
+    else:
+        scored = ScoredRun(run)
+        cases = {name: [case_of(scored, name, test) for test in scored.tests] for name in run.info.explainers}
+    for name, own in cases.items():
+        for case in own:
+            if not case.is_complete:
+                figures = [f" {score.label} {wording.with_interval(each)};" for score, each in case.estimates.items()]
+                yield f"{name}:{''.join(figures)} testing {case.test.name} on {len(case.rows):,} documents."

@@ -15,6 +15,7 @@ from auditkit.document import Document, Text
 from auditkit.errors import InputError, describe
 from auditkit.models.gate import Gate
 from auditkit.records.folder import RECORDS_FILE, read_lines
+from auditkit.records.redaction import PROBABILITY_BAND
 from auditkit.records.schema import RunInfo
 from auditkit.running.resume import refuse
 
@@ -42,6 +43,8 @@ def check_predictions(folder: Path, old: RunInfo, plan: Plan) -> None:
     rough = moved or gate.model.served or plan.settings.model.precision != "float32"
     # A regressor's output has a scale of its own.
     tolerance = (_ROUGH_TOLERANCE if rough else _TOLERANCE) * np.maximum(1, np.abs(recorded))
+    if old.redacted:
+        tolerance += PROBABILITY_BAND / 2
     # One at a time, as the audit predicted them: a model's rounding can depend on the rest of its batch.
     first = np.array([_predict(gate, [each])[0] for each in sample])
     if (np.abs(first - recorded) <= tolerance).all():

@@ -1,22 +1,22 @@
 """Whether a run may continue the one in a folder: only if the result is that of an unbroken run."""
 
-import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from auditkit.auditing.request import Objects, Request, make_request
 from auditkit.errors import InputError
 from auditkit.explainers.registry import COLUMN_PREFIX
-from auditkit.records.redaction import redact_info
+from auditkit.records.folder import is_from_another_release
+from auditkit.records.pseudonyms import KEY_VARIABLE
+from auditkit.records.redaction import Redactor
 from auditkit.records.schema import Extension, RunInfo
 from auditkit.running.writer import Key, check_folder
 from auditkit.settings.audit import Settings
-from auditkit.settings.former import FORMER_DEFAULTS
 from auditkit.settings.report import LABELS
-from auditkit.settings.resolve import Choices, flatten, merge, resolve
+from auditkit.settings.resolve import Choices, flatten, merge
 from auditkit.wording import count, setting_value
 
 # A mistyped setting is refused here, and must not wait for what a plan imports.
@@ -36,56 +36,32 @@ _MAY_CHANGE = {
 _MOST_NAMED = 5
 _RESUMED = "The run was resumed in another environment, so its records may differ from an unbroken run's"
 
-
-# Turns settings into what a folder stores for them. Only a redacted run changes them.
-Store = Callable[[Choices], Choices]
+# Another version of one of these may explain a text differently, and a run must not hold two explainers under one name.
+_EXPLAINING = ("lime", "eli5", "shap", "deap", "sentencex")
 
 
 def request_for(folder: Path | None, choices: Choices, objects: Objects) -> Request:
     """The request of an audit that starts in `folder`, or continues the run that is there."""
-    if folder and (old := check_folder(folder)):
-        labels = {key: value for key, value in flatten(old.settings).items() if key in LABELS and value is not None}
-        choices = with_recorded(merge(labels, choices), old.settings, partial(_stored_settings, old))
-    return make_request(choices, objects)
+    old = check_folder(folder) if folder else None
+    if old is None:
+        return make_request(choices, objects)
+    if is_from_another_release(old):
+        raise InputError(
+            f"{folder} was made by auditkit {old.versions.get('auditkit')}, and this is {version('auditkit')}, which "
+            f"cannot continue it. `auditkit report {folder}` still opens it. Choose another --out."
+        )
+    labels = {key: value for key, value in flatten(old.settings).items() if key in LABELS and value is not None}
+    return replace(make_request(merge(labels, choices), objects), earlier_rows=old.rows)
 
 
-def with_recorded(choices: Choices, recorded: Choices, store: Store = dict) -> Choices:
-    """The choices, with the recorded value for each key of FORMER_DEFAULTS that the user has not set.
-
-    A key is added only if its default is another value, so the recorded command gains just what repeats the run.
-    """
-    was = _complete(recorded, store)
-    # A recorded limit that the user does not repeat came from the preset, which then drew the sample.
-    now = flatten(store(resolve(choices, sampled=was.get("select.limit") is not None).model_dump(mode="json")))
-    added, stored_defaults = {}, _complete({}, store)
-    for key, former in FORMER_DEFAULTS.items():
-        # A redacted run may hold a pseudonym. If that stands for anything but the former default, the value is
-        # unknown: the key stays unset, and `setting_changes` names it.
-        value = former if was[key] == stored_defaults[key] else was[key]
-        if key not in flatten(choices) and now.get(key) != was[key] and "withheld-" not in str(value):
-            added[key] = value
-    # Look again, since one key's default may depend on another key.
-    return with_recorded(merge(choices, added), recorded, store) if added else choices
-
-
-def setting_changes(recorded: Choices, settings: Settings, store: Store = dict) -> list[str]:
-    new = flatten(store(settings.model_dump(mode="json", exclude={"run"})))
-    return list(_changes(_complete(recorded, store), new, _MAY_CHANGE))
-
-
-def _complete(recorded: Choices, store: Store) -> Choices:
-    """The recorded settings by dotted key, with the former default for each key that their release lacked."""
-    # Through JSON, so that a tuple in the table equals the list that a run records.
-    return flatten(store(merge(json.loads(json.dumps(FORMER_DEFAULTS)), recorded)))
-
-
-def _stored_settings(old: RunInfo, settings: Choices) -> Choices:
-    unredacted = old.model_copy(update={"settings": settings, "redacted": False})
-    return redact_info(unredacted).settings if old.redacted else settings
+def setting_changes(recorded: Choices, settings: Settings) -> list[str]:
+    """The differences that keep a run with these recorded settings from being continued, each as a phrase."""
+    new = settings.model_dump(mode="json", exclude={"run"})
+    return list(_changes(flatten(recorded), flatten(Redactor().settings(new) if settings.redact else new), _MAY_CHANGE))
 
 
 def as_stored(info: RunInfo) -> RunInfo:
-    return redact_info(info) if info.settings["redact"] else info
+    return Redactor().info(info) if info.settings["redact"] else info
 
 
 def check_settings(folder: Path, old: RunInfo, request: Request) -> None:
@@ -94,7 +70,7 @@ def check_settings(folder: Path, old: RunInfo, request: Request) -> None:
         refuse(folder, ["it is redacted, so add --redact" if old.redacted else "it was made without --redact"])
     if old.redacted and not old.settings.get("redact"):
         raise InputError(f"{folder} is a redacted copy. Continue the run that it was made from, and redact that again.")
-    refuse(folder, setting_changes(old.settings, request.settings, partial(_stored_settings, old)))
+    refuse(folder, setting_changes(old.settings, request.settings))
 
 
 def check_inputs(folder: Path, old: RunInfo, plan: "Plan", done: Collection[Key]) -> None:
@@ -110,6 +86,7 @@ def check_inputs(folder: Path, old: RunInfo, plan: "Plan", done: Collection[Key]
     differences += _changes(old.model.model_dump(), new.model.model_dump(), free, "the model's ")
     if old.data.sha256 != _hash_as_before(old, plan):
         differences.append(f"the data has other rows ({_hashes(old.data.sha256, new.data.sha256)})")
+    differences += _changes(old.versions, new.versions, old.versions.keys() - _EXPLAINING, "the version of ")
     if old.attack_sha256 not in {None, new.attack_sha256}:
         differences.append("the attack's file has changed")
     before, used = dict(zip(old.explainers, old.explainer_sha256, strict=False)), {name for _, name in done}
@@ -173,7 +150,6 @@ def _hash_as_before(old: RunInfo, plan: "Plan") -> str:
 
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any], free: Collection[str], owner: str = "") -> Iterator[str]:
-    """A key that only one side has comes from another release, and is no change."""
     for key in old:
         if key in new and key not in free and old[key] != new[key]:
             yield f"{owner}{key} was {setting_value(old[key])} and is now {setting_value(new[key])}"
@@ -185,6 +161,8 @@ def _hashes(old: str, new: str) -> str:
 
 def refuse(folder: Path, differences: list[str]) -> None:
     if differences:
+        if any("withheld-" in each for each in differences):
+            differences = [*differences, f"a redacted run also needs the same key ({KEY_VARIABLE})"]
         more = f"; and {len(differences) - _MOST_NAMED} more" if differences[_MOST_NAMED:] else ""
         raise InputError(
             f"{folder} holds another run: {'; '.join(differences[:_MOST_NAMED])}{more}. "

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from itertools import chain, count
 from pathlib import Path
@@ -13,35 +13,31 @@ from rich.console import Console
 from auditkit import wording
 from auditkit.auditing.plan import Plan
 from auditkit.auditing.request import Request
-from auditkit.data import Selection
 from auditkit.errors import InputError, LimitReached, RunStopped
-from auditkit.records.folder import RECORDS_FILE, read_run
-from auditkit.records.redaction import redact_record
+from auditkit.records.folder import RECORDS_FILE
+from auditkit.records.redaction import Redactor
 from auditkit.records.schema import RunInfo
 from auditkit.report import write_report
-from auditkit.report.terminal import plain
+from auditkit.report.terminal import plain, print_meanings
 from auditkit.running import resume
 from auditkit.running.execution import AuditorLoaded, Events, carry_out, machines, plan_for
 from auditkit.running.files import writing
-from auditkit.running.jobs import JobQueue, jobs_left
-from auditkit.running.progress import show_intervals, show_progress
+from auditkit.running.jobs import JobQueue
+from auditkit.running.progress import show_run
 from auditkit.running.recheck import check_predictions
-from auditkit.running.sequence import SequentialQueue
 from auditkit.running.writer import DAMAGED_FILE, Key, RunWriter, check_folder, locked
-from auditkit.verdict.stopping import out_of_reach
 from auditkit.verdict.summary import Summary
 
 
 class Runner:
     """`started` is the time of `time.monotonic` from which `run.time` counts."""
 
-    command = "audit"
-
     def __init__(self, request: Request, out: Path | None, console: Console | None, started: float) -> None:
         self._request, self._settings, self._console = request, request.settings, console
         self._out, self._deadline = out, started + (request.settings.run.time or math.inf)
         # Set once the run has begun to write, so that an interrupted caller can say where its results are.
         self.folder: Path | None = None
+        self.redactor = Redactor() if request.settings.redact else None
 
     def run(self) -> Summary:
         """A run that is interrupted or stopped still leaves a report of what is done."""
@@ -52,10 +48,10 @@ class Runner:
             writer = self._open(self._out, stack) if self._out else None
             stack.enter_context(machines(self._settings.run))
             self._say("Loading the model and the other resources.")
-            plan = self._plan(writer)
+            plan = plan_for(self._request)
             writer = writer or self._open(stack.enter_context(_new_folder(self._request)), stack)
-            info, selection, names = plan.info, plan.selection, resume.as_stored(plan.info).explainers
-            order = [(row.index, name) for row in selection.rows for name in names]
+            info, names = plan.info, resume.as_stored(plan.info).explainers
+            order = [(row, name) for row in info.rows for name in names]
             queue = self._queue(plan, writer, order)
             writer.uncounted.append(plan.auditor.gate.take_spending())
             events = carry_out(plan, queue, self._say)
@@ -63,34 +59,29 @@ class Runner:
             del plan
             try:
                 with closing(events):
-                    self._write(events, info, selection, writer, queue)
+                    self._write(events, info, writer, queue)
             except BaseException as error:
                 if isinstance(error, LimitReached) and writer.appended:
                     self._say(f"{error} To continue, repeat the audit with --out {writer.folder}", "yellow")
-                    return _finish(writer, order, queue)
+                    return self._finish(writer, order)
                 # A failure to write the report must not hide the error that stopped the run.
                 with suppress(RunStopped, InputError):
                     if self.folder:
-                        _finish(writer, order, queue)
+                        self._finish(writer, order)
                 if isinstance(error, LimitReached):
                     raise RunStopped(f"{error} That was too few for one more result: raise it.") from None
                 raise
             if len(queue):
                 again = f"To continue, repeat the audit with --out {writer.folder}"
-                self._say(f"Time is up, with {self._left(queue)}. {again}", "yellow")
-            return _finish(writer, order, queue)
-
-    def _plan(self, writer: RunWriter | None) -> Plan:
-        return plan_for(self._request)
-
-    def _left(self, queue: JobQueue) -> str:
-        return f"{'at most ' * self._settings.verdict.until_settled}{wording.count(len(queue), 'document')} left"
+                self._say(f"Time is up, with {wording.count(len(queue), 'document')} left. {again}", "yellow")
+            return self._finish(writer, order)
 
     def _open(self, folder: Path, stack: ExitStack) -> RunWriter:
         stack.enter_context(locked(folder))
         writer = RunWriter(folder)
         if writer.earlier:
-            if (made_by := "recommend" if writer.earlier.race else "audit") != self.command:
+            if bool(writer.earlier.recommend) != self._request.recommends:
+                made_by = "recommend" if writer.earlier.recommend else "audit"
                 raise InputError(f"{folder} was made by `auditkit {made_by}`. Use that, or choose another --out.")
             resume.check_settings(folder, writer.earlier, self._request)
         return writer
@@ -105,52 +96,38 @@ class Runner:
                 self._say(f"{RECORDS_FILE} has {lines}, to be moved to {DAMAGED_FILE} and redone.", "yellow")
             most = "at most " * self._settings.verdict.until_settled
             self._say(f"Resuming: {len(writer.done):,} of {most}{wording.count(len(order), 'result')} done.")
-        return self._work(plan, writer)
+        return JobQueue(plan, resume.as_stored(plan.info), list(writer.records.values()), self._deadline)
 
-    def _work(self, plan: Plan, writer: RunWriter) -> JobQueue:
-        # A redacted folder knows an explainer by a pseudonym.
-        names = dict(zip(resume.as_stored(plan.info).explainers, plan.info.explainers, strict=True))
-        done, failed = ({(row, names.get(name, name)) for row, name in keys} for keys in (writer.done, writer.failed))
-        limits = self._settings.run.max_failures, self._deadline
-        if self._settings.verdict.until_settled:
-            jobs = jobs_left(plan.selection, plan.info.explainers, (), failed)
-            earlier = read_run(writer.folder, on_damage=lambda _: None).records if writer.done else []
-            stored = {name: as_stored for as_stored, name in names.items()}
-            return SequentialQueue(jobs, *limits, resume.as_stored(plan.info), stored, earlier)
-        return JobQueue(jobs_left(plan.selection, plan.info.explainers, done, failed), *limits)
-
-    def _write(self, events: Events, info: RunInfo, selection: Selection, writer: RunWriter, queue: JobQueue) -> None:
+    def _write(self, events: Events, info: RunInfo, writer: RunWriter, queue: JobQueue) -> None:
         """The folder changes only once an auditor has loaded, and so checked, every resource."""
         first = next(events)
         assert isinstance(first, AuditorLoaded)
         model = info.model.model_copy(update={"device": first.device})
-        stored = resume.as_stored(info.model_copy(update={"resources": first.resources, "model": model}))
+        stored = info.model_copy(update={"resources": first.resources, "model": model})
+        stored = self.redactor.info(stored) if self.redactor else stored
         writer.begin(resume.continued(writer.folder, writer.earlier, stored) if writer.earlier else stored)
         self.folder = writer.folder
-        for notice in filter(None, [*info.notices, out_of_reach(info)]):
+        for notice in [*info.notices, *out_of_reach(info)]:
             self._say(notice, "yellow")
-        # In a redacted run, a group keeps the pseudonym that its earlier records have.
-        groups = {row.group: writer.groups[row.index] for row in selection.rows if row.index in writer.groups}
-        with self._progress(queue, len(selection.rows) * len(info.explainers)) as advance:
+        with show_run(queue, self._console) as advance:
             for event in chain([first], events):
                 if isinstance(event, AuditorLoaded):
                     _check_alike(first, event)
                     writer.uncounted.append(event.spent)
                     continue
-                record = event
-                if self._settings.redact:
-                    record = redact_record(event, selection.text_key)
-                    record = record.model_copy(update={"group": groups.get(event.group, record.group)})
-                queue.store(record, writer)
+                record = self.redactor.record(event, info) if self.redactor else event
+                writer.append(record)
+                queue.receive(record)
                 advance()
-                if queue.is_over:
-                    break
-                queue.count_record(record)
 
-    def _progress(self, queue: JobQueue, total: int) -> AbstractContextManager[Callable[[], None]]:
-        if isinstance(queue, SequentialQueue):
-            return show_intervals(queue.cases, self._console)
-        return show_progress(total, self._console, total - queue.records_due)
+    def _finish(self, writer: RunWriter, order: list[Key]) -> Summary:
+        writer.sort(order)
+        if self.redactor and self._console:
+            print_meanings(self.redactor.names.meanings, self._console)
+        try:
+            return write_report(writer.folder)
+        except InputError as error:
+            raise RunStopped(str(error)) from error
 
     def _say(self, text: str, style: str = "") -> None:
         if self._console:
@@ -163,12 +140,11 @@ def _check_alike(first: AuditorLoaded, other: AuditorLoaded) -> None:
             raise RunStopped(f"The workers disagree about the {role}: {name} and {other.resources.get(role)}.")
 
 
-def _finish(writer: RunWriter, order: list[Key], queue: JobQueue) -> Summary:
-    writer.sort(queue.finish(order, writer))
-    try:
-        return write_report(writer.folder)
-    except InputError as error:
-        raise RunStopped(str(error)) from error
+def out_of_reach(info: RunInfo) -> Iterator[str]:
+    """What to say before a run that has too few documents to end in a pass."""
+    needed = info.settings["verdict"]["min_documents"]
+    if info.data.chosen < needed:
+        yield f"This run cannot end in a pass: that needs {needed:,} documents, and it has {info.data.chosen:,}."
 
 
 @contextmanager

@@ -74,24 +74,24 @@ class RunWriter:
     def __init__(self, folder: Path) -> None:
         self.folder, self._path = folder, folder / RECORDS_FILE
         self.earlier = check_folder(folder)
-        self.done: set[Key] = set()
-        # The records to retry, with the passes that their failed tries took.
-        self.failed: dict[Key, Spending] = {}
-        self.groups: dict[int, str] = {}
+        # The passes of each record that the folder has. One that replaces it counts them too.
+        self._spent: dict[Key, Spending] = {}
+        # Those of an earlier run.
+        self.records: dict[Key, Record] = {}
         # Passes outside any document's audit, such as the checks of a model. The next record counts them.
         self.uncounted: list[Spending] = []
         self.damaged: list[bytes] = []
         self.appended = self._end = 0
         lines = read_lines(folder, self.earlier, self.damaged.append) if self.earlier and self._path.exists() else ()
         for start, size, record in lines:
-            self.failed.pop(key := (record.row, record.explainer), None)
-            if record.status == "error":
-                self.failed[key] = _spending(record)
-            else:
-                self.done.add(key)
-            if record.group:
-                self.groups[record.row] = record.group
+            self.records[record.row, record.explainer] = record
+            self._spent[record.row, record.explainer] = _spending(record)
             self._end = start + size
+
+    @property
+    def done(self) -> set[Key]:
+        """What an earlier run has finished."""
+        return {key for key, record in self.records.items() if record.status != "error"}
 
     def begin(self, info: RunInfo) -> None:
         with writing(self.folder):
@@ -111,19 +111,16 @@ class RunWriter:
         replace_file(self.folder / INFO_FILE, [info.model_dump_json(indent=2).encode(), b"\n"])
 
     def append(self, record: Record) -> None:
-        """A failed try stays in the file until `sort`, and the record that replaces it counts its passes."""
+        """A record that this one replaces, such as a failed try, stays in the file until `sort`."""
         passes, tokens = Counter(dict(record.passes)), Counter(dict(record.tokens))
-        for extra in (*self.uncounted, self.failed.get((record.row, record.explainer), Spending())):
+        for extra in (*self.uncounted, self._spent.get((record.row, record.explainer), Spending())):
             passes.update(extra.passes)
             tokens.update(extra.tokens)
         self.uncounted = []
         record = record.model_copy(update={"passes": Passes(**passes), "tokens": Passes(**tokens)})
         append_to(self._path, [as_line(record)])
+        self._spent[record.row, record.explainer] = _spending(record)
         self.appended += 1
-
-    def count_dropped(self, record: Record) -> None:
-        """For a record that is not written, though its inputs did reach the model."""
-        self.uncounted.append(_spending(record))
 
     def sort(self, order: Sequence[Key]) -> None:
         """Leave the latest line of each key, in this order."""

@@ -16,7 +16,6 @@ from auditkit.settings.explainers import (
 )
 from auditkit.settings.faithfulness import FaithfulnessSettings
 from auditkit.settings.model import ModelSettings
-from auditkit.settings.recommend import RecommendSettings
 from auditkit.settings.report import ReportSettings
 from auditkit.settings.run import RunSettings
 from auditkit.settings.verdict import VerdictSettings
@@ -42,6 +41,5 @@ class Settings(Section):
     faithfulness: FaithfulnessSettings = FaithfulnessSettings()
     attack: AttackSettings = AttackSettings()
     verdict: VerdictSettings = VerdictSettings()
-    recommend: RecommendSettings = RecommendSettings()
     report: ReportSettings = ReportSettings()
     run: RunSettings = RunSettings()

@@ -11,13 +11,12 @@ PRESETS: dict[str, Choices] = {
         "shap": {"passes": 200},
         "ig": {"steps": 25},
         "evodropx": {"base_passes": 400},
-        "faithfulness": {"ceiling_passes": 300},
         "attack": {"fresh_seeds": 2},
     },
-    "standard": {},
+    "standard": {"faithfulness": {"ceiling_passes": 1000}},
     "paper": {
         "lime": {"samples": 4500},
-        "faithfulness": {"full_ceilings": None, "long_text": None},
+        "faithfulness": {"ceiling_passes": 1000, "long_text": None},
         # EvoDropX, Table 2.
         "evodropx": {
             "search": "paper",
@@ -59,7 +58,7 @@ CAPS = {"quick": 60, "standard": 100, "paper": 100}
 SEQUENTIAL: Choices = {
     "select": {"shuffle": True},
     "attack": {"fresh_seeds": 1},
-    "verdict": {"until_settled": True, "min_documents": 15},
+    "faithfulness": {"corruptions": ()},
 }
 
 # XAIFooler's settings for its other two data sets.

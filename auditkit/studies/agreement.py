@@ -10,7 +10,7 @@ from statistics import fmean, median
 from typing import Any
 
 from auditkit.errors import InputError, describe
-from auditkit.metrics.intervals import Bootstrap, Estimate
+from auditkit.metrics.intervals import Estimate, mean_interval
 from auditkit.records.schema import DataInfo, ModelInfo
 from auditkit.settings.samples import SampleSettings
 from auditkit.values import Value
@@ -58,13 +58,16 @@ class Study:
         return Counter(each.reason for each in self.agreements if each.reason)
 
     @property
-    def bootstrap(self) -> Bootstrap:
-        return Bootstrap(self.info.settings["verdict"]["confidence"], 0)
+    def confidence(self) -> float:
+        return float(self.info.settings["verdict"]["confidence"])
+
+    def _mean(self, values: list[float]) -> Estimate | None:
+        return mean_interval(values, self.confidence, (0, 1))
 
     def curve(self, kind: str) -> dict[int, Estimate]:
         """`with_reference` or `between_seeds` by count, over the documents."""
         values = {n: [getattr(each, kind)[n] for each in self.measured] for n in self.info.study.counts}
-        return {n: estimate for n, own in values.items() if (estimate := self.bootstrap.mean(own, (0, 1)))}
+        return {n: estimate for n, own in values.items() if (estimate := self._mean(own))}
 
     def table_one(self) -> dict[str, Estimate | None]:
         """The mean, the median and the least, over the other counts, of the mean agreement with the reference."""
@@ -74,9 +77,7 @@ class Study:
         curve = self.curve("with_reference")
         middle = median(curve[n].mean for n in others)
         return {
-            "mean": self.bootstrap.mean(
-                [fmean(each.with_reference[n] for n in others) for each in self.measured], (0, 1)
-            ),
+            "mean": self._mean([fmean(each.with_reference[n] for n in others) for each in self.measured]),
             "median": Estimate(mean=middle, low=None, high=None, n=len(self.measured)),
             "min": min((curve[n] for n in others), key=lambda estimate: estimate.mean),
         }

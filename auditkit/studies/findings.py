@@ -28,7 +28,7 @@ def write_findings(study: Study, folder: Path) -> str:
         words = sum(each.words or 0 for each in study.measured) / len(study.measured)
         scope = (
             f"Means over {count(len(study.measured), 'document')} of {words:.0f} words on average, with "
-            f"{study.bootstrap.confidence:.0%} intervals. Longer documents need more samples."
+            f"{study.confidence:.0%} intervals. Longer documents need more samples."
         )
         parts += [scope, agreement_table(study), image, conclusion(study)]
     else:

@@ -28,7 +28,7 @@ from auditkit.records.folder import check_unused
 from auditkit.report.terminal import plain
 from auditkit.running.files import append_to, replace_file, writing
 from auditkit.running.progress import show_progress
-from auditkit.running.resume import setting_changes, with_recorded
+from auditkit.running.resume import setting_changes
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
 from auditkit.settings.methods import NO_ATTACK
@@ -42,12 +42,11 @@ def run_study(choices: Mapping[str, Any], study: SampleSettings, folder: Path, c
     """Continues what `folder` holds of the same study."""
     earlier = read_study(folder) if (folder / STUDY_FILE).is_file() else None
     choices = merge(choices, {"attack.method": NO_ATTACK})
-    choices = with_recorded(choices, earlier.info.settings) if earlier else choices
     request = make_request(choices, Objects(), may_stop=False)
     settings = request.settings
     name = settings.explainers[0]
     explainers = {n: with_samples(settings, study.argument, n) for n in (*study.counts, study.reference)}
-    plan = make_plan(replace(request, objects=Objects(explainers={name: explainers[study.reference]})))
+    plan = make_plan(replace(request, objects=Objects(explainers={name: explainers[study.reference]})), evenly=False)
     rows = plan.selection.rows
     info = StudyInfo(
         study=study,

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from auditkit.metrics.intervals import Estimate
+from auditkit.metrics.intervals import Estimate, mean_interval
 from auditkit.records.folder import INFO_FILE, read_run
 from auditkit.records.schema import DataInfo, ModelInfo
 from auditkit.report.tables import Cell, Table, export
@@ -82,7 +82,9 @@ def _table_row(run: ScoredRun, explainer: str, name: str, figures: Sequence[str]
     records, corruption = run.records.get(explainer, []), run.info.model.verdict_corruption
     values = {figure: [measure(record, figure, corruption) for record in records] for figure in figures}
     estimates = {
-        figure: run.bootstrap.mean([value for value in own if value is not None], range_in(run, figure))
+        figure: mean_interval(
+            [each for each in own if each is not None], run.thresholds.confidence, range_in(run, figure)
+        )
         for figure, own in values.items()
     }
     attacked = not ATTACK_RANGES.keys().isdisjoint(figures)

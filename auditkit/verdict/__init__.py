@@ -1,1 +1,1 @@
-"""From a run's records to its figures and verdicts. Nothing here loads a model."""
+"""Verdicts and figures, from a run's records alone. `rule.py` decides, and `cases.py` says what it decides on."""

@@ -1,31 +1,35 @@
-"""Paired changes between two runs, on the documents that they share."""
+"""Paired changes between two runs, on the documents that they share. The interval and the rule are an audit's."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 from pydantic import computed_field
 
 from auditkit import wording
 from auditkit.errors import InputError
-from auditkit.metrics.intervals import ROUNDING, Bootstrap, Estimate, Score, pooled
-from auditkit.records.folder import RunData
-from auditkit.records.redaction import redact_info, redact_record
+from auditkit.metrics.intervals import ROUNDING, Estimate, mean_interval, shared_confidence
+from auditkit.records.folder import RunData, is_from_another_release
+from auditkit.records.redaction import Redactor
 from auditkit.records.schema import Record
 from auditkit.values import Value
-from auditkit.verdict.advice import documents_to_settle
-from auditkit.verdict.axes import AXES
-from auditkit.verdict.axis import Advice, Axis, Case, Cause, Check, Obstacle, Outcome, decide
-from auditkit.verdict.scores import ScoredRun
-from auditkit.verdict.setups import differences
+from auditkit.verdict.advice import Advice, Cause, documents_to_settle, more_documents
+from auditkit.verdict.cases import case_of
+from auditkit.verdict.conditions import Gap
+from auditkit.verdict.rule import STABILITY, Outcome, Score, Test, decide, worst
+from auditkit.verdict.scores import ScoredRun, value_of
+from auditkit.verdict.setups import differences, mismatch
+from auditkit.verdict.summary import described_run, summarise
 
+# The old and the new record of each document.
 Pairs = list[tuple[Record, Record]]
-_WORST_FIRST: tuple[Outcome, ...] = ("fail", "inconclusive", "pass")
+
+_REGRESSED = Advice("regression", "Undo what differs between the runs, or accept the new run as the baseline.")
 
 
 class Change(Value):
-    """One explainer on one axis. It passes if any loss is within the tolerance, and fails if the loss is beyond it."""
+    """One explainer's change in one score. It passes if any loss is within the tolerance."""
 
     explainer: str
     axis: str
@@ -51,6 +55,8 @@ class Comparison(Value):
     # What differs between the runs.
     notes: list[str]
     changes: list[Change]
+    # By explainer: the outcomes of the old run's own tests, and of the new run's.
+    verdicts: dict[str, dict[str, dict[str, Outcome]]]
 
     @property
     def obstacles(self) -> list[str]:
@@ -62,214 +68,157 @@ class Comparison(Value):
         return list(dict.fromkeys(change.advice for change in self.changes if change.advice))
 
 
-def compare_runs(old: RunData, new: RunData, tolerance: float) -> Comparison:
-    if not 0 <= tolerance <= 1:
-        raise InputError(f"The tolerance must lie between 0 and 1, not {tolerance}.")
-    runs = paired(old, new)
-    names = [name for name in runs.old.records if name in runs.new.records]
-    if not names:
-        raise InputError(
-            f"The runs share no explainer: the old one has {', '.join(runs.old.records)}, "
-            f"the new one {', '.join(runs.new.records)}."
-        )
-    pairs = {name: runs.pairs(name) for name in runs.old.records}
-    shared = {after.row: (before, after) for own in pairs.values() for before, after in own}
-    if not shared:
-        raise InputError("The runs share no audited document. Audit the same data, with the same --seed and --limit.")
-    axes = [axis for axis in AXES.values() if axis.applies(runs.old) or axis.applies(runs.new)]
-    bootstrap = runs.new.bootstrap.corrected(len(names) * len(axes))
-    changes = [runs.change(name, axis, own, bootstrap, tolerance) for name, own in pairs.items() for axis in axes]
-    return Comparison(
-        passed=all(change.outcome == "pass" for change in changes),
-        outcome=next(each for each in _WORST_FIRST if any(change.outcome == each for change in changes)),
-        headline=_headline(changes),
-        shared=len(shared),
-        tolerance=tolerance,
-        confidence=runs.new.thresholds.confidence,
-        notes=list(runs.notes(list(shared.values()), axes)),
-        changes=changes,
-    )
+@dataclass(frozen=True)
+class Runs:
+    old: ScoredRun
+    new: ScoredRun
+    # The verdicts of each, by "old" and "new".
+    verdicts: dict[str, dict[str, dict[str, Outcome]]]
+
+    def new_name(self, explainer: str) -> str:
+        """Explainers are paired by name, and two recommendations by their winners."""
+        return self.new.info.explainers[0] if self.old.info.recommend and self.new.info.recommend else explainer
+
+    def pairs(self, explainer: str) -> Pairs:
+        """Each text that the old run explained, with whatever became of it in the new one."""
+        before = {self._identity(record): record for record in self.old.audited(explainer)}
+        after = {self._identity(record): record for record in self.new.records.get(self.new_name(explainer), ())}
+        return [(before[identity], record) for identity, record in after.items() if identity in before]
+
+    def scored_pairs(self, explainer: str, score: Score) -> Pairs:
+        return [pair for pair in self.pairs(explainer) if None not in (value_of(each, score) for each in pair)]
+
+    def _identity(self, record: Record) -> object:
+        """A document is its text. Without the text, it is its row in data that are known to be the same."""
+        return record.row if self.old.info.redacted else (record.text, record.boundary)
 
 
-def paired(old: RunData, new: RunData) -> "Runs":
-    """If one is redacted, both are."""
+def paired(old: RunData, new: RunData) -> Runs:
+    """The two audits that are compared. If one run is redacted, both are."""
     if old.info.redacted or new.info.redacted:
         if old.info.data.sha256 != new.info.data.sha256:
             raise InputError(
                 "A redacted run can only be paired with a run on the very same data, and these runs' data differ. "
                 "Compare the runs that were not redacted."
             )
-        old, new = _redacted(old), _redacted(new)
-    return Runs(ScoredRun(old), ScoredRun(new))
+        old, new = (run if run.info.redacted else Redactor().run(run) for run in (old, new))
+    before, after = summarise(old), summarise(new)
+    verdicts = {"old": before.verdicts, "new": after.verdicts}
+    return Runs(ScoredRun(described_run(old, before)), ScoredRun(described_run(new, after)), verdicts)
 
 
-@dataclass(frozen=True)
-class Runs:
-    old: ScoredRun
-    new: ScoredRun
-
-    def pairs(self, explainer: str) -> Pairs:
-        if explainer not in self.new.records:
-            return []
-        before, after = ({_identity(run, r): r for r in run.audited(explainer)} for run in (self.old, self.new))
-        return [(before[identity], record) for identity, record in after.items() if identity in before]
-
-    def change(self, explainer: str, axis: Axis, pairs: Pairs, bootstrap: Bootstrap, tolerance: float) -> Change:
-        usable = [(before, after) for before, after in pairs if self.scores(before, after, axis)]
-        scores = [both for before, after in usable if (both := self.scores(before, after, axis))]
-        obstacles = list(self._incomparable(axis, pairs))
-        estimate = None if obstacles else bootstrap.difference(scores, axis.range)
-        weakened = [] if obstacles else self._weakened(explainer, axis)
-        obstacles = obstacles or self._obstacles(explainer, axis, usable)
-        outcome = decide(estimate, -tolerance - ROUNDING, self.new.thresholds, bool(obstacles or weakened))
-        if any(before == "pass" and after.outcome == "fail" for before, after in weakened):
-            outcome = "fail"
-        advice = None if outcome == "pass" else self._advise(outcome, obstacles, weakened, estimate, tolerance)
-        shortfalls = [f"{explainer} did better on this in the old run: {check.sentence}" for _, check in weakened[:1]]
-        return Change(
-            explainer=explainer,
-            axis=axis.name,
-            documents=len(scores),
-            old=pooled([before for _, before in scores]),
-            new=pooled([after for after, _ in scores]),
-            change=estimate,
-            outcome=outcome,
-            obstacles=[*shortfalls, *(obstacle.sentence for obstacle in obstacles)],
-            advice=advice.sentence if advice else None,
-            cause=advice.cause if advice else None,
-            settings=dict(advice.settings) if advice else {},
+def compare_runs(old: RunData, new: RunData, tolerance: float) -> Comparison:
+    if not 0 <= tolerance <= 1:
+        raise InputError(f"The tolerance must lie between 0 and 1, not {tolerance}.")
+    runs = paired(old, new)
+    names = list(runs.old.records)
+    if not any(runs.new_name(name) in runs.new.records for name in names):
+        raise InputError(
+            f"The runs share no explainer: the old one has {', '.join(names)}, "
+            f"the new one {', '.join(runs.new.records)}."
         )
-
-    def _weakened(self, explainer: str, axis: Axis) -> list[tuple[Outcome, Check]]:
-        """The further rules that the new run does not meet and the old one did better on, with its outcome."""
-        if explainer not in self.new.records:
-            return []
-        old, new = (Case(run, explainer, axis).checks for run in self._alike)
-        before = {check.rule.name: check.outcome for check in old}
-        found = [(before.get(check.rule.name, "fail"), check) for check in new if not check.is_met]
-        worse = [(was, check) for was, check in found if was not in {"fail", check.outcome}]
-        return sorted(worse, key=lambda pair: pair[1].outcome != "fail")
-
-    def _advise(
-        self,
-        outcome: Outcome,
-        obstacles: list[Obstacle],
-        weakened: list[tuple[Outcome, Check]],
-        change: Estimate | None,
-        tolerance: float,
-    ) -> Advice:
-        if outcome == "fail":
-            return Advice(
-                "regression",
-                "It got worse. Undo what differs between the runs, or read the new report’s worst documents and "
-                "accept the new run as the baseline.",
-            )
-        if obstacles:
-            return obstacles[0].advice
-        figures = [(check.estimate, check.rule.threshold) for _, check in weakened]
-        figures += [(change, -tolerance)] if change else []
-        return documents_to_settle(
-            self.new.info.data, figures, "No regression is shown, but the interval is too wide", rest=" in both runs"
-        )
-
-    @cached_property
-    def _alike(self) -> tuple[ScoredRun, ScoredRun]:
-        """Both runs under the older of their rules, for which both have the measurements."""
-        rules = min(self.old.thresholds.rules, self.new.thresholds.rules)
-        return ScoredRun(self.old.run, rules), ScoredRun(self.new.run, rules)
-
-    def scores(self, before: Record, after: Record, axis: Axis) -> tuple[Score, Score] | None:
-        """The new score, then the old."""
-        old, new = axis.score(self._alike[0], before), axis.score(self._alike[1], after)
-        if old is None or new is None:
-            return None
-        models = {(run.info.model.sha256, run.info.model.verdict_corruption) for run in (self.old, self.new)}
-        if len(models) == 1 and before.target == after.target:
-            # One model has one ceiling, whichever run came closer to it.
-            ceiling = max(old[1], new[1])
-            return (new[0], ceiling), (old[0], ceiling)
-        return new, old
-
-    def _incomparable(self, axis: Axis, pairs: Pairs) -> Iterator[Obstacle]:
-        if any(len(before.explanation) != len(after.explanation) for before, after in pairs):
-            yield Obstacle(
-                "The runs cut their texts into different units, so their figures cannot be compared.",
-                Advice("incomparable", "Audit again with the old run’s explain.unit."),
-            )
-        if any(before.prediction == after.prediction and before.target != after.target for before, after in pairs):
-            yield Obstacle(
-                "The runs explain different classes, so their figures cannot be compared.",
-                Advice("incomparable", "Audit again with the old run’s explain.target and explain.counterfactual."),
-            )
-        if mismatch := axis.mismatch(self.old, self.new):
-            yield mismatch
-
-    def _obstacles(self, explainer: str, axis: Axis, usable: Pairs) -> list[Obstacle]:
-        """Whatever keeps the new run from a pass also keeps it from showing that nothing got worse."""
-        if explainer not in self.new.records:
-            return [
-                Obstacle(
-                    f"The new run lacks {explainer}.",
-                    Advice("incomparable", f"Add {explainer} to the new run’s explainers."),
-                )
-            ]
-        if found := Case(self._alike[1], explainer, axis).obstacles:
-            return [each._replace(sentence=f"{explainer}, in the new run: {each.sentence}") for each in found]
-        needed = self.new.thresholds.min_documents
-        before, after = [before for before, _ in usable], [after for _, after in usable]
-        if min(axis.evidence(self.old, before), axis.evidence(self.new, after)) >= needed:
-            return []
-        sentence = f"Ruling a regression out needs {needed} distinct documents that both runs tested."
-        return [
-            Obstacle(
-                sentence,
-                Advice(
-                    "too_few_documents",
-                    f"Audit the same {needed} or more documents in both runs: the same data, --seed and --limit.",
-                ),
-            )
-        ]
-
-    def notes(self, shared: Pairs, axes: list[Axis]) -> Iterator[str]:
-        old, new = self.old.info, self.new.info
-        for age, run in {"old": self.old, "new": self.new}.items():
-            documents = {_identity(run, record) for name in run.records for record in run.audited(name)}
-            if len(documents) > len(shared):
-                yield f"Left out: {wording.count(len(documents) - len(shared), 'document')} only in the {age} run."
-        if self.old.thresholds.until_settled or self.new.thresholds.until_settled:
-            yield "A sequential run stops where its own figures allow. For a comparison, give both runs a --limit."
-        if old.model.sha256 != new.model.sha256:
-            flipped = sum(before.prediction != after.prediction for before, after in shared)
-            yield (
-                f"The model differs: {old.model.name} ({old.model.sha256[:8]}) → {new.model.name} "
-                f"({new.model.sha256[:8]}). Its prediction changed on {wording.count(flipped, 'shared document')}."
-            )
-        if others := [str(each) for each in differences(old, new) if not each.shapes_attack]:
-            yield f"Also different: {'; '.join(others)}."
-        if added := [name for name in self.new.records if name not in self.old.records]:
-            yield f"Only in the new run, so not compared: {', '.join(added)}."
-        for axis in AXES.values():
-            if axis not in axes:
-                yield f"Neither run tested {axis.name}, so it is not compared."
-
-
-def _identity(run: ScoredRun, record: Record) -> Hashable:
-    """A document is its text. Without the text, it is its row in data that are known to be the same."""
-    return (record.row if run.info.redacted else None, record.text, record.boundary)
-
-
-def _redacted(run: RunData) -> RunData:
-    return run if run.info.redacted else RunData(redact_info(run.info), [redact_record(r) for r in run.records])
-
-
-def _headline(changes: list[Change]) -> str:
-    def named(outcome: Outcome) -> str:
-        return ", ".join(f"{change.explainer} ({change.axis})" for change in changes if change.outcome == outcome)
-
-    if named("fail"):
-        return f"Regression: {named('fail')}."
-    return (
-        f"Undecided. A regression cannot be ruled out: {named('inconclusive')}."
-        if named("inconclusive")
-        else "No regression."
+    shared = {after.row: (before, after) for name in names for before, after in runs.pairs(name)}
+    if not shared:
+        raise InputError("The runs share no audited document. Audit the same data, with the same --seed and --limit.")
+    tests = max(runs.old.tests, runs.new.tests, key=len)
+    # A score that the old run never measured cannot have fallen.
+    measured = {name for record in runs.old.run.records for name, value in record.scores if value is not None}
+    scores = [(test, each) for test in tests for each in test.scores if each.name in {*measured, test.name}]
+    confidence = shared_confidence(runs.new.thresholds.confidence, len(names) * len(scores))
+    changes = [_change(runs, name, test, score, confidence, tolerance) for name in names for test, score in scores]
+    outcome = worst([change.outcome for change in changes])
+    return Comparison(
+        passed=outcome == "pass",
+        outcome=outcome,
+        headline=_headline(changes, outcome),
+        shared=len(shared),
+        tolerance=tolerance,
+        confidence=runs.new.thresholds.confidence,
+        notes=list(_notes(runs, list(shared.values()), tests)),
+        changes=changes,
+        verdicts=runs.verdicts,
     )
+
+
+def _change(runs: Runs, explainer: str, test: Test, score: Score, confidence: float, tolerance: float) -> Change:
+    pairs = runs.scored_pairs(explainer, score)
+    before, after = ([getattr(pair[side].scores, score.name) for pair in pairs] for side in (0, 1))
+    incomparable = mismatch(runs.old, runs.new, test, pairs)
+    gaps = [incomparable] if incomparable else list(_gaps(runs, explainer, test, len(pairs)))
+    changes = [new - old for old, new in zip(before, after, strict=True)]
+    estimate = None if incomparable else mean_interval(changes, confidence)
+    # A regression is a mean loss beyond the tolerance, with an interval that rules out no change.
+    outcome = decide(estimate, -tolerance - ROUNDING, margin=tolerance)
+    if len(pairs) < runs.new.thresholds.min_documents or (gaps and outcome == "pass"):
+        outcome = "inconclusive"
+    advice = _REGRESSED if outcome == "fail" else gaps[0].advice if gaps else None
+    if outcome == "inconclusive" and estimate and not gaps:
+        advice = more_documents(runs.new, "too_close", documents_to_settle(estimate, -tolerance, tolerance))
+        advice = advice._replace(sentence=f"Both runs need more documents. {advice.sentence}")
+    return Change(
+        explainer=explainer,
+        axis=score.name,
+        documents=len(pairs),
+        old=fmean(before) if pairs else None,
+        new=fmean(after) if pairs else None,
+        change=estimate,
+        outcome=outcome,
+        obstacles=[gap.sentence for gap in gaps],
+        advice=advice.sentence if advice else None,
+        cause=advice.cause if advice else None,
+        settings=dict(advice.settings) if advice else {},
+    )
+
+
+def _gaps(runs: Runs, explainer: str, test: Test, pairs: int) -> Iterator[Gap]:
+    """Whatever keeps the new run from a pass, besides its scores, also keeps it from showing that nothing got worse."""
+    name, needed = runs.new_name(explainer), runs.new.thresholds.min_documents
+    if name not in runs.new.records:
+        yield Gap(f"The new run lacks {name}.", Advice("incomparable", f"Add {name} to the new run’s explainers."))
+        return
+    if not is_from_another_release(runs.new.info):
+        for gap in case_of(runs.new, name, test).gaps:
+            yield gap._replace(sentence=f"{name}, in the new run: {gap.sentence}")
+    if pairs < needed:
+        advice = f"Audit the same {needed} or more documents in both runs: the same data, --seed and --limit."
+        sentence = f"Ruling a regression out needs {needed} distinct documents that both runs scored."
+        yield Gap(sentence, Advice("too_few_documents", advice))
+
+
+def _notes(runs: Runs, shared: Pairs, tests: list[Test]) -> Iterator[str]:
+    old, new = runs.old.info, runs.new.info
+    for age, run in {"old": runs.old, "new": runs.new}.items():
+        others = len({run.identity(record) for record in run.run.records}) - len(shared)
+        if others > 0:
+            yield f"Left out: {wording.count(others, 'document')} of the {age} run, with no counterpart."
+        for name, verdict in runs.verdicts[age].items():
+            outcomes = wording.listed([f"{outcome} on {test}" for test, outcome in verdict.items()])
+            yield f"The {age} run’s own verdict on {name}: {outcomes}."
+    for name in runs.old.records:
+        lost = [after for _, after in runs.pairs(name) if after.status != "ok"]
+        if lost:
+            explained = wording.count(len(runs.old.audited(name)), "document")
+            yield f"Of the {explained} that {name} explained in the old run, it lost {len(lost):,}: {lost[0].reason}"
+    if old.model.sha256 != new.model.sha256:
+        flipped = sum(after.status == "ok" and before.prediction != after.prediction for before, after in shared)
+        yield (
+            f"The model differs: {old.model.name} ({old.model.sha256[:8]}) → {new.model.name} "
+            f"({new.model.sha256[:8]}). Its prediction changed on {wording.count(flipped, 'shared document')}."
+        )
+    changed = [words for key, words in differences(old, new).items() if not key.startswith("attack.")]
+    if changed:
+        yield f"Also different: {'; '.join(changed)}."
+    added = runs.new.records.keys() - map(runs.new_name, runs.old.records)
+    if added:
+        yield f"Only in the new run, so not compared: {', '.join(sorted(added))}."
+    if STABILITY not in tests:
+        yield "Neither run tested stability, so it is not compared."
+
+
+def _headline(changes: list[Change], outcome: Outcome) -> str:
+    named = ", ".join(
+        f"{each.explainer} ({each.axis.replace('_', ' ')})" for each in changes if each.outcome == outcome
+    )
+    if outcome == "pass":
+        return "No regression."
+    return f"Regression: {named}." if outcome == "fail" else f"Undecided. A regression cannot be ruled out: {named}."

@@ -1,86 +1,163 @@
-"""The conditions for a pass that all axes share."""
+"""What a pass needs besides its scores: enough was tested, few documents were lost, and the classes were covered."""
 
-from collections.abc import Iterator
+from collections import Counter
+from statistics import fmean, median_high
+from typing import TYPE_CHECKING, NamedTuple
 
-from scipy.special import bdtr, bdtrc
+from auditkit import reasons
+from auditkit.metrics.intervals import chance_rbo
+from auditkit.records.schema import Record
+from auditkit.settings.methods import DEFAULT_METHOD, ENOUGH_EDITS
+from auditkit.verdict.advice import Advice, more_documents, run_again
+from auditkit.verdict.rule import STABILITY, decide, estimate_of
+from auditkit.verdict.scores import ScoredRun, class_name, setting, value_of
+from auditkit.wording import count, listed, quoted
 
-from auditkit import wording
-from auditkit.verdict.advice import more_documents
-from auditkit.verdict.axis import Advice, Case, Obstacle, Outcome
+if TYPE_CHECKING:
+    from auditkit.verdict.cases import Case
 
-GO_ON = Advice("lost_documents", "Run the audit to its end.")
-_BY_CHANCE = 0.05
-
-
-def clearly_above(count: int, documents: int, share: float) -> bool:
-    """A one-sided binomial test."""
-    return bool(bdtrc(count - 1, documents, share) < _BY_CHANCE)
+# A pass waits for no more classes than this.
+MOST_CLASSES = 30
+# With one of these values, a search does not do all the harm that it could. Each has the value that mends it.
+_WEAK_SETTINGS = {"choice": ("random", "best"), "stop_early": (True, False), "keep_substitutes_out": (True, False)}
+_UNRESPONSIVE = "in which no word moves the model"
 
 
-def may_be_above(count: int, documents: int, share: float) -> bool:
-    """Whether something has happened, and a one-sided binomial test cannot yet show it to be rarer than `share`."""
-    return count > 0 and bool(bdtr(count, documents, share) >= _BY_CHANCE)
+class Gap(NamedTuple):
+    """What is missing, and how to supply it. Further documents would not close a gap that `is_lasting`."""
+
+    sentence: str
+    advice: Advice
+    is_lasting: bool = False
 
 
-def few_lost(case: Case) -> Obstacle | None:
-    counts, allowed = case.counts, case.limits.max_lost
-    if not counts.lost or counts.lost / counts.expected <= allowed:
+def gaps_of(case: "Case") -> list[Gap]:
+    """The most basic gap comes first."""
+    no_attack = _attack_was_real(case) if case.test is STABILITY else None
+    if no_attack and not case.scored:
+        return [no_attack]
+    found = (_was_finished(case), no_attack, _few_lost(case), _enough_documents(case), _classes_covered(case))
+    return [gap for gap in found if gap]
+
+
+def _was_finished(case: "Case") -> Gap | None:
+    if case.is_complete:
         return None
-    kinds = {"skipped": counts.skipped, "failed": counts.errors, "never reached": counts.missing}
-    split = ", ".join(f"{amount:,} {kind}" for kind, amount in kinds.items() if amount)
-    unfinished = counts.missing >= counts.skipped + counts.errors
-    return Obstacle(
-        f"No result for {counts.lost:,} of {wording.count(counts.expected, 'document')} ({split}); "
-        f"a pass allows {100 * allowed:g}%.",
-        GO_ON if unfinished else Advice("lost_documents", "Fix what the skips and errors report, and run again."),
-    )
+    sentence = f"The test ended after {len(case.records):,} of {count(len(case.rows), 'planned document')}."
+    return Gap(sentence, Advice("unfinished", "Finish the run: repeat its command with the same --out."))
 
 
-def surely_few_lost(case: Case) -> Obstacle | None:
-    counts, allowed = case.counts, case.limits.max_lost
-    if not may_be_above(counts.lost, counts.expected, allowed):
+def _enough_documents(case: "Case") -> Gap | None:
+    needed, scored = case.run.thresholds.min_documents, len(case.scored)
+    if scored >= needed:
         return None
-    return Obstacle(
-        f"No result for {counts.lost:,} of {wording.count(counts.expected, 'document')}: it is too early to tell "
-        f"whether that stays within {100 * allowed:g}%.",
-        GO_ON,
-    )
+    sentence = f"A pass needs {needed:,} distinct documents with a score, and there are {scored:,}."
+    return Gap(sentence, more_documents(case.run, "too_few_documents", 2 * needed))
 
 
-def model_responds(case: Case) -> Obstacle | None:
-    still, audited = _unresponsive(case), case.counts.ok
-    if 2 * still <= audited or audited - still >= case.limits.min_documents:
+def _attack_was_real(case: "Case") -> Gap | None:
+    """An explainer that does not survive a weak attack has still failed, but surviving one shows little."""
+    run, method = case.run, case.run.attack_method
+    if any(record.attack_reason_code == reasons.FROM_A_FILE.code for record in case.records):
+        advice = Advice("weak_attack", "To test stability, give the explainer itself, as --explainer FILE.py:NAME.")
+        return Gap("Weights from a file cannot be made again for an edited text.", advice, is_lasting=True)
+    mends: dict[str, object] = {} if method.supports_pass else {"attack.method": DEFAULT_METHOD}
+    for key, (weak, strong) in _WEAK_SETTINGS.items():
+        if setting(run.info, "attack", key) == weak:
+            mends[f"attack.{key}"] = strong
+    if mends:
+        weakness = "The attack did not search for the most harmful edits."
+        return Gap(
+            weakness if method.measures_stability else "No attack was run.", run_again("weak_attack", mends), True
+        )
+    real = [_is_real_test(run, record) for record in case.scored]
+    if 2 * sum(real) >= len(real):
         return None
-    return Obstacle(
-        f"The model does not respond to words: removing them moves its output by {case.run.least_response:.2g} or "
-        f"less in {still:,} of {wording.count(audited, 'document')}.",
-        Advice(
-            "unresponsive_model",
-            "No explainer can be judged on a model that does not respond. Check that it is trained, that it is given "
-            "the right column, and that it returns unrounded scores.",
-        ),
+    tried = median_high(record.attack.tried if record.attack else 0 for record in case.scored)
+    sentence = (
+        f"Only {sum(real):,} of {count(len(real), 'document')} were a real test, with {ENOUGH_EDITS} edits to try and "
+        f"enough {run.unit}s to rank. A pass needs half. The median document had {count(tried, 'edit')}."
     )
+    return Gap(sentence, _widen(run), _clearly_below(run, real, 0.5))
 
 
-def unresponsive_caveat(case: Case, outcome: Outcome) -> Iterator[str]:
-    if outcome != "inconclusive" and (still := _unresponsive(case)):
-        yield f"This leaves out {wording.count(still, 'document')} in which no word moves the model."
+def _is_real_test(run: ScoredRun, record: Record) -> bool:
+    """In a very short text, even two random rankings would meet the threshold."""
+    attack = record.attack
+    if attack is None or attack.tried < ENOUGH_EDITS:
+        return False
+    return chance_rbo(record.units, attack.p) < run.thresholds.stability
 
 
-def _unresponsive(case: Case) -> int:
-    return sum(not case.run.responds(record) for record in case.records)
+def _widen(run: ScoredRun) -> Advice:
+    if run.unit == "sentence":
+        return run_again("weak_attack", {"explain.unit": "word"})
+    if setting(run.info, "attack", "edits") and not run.attack_method.custom:
+        return run_again("weak_attack", {"attack.edits": None})
+    return Advice("weak_attack", "Audit longer texts, or give the attack more edits to try.")
 
 
-def enough_documents(case: Case) -> Obstacle | None:
-    needed = case.limits.min_documents
-    # With no evidence at all, another condition can usually say why.
-    others = (condition for condition in case.axis.conditions if condition is not enough_documents)
-    if case.evidence >= needed or (not case.evidence and any(condition(case) for condition in others)):
+def _few_lost(case: "Case") -> Gap | None:
+    losses = losses_of(case)
+    seen, lost, allowed = len(case.records), losses.total(), case.run.thresholds.max_lost
+    if lost <= allowed * seen:
         return None
-    longer = Advice(
-        "too_few_documents", f"Audit longer texts: in these, every order of the {case.run.unit}s scores the same."
-    )
-    return Obstacle(
-        f"A pass needs {needed} distinct documents; this has {case.evidence}.",
-        more_documents(case) if case.evidence else longer,
-    )
+    sentence = f"{describe_losses(losses, seen)} A pass allows {100 * allowed:g}%."
+    if losses.most_common(1)[0][0] != _UNRESPONSIVE:
+        advice = Advice("lost_documents", "Fix what the skips and errors report, and run again.")
+    else:
+        check = f"that each text has several {case.run.unit}s, that the model is trained and returns unrounded scores"
+        advice = Advice("unresponsive_model", f"Check {check}, and that it is given the right column.")
+    kept = [False] * lost + [True] * (seen - lost)
+    return Gap(sentence, advice, _clearly_below(case.run, kept, 1 - allowed))
+
+
+def losses_of(case: "Case") -> Counter[str]:
+    """The documents that have no score, counted by the cause."""
+    return Counter(_loss(case, each) for each in case.records if value_of(each, case.test.scores[0]) is None)
+
+
+def _loss(case: "Case", record: Record) -> str:
+    if record.status != "ok":
+        return "skipped" if record.status == "skipped" else "with an error"
+    declined = record.attack.skipped if record.attack else record.attack_reason_code != reasons.NOTHING_TO_TRY.code
+    return "in which the explainer declined an edited text" if case.test is STABILITY and declined else _UNRESPONSIVE
+
+
+def describe_losses(losses: Counter[str], seen: int) -> str:
+    causes = listed([f"{amount:,} {cause}" for cause, amount in losses.most_common()])
+    return f"There is no score for {losses.total():,} of {count(seen, 'document')}: {causes}."
+
+
+def _clearly_below(run: ScoredRun, events: list[bool], share: float) -> bool:
+    estimate = estimate_of([float(each) for each in events], run.thresholds.confidence, (0.0, 1.0))
+    return decide(estimate, share) == "fail"
+
+
+def unjudged_classes(case: "Case") -> list[str]:
+    judged = {record.prediction for record in case.scored}
+    return [case.run.info.model.classes[index] for index in case.run.info.classes_to_cover if index not in judged]
+
+
+def _classes_covered(case: "Case") -> Gap | None:
+    """A class is covered once it has a judged document, and scores nearer to each threshold than to 0."""
+    run, unjudged = case.run, unjudged_classes(case)
+    wanted = len(run.info.classes_to_cover)
+    if wanted - len(unjudged) < min(wanted, MOST_CLASSES):
+        advice = "Add texts that the model puts there, or name the classes that matter with --set select.classes=A,B."
+        more = more_documents(run, "uncovered_classes", 2 * len(case.rows))
+        is_cut_short = more.settings and len(case.rows) < wanted
+        sentence = f"No document was judged that the model predicts as {quoted(unjudged)}."
+        return Gap(sentence, more if is_cut_short else Advice("uncovered_classes", advice))
+    for prediction in sorted({record.prediction for record in case.scored if record.prediction is not None}):
+        own = [record for record in case.scored if record.prediction == prediction]
+        for score in case.test.scores:
+            mean = fmean(value_of(record, score) or 0.0 for record in own)
+            if mean < run.threshold(score) / 2:
+                sentence = (
+                    f"It scores only {mean:.2f} on {score.label} where the model predicts "
+                    f"“{class_name(run.info.model, prediction)}”, but that is only {count(len(own), 'document')}."
+                )
+                lead = "Check that it explains task.target. To test that class alone, audit"
+                return Gap(sentence, run_again("uncovered_classes", {"select.classes": prediction}, lead))
+    return None

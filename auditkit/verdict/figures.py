@@ -3,19 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable
 from statistics import fmean, median
-from typing import cast
 
 import numpy as np
 
-from auditkit.metrics.intervals import Bootstrap, Estimate, average, chance_rbo
+from auditkit.metrics.intervals import Estimate, average, mean_interval
 from auditkit.records.schema import Attack, Faithfulness, Passes, Record
 from auditkit.values import Value
-from auditkit.verdict.axes import AXES
-from auditkit.verdict.axis import Axis, Case
-from auditkit.verdict.causes import noise_of
-from auditkit.verdict.edits import KIND_NAMES
+from auditkit.verdict.judgement import KIND_NAMES, Judgement
+from auditkit.verdict.rule import SCORES
 from auditkit.verdict.scores import Counts, ScoredRun
-from auditkit.verdict.stability import STABILITY
 
 # Mean curves are taken at every 5% of a document's units.
 _CURVE_POINTS = np.linspace(0, 1, 21)
@@ -52,10 +48,8 @@ class AttackFigures(Value):
     model_share: float | None
     backed_rate: float
     kinds: dict[str, KindFigures]
-    # What two random rankings of these texts' words would score.
-    chance_rbo: float
     # The size of the change, whichever its direction.
-    probability_change: float
+    probability_change: float | None
     swaps: float
     budget: float
     tried: float
@@ -74,8 +68,9 @@ class AttackFigures(Value):
 
 class ExplainerFigures(Value):
     counts: Counts
-    # The two figures that are judged: SRG as a share of the ceiling, and the fresh-seed RBO.
+    # The three scores, as they were judged.
     faithfulness: Estimate | None
+    top_words: Estimate | None
     stability: Estimate | None
     # The seed's noise on all documents. `attack.floor_rbo` covers only those that were attacked.
     noise_rbo: Estimate | None
@@ -94,28 +89,29 @@ class ExplainerFigures(Value):
     passes: Passes
     seconds: float
 
-    def on(self, axis: Axis) -> Estimate | None:
-        return cast(Estimate | None, getattr(self, axis.name))
 
-
-def explainer_figures(scored: ScoredRun, explainer: str) -> ExplainerFigures:
+def explainer_figures(scored: ScoredRun, explainer: str, judgements: dict[str, Judgement] | None) -> ExplainerFigures:
+    """Each figure covers the documents on which it was measured. A run without a verdict has no `judgements`."""
     records, audited = scored.records[explainer], scored.audited(explainer)
+    confidence = scored.thresholds.confidence
+    judged = {name: each.estimate for test in (judgements or {}).values() for name, each in test.scores.items()}
     bounds = [record.bounds for record in audited if record.bounds]
     attacks = [record.attack for record in audited if record.attack]
-    corruptions = dict.fromkeys(name for record in audited for name in record.faithfulness)
+    noise = [record.floor_rbo for record in audited if record.floor_rbo is not None]
+    curves: dict[str, list[Faithfulness]] = {}
+    for record in audited:
+        for corruption, measured in record.faithfulness.items():
+            curves.setdefault(corruption, []).append(measured)
     return ExplainerFigures(
         counts=scored.counts(explainer),
-        **{name: axis.estimate(scored, audited) for name, axis in AXES.items()},
-        noise_rbo=Case(scored, explainer, STABILITY).mean(noise_of),
-        ceiling=average(scored.ceilings.get(record.row) for record in audited),
+        **{name: judged.get(name) for name in SCORES},
+        noise_rbo=mean_interval(noise, confidence, (0, 1)),
+        ceiling=average(record.ceiling for record in audited),
         exact_ceilings=sum(bound.exact for bound in bounds),
         floor_curve=_mean_curve([bound.floor_curve for bound in bounds]),
-        corruptions={
-            name: _corruption([r.faithfulness[name] for r in audited if name in r.faithfulness], scored.bootstrap)
-            for name in corruptions
-        },
-        attack=_attack(attacks, scored.bootstrap) if attacks else None,
-        plausibility=_plausibility(audited, scored.bootstrap),
+        corruptions={corruption: _corruption(measured, confidence) for corruption, measured in curves.items()},
+        attack=_attack(attacks, confidence) if attacks else None,
+        plausibility=_plausibility(audited, confidence),
         skip_reasons=_tally(record.reason for record in records if record.status == "skipped"),
         error_reasons=_tally(record.reason for record in records if record.status == "error"),
         untested_reasons=_tally(record.attack_reason for record in audited if record.attack is None),
@@ -125,11 +121,11 @@ def explainer_figures(scored: ScoredRun, explainer: str) -> ExplainerFigures:
     )
 
 
-def _corruption(measured: list[Faithfulness], bootstrap: Bootstrap) -> CorruptionFigures:
+def _corruption(measured: list[Faithfulness], confidence: float) -> CorruptionFigures:
     return CorruptionFigures.model_validate(
         {
             **{key: average(getattr(one, key) for one in measured) for key in ("mif", "lif", "p10", "p20", "p30")},
-            "srg": bootstrap.mean([one.srg for one in measured]),
+            "srg": mean_interval([one.srg for one in measured], confidence),
             "cfc": average(one.cfc for one in measured),
             "flip_rate": average(one.flipped for one in measured),
             "in_sample": any(one.in_sample for one in measured),
@@ -139,42 +135,43 @@ def _corruption(measured: list[Faithfulness], bootstrap: Bootstrap) -> Corruptio
     )
 
 
-def _attack(attacks: list[Attack], bootstrap: Bootstrap) -> AttackFigures:
+def _attack(attacks: list[Attack], confidence: float) -> AttackFigures:
     swapped = [attack for attack in attacks if attack.swaps]
-    return AttackFigures.model_validate(
-        {
-            **{
-                key: bootstrap.mean([each for attack in attacks if (each := getattr(attack, key)) is not None], (0, 1))
-                for key in ("floor_rbo", "paired_rbo", "occlusion_rbo", "rbo")
-            },
-            **{key: fmean(getattr(one, key) for one in attacks) for key in ("budget", "tried", "abs", "rc", "ins")},
-            **{key: average(getattr(attack, key) for attack in swapped) for key in ("sim", "sim_angular")},
-            **{key: _median(getattr(attack, key) for attack in swapped) for key in ("ppl", "original_ppl")},
-            "model_share": average(attack.model_share for attack in attacks),
-            "backed_rate": fmean(attack.backed > 0 for attack in attacks),
-            "kinds": _kinds(attacks, bootstrap),
-            "chance_rbo": fmean(chance_rbo(len(attack.ranking_before), attack.p) for attack in attacks),
-            "probability_change": fmean(abs(attack.probability_change) for attack in attacks),
-            "swaps": fmean(len(attack.swaps) for attack in attacks),
-            "success_rate": fmean(attack.success for attack in attacks),
-        }
+    figures: dict[str, object] = {}
+    for key in ("floor_rbo", "paired_rbo", "occlusion_rbo", "rbo"):
+        values = [getattr(attack, key) for attack in attacks]
+        figures[key] = mean_interval([value for value in values if value is not None], confidence, (0, 1))
+    for key in ("budget", "tried", "abs", "rc", "ins", "model_share"):
+        figures[key] = average(getattr(attack, key) for attack in attacks)
+    for key in ("sim", "sim_angular"):
+        figures[key] = average(getattr(attack, key) for attack in swapped)
+    for key in ("ppl", "original_ppl"):
+        figures[key] = _median(getattr(attack, key) for attack in swapped)
+    figures["backed_rate"] = fmean(attack.backed > 0 for attack in attacks)
+    figures["kinds"] = _kinds(attacks, confidence)
+    figures["probability_change"] = average(
+        each.probability_change and abs(each.probability_change) for each in attacks
     )
+    figures["swaps"] = fmean(len(attack.swaps) for attack in attacks)
+    figures["success_rate"] = fmean(attack.success for attack in attacks)
+    return AttackFigures.model_validate(figures)
 
 
-def _kinds(attacks: list[Attack], bootstrap: Bootstrap) -> dict[str, KindFigures]:
+def _kinds(attacks: list[Attack], confidence: float) -> dict[str, KindFigures]:
     kinds = {}
     for kind in KIND_NAMES:
         tried = sum(attack.tried_by_kind.get(kind, 0) for attack in attacks)
         kept = [sum(swap.kind == kind for swap in attack.swaps) for attack in attacks]
         fresh = [attack.fresh_rbo for attack, swaps in zip(attacks, kept, strict=True) if swaps]
         if tried or fresh:
-            kinds[kind] = KindFigures(tried=tried, kept=sum(kept), fresh_rbo=bootstrap.mean(fresh, STABILITY.range))
+            kinds[kind] = KindFigures(tried=tried, kept=sum(kept), fresh_rbo=mean_interval(fresh, confidence, (0, 1)))
     return kinds
 
 
-def _plausibility(records: list[Record], bootstrap: Bootstrap) -> dict[str, Estimate]:
+def _plausibility(records: list[Record], confidence: float) -> dict[str, Estimate]:
     measured = [record.plausibility for record in records if record.plausibility]
-    estimates = {key: bootstrap.mean([getattr(one, key) for one in measured], (0, 1)) for key in ("auprc", "f1", "iou")}
+    columns = {key: [getattr(one, key) for one in measured] for key in ("auprc", "f1", "iou")}
+    estimates = {key: mean_interval(values, confidence, (0, 1)) for key, values in columns.items()}
     return {key: estimate for key, estimate in estimates.items() if estimate}
 
 

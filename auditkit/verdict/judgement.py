@@ -1,106 +1,143 @@
-"""Pass, fail or inconclusive for one explainer on one axis; and the reasons, in plain sentences."""
+"""A test's outcome for one explainer, in plain sentences."""
 
+from collections.abc import Iterator
+from statistics import median_high
 from typing import Any
 
-from auditkit import wording
+from auditkit import reasons, wording
 from auditkit.metrics.intervals import Estimate
+from auditkit.records.schema import Attack
 from auditkit.values import Value
-from auditkit.verdict.advice import more_documents
-from auditkit.verdict.axis import Advice, Case, Cause, Outcome, decide, outcome_of
-from auditkit.verdict.conditions import GO_ON
-from auditkit.verdict.stopping import Stop, stop_of
+from auditkit.verdict.advice import Advice, Cause, after_a_fail, documents_to_settle, more_documents
+from auditkit.verdict.cases import Case
+from auditkit.verdict.conditions import describe_losses, losses_of, unjudged_classes
+from auditkit.verdict.rule import STABILITY, Outcome, Score
+from auditkit.verdict.scores import setting
 
-_CONTROL = Advice("explainer", "Nothing: this is the control, which ranks words at random and is there to fail.")
+KIND_NAMES = {"synonyms": "synonyms", "form": "other ways of writing", "typos": "typos", "custom": "your own edits"}
+_FAILS = {
+    "faithfulness": "Its order of the {unit}s is too far from the model’s.",
+    "top_words": "The {unit}s that it shows first are not the ones that move the model.",
+    "stability": "Its explanation changes while the prediction stays.",
+}
+_PASSES = {
+    "faithfulness": "The {unit}s that it ranks highest are the ones that move the model.",
+    "stability": "Its explanation held under harmless edits.",
+}
+_CLAIMS = {
+    "sizes": "It claims only how much each {unit} matters, so its top {unit}s are judged without signs.",
+    "order": "It claims only an order, so its first {unit}s are judged as the ones that support the class most.",
+}
 
 
-class RuleResult(Value):
-    label: str
+class JudgedScore(Value):
     estimate: Estimate
     threshold: float
     outcome: Outcome
-    needed_to_pass: bool
 
 
 class Judgement(Value):
     outcome: Outcome
+    # The verdict's own sentences: what it comes to, the figures that decided it, and what was tested.
     finding: str
-    # What rules out a pass whatever the figure, and what qualifies the figure without changing the outcome.
+    # What a pass lacks besides its scores, and what qualifies the scores without changing the outcome.
     obstacles: list[str]
     caveats: list[str]
-    advice: str | None
+    scores: dict[str, JudgedScore]
+    # The documents of the look that decided, with or without a score.
+    documents: int
+    advice: str | None = None
     # The advice as a code, and the `--set` values that it asks for.
-    cause: Cause | None
-    settings: dict[str, Any]
-    # The axis's further rules, by name.
-    rules: dict[str, RuleResult]
-    # Why a sequential run measured this no further.
-    stop: Stop | None
+    cause: Cause | None = None
+    settings: dict[str, Any] = {}
 
 
 def judge(case: Case) -> Judgement:
-    outcome, stop = outcome_of(case), stop_of(case)
-    advice = GO_ON if stop and stop.reason == "unfinished" else _advise(case, outcome)
-    # A test that stopped on a fail, or left off attacking, lacks no documents.
-    has_enough = stop and (outcome == "fail" or case.is_spared)
-    shown = [each for each in case.obstacles if not (has_enough and each.advice.cause == "too_few_documents")]
+    scores = {
+        score.name: JudgedScore(estimate=estimate, threshold=case.run.threshold(score), outcome=case.outcomes[score])
+        for score, estimate in case.estimates.items()
+    }
+    advice = _advice(case)
     return Judgement(
-        outcome=outcome,
-        finding=_finding(case, outcome),
-        obstacles=[*_shortfalls(case, outcome), *(obstacle.sentence for obstacle in shown)],
-        caveats=list(case.axis.caveats(case, outcome)),
+        outcome=case.outcome,
+        finding=" ".join([*_conclusion(case), *_what_was_tested(case)]),
+        obstacles=[] if case.outcome == "fail" else [gap.sentence for gap in case.gaps],
+        caveats=list(_caveats(case)),
+        scores=scores,
+        documents=len(case.records),
         advice=advice.sentence if advice else None,
         cause=advice.cause if advice else None,
         settings=dict(advice.settings) if advice else {},
-        rules={
-            rule.name: RuleResult(
-                label=rule.label,
-                estimate=estimate,
-                threshold=rule.threshold,
-                outcome=result,
-                needed_to_pass=rule.needed_to_pass,
-            )
-            for rule, estimate, result in case.checks
-        },
-        stop=stop,
     )
 
 
-def _shortfalls(case: Case, outcome: Outcome) -> list[str]:
-    """One sentence a subject. A rule that is merely open is named only if nothing graver stands in the way."""
-    if outcome != "fail" and case.obstacles:
-        return []
-    short = [check for check in case.checks if check.outcome == outcome and not check.is_met]
-    firsts = {check.rule.subject: check for check in reversed(short)}
-    return [check.sentence for check in short if firsts[check.rule.subject] is check]
+def _conclusion(case: Case) -> Iterator[str]:
+    """The outcome in words, then the scores that led to it."""
+    unit = case.run.unit
+    deciding = [score for score, outcome in case.outcomes.items() if outcome == case.outcome]
+    if case.outcome == "pass":
+        yield _PASSES[case.test.name].format(unit=unit)
+    elif case.outcome == "fail":
+        yield _FAILS[deciding[-1].name].format(unit=unit)
+    elif case.gaps:
+        yield "Too little was tested."
+        deciding = list(case.outcomes)
+    else:
+        yield "It is too close to call."
+    for score in deciding:
+        threshold = case.run.threshold(score)
+        figure = wording.with_interval(case.estimates[score], threshold)
+        yield f"It scores {figure} on {score.label}, where a pass needs {wording.threshold(threshold)}."
 
 
-def _finding(case: Case, outcome: Outcome) -> str:
-    axis, lead = case.axis, ""
-    if outcome == "fail" and decide(case.estimate, case.threshold, case.limits, obstructed=True) != "fail":
-        subjects = dict.fromkeys(check.rule.subject for check in case.checks if check.outcome == "fail")
-        lead, outcome = f"It fails on {wording.listed(list(subjects))}. ", "inconclusive"
-        if case.estimate is None:
-            return lead.strip()
-    if case.estimate is None:
-        return axis.unmeasured
-    figure = wording.with_interval(case.estimate, axis, case.threshold)
-    threshold = wording.threshold(case.threshold, axis)
-    return lead + axis.findings[outcome].format(figure=figure, threshold=threshold, unit=case.run.unit)
+def _what_was_tested(case: Case) -> Iterator[str]:
+    unjudged, info = unjudged_classes(case), case.run.info
+    if case.outcome == "pass" and unjudged:
+        yield f"Of the {len(info.classes_to_cover):,} classes, {len(unjudged):,} were not judged."
+    attacks = [record.attack for record in case.scored if record.attack and record.attack.tried]
+    if case.test is not STABILITY or not attacks:
+        return
+    tried = wording.count(sum(attack.tried for attack in attacks), "edit")
+    yield f"The attack tried {tried} in {wording.count(len(attacks), 'document')}: {describe_edits(attacks)}."
+    if setting(info, "attack", "encoder") == "none":
+        yield "No network checked that they keep the meaning."
+    lacking = [str(record.language) for record in case.scored if reasons.NO_SYNONYMS.code in record.flag_codes]
+    if lacking:
+        languages = wording.listed(sorted(set(lacking)))
+        yield f"It had no synonyms for the language of {wording.count(len(lacking), 'document')} ({languages})."
 
 
-def _advise(case: Case, outcome: Outcome) -> Advice | None:
-    if case.explainer == "random":
-        return _CONTROL
-    if outcome == "pass":
-        return next(filter(None, (warning(case) for warning in case.axis.warnings)), None)
-    if outcome == "inconclusive" and (case.obstacles or not case.estimate):
-        return case.obstacles[0].advice if case.obstacles else None
-    diagnosis = next(filter(None, (cause(case) for cause in case.axis.causes)), None)
-    if outcome == "fail":
-        return diagnosis or Advice("explainer", case.axis.remedy.format(unit=case.run.unit))
-    documents = more_documents(case)
-    if diagnosis is None:
-        return documents
-    # A cure that a setting gives comes first, since more documents only measure the fault more closely.
-    first, second = (documents, diagnosis) if documents.settings and not diagnosis.settings else (diagnosis, documents)
-    return first._replace(sentence=f"{first.sentence} {second.sentence}") if documents.settings else diagnosis
+def describe_edits(attacks: list[Attack]) -> str | None:
+    """Such as "synonyms and typos". None if nothing was tried."""
+    kinds = {kind for attack in attacks for kind, tried in attack.tried_by_kind.items() if tried}
+    return wording.listed([name for kind, name in KIND_NAMES.items() if kind in kinds]) or None
+
+
+def _caveats(case: Case) -> Iterator[str]:
+    unit, losses = case.run.unit, losses_of(case)
+    if losses and case.outcome != "inconclusive":
+        yield describe_losses(losses, len(case.records))
+    if case.test is STABILITY:
+        if any(record.attack and record.attack.fixed_draws for record in case.scored):
+            yield "It ignores task.seed, so its noise was found by shifting its random draws in another way."
+        return
+    for claim in sorted({record.claim for record in case.scored} & _CLAIMS.keys()):
+        yield _CLAIMS[claim].format(unit=unit)
+    partial = [each.shown_words for each in case.scored if each.shown_words and 2 * each.shown_words < each.units]
+    if 2 * len(partial) > len(case.scored):
+        shown = wording.count(median_high(partial), unit)
+        yield f"It shows about {shown} of each text, and is measured against the best that so many can do."
+    if any(record.held_out for record in case.scored):
+        yield f"It searches by removing {unit}s, so its order is judged by replacing them, which it cannot practise."
+
+
+def _advice(case: Case) -> Advice | None:
+    if case.outcome == "pass":
+        return None
+    if case.outcome == "fail":
+        return after_a_fail(case)
+    if case.gaps:
+        return case.gaps[0].advice
+    open_scores: list[Score] = [score for score, outcome in case.outcomes.items() if outcome == "inconclusive"]
+    wanted = max(documents_to_settle(case.estimates[score], case.run.threshold(score)) for score in open_scores)
+    return more_documents(case.run, "too_close", wanted)

@@ -23,15 +23,28 @@ def production_settings(info: RunInfo) -> dict[str, Any]:
 
 
 def python_lines(info: RunInfo, *, pairs: bool, is_object: bool) -> str:
-    """A model or an explainer that was given as a Python object has no name to load, and becomes a parameter."""
-    named = {"model": info.settings["model"]["name"], "explainer": None if is_object else info.explainers[0]}
-    texts, objects = ["text", "pair"][: 1 + pairs], [role for role, name in named.items() if name is None]
-    arguments = ["text", *["pair=pair"] * pairs]
-    arguments += [f"{role}={role if name is None else _literal(name)}" for role, name in named.items()]
-    if settings := production_settings(info):
-        entries = (f"{_literal(key)}: {_literal(value)}" for key, value in settings.items())
+    """The code of a function that explains one text.
+
+    Whatever has no name to load becomes a parameter of it: a Python object, or a name or setting that is withheld.
+    """
+    parameters = ["text", "pair"] if pairs else ["text"]
+    arguments = ["text", "pair=pair"] if pairs else ["text"]
+
+    def code_for(key: str, value: Any) -> str:
+        if "withheld-" not in repr(value) and (value is not None or "." in key):
+            return _literal(value)
+        parameters.append(key.replace(".", "_"))
+        return parameters[-1]
+
+    arguments.append(f"model={code_for('model', info.settings['model']['name'])}")
+    arguments.append(f"explainer={code_for('explainer', None if is_object else info.explainers[0])}")
+    entries = [f"{_literal(key)}: {code_for(key, value)}" for key, value in production_settings(info).items()]
+    if entries:
         arguments.append(f"settings={{{', '.join(entries)}}}")
-    lines = ["import auditkit", "", "", f"def explain({', '.join(texts + objects)}):", "    return auditkit.explain("]
+    lines = ["import auditkit", "", "", f"def explain({', '.join(parameters)}):"]
+    if info.redacted:
+        lines.append("    # This run is redacted, so pass the names that it withholds as the further arguments.")
+    lines.append("    return auditkit.explain(")
     return "\n".join([*lines, *(f"        {each}," for each in arguments), "    ).ranking", ""])
 
 

@@ -1,68 +1,52 @@
-"""What a race comes to: the explainer to ship, or the closest, and how every entrant fared."""
+"""`auditkit recommend`: the ordinary audit for each entrant, cheapest first, until one passes both tests."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from math import inf
-from statistics import fmean
-from typing import Any, cast
+from typing import Any
 
-from auditkit import wording
-from auditkit.metrics.intervals import Estimate
-from auditkit.records.folder import RunData
+from auditkit.metrics.intervals import Estimate, average, shared_confidence
+from auditkit.records.folder import RunData, passes_spent
 from auditkit.settings.budgets import split_budget
+from auditkit.settings.resolve import merge
 from auditkit.values import Value
-from auditkit.verdict.axis import Axis, Outcome, decide
-from auditkit.verdict.judgement import Judgement, judge
+from auditkit.verdict.cases import Case, Work, case_of, work_for
+from auditkit.verdict.judgement import judge
 from auditkit.verdict.production import production_settings, python_lines
-from auditkit.verdict.race import Entry, Race, Status, replay, shortfall
-from auditkit.verdict.summary import FIRST_LOOK, Summary, summarise
+from auditkit.verdict.rule import SCORES, TESTS, WORST_FIRST, Outcome, worst
+from auditkit.verdict.scores import ScoredRun
 
-_UNFINISHED = "The run is unfinished"
-STATUS_WORDS: dict[Status, str] = {
-    "recommended": "recommended",
-    "unconfirmed": "not confirmed",
-    "failed": "failed",
-    "fell_short": "fell short",
-    "broken": "gave no answers",
-    "beaten": "costs more",
-    "not_tried": "not tried",
-    "open": "not finished",
+# An entrant's cost is the mean over its explanations of so many first documents.
+PRICED_ON = 3
+_NOT_AUDITED = {
+    "beaten": "It costs at least as much as the winner, so it was not audited.",
+    "open": "The run ended before its audit did.",
 }
 
 
 class Entrant(Value):
-    """The figures are those of its confirmation if it had one, and else those of the race."""
+    """One explainer at one budget. Its `status` is recommended, failed, unconfirmed, broken, beaten or open."""
 
     name: str
     explainer: str
     settings: dict[str, Any]
-    status: Status
+    status: str
     reason: str
-    # Per explanation, on the documents that all entrants begin with. None if it explained none.
+    # For one explanation. None if it has explained nothing.
     passes: float | None
     faithfulness: Estimate | None
+    top_words: Estimate | None
     stability: Estimate | None
     verdicts: dict[str, Outcome]
-    race_documents: int
-    confirmation_documents: int
-
-    def on(self, axis: Axis) -> Estimate | None:
-        return cast(Estimate | None, getattr(self, axis.name))
-
-    @property
-    def documents(self) -> int:
-        """Those that its figures come from."""
-        return self.confirmation_documents or self.race_documents
+    documents: int
 
     @property
     def outcome(self) -> Outcome:
-        """For its colour. Only a failed test is a fail."""
-        return (
-            "pass" if self.status == "recommended" else "fail" if "fail" in self.verdicts.values() else "inconclusive"
-        )
+        return worst(list(self.verdicts.values()))
 
 
 class Recommendation(Value):
-    # None if no entrant was confirmed. The next three are then empty.
+    # None if no entrant passed. The next three are then empty.
     explainer: str | None
     # With keys as `--set` spells them.
     settings: dict[str, Any]
@@ -71,7 +55,6 @@ class Recommendation(Value):
     # The name of the entrant that came nearest to a pass, where none is recommended.
     closest: str | None
     finished: bool
-    # All the passes that the race and the confirmations took.
     spent: int
     entrants: list[Entrant]
 
@@ -79,139 +62,138 @@ class Recommendation(Value):
     def by_cost(self) -> list[Entrant]:
         return sorted(self.entrants, key=lambda each: inf if each.passes is None else each.passes)
 
-
-class RaceSummary(Summary):
-    """All but the recommendation is the audit of one entrant: the winner's confirmation, or the closest's."""
-
-    recommendation: Recommendation
-
     @property
-    def audited_nothing(self) -> bool:
-        return all(entrant.status in {"broken", "not_tried"} for entrant in self.recommendation.entrants)
+    def shown(self) -> str:
+        """The name of the entrant whose audit the summary describes."""
+        winners = [each.name for each in self.entrants if each.status == "recommended"]
+        return winners[0] if winners else self.closest or self.entrants[0].name
 
 
-def summary_of(run: RunData) -> Summary:
-    """Of any run folder."""
-    return conclude(run)[0] if run.info.race else summarise(run)
+@dataclass
+class Contest:
+    """How far a run's records take a recommendation. With no `work` left, it is over."""
+
+    # The tests of each entrant whose audit has begun.
+    cases: dict[str, list[Case]] = field(default_factory=dict)
+    winner: str | None = None
+    work: Work = field(default_factory=dict)
 
 
-def conclude(run: RunData) -> tuple[RaceSummary, RunData, Summary]:
-    """The race's summary; and the one audit that it speaks of, with that audit's own summary."""
-    race, finished = replay(run)
-    entrants = {entry: _entrant(race, entry) for entry in race.entries}
-    winner = next((entry for entry in race.entries if entry.status == "recommended"), None)
-    shown = winner or min(race.entries, key=lambda entry: _distance(race, entry))
-    evidence = _described(race, shown)
-    is_object = run.info.explainers.index(shown.name) in race.split.objects
-    recommendation = Recommendation(
-        explainer=evidence.info.explainers[0] if winner else None,
-        settings=production_settings(evidence.info) if winner else {},
-        passes=fmean(each.cost for each in winner.confirming if each.cost is not None) if winner else None,
-        python=python_lines(evidence.info, pairs=race.split.pairs, is_object=is_object) if winner else None,
-        closest=None if winner or entrants[shown].faithfulness is None else shown.name,
-        finished=finished,
-        spent=sum(passes for record in run.records for _, passes in record.passes),
-        entrants=list(entrants.values()),
-    )
-    audit = _ended(summarise(evidence))
-    changes: dict[str, Any] = {
-        "passed": winner is not None,
-        "headline": _headline(recommendation, shown),
-        "notices": [*_notices(run, finished), *audit.notices],
+def contest_of(run: RunData) -> Contest:
+    """An explainer's larger budget is priced only once its smaller one is out. An entrant is out at its first fail."""
+    contest, ladders = Contest(), _ladders(run.info.explainers)
+    recorded = {(record.row, record.explainer) for record in run.records}
+    while ladders and not contest.work and not contest.winner:
+        wanted = [(row, ladder[0]) for row in run.info.rows[:PRICED_ON] for ladder in ladders]
+        contest.work = {key: tuple(TESTS) for key in wanted if key not in recorded}
+        if contest.work:
+            break
+        name = min(ladders, key=lambda ladder: _price(run, ladder[0]) or 0.0).pop(0)
+        ladders = [ladder for ladder in ladders if ladder]
+        scored = ScoredRun(audit_of(run, name))
+        cases = [case_of(scored, scored.info.explainers[0], test) for test in TESTS.values()]
+        contest.cases[name] = cases
+        if all(case.outcome == "pass" for case in cases):
+            contest.winner = name
+        elif not any(case.is_complete and case.outcome != "pass" for case in cases):
+            contest.work = {(row, name): settled for (row, _), settled in work_for(cases).items()}
+    return contest
+
+
+def _ladders(names: Sequence[str]) -> list[list[str]]:
+    """Each explainer's entrants, by rising budget. A name without a budget has the run's own, and stands alone."""
+    ladders: dict[tuple[str, bool], list[str]] = {}
+    for name in names:
+        explainer, budget = split_budget(name)
+        ladders.setdefault((explainer, bool(budget)), []).append(name)
+    return [sorted(ladder, key=lambda name: list(split_budget(name)[1].values())) for ladder in ladders.values()]
+
+
+def _price(run: RunData, name: str) -> float | None:
+    rows = run.info.rows[:PRICED_ON]
+    return average(record.cost for record in run.records if record.explainer == name and record.row in rows)
+
+
+def audit_of(run: RunData, name: str) -> RunData:
+    """One entrant's part of the run, as an ordinary audit. The entrants share the chance of a wrong pass equally."""
+    info, (explainer, budget) = run.info, split_budget(name)
+    place = info.explainers.index(name)
+    confidence = shared_confidence(ScoredRun(run).thresholds.confidence, len(info.explainers))
+    changes = {
+        "explainers": [explainer],
+        "explainer_sha256": info.explainer_sha256[place : place + 1],
+        "explainer_settings": info.explainer_settings[place : place + 1],
+        "settings": merge(info.settings, budget, {"explainers": [explainer], "verdict.confidence": confidence}),
     }
-    return RaceSummary(**dict(audit) | changes, recommendation=recommendation), evidence, audit
+    own = [record.model_copy(update={"explainer": explainer}) for record in run.records if record.explainer == name]
+    return RunData(info.model_copy(update=changes), own, run.stored)
 
 
-def _entrant(race: Race, entry: Entry) -> Entrant:
-    cases, (explainer, budget) = race.cases(entry), split_budget(entry.name)
-    judgements = {case.axis.name: judge(case) for case in cases}
+def recommendation_of(run: RunData) -> Recommendation:
+    assert run.info.recommend is not None
+    contest = contest_of(run)
+    winner = contest.winner
+    measured = [name for name, cases in contest.cases.items() if cases[0].estimates]
+    closest = min(measured, key=lambda name: _distance(contest.cases[name]), default=None)
+    found: dict[str, Any] = {"explainer": None, "settings": {}, "passes": None, "python": None}
+    if winner:
+        audit = audit_of(run, winner)
+        is_object = run.info.explainers.index(winner) in run.info.recommend.objects
+        found = {
+            "explainer": audit.info.explainers[0],
+            "settings": production_settings(audit.info),
+            "passes": average(record.cost for record in audit.records),
+            "python": python_lines(audit.info, pairs=run.info.recommend.pairs, is_object=is_object),
+        }
+    return Recommendation(
+        **found,
+        closest=None if winner else closest,
+        finished=not contest.work,
+        spent=passes_spent(run.records),
+        entrants=[_entrant(run, contest, name) for name in run.info.explainers],
+    )
+
+
+def _distance(cases: list[Case]) -> float:
+    """How far the worst score lies below its threshold."""
+    return max(case.run.threshold(score) - each.mean for case in cases for score, each in case.estimates.items())
+
+
+def _entrant(run: RunData, contest: Contest, name: str) -> Entrant:
+    cases, (explainer, budget) = contest.cases.get(name, []), split_budget(name)
+    estimates = {score.name: estimate for case in cases for score, estimate in case.estimates.items()}
+    status, reason = _standing(contest, name)
     return Entrant(
-        name=entry.name,
+        name=name,
         explainer=explainer,
         settings=budget,
-        status=entry.status,
-        reason=_reason(race, entry, judgements),
-        passes=entry.cost,
-        **{case.axis.name: case.estimate for case in cases},
-        verdicts={axis: judged.outcome for axis, judged in judgements.items()},
-        race_documents=len(entry.raced),
-        confirmation_documents=len(entry.confirming),
+        status=status,
+        reason=reason,
+        passes=_price(run, name),
+        **{score: estimates.get(score) for score in SCORES},
+        verdicts={case.test.name: case.outcome for case in cases} or dict.fromkeys(TESTS, "inconclusive"),
+        documents=max((len(case.records) for case in cases), default=0),
     )
 
 
-def _reason(race: Race, entry: Entry, judgements: dict[str, Judgement]) -> str:
-    if entry.status == "recommended":
-        return (
-            f"It passed both tests within {wording.count(len(entry.confirming), 'document')} that the race did not use."
-        )
-    if entry.status == "open":
-        return "The run ended before its turn was over."
-    if entry.status == "beaten":
-        return "It costs at least as much as the winner, so it was tested no further."
-    if entry.status == "not_tried":
-        return "A larger budget would not mend what stopped the smaller one."
-    if entry.status == "broken":
-        lost = [record for record in entry.raced if record.status != "ok"]
-        return f"No result for {len(lost)} of {wording.count(len(entry.raced), 'document')}: {lost[-1].reason}"
-    if entry.status == "fell_short" and (reason := race.why_short(entry)):
-        return reason
-    worst = max(
-        race.cases(entry),
-        key=lambda case: (
-            ["pass", "inconclusive", "fail"].index(judgements[case.axis.name].outcome),
-            bool(case.records),
-        ),
-    )
-    judged = judgements[worst.axis.name]
-    if decide(worst.estimate, worst.threshold, worst.limits, obstructed=True) == "fail":
-        return judged.finding
-    # An audit's `--limit` is the confirmation's documents, while the command's includes the race's.
-    is_useful = entry.confirming and "select.limit" not in judged.settings
-    advice = [judged.advice] if is_useful and judged.advice else []
-    return " ".join([judged.finding, *judged.obstacles[:1], *advice])
+def _standing(contest: Contest, name: str) -> tuple[str, str]:
+    """An entrant's status, and the reason for it."""
+    if name == contest.winner:
+        return "recommended", "It passed both tests."
+    ended = [case for case in contest.cases.get(name, ()) if case.is_complete and case.outcome != "pass"]
+    if not ended:
+        status = "beaten" if contest.winner else "open"
+        return status, _NOT_AUDITED[status]
+    case = min(ended, key=lambda case: WORST_FIRST.index(case.outcome))
+    if not any(record.status == "ok" for record in case.records):
+        return "broken", f"It explained no document: {case.records[-1].reason}"
+    judged = judge(case)
+    return "failed" if case.outcome == "fail" else "unconfirmed", " ".join([judged.finding, *judged.obstacles[:1]])
 
 
-def _distance(race: Race, entry: Entry) -> tuple[bool, int, float]:
-    """By the tests whose thresholds it misses or never met, and then by the figure that is furthest below its own."""
-    gaps = [shortfall(case) for case in race.cases(entry)]
-    return entry.status == "broken", sum(gap > 0 for gap in gaps), max((g for g in gaps if g < inf), default=inf)
-
-
-def _described(race: Race, entry: Entry) -> RunData:
-    run = race.evidence(entry)
-    part = "kept from the race, to confirm its winner" if entry.confirming else "set aside for the race"
-    description = f"{run.info.data.description} Of those, this audit could use the {run.info.data.chosen:,} {part}."
-    data = run.info.data.model_copy(update={"description": description})
-    return replace(run, info=run.info.model_copy(update={"data": data}))
-
-
-def _ended(audit: Summary) -> Summary:
-    """The race ends an entrant's tests once one of them rules it out, which leaves nothing to be resumed."""
-    judgements = {
-        name: {
-            axis: each.model_copy(update={"stop": None}) if each.stop and each.stop.reason == "unfinished" else each
-            for axis, each in own.items()
-        }
-        for name, own in audit.judgements.items()
-    }
-    notices = [notice for notice in audit.notices if not notice.startswith((_UNFINISHED, FIRST_LOOK))]
-    return audit.model_copy(update={"judgements": judgements, "notices": notices})
-
-
-def _headline(recommendation: Recommendation, shown: Entry) -> str:
-    if recommendation.passes is not None:
-        passes = round(recommendation.passes)
-        cost = f"{passes:,} pass{'es' * (passes != 1)} an explanation"
-        return f"Use {shown.name}: it is the cheapest that passed both tests, at about {cost}."
-    lead = "No explainer passed both tests." if recommendation.finished else "No explainer has passed both tests yet."
-    return lead + (f" {shown.name} came closest." if recommendation.closest else "")
-
-
-def _notices(run: RunData, finished: bool) -> list[str]:
-    notices = [] if finished else [f"{_UNFINISHED}. To continue, repeat the command with the same --out."]
-    if errors := sum(record.status == "error" for record in run.records):
-        notices.append(
-            f"{wording.count(errors, 'result')} ended in an error, which counts against the entrant. "
-            "Repeating the command with the same --out tries those again."
-        )
-    return notices
+def work_due(run: RunData) -> Work:
+    """The records that any run is to make next. Empty when it is over."""
+    if run.info.recommend:
+        return contest_of(run).work
+    scored = ScoredRun(run)
+    return work_for([case_of(scored, name, test) for name in run.info.explainers for test in scored.tests])

@@ -1,42 +1,38 @@
-"""The budget that a verdict speaks for. The same method with other numbers of samples is another explainer."""
+"""The budget that a verdict speaks for. The same method with another number of samples is another explainer."""
 
 from typing import NamedTuple
 
 from auditkit.records.schema import RunInfo
+from auditkit.settings.budgets import LADDERS, split_budget
 from auditkit.verdict.scores import setting
+
+# What each method's own package uses unless it is told otherwise.
+_PACKAGE_DEFAULTS = {"lime.samples": 5000, "shap.passes": 500, "ig.steps": 50}
 
 
 class Budget(NamedTuple):
-    # The first that is set counts.
-    keys: tuple[str, ...]
-    unit: str
-    # What the method's own library uses unless told otherwise.
-    library_default: int | None = None
+    explainer: str
+    key: str
+    amount: int
+
+    @property
+    def unit(self) -> str:
+        return self.key.partition(".")[2]
 
 
-BUDGETS = {
-    **dict.fromkeys(("lime", "eli5", "eli5-stock"), Budget(("lime.samples",), "samples", 5000)),
-    "shap": Budget(("shap.passes",), "passes", 500),
-    **dict.fromkeys(("evodropx", "evodropx-robust"), Budget(("evodropx.passes", "evodropx.base_passes"), "passes")),
-    **dict.fromkeys(("ig", "ig-x-input"), Budget(("ig.steps",), "steps")),
-}
-
-
-def budget_of(info: RunInfo, explainer: str) -> tuple[str, int] | None:
-    """The setting that holds a built-in explainer's budget, and its value."""
-    if explainer not in BUDGETS or (explainer == "evodropx" and setting(info, "evodropx", "search") == "paper"):
+def budget_of(info: RunInfo, name: str) -> Budget | None:
+    """A built-in explainer's budget, from its name or from the run's settings. None if it has no fixed one."""
+    explainer, named = split_budget(name)
+    if explainer not in LADDERS:
         return None
-    values = ((key, setting(info, *key.split("."))) for key in BUDGETS[explainer].keys)
-    return next(((key, value) for key, value in values if value), None)
+    key = LADDERS[explainer].key
+    amount = named.get(key) or setting(info, *key.split("."))
+    return Budget(explainer, key, amount) if amount else None
 
 
-def scope_of(info: RunInfo, explainer: str) -> str:
-    """The texts are described once for all explainers, in the data's description."""
-    units = "" if setting(info, "explain", "unit") in {None, "word"} else f" by {setting(info, 'explain', 'unit')}"
-    longest = setting(info, "select", "max_words")
-    texts = "texts like these" + (f", of at most {longest:,} words" if longest else "")
-    if not (found := budget_of(info, explainer)):
-        return f"The verdict speaks for {explainer}{units} as it is set up here, on {texts}."
-    (_, amount), (_, unit, usual) = found, BUDGETS[explainer]
-    other = f" Its library’s default of {usual:,} may fare differently." if usual not in {None, amount} else ""
-    return f"The verdict speaks for {explainer}{units} at {amount:,} {unit}, on {texts}.{other}"
+def label_of(info: RunInfo, name: str) -> str:
+    """The name in a verdict. It carries the budget, as in lime@500, unless that is the package's own."""
+    budget = budget_of(info, name)
+    if budget is None or "@" in name or budget.amount == _PACKAGE_DEFAULTS.get(budget.key):
+        return name
+    return f"{name}@{budget.amount}"

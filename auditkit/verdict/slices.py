@@ -1,4 +1,4 @@
-"""The two scores on parts of the data: by class, correctness, length and the user's column."""
+"""The scores on parts of the data: by class, correctness, length and the user's column."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from auditkit.metrics.curves import PRESENT
 from auditkit.metrics.intervals import Estimate
 from auditkit.records.schema import Record
 from auditkit.values import Value
-from auditkit.verdict.axes import AXES
+from auditkit.verdict.rule import SCORES
 from auditkit.verdict.scores import ScoredRun, predicted_name
 
 Dimension = Literal["class", "correctness", "length", "group"]
@@ -20,7 +20,7 @@ class Slice(Value):
     dimension: Dimension
     name: str
     documents: int
-    # By explainer, then by axis.
+    # By explainer, then by score.
     explainers: dict[str, dict[str, Estimate | None]]
 
 
@@ -58,7 +58,7 @@ def slices(scored: ScoredRun) -> list[Slice]:
 
 def _figures(scored: ScoredRun, explainer: str, rows: set[int]) -> dict[str, Estimate | None]:
     records = [record for record in scored.records[explainer] if record.row in rows]
-    return {name: axis.estimate(scored, records) for name, axis in AXES.items()}
+    return {name: scored.estimate(records, score) for name, score in SCORES.items()}
 
 
 def _by_value(documents: list[Record], value: Callable[[Record], str | None]) -> dict[str, set[int]]:
@@ -75,7 +75,7 @@ def _by_value(documents: list[Record], value: Callable[[Record], str | None]) ->
 
 def _by_length(documents: list[Record]) -> dict[str, set[int]]:
     """Thirds by the number of units, as nearly as ties allow."""
-    lengths = sorted(len(record.explanation) for record in documents)
+    lengths = sorted(record.units for record in documents)
     if not lengths:
         return {}
     cuts = sorted({lengths[(len(lengths) * third - 1) // 3] for third in (1, 2, 3)})
@@ -83,5 +83,5 @@ def _by_length(documents: list[Record]) -> dict[str, set[int]]:
     for below, longest in zip([-1, *cuts], cuts, strict=False):
         shortest = next(length for length in lengths if length > below)
         name = f"{shortest} to {longest} units" if shortest < longest else f"{longest} unit{'s' * (longest != 1)}"
-        parts[name] = {record.row for record in documents if below < len(record.explanation) <= longest}
+        parts[name] = {record.row for record in documents if below < record.units <= longest}
     return parts

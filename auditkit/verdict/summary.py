@@ -1,34 +1,30 @@
 """`summary.json`: every figure and verdict of a run, computed from its records alone."""
 
+from collections.abc import Iterator
 from itertools import combinations
 
-from auditkit import reasons, wording
-from auditkit.metrics.intervals import ROUNDING, Estimate
-from auditkit.records.folder import RunData
-from auditkit.records.schema import FORMAT_VERSION, DataInfo, ModelInfo
-from auditkit.settings.verdict import LATEST_RULES, VerdictSettings
+from auditkit import wording
+from auditkit.errors import InputError, describe
+from auditkit.metrics.intervals import ROUNDING, Estimate, mean_interval, shared_confidence
+from auditkit.records.folder import SUMMARY_FILE, RunData, is_from_another_release, passes_spent
+from auditkit.records.schema import FORMAT_VERSION, DataInfo, Extension, ModelInfo
+from auditkit.settings.verdict import VerdictSettings
 from auditkit.values import Value
-from auditkit.verdict.axes import AXES
-from auditkit.verdict.axis import Case, Outcome, can_tell, decide
-from auditkit.verdict.causes import brittle_model
-from auditkit.verdict.coverage import coverage_notices
-from auditkit.verdict.edits import describe_edits
+from auditkit.verdict.cases import case_of
 from auditkit.verdict.figures import ExplainerFigures, explainer_figures
-from auditkit.verdict.judgement import Judgement, judge
-from auditkit.verdict.scope import scope_of
-from auditkit.verdict.scores import ScoredRun, setting
+from auditkit.verdict.judgement import Judgement, describe_edits, judge
+from auditkit.verdict.recommendation import Recommendation, audit_of, recommendation_of
+from auditkit.verdict.rule import SCORES, TESTS, Outcome
+from auditkit.verdict.scope import label_of
+from auditkit.verdict.scores import ScoredRun
 from auditkit.verdict.slices import Slice, slices
-from auditkit.verdict.stability import STABILITY
 
-# One explainer's outcomes, by axis.
-Verdict = dict[str, Outcome]
-# By explainer, then by axis.
+# By explainer, then by test.
 Judgements = dict[str, dict[str, Judgement]]
 
 _MOST_NAMED = 4
-_WORTH_TELLING = 1.05
-
-FIRST_LOOK = "This is only a first look: the quick preset uses small budgets. Use --preset standard for a decision."
+# The model is called brittle if it follows a harmless edit in this share of the attacked documents.
+_BRITTLE = 1 / 3
 
 
 class Difference(Value):
@@ -42,15 +38,23 @@ class Difference(Value):
     better: str | None
 
 
-class Summary(Value):
-    format_version: int = FORMAT_VERSION
+class Verdicts(Value):
+    """What a run concludes. For a run of another release, this is read from its summary and never computed."""
+
     # Every explainer passed both tests.
     passed: bool
-    headline: str
-    verdicts: dict[str, Verdict]
+    headline: str | None
     judgements: Judgements
-    # By explainer: the budget and the texts that its verdict speaks for.
-    scopes: dict[str, str]
+    # Only for `auditkit recommend`. All else then describes the audit of the winner, or of the closest entrant.
+    recommendation: Recommendation | None = None
+
+
+class Summary(Verdicts):
+    format_version: int = FORMAT_VERSION
+    headline: str
+    verdicts: dict[str, dict[str, Outcome]]
+    # By explainer: its name with its budget.
+    labels: dict[str, str]
     notices: list[str]
     thresholds: VerdictSettings
     model: ModelInfo
@@ -61,6 +65,8 @@ class Summary(Value):
     explainers: dict[str, ExplainerFigures]
     differences: list[Difference]
     slices: list[Slice]
+    # All the model passes of the run.
+    spent: int
 
     @property
     def audited_nothing(self) -> bool:
@@ -68,144 +74,141 @@ class Summary(Value):
 
 
 def summarise(run: RunData) -> Summary:
-    scored = ScoredRun(run)
-    figures = {name: explainer_figures(scored, name) for name in scored.records}
-    parts = slices(scored)
-    judgements = {
-        name: {axis.name: _judge_with_slices(Case(scored, name, axis), parts) for axis in AXES.values()}
-        for name in figures
-    }
-    verdicts = {name: {axis: each.outcome for axis, each in judged.items()} for name, judged in judgements.items()}
+    concluded = _verdicts(run)
+    scored = ScoredRun(described_run(run, concluded))
+    judgements = concluded.judgements
+    verdicts = {name: {test: each.outcome for test, each in tests.items()} for name, tests in judgements.items()}
+    labels = {name: label_of(scored.info, name) for name in scored.records}
+    attacks = [record.attack for record in scored.run.records if record.attack]
     return Summary(
-        passed=bool(verdicts) and all(map(_passes, verdicts.values())),
-        headline=_headline(verdicts, figures, scored),
-        verdicts=verdicts,
+        passed=concluded.passed,
+        headline=concluded.headline or _headline(scored, verdicts, labels),
         judgements=judgements,
-        scopes={name: scope_of(run.info, name) for name in figures},
-        notices=_notices(scored, figures, judgements),
+        recommendation=concluded.recommendation,
+        verdicts=verdicts,
+        labels=labels,
+        notices=[*_notices(scored, concluded), *run.info.notices],
         thresholds=scored.thresholds,
         model=run.info.model,
         data=run.info.data,
         attack=scored.attack_name,
-        edits=describe_edits(scored),
-        explainers=figures,
+        edits=describe_edits(attacks),
+        explainers={name: explainer_figures(scored, name, judgements.get(name)) for name in scored.records},
         differences=_differences(scored),
-        slices=parts,
+        slices=slices(scored),
+        spent=passes_spent(run.records),
     )
 
 
-def _headline(verdicts: dict[str, Verdict], figures: dict[str, ExplainerFigures], scored: ScoredRun) -> str:
-    limits = scored.thresholds
-    audited = max((own.counts.ok for own in figures.values()), default=0)
-    failing = sum("fail" in verdict.values() for verdict in verdicts.values())
-    if not audited:
+def described_run(run: RunData, concluded: Verdicts) -> RunData:
+    """The audit that a summary describes: the run itself, or one entrant's part of a recommendation."""
+    return audit_of(run, concluded.recommendation.shown) if concluded.recommendation else run
+
+
+def _verdicts(run: RunData) -> Verdicts:
+    if is_from_another_release(run.info):
+        unfinished = "No verdict: another release of auditkit began this run, and stored none."
+        try:
+            return Verdicts.model_validate(run.stored or {"passed": False, "headline": unfinished, "judgements": {}})
+        except ValueError as error:
+            raise InputError(f"Cannot read the verdicts in {SUMMARY_FILE}: {describe(error)}") from error
+    recommendation = recommendation_of(run) if run.info.recommend else None
+    scored = ScoredRun(audit_of(run, recommendation.shown) if recommendation else run)
+    judgements = {
+        name: {test.name: judge(case_of(scored, name, test)) for test in TESTS.values()} for name in scored.records
+    }
+    passed = all(each.outcome == "pass" for tests in judgements.values() for each in tests.values())
+    headline = _recommendation_headline(recommendation) if recommendation else None
+    return Verdicts(passed=passed, headline=headline, judgements=judgements, recommendation=recommendation)
+
+
+def _recommendation_headline(found: Recommendation) -> str:
+    if found.explainer:
+        cost = f"about {found.passes or 0:,.0f} model passes an explanation"
+        return f"Use {found.shown}: it is the cheapest that passed both tests, at {cost}."
+    lead = "No explainer passed both tests." if found.finished else "No explainer has passed both tests yet."
+    return lead + (f" {found.closest} came closest." if found.closest else "")
+
+
+def _headline(scored: ScoredRun, verdicts: dict[str, dict[str, Outcome]], labels: dict[str, str]) -> str:
+    if not any(map(scored.audited, scored.records)):
         return "No document could be audited."
-    if not any(scored.responds(record) for name in figures for record in scored.audited(name)):
-        return "No verdict: the model does not respond to words."
-    if audited < limits.min_documents and not failing:
-        return f"No verdict yet: a pass needs {limits.min_documents} documents, and this audit has {audited}."
-    if len(verdicts) <= _MOST_NAMED:
-        alike: dict[tuple[Outcome, ...], list[str]] = {}
-        for name in sorted(verdicts, key=lambda name: _standing(verdicts[name])):
-            alike.setdefault(tuple(verdicts[name].values()), []).append(name)
-        return "; ".join(_clause(names, verdicts[names[0]]) for names in alike.values()) + "."
-    passing = sum(map(_passes, verdicts.values()))
-    return f"Of {len(verdicts)} explainers, {passing} passed both tests and {failing} failed at least one."
+    if len(verdicts) > _MOST_NAMED:
+        passing = sum(set(verdict.values()) == {"pass"} for verdict in verdicts.values())
+        failing = sum("fail" in verdict.values() for verdict in verdicts.values())
+        return f"Of {len(verdicts)} explainers, {passing} passed both tests and {failing} failed at least one."
+    alike: dict[tuple[Outcome, ...], list[str]] = {}
+    for name, verdict in verdicts.items():
+        alike.setdefault(tuple(verdict.values()), []).append(labels[name])
+    return "; ".join(_clause(names, outcomes) for outcomes, names in alike.items()) + "."
 
 
-def _passes(verdict: Verdict) -> bool:
-    return set(verdict.values()) == {"pass"}
+def _clause(names: list[str], outcomes: tuple[Outcome, ...]) -> str:
+    """Such as "lime is faithful but not stable"."""
+    subject = f"{wording.listed(names)} {'are' if names[1:] else 'is'}"
+    tests = list(zip(TESTS.values(), outcomes, strict=True))
+    passed = [test.adjective for test, outcome in tests if outcome == "pass"]
+    failed = [test.adjective for test, outcome in tests if outcome == "fail"]
+    undecided = [test.name for test, outcome in tests if outcome == "inconclusive"]
+    if not passed and not failed:
+        return f"{subject} undecided on both tests"
+    if len(failed) == len(tests):
+        return f"{subject} neither {' nor '.join(failed)}"
+    found = " but ".join(filter(None, [wording.listed(passed), *(f"not {each}" for each in failed)]))
+    return f"{subject} {found}" + (f", with {undecided[0]} undecided" if undecided else "")
 
 
-def _standing(verdict: Verdict) -> tuple[list[bool], list[bool]]:
-    """Sorts the best first: by what was failed, then by what was not passed."""
-    return [each == "fail" for each in verdict.values()], [each != "pass" for each in verdict.values()]
-
-
-def _clause(names: list[str], verdict: Verdict) -> str:
-    subject, verb = wording.listed(names), "are" if names[1:] else "is"
-    passed, failed = (
-        wording.listed([AXES[axis].adjective for axis in verdict if verdict[axis] == outcome])
-        for outcome in ("pass", "fail")
-    )
-    undecided = wording.listed([axis for axis in verdict if verdict[axis] == "inconclusive"])
-    if not passed and not undecided:
-        return f"{subject} {'fail' if names[1:] else 'fails'} both tests"
-    if failed:
-        return f"{subject} {verb} {passed and passed + ' but '}not {failed}"
-    if not passed:
-        return f"{subject} {verb} undecided on both tests"
-    return f"{subject} {verb} {passed}" + (undecided and f", with {undecided} undecided")
-
-
-def _notices(scored: ScoredRun, figures: dict[str, ExplainerFigures], judgements: Judgements) -> list[str]:
-    notices = []
-    if setting(scored.info, "preset") == "quick" and not scored.thresholds.until_settled:
-        notices.append(FIRST_LOOK)
-    if missing := sum(own.counts.missing for own in figures.values()):
-        expected = sum(own.counts.expected for own in figures.values())
-        notices.append(f"The run is unfinished: it lacks {missing:,} of {wording.count(expected, 'result')}.")
-    if any(each.stop and each.stop.reason == "unfinished" for own in judgements.values() for each in own.values()):
-        notices.append("The run is unfinished: it ended before every outcome was settled.")
-    is_lean = any(record.bounds and record.bounds.search == "lean" for record in scored.run.records)
-    if is_lean and scored.lean_correction >= _WORTH_TELLING:
-        notices.append(
-            f"Most ceilings come from a lean search. They are raised by {wording.percent(scored.lean_correction - 1)}, "
-            "which is what the full search added on the first documents."
+def _notices(scored: ScoredRun, concluded: Verdicts) -> Iterator[str]:
+    info = scored.info
+    if scored.run.stored:
+        yield "Another release of auditkit made this run. These are the verdicts that it stored, under its own rules."
+    causes = {each.cause for tests in concluded.judgements.values() for each in tests.values()}
+    if not concluded.recommendation.finished if concluded.recommendation else "unfinished" in causes:
+        yield "The run is unfinished."
+    attacked = {record.row for record in scored.run.records if record.attack and record.attack.tried}
+    followed = {record.row for record in scored.run.records if record.attack and record.attack.backed}
+    if followed and len(followed) >= _BRITTLE * len(attacked):
+        yield (
+            f"The model is brittle: in {len(followed):,} of {wording.count(len(attacked), 'attacked document')} a "
+            "harmless edit changed the words that it relies on. That fails no explainer."
         )
-    lacking = {r.row: r.language for r in scored.run.records if reasons.NO_SYNONYMS.code in r.flag_codes}
-    if lacking:
-        languages = ", ".join(sorted(set(map(str, lacking.values()))))
-        notices.append(f"{wording.count(len(lacking), 'document')}: {reasons.NO_SYNONYMS.filled(language=languages)}")
-    if scored.thresholds.rules < LATEST_RULES:
-        notices.append(
-            f"This run keeps the verdicts of version {scored.thresholds.rules} of the rules. Newer rules exist, which "
-            "need more measurements. To apply them, audit again into a new folder "
-            f"with --set verdict.rules={LATEST_RULES}."
-        )
-    cases = (Case(scored, name, STABILITY) for name in figures)
-    if brittle := next(filter(None, map(brittle_model, cases)), None):
-        notices.append(brittle.sentence)
-    notices += coverage_notices(scored)
-    if scored.info.redacted:
-        notices.append("Redacted: each word is replaced by its position (w1, w2, …). The figures are unchanged.")
-    return notices + scored.info.notices
+    if info.extensions:
+        steps = "; then ".join(map(describe_extension, info.extensions))
+        is_resized = any(each.documents != each.documents_before for each in info.extensions)
+        warning = " Choosing the size after seeing results makes a lucky verdict likelier." if is_resized else ""
+        yield f"This run was extended after its start: {steps}.{warning}"
+    if info.redacted:
+        yield "Redacted: the texts and all figures of single words are withheld. The verdicts are unchanged."
 
 
-def _judge_with_slices(case: Case, parts: list[Slice]) -> Judgement:
-    """A pass on average should not hide a part of the data that would fail alone."""
-    judgement = judge(case)
-    weak = [
-        f"{part.dimension} “{part.name}”"
-        for part in parts
-        if decide(part.explainers[case.explainer][case.axis.name], case.threshold, case.limits, obstructed=False)
-        == "fail"
-    ]
-    if judgement.outcome != "pass" or not weak:
-        return judgement
-    caveat = f"It falls short on part of the data: {', '.join(weak)}."
-    return judgement.model_copy(update={"caveats": [*judgement.caveats, caveat]})
+def describe_extension(extension: Extension) -> str:
+    before, after, changes = extension.documents_before, extension.documents, []
+    if before != after:
+        changes.append(f"{wording.count(before, 'document')} {'grown' if after > before else 'cut'} to {after:,}")
+    if extension.explainers_added:
+        changes.append(f"{wording.listed(extension.explainers_added)} added")
+    return " and ".join(changes)
 
 
 def _differences(scored: ScoredRun) -> list[Difference]:
-    compared = []
-    for axis in AXES.values():
-        scores = {name: axis.scores(scored, records) for name, records in scored.records.items()}
-        for first, second in combinations(scores, 2):
-            if pairs := [(score, scores[second][row]) for row, score in scores[first].items() if row in scores[second]]:
-                compared.append((axis, first, second, pairs))
-    bootstrap = scored.bootstrap.corrected(len(compared))
+    compared = {}
+    for score in SCORES.values():
+        values = {
+            name: {record.row: getattr(record.scores, score.name) for record in scored.scored(records, score)}
+            for name, records in scored.records.items()
+        }
+        for first, second in combinations(values, 2):
+            shared = values[first].keys() & values[second].keys()
+            if shared:
+                compared[score.name, first, second] = [values[first][row] - values[second][row] for row in shared]
+    confidence = shared_confidence(scored.thresholds.confidence, len(compared))
     differences = []
-    for axis, first, second, pairs in compared:
-        if estimate := bootstrap.difference(pairs, axis.range):
-            better = _better(estimate, first, second, scored.thresholds)
-            differences.append(
-                Difference(axis=axis.name, first=first, second=second, difference=estimate, better=better)
-            )
+    for (axis, first, second), changes in compared.items():
+        estimate = mean_interval(changes, confidence)
+        assert estimate is not None
+        is_clear = (
+            estimate.n >= scored.thresholds.min_documents and (estimate.low or 0) * (estimate.high or 0) > ROUNDING
+        )
+        better = (first if estimate.mean > 0 else second) if is_clear else None
+        differences.append(Difference(axis=axis, first=first, second=second, difference=estimate, better=better))
     return differences
-
-
-def _better(difference: Estimate, first: str, second: str, thresholds: VerdictSettings) -> str | None:
-    if difference.low is None or difference.high is None or not can_tell(difference, thresholds):
-        return None
-    return first if difference.low > ROUNDING else second if difference.high < -ROUNDING else None

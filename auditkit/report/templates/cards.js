@@ -6,16 +6,16 @@ function scores(result) {
   return Object.entries(result.shown).map(([axis, figure]) => {
     const mark = html("span", { class: "short", role: "img", "aria-label": "below the threshold" }, "▼");
     return [
-      html("span", { class: "score" }, `${axis} `, html("b", {}, figure, result.below.includes(axis) && mark)),
+      html("span", { class: "score" }, `${axis.replace("_", " ")} `, html("b", {}, figure, result.below.includes(axis) && mark)),
       result[axis] < 0 && html("small", {}, "worse than random"),
     ];
   });
 }
 
 function curvePanel(entry, letters, result) {
-  const { srg, flip } = result.curves;
+  const { srg, flip, ceiling: best } = result.curves;
   const flips = flip != null && ` The prediction flips after ${counted(flip, data.unit)}.`;
-  const ceiling = entry.ceiling != null && `; the best ${entry.exact ? "possible" : "found"} is ${number(entry.ceiling)}`;
+  const ceiling = best != null && `; the best ${entry.exact ? "possible" : "found"} is ${number(best)}`;
   const figure = [`SRG ${number(srg)}`, srg < 0 && ", worse than random", ceiling, ".", flips];
   const caption = html("figcaption", {}, html("b", {}, `Removing ${data.unit}s. `), figure);
   return html("figure", {}, caption, curveChart(letters, result, data));

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from auditkit.arrays import Floats
+from auditkit.metrics.intervals import mean_interval
 from auditkit.records.schema import Record
 from auditkit.report.tables import Cell, Table
 from auditkit.studies.analyses.groups import Group
@@ -54,7 +55,7 @@ def _row(group: Group, curves: Floats) -> dict[str, Cell]:
     return {
         **{"group": group.name, "documents": len(curves), "seeds": curves.shape[1]},
         **{"start": float(start.mean()), "end": float(ends.max(axis=1).mean())},
-        "gain": group.run.bootstrap.mean((ends.max(axis=1) - start).tolist()),
+        "gain": mean_interval((ends.max(axis=1) - start).tolist(), group.run.thresholds.confidence),
         "range between seeds": float(np.ptp(ends, axis=1).mean()),
         f"generations to {_SETTLED:.0%} of the gain": int(np.argmax(mean - mean[0] >= _SETTLED * (mean[-1] - mean[0]))),
     }

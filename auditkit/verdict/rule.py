@@ -1,0 +1,67 @@
+"""The three scores, and the one rule that turns a mean score into an outcome."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from auditkit.metrics.intervals import Estimate, Range, mean_interval
+
+Outcome = Literal["pass", "fail", "inconclusive"]
+WORST_FIRST: tuple[Outcome, ...] = ("fail", "inconclusive", "pass")
+
+# Added to the sum of squared deviations, so that a few equal scores prove nothing.
+_EXTRA_SPREAD = 0.5
+# A mean below the threshold fails once its interval reaches less than this above it.
+MARGIN = 0.02
+_FIRST_LOOKS = (15, 20, 30, 45, 60)
+
+
+class Score(NamedTuple):
+    """`name` is its key in a record's `scores`, in the `verdict` settings and in every output."""
+
+    name: str
+    label: str
+    range: Range
+
+
+class Test(NamedTuple):
+    name: str
+    adjective: str
+    scores: tuple[Score, ...]
+
+
+FAITHFULNESS = Test(
+    "faithfulness",
+    "faithful",
+    (Score("faithfulness", "faithfulness", (-1.0, 1.0)), Score("top_words", "top words", (-1.0, 1.0))),
+)
+STABILITY = Test("stability", "stable", (Score("stability", "stability", (0.0, 1.0)),))
+TESTS = {test.name: test for test in (FAITHFULNESS, STABILITY)}
+SCORES = {score.name: score for test in TESTS.values() for score in test.scores}
+
+
+def estimate_of(scores: Sequence[float], confidence: float, within: Range) -> Estimate | None:
+    """The mean of the documents' scores, with the interval that decides. None without any."""
+    return mean_interval(scores, confidence, within, _EXTRA_SPREAD)
+
+
+def decide(estimate: Estimate | None, threshold: float, margin: float = MARGIN) -> Outcome:
+    if estimate is None or estimate.low is None or estimate.high is None:
+        return "inconclusive"
+    if estimate.low >= threshold:
+        return "pass"
+    if estimate.mean < threshold and estimate.high < threshold + margin:
+        return "fail"
+    return "inconclusive"
+
+
+def worst(outcomes: Sequence[Outcome]) -> Outcome:
+    return min(outcomes, key=WORST_FIRST.index, default="inconclusive")
+
+
+def planned_counts(first: int, last: int) -> Iterator[int]:
+    """The numbers of documents at which a run that may stop early looks at its scores. Past 60, each is half more."""
+    count = first
+    while count < last:
+        yield count
+        count = next((look for look in _FIRST_LOOKS if look > count), count * 3 // 2)
+    yield last
