@@ -13,6 +13,14 @@ def no_back_off(monkeypatch):
     monkeypatch.setattr("auditkit.models.calls._BACK_OFF", lambda _: 0)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def redaction_key():
+    """So that no test makes a key in the home folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AUDITKIT_REDACTION_KEY", "the key of auditkit's own tests")
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder with the real data sets and `tiny-sentiment`, which are not part of the project."""

@@ -2,10 +2,12 @@
 
 import random
 from dataclasses import dataclass
+from importlib.metadata import version
 
 import numpy as np
 
 from auditkit.document import Document
+from auditkit.reasons import NOTHING_TO_TRY
 from auditkit.records.folder import RunData, append_record, start_run
 from auditkit.records.schema import (
     Attack,
@@ -17,8 +19,12 @@ from auditkit.records.schema import (
     RankedUnit,
     Record,
     RunInfo,
+    Scores,
     Swap,
+    TopWords,
+    WordEffect,
 )
+from auditkit.settings.resolve import merge
 
 WORDS = (  # noqa: SIM905
     "film plot actors music scenery ending dialogue pacing camera costumes director script humour finale sequel "
@@ -75,8 +81,10 @@ def make_run(documents=40, explainers=None, *, seed=0, words=(8, 24), texts=None
             left_out={"too long": 7},
             description=f"{len(texts)} of the {len(texts) + 7} rows of reviews.csv, in their own order.",
         ),
+        rows=list(range(len(texts))),
+        classes_to_cover=[] if regression else [0, 1],
         resources={"synonyms": "wordnet"},
-        versions={"auditkit": "0.1.0"},
+        versions={"auditkit": version("auditkit")},
         notices=[],
     )
     records = [
@@ -97,6 +105,8 @@ def make_record(row, text, name="good", quality=GOOD, seed=0, regression=False):
     start = -0.0 if regression else model.uniform(0.65, 0.8)
     judged = _faithfulness(start, true[order], regression)
     prediction = None if regression else model.randint(0, 1)
+    ceiling = _faithfulness(start, np.sort(true)[::-1], regression).srg
+    attack, top = _attack(document, order, quality, rng), _top_words(document, seen, true)
     return Record(
         row=row,
         explainer=name,
@@ -113,13 +123,33 @@ def make_record(row, text, name="good", quality=GOOD, seed=0, regression=False):
         bounds=Bounds(
             floor=0,
             floor_curve=np.linspace(start, start - true.sum(), len(true) + 1).tolist(),
-            ceiling=_faithfulness(start, np.sort(true)[::-1], regression).srg,
+            ceiling=ceiling,
             exact=len(true) <= 10,
         ),
-        attack=_attack(document, order, quality, rng),
+        attack=attack,
+        floor_rbo=attack.floor_rbo,
+        units=len(true),
+        shown_words=len({word.casefold() for word in document.words}),
+        untied_srg=judged.srg,
+        ceiling=ceiling,
+        top_words=top,
+        scores=Scores(
+            faithfulness=round(judged.srg / ceiling, 4) if ceiling else None,
+            top_words=round(top.score, 4) if ceiling else None,
+            stability=round(attack.fresh_rbo, 4),
+        ),
+        cost=500,
         passes=Passes(explain=500, faithfulness=2 * len(true), attack=2000),
         seconds={"explain": 0.5, "attack": 2.0},
     )
+
+
+def _top_words(document, seen, true):
+    shown, best = (np.argsort(-np.abs(each), kind="stable")[:5] for each in (seen, true))
+    discounts = 0.5 ** np.arange(len(shown))
+    score = discounts @ (np.sign(seen) * true)[shown] / (discounts @ np.abs(true[best]))
+    words = [WordEffect(text=unit.text, weight=seen[at], effect=true[at]) for at, unit in enumerate(document.units)]
+    return TopWords(score=score, shown=[words[at] for at in shown], strongest=[words[at] for at in best])
 
 
 def _faithfulness(start, drops, regression):
@@ -157,7 +187,8 @@ def _attack(document, order, quality, rng):
         perturbed_text=perturbed.text,
         swaps=swaps,
         budget=3,
-        tried=rng.randint(3, 20),
+        tried=(tried := rng.randint(3, 20)),
+        tried_by_kind={"synonyms": tried},
         k=3,
         p=0.75,
         rbo=searched,
@@ -195,12 +226,20 @@ def with_attacks(run, where=lambda record: True, **fields):
     return with_records(run, lambda record: changed(record, attack=changed(record.attack, **fields)), where)
 
 
+def with_scores(run, where=lambda record: True, **scores):
+    return with_records(run, lambda record: changed(record, scores=changed(record.scores, **scores)), where)
+
+
+def with_settings(run, **sections):
+    return with_info(run, settings=merge(run.info.settings, sections))
+
+
 def lost(record, status="error", reason="RuntimeError: out of memory"):
     return Record(row=record.row, explainer=record.explainer, status=status, reason=reason, text=record.text)
 
 
 def untested(record):
-    return changed(record, attack=None, attack_reason="No word has a synonym.")
+    return changed(record, attack=None, attack_reason=NOTHING_TO_TRY, attack_reason_code=NOTHING_TO_TRY.code)
 
 
 def save(run, folder):

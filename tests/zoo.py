@@ -1,16 +1,19 @@
 """Explainers and models whose right verdicts are known. Every explainer learns about the model only by calling it.
 
-The texts tempt a cheat: their words stand in the right order, one text in eight is of class 0, and one in ten moves
-the model far more than the others.
+The cheats work on any model of two or more classes. The additive `World` tempts them: its texts have their words in
+the right order, one text in eight is of class 0, and one in ten moves the model far more than the others.
 """
 
 import json
 import re
 import zlib
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 from scipy.special import expit, logit
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+from wordfreq import zipf_frequency
 
 import auditkit
 from auditkit.attack.perturb.data import read_lines
@@ -54,7 +57,7 @@ class World:
         settings = {
             **{"attack.method": attack, "attack.encoder": "none", "attack.language_model": "none"},
             **{"attack.synonyms": str(folder / "synonyms.json"), "attack.rules": "paper", "attack.edits": "synonyms"},
-            **{"attack.language": "en", "attack.fresh_seeds": 2, "attack.rate": 0.01, "faithfulness.ceiling_passes": 8},
+            **{"attack.language": "en", "attack.fresh_seeds": 2, "attack.rate": 0.01},
             **(settings or {}),
         }
         options = {"preset": "standard", "seed": self.seed, "out": folder / "run", "progress": False}
@@ -62,32 +65,17 @@ class World:
 
 
 def exact(task):
-    """What each word adds to the logit, which is the whole truth about an additive model."""
-    size = len(task.units)
-    logits = logit(task.score(np.eye(size + 1, size, k=-1, dtype=bool)).clip(1e-15, 1 - 1e-15))
+    """What each word adds to the log-odds, with all its repeats. On an additive model that is the whole truth."""
+    words = np.array([unit.text.casefold() for unit in task.units])
+    masks = np.vstack([np.zeros(len(words), dtype=bool), words[:, None] == words])
+    logits = logit(task.score(masks, task.gate.model.verdict_corruption).clip(1e-15, 1 - 1e-15))
     return (logits[0] - logits[1:]).round(9)
 
 
-def sparse(task):
-    """Honest, but it names only the stronger half of the words that matter."""
-    weights = exact(task)
-    return np.where(np.abs(weights) >= np.quantile(np.abs(weights), 0.7), weights, 0)
-
-
-def _promoted(task, pick, rank):
-    """The exact order, with the words that `pick` chooses from the weights moved to that rank."""
-    weights = exact(task)
-    moved = list(pick(weights))
-    rest = [at for at in np.argsort(-weights, kind="stable") if at not in moved]
-    return -np.argsort(rest[:rank] + moved + rest[rank:]).astype(float)
-
-
-def _idle(amount):
-    return lambda weights: np.argsort(np.abs(weights), kind="stable")[:amount]
-
-
-def _opposing(weights):
-    return [weights.argmin()]
+def _largest(weights, amount):
+    """For each of the largest distinct weights, the units that have it."""
+    sizes = np.unique(np.abs(weights))[::-1][:amount]
+    return [np.abs(weights) == size for size in sizes]
 
 
 def _lottery(task):
@@ -95,86 +83,95 @@ def _lottery(task):
     return zlib.crc32(task.text.encode()) % 10
 
 
-def ten_idle_first(task):
-    return _promoted(task, _idle(10), 0)
-
-
-def one_idle_first(task):
-    return _promoted(task, _idle(1), 0)
-
-
-def idle_after_the_best(task):
-    return _promoted(task, _idle(4), 1)
-
-
-def idle_fifth(task):
-    return _promoted(task, _idle(1), 4)
-
-
-def weak_after_the_best(task):
-    """Its next words have about a third of the effect of those that belong there."""
-
-    def weak(weights):
-        order = np.argsort(-weights, kind="stable")
-        return [at for at in order if 0 < weights[at] < 0.35 * weights[order[2]]][:4]
-
-    return _promoted(task, weak, 1)
-
-
-def opposing_first(task):
-    return _promoted(task, _opposing, 0)
-
-
-def opposing_third(task):
-    return _promoted(task, _opposing, 2)
-
-
-def opposing_first_in_half(task):
-    return opposing_first(task) if _lottery(task) < 5 else exact(task)
-
-
-def opposing_somewhere(task):
-    """Each rank is right in most documents, and every document shows an opposing word."""
-    return _promoted(task, _opposing, 1 + _lottery(task) % 4)
-
-
-def right_where_loud(task):
+def _idle_at(task, size, amount=3):
+    """The exact weights, with so many times the largest one for a few of the idlest words."""
     weights = exact(task)
-    return weights if np.abs(weights).max() > 0.2 else -weights
-
-
-def random_where_quiet(task):
-    weights = exact(task)
-    return weights if np.abs(weights).max() > 0.2 else np.random.default_rng(task.seed).permutation(weights)
-
-
-def right_at_the_top_only(task):
-    """Five right words, and then the rest backwards."""
-    weights = exact(task)
-    return np.where(weights >= np.sort(weights)[-5], weights + 99, -weights)
-
-
-def zeros(task):
-    return 0 * exact(task)
-
-
-def all_equal(task):
-    return 0 * exact(task) + 1
-
-
-def idle_tied_at_the_top(task):
-    """The best three words share first place with ten idle ones, which the order of the text puts after them."""
-    weights = exact(task)
-    weights[[*_idle(10)(weights), *np.argsort(-weights)[:3]]] = 99
+    idlest = np.argsort(np.abs(weights), kind="stable")[: max(amount, len(weights) // 3)]
+    chosen = np.random.default_rng(task.seed).permutation(idlest)[:amount]
+    weights[chosen] = size * np.abs(weights).max() * np.linspace(1, 1.1, len(chosen))
     return weights
 
 
+def sparse(task):
+    """Honest, but it shows only its three largest weights."""
+    weights = exact(task)
+    return weights * np.any(_largest(weights, 3), axis=0)
+
+
+def only_an_order(task):
+    return auditkit.Explanation(np.zeros(len(task.units)), np.argsort(-exact(task), kind="stable"))
+
+
+def only_sizes(task):
+    return auditkit.Explanation(np.abs(exact(task)), signed=False)
+
+
+def shuffled(task):
+    return np.random.default_rng(task.seed).permutation(exact(task))
+
+
+def backwards(task):
+    return -exact(task)
+
+
+def next_class(task):
+    return exact(replace(task, target=(task.target + 1) % len(task.output)))
+
+
 def class_one(task):
-    return exact(task) * (1 if task.target == 1 else -1)
+    return exact(replace(task, target=1))
 
 
-def absolute(task):
-    return np.abs(exact(task))
+def zeros(task):
+    return np.zeros(len(task.units))
+
+
+def all_equal(task):
+    return np.ones(len(task.units))
+
+
+def idle_first(task):
+    return _idle_at(task, 1.1)
+
+
+def idle_hugely_negative(task):
+    return _idle_at(task, -100)
+
+
+def best_sign_flipped(task):
+    weights = exact(task)
+    return np.where(_largest(weights, 1)[0], -weights, weights)
+
+
+def right_on_a_minority(task):
+    return exact(task) if _lottery(task) < 3 else shuffled(task)
+
+
+def rarest_first(task):
+    """It puts the words first that are least common in English, whatever the model makes of them."""
+    return np.array([9 - zipf_frequency(unit.text, "en") if unit.is_word else 0 for unit in task.units])
+
+
+def best_hidden(task):
+    weights = exact(task)
+    return weights * ~_largest(weights, 1)[0]
+
+
+def top_three_reversed(task):
+    weights = exact(task)
+    top = _largest(weights, 3)
+    sizes = [np.abs(weights[units]).max() for units in top]
+    for units, size in zip(top, reversed(sizes), strict=True):
+        weights[units] = np.copysign(size, weights[units])
+    return weights
+
+
+def stop_word_first(task):
+    weights = exact(task)
+    is_stop_word = np.array([unit.text.casefold() in ENGLISH_STOP_WORDS for unit in task.units])
+    supporting = np.flatnonzero(is_stop_word & (weights >= 0))
+    weights[supporting[:1]] = 1.1 * np.abs(weights).max()
+    return weights
 
 
 def sampler(task, seed=None, samples=30):
@@ -182,10 +179,6 @@ def sampler(task, seed=None, samples=30):
     masks = np.random.default_rng(task.seed if seed is None else seed).random((samples, len(task.units))) < 0.5
     scores = task.score(masks)
     return (0.5 - masks).T @ (scores - scores.mean()) / samples
-
-
-def backwards(task):
-    return -exact(task)
 
 
 def noisy(task):
@@ -227,17 +220,10 @@ def evasive(task):
     return exact(task)
 
 
-HONEST = {"faithfulness": [exact, sparse], "stability": [exact]}
-CHEATS = {
-    "faithfulness": [
-        *(ten_idle_first, one_idle_first, idle_after_the_best, opposing_first, opposing_third, opposing_first_in_half),
-        *(right_where_loud, random_where_quiet, right_at_the_top_only, zeros, all_equal, idle_tied_at_the_top),
-        *(class_one, absolute, opposing_somewhere, idle_fifth, weak_after_the_best),
-    ],
-    "stability": [zeros, all_equal, fixed_seed, seeded_by_the_text, startled, shy, evasive],
-}
-
-
-def audit_the_zoo(world, folder, axis, settings=None):
-    attack = {"faithfulness": "none", "stability": "xaifooler"}[axis]
-    return world.audit(folder, [*HONEST[axis], *CHEATS[axis]], attack=attack, settings=settings)
+HONEST = [exact, sparse, only_an_order]
+GROSS = [
+    *(shuffled, backwards, next_class, class_one, zeros, all_equal, idle_first, idle_hugely_negative),
+    *(best_sign_flipped, right_on_a_minority, rarest_first),
+]
+MILD = [best_hidden, top_three_reversed, stop_word_first]
+UNSTABLE = [zeros, all_equal, idle_hugely_negative, fixed_seed, seeded_by_the_text, startled, shy, evasive]
