@@ -1,12 +1,11 @@
 """Attributions that were computed elsewhere and came with the data."""
 
-import ast
-import json
 from dataclasses import dataclass
 from typing import Any
 
 from auditkit import reasons
 from auditkit.arrays import Floats
+from auditkit.data.cells import unpacked
 from auditkit.document import Document
 from auditkit.errors import Skip
 from auditkit.explainers.answers import unit_weights
@@ -45,11 +44,8 @@ def _by_word(sentences: Document, weights: Floats, answer: Any) -> tuple[Documen
 
 
 def _parse(cell: str) -> Any:
-    """JSON, or a list as pandas writes one into a CSV, or numbers as NumPy prints them."""
-    for read in (json.loads, ast.literal_eval, lambda text: [float(each) for each in text.strip("[] \n").split()]):
-        try:
-            value = read(cell.strip())
-        except (ValueError, SyntaxError, RecursionError, TypeError):
-            continue
-        return [value] if isinstance(value, int | float) else value
-    raise ValueError("The attributions are neither JSON nor a list of numbers.")
+    """Reads JSON, a list as pandas or NumPy write one, or numbers without brackets."""
+    value = unpacked(cell if cell.lstrip().startswith(("[", "{")) else f"[{cell}]")
+    if isinstance(value, str):
+        raise ValueError("The attributions are neither JSON nor a list of numbers.")
+    return value

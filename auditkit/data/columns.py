@@ -1,12 +1,14 @@
 """Which column holds what: named by an option, or found where it is obvious."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import islice
 
-from auditkit.data.sample import Sample
-from auditkit.data.table import InputTable, listed, name_key
+from auditkit.data.cells import label_of, tokens_of, unpacked
+from auditkit.data.rationales import are_spans, read_rationales
+from auditkit.data.table import InputTable, as_text, listed
 from auditkit.document import count_words
 from auditkit.errors import InputError
 from auditkit.settings.data import DataSettings
@@ -23,15 +25,11 @@ _LABELS = (
     {"class", "target", "sentiment", "polarity", "category", "intent", "y"},
 )
 _RATIONALES = ({"rationale", "rationales"},)
-_PAIRS = (
-    ("text", "textpair"),
-    ("texta", "textb"),
-    ("text1", "text2"),
-    ("premise", "hypothesis"),
-    ("sentence1", "sentence2"),
-    ("question1", "question2"),
-    ("question", "sentence"),
-)
+# The name of a pair's second text, and of its first.
+_PAIRS = {"textpair": "text", "textb": "texta", "text2": "text1", "hypothesis": "premise"}
+_PAIRS |= {"sentence2": "sentence1", "question2": "question1", "sentence": "question"}
+_TEXT_NAMES = set().union(*_TEXTS, _PAIRS, _PAIRS.values())
+_OTHER_NAMES = set().union(*_LABELS, *_RATIONALES, {"id"})
 _HEADER_FIX = "give the header's row with --set data.header_row=N, or data.header_row=0 if it has none."
 
 
@@ -47,20 +45,20 @@ class Columns:
     extra: dict[str, int]
     notices: list[str]
     # Those of `text` and `pair` that hold lists of tokens.
-    tokenised: frozenset[int] = frozenset()
+    tokenised: frozenset[int]
 
 
-def known_names(settings: DataSettings) -> tuple[set[str], set[str]]:
-    """The keys of the names that mark a row as the header: those of text columns, and those of the others."""
-    texts = set().union(*_TEXTS, *_PAIRS)
-    if settings.text_column and not settings.text_column.isdecimal():
-        texts.add(name_key(settings.text_column))
+def count_known(names: Iterable[object], settings: DataSettings) -> tuple[int, int]:
+    """Counts the names that mark a row as a header: those of text columns, and those of the others."""
+    keys = {_key(name) for name in names if isinstance(name, str) and name.strip() and not name.isdecimal()} - {""}
+    texts = keys & {*_TEXT_NAMES, _key(settings.text_column or "")}
     given = (settings.pair_column, settings.label_column, settings.rationale_column, settings.group_column)
-    others = {name_key(name) for name in given if name and name != "none" and not name.isdecimal()}
-    return texts, others.union(*_LABELS, *_RATIONALES, {"id"})
+    others = keys & {*_OTHER_NAMES, *(_key(name) for name in given if name and name != "none")}
+    return len(texts), len(others - texts)
 
 
 def find_columns(table: InputTable, settings: DataSettings, name: str) -> Columns:
+    """Gives each role its column. Where two columns could have a role, the error names the option that chooses."""
     finder = _Finder(table, name)
     extra = {column: finder.named(column, "--set data.attribution_columns=") for column in settings.attribution_columns}
     text = finder.given(settings.text_column, "--text-column ")
@@ -69,36 +67,59 @@ def find_columns(table: InputTable, settings: DataSettings, name: str) -> Column
     rationale = finder.given(settings.rationale_column, "--set data.rationale_column=")
     group = finder.given(settings.group_column, "--set data.group_column=")
     taken = {text, pair, label, rationale, *extra.values(), *table.choices, *table.marks}
-    if text is not None and str(settings.text_column).isdecimal():
-        finder.check_header()
-    if text is None and (found := finder.pair(taken - {pair})):
-        text, pair = found[0], found[1] if settings.pair_column is None else pair
     if text is None:
-        text = finder.text(taken)
+        first, second = finder.pair(taken - {pair})
+        text = finder.text(taken) if first is None else first
+        pair = second if settings.pair_column is None else pair
+    if table.header_guessed and settings.text_column is None:
+        finder.check_header([text])
+    elif table.header_guessed and str(settings.text_column).isdecimal():
+        # A column given by number hints at a file without a header.
+        finder.check_header([at for at, name in enumerate(table.columns) if " " in name])
     taken |= {text, pair}
     # doccano and Label Studio call a column of spans "label".
-    marks = [*table.marks, *(at for at in finder.known_others() if at not in taken and finder.sample.holds_spans(at))]
+    marks = [*table.marks, *(at for at in finder.others if at not in taken and finder.holds_spans(at))]
     if settings.label_column is None:
         label = finder.label(taken.union(marks), group)
     if settings.rationale_column is None:
         rationale = finder.rationale(taken, marks)
     if rationale is not None and not finder.holds_rationales(rationale, text, settings.rationale_column is not None):
         rationale = None
-    tokenised = frozenset(at for at in (text, pair) if at is not None and finder.sample.holds_tokens(at))
+    tokenised = frozenset(at for at in (text, pair) if at is not None and finder.mostly(at, tokens_of))
     return Columns(text, pair, label, rationale, group, extra, finder.notices, tokenised)
 
 
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def _is_sentence(cell: object) -> bool:
+    """Tells three or more words from a label, a date, an address or a list."""
+    if not isinstance(cell, str) or (cell.isascii() and " " not in cell) or unpacked(cell) is not cell:
+        return False
+    return count_words(re.sub(r"\d", "", cell[:200])) >= 3
+
+
 class _Finder:
+    """Looks at a table's names and its first rows. Each method gives a position, and may leave a notice."""
+
     def __init__(self, table: InputTable, name: str) -> None:
-        self.table, self.name = table, name
-        self.names = list(table.columns)
+        self.table, self.name, self.names = table, name, list(table.columns)
         # A nested column, such as data.text, goes by its last part.
-        self.keys = [name_key(column.rstrip(".").rpartition(".")[2]) for column in self.names]
+        self.keys = [_key(column.rstrip(".").rpartition(".")[2]) for column in self.names]
+        self.others = [at for at, key in enumerate(self.keys) if key in _OTHER_NAMES - _RATIONALES[0]]
         self.notices: list[str] = []
-        self.sample = Sample(table)
-        if not self.sample.rows or not self.names:
+        self.rows = [cells for cells, _ in islice(table.read(range(len(self.names))), 100)]
+        if not self.rows or not self.names:
             hint = " If its one row is a document, use --set data.header_row=0." if table.header_guessed else ""
             raise InputError(f"{name} has no data rows.{hint}")
+
+    def mostly(self, column: int, test: Callable[[object], object]) -> bool:
+        filled = [row[column] for row in self.rows if as_text(row[column])]
+        return 2 * sum(bool(test(cell)) for cell in filled) > len(filled)
+
+    def holds_spans(self, column: int) -> bool:
+        return any(are_spans(unpacked(row[column])) for row in self.rows)
 
     def given(self, column: str | None, option: str) -> int | None:
         if column is None or (column in ("", "none") and column not in self.names):
@@ -107,145 +128,106 @@ class _Finder:
 
     def named(self, column: str, option: str) -> int:
         exact = [at for at, name in enumerate(self.names) if name == column]
-        matches = exact or [at for at, name in enumerate(self.names) if name_key(name) == name_key(column)]
-        if len(matches) == 1:
-            return matches[0]
+        matches = exact or [at for at, name in enumerate(self.names) if _key(name) == _key(column)]
+        if len(matches) > 1:
+            raise InputError(f"{self.name} has several columns {column!r}. Give a number: {option}{matches[0] + 1}.")
         if matches:
-            raise InputError(
-                f"{self.name} has {len(matches)} columns named {column!r}. Give the number of one: "
-                f"{option}{matches[0] + 1}."
-            )
+            return matches[0]
         if column.isdecimal() and 1 <= int(column) <= len(self.names):
             return int(column) - 1
-        near = get_close_matches(column, self.names, n=1)
-        hint = f" Did you mean {near[0]!r}?" if near else ""
-        raise InputError(
-            f"{self.name} has no column {column!r}.{hint} Its columns are {listed(self.names, 30)}; "
-            f"choose with {option}NAME."
-        )
+        hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(column, self.names, n=1))
+        raise InputError(f"{self.name} has no column {column!r}.{hint} {self._choices(option)}")
 
-    def obvious(self, groups: Sequence[set[str]], taken: Collection[int | None], role: str, fix: str) -> int | None:
+    def obvious(self, groups: Sequence[set[str]], taken: Collection[int | None], option: str) -> int | None:
         for group in groups:
             matches = [at for at, key in enumerate(self.keys) if key in group and at not in taken]
-            # Where "text" holds an object, the texts are in one of its nested columns.
             if groups is not _RATIONALES:
-                matches = [at for at in matches if not self.sample.holds_objects(at, but_labels=groups is _LABELS)]
+                # An object that is no label in itself has its texts or labels in its nested columns.
+                matches = [at for at in matches if not self.mostly(at, _is_nesting)]
             matches = [at for at in matches if "." not in self.names[at]] or matches
-            if len(matches) == 1:
-                return matches[0]
             if matches:
-                raise InputError(
-                    f"In {self.name}, each of {listed(self.names[at] for at in matches)} could hold the {role}. "
-                    f"Choose with {fix}."
-                )
+                return self._the_one(matches, option)
         return None
 
+    def pair(self, taken: Collection[int | None]) -> tuple[int | None, int | None]:
+        free = {key for at, key in enumerate(self.keys) if at not in taken}
+        for second, first in _PAIRS.items():
+            if {first, second} <= free and (first == "text" or "text" not in free):
+                found = self.keys.index(first), self.keys.index(second)
+                names = " and ".join(repr(self.names[at]) for at in found)
+                self.notices.append(f"Each document is the pair of {names}; data.pair_column=none reads the first.")
+                return found
+        return None, None
+
+    def text(self, taken: Collection[int | None]) -> int:
+        named = self.obvious(_TEXTS, taken, "--text-column")
+        free = [at for at in range(len(self.names)) if at not in taken and at != named]
+        lists = [at for at in free if self.mostly(at, tokens_of)]
+        prose = [at for at in free if self.mostly(at, _is_sentence) and not (lists and at in self.others)]
+        # Single words beside sentences are labels, even in a column that is called "feedback" or "review".
+        is_doubtful = named is not None and prose and self.mostly(named, lambda cell: count_words(str(cell)[:200]) < 2)
+        if named is not None and (not is_doubtful or (self.keys[named] == "text" and self.others)):
+            return named
+        # Tags are lists of strings too.
+        found = prose or [at for at in lists if self.keys[at].endswith(("tokens", "words"))] or lists
+        if named is None and len(found) == 1:
+            self.notices.append(f"The texts are taken from {self.names[found[0]]!r}, the only column of sentences.")
+            return found[0]
+        hint = f" If that is not its header, {_HEADER_FIX}" if self.table.header_guessed else ""
+        raise InputError(f"Which column of {self.name} holds the texts? {self._choices('--text-column ')}{hint}")
+
+    def check_header(self, texts: Sequence[int]) -> None:
+        """Refuses a header that may be the first document, judging by the names of the columns that may hold texts."""
+        judged = self.others or range(len(self.names))
+        recurs = any(as_text(row[at]) == self.names[at] for row in self.rows for at in judged)
+        for name in (self.names[at] for at in texts if self.keys[at] not in _TEXT_NAMES):
+            if recurs or (not self.others and (_is_sentence(name) or re.search(r"\W", name))):
+                row = listed(self.names)
+                raise InputError(f"The first row of {self.name}, {row}, may be a document: {_HEADER_FIX}")
+
     def label(self, taken: Collection[int | None], group: int | None) -> int | None:
-        fix = "--label-column NAME, or --label-column none"
         questions = self.table.choices
-        if not questions:
-            found = self.obvious(_LABELS, taken, "labels", fix)
-            unused = (at for at, key in enumerate(self.keys) if at not in (*taken, group) and key != "id")
-            if found is None and any(self.sample.may_hold_labels(at) for at in unused):
-                self.notices.append(f"No column of {self.name} is read as labels. --label-column names one.")
-            return found
-        others = [at for at in range(len(self.names)) if at not in questions]
-        found = questions[0] if len(questions) == 1 else self.obvious(_LABELS, others, "labels", fix)
-        if found is None:
-            names = listed(self.names[at] for at in questions)
-            raise InputError(f"In {self.name}, each of {names} could hold the labels. Choose with {fix}.")
-        self.notices.append(f"The labels are the annotators' answers under {self.names[found]!r}, by majority.")
+        if questions:
+            unasked = set(range(len(self.names))) - set(questions)
+            named = self.obvious(_LABELS, unasked, "--label-column")
+            answers = self._the_one(questions, "--label-column") if named is None else named
+            self.notices.append(f"The labels are the annotators' answers under {self.names[answers]!r}, by majority.")
+            return answers
+        found = self.obvious(_LABELS, taken, "--label-column")
+        if found is None and any(at not in (*taken, group) and key != "id" for at, key in enumerate(self.keys)):
+            self.notices.append(f"No column of {self.name} is read as labels. --label-column names one.")
         return found
 
     def rationale(self, taken: Collection[int | None], marks: list[int]) -> int | None:
-        """`marks` hold spans. They may mark names and not reasons, so the reader is told."""
-        found = self.obvious(_RATIONALES, set(taken) - set(marks), "rationales", "--set data.rationale_column=NAME")
+        """`marks` are the columns of spans. They may mark names and not reasons, so the reader is told."""
+        found = self.obvious(_RATIONALES, set(taken) - set(marks), "data.rationale_column")
         if found is not None or not marks:
             return found
         names = listed(self.names[at] for at in marks)
-        if len(marks) > 1:
-            self.notices.append(f"The spans under {names} are not read; data.rationale_column chooses one.")
-            return None
-        self.notices.append(f"The spans under {names} are read as rationales; data.rationale_column=none ignores them.")
-        return marks[0]
-
-    def pair(self, taken: Collection[int | None]) -> tuple[int, int] | None:
-        free = {key for at, key in enumerate(self.keys) if at not in taken}
-        for first, second in _PAIRS:
-            if {first, second} <= free and (first == "text" or "text" not in free):
-                a, b = self.keys.index(first), self.keys.index(second)
-                self.notices.append(
-                    f"Each document is the pair of {self.names[a]!r} and {self.names[b]!r}; "
-                    "--set data.pair_column=none reads the first alone."
-                )
-                return a, b
-        return None
-
-    def text(self, taken: Collection[int | None]) -> int:
-        found = self.obvious(_TEXTS, taken, "texts", "--text-column NAME")
-        free = [at for at in range(len(self.names)) if at not in taken and at != found]
-        if found is not None:
-            if self.table.header_guessed and self._name_may_be_label(found, free):
-                raise self._may_be_a_document(" If it is the header, name the texts' column with --text-column.")
-            if not self.sample.has_words(found, 2) and (longer := list(filter(self.sample.is_prose, free))):
-                hint = f" If the first row is a document, {_HEADER_FIX}" if self.table.header_guessed else ""
-                self.notices.append(
-                    f"The texts are taken from {self.names[found]!r}, which holds single words, and not from the "
-                    f"sentences of {listed(self.names[at] for at in longer)}; --text-column chooses.{hint}"
-                )
-            return found
-        lists = [at for at in free if self.sample.holds_tokens(at)]
-        # Tags are lists of strings too.
-        lists = [at for at in lists if self.keys[at].endswith(("tokens", "words"))] or lists
-        prose = [at for at in free if self.sample.is_prose(at) and not (lists and at in self.known_others())] or lists
-        if len(prose) == 1 and not (self.table.header_guessed and self._header_may_be_data(prose[0])):
-            self.notices.append(f"The texts are taken from {self.names[prose[0]]!r}, the only column of sentences.")
-            return prose[0]
-        hint = f" If that is not its header, {_HEADER_FIX}" if self.table.header_guessed else ""
-        raise InputError(
-            f"Which column of {self.name} holds the texts? Its columns are {listed(self.names, 30)}; "
-            f"choose with --text-column NAME.{hint}"
-        )
-
-    def check_header(self) -> None:
-        """A column given by number hints at a file without a header, whose first document must not be lost."""
-        if self.table.header_guessed and any(
-            " " in name and self._header_may_be_data(at) for at, name in enumerate(self.names)
-        ):
-            raise self._may_be_a_document()
+        use = "read as rationales" if len(marks) == 1 else "not read"
+        self.notices.append(f"The spans under {names} are {use}; data.rationale_column names a column, or none.")
+        return marks[0] if len(marks) == 1 else None
 
     def holds_rationales(self, column: int, text: int, required: bool) -> bool:
-        """A column called "rationale" may hold prose. It is then ignored, or every row would be skipped."""
-        if self.sample.holds_rationales(column, text):
+        """Tells marks from prose, which a column called "rationale" may hold too."""
+        filled = [row for row in self.rows if as_text(row[column]) not in (None, "[]")]
+        if not filled or any(read_rationales(row[column], row[text]) is not None for row in filled):
             return True
-        fault = (
-            f"The column {self.names[column]!r} of {self.name} holds neither 0/1 masks with one number for each word "
-            'between spaces, nor lists of {"start": …, "end": …} that fit the texts'
-        )
+        fault = f"The column {self.names[column]!r} of {self.name} holds neither 0/1 masks nor spans that fit the texts"
         if required:
             raise InputError(f"{fault}. Correct it, or use --set data.rationale_column=none.")
         self.notices.append(f"{fault}, so it is not read.")
         return False
 
-    def _may_be_a_document(self, otherwise: str = "") -> InputError:
-        row = listed(self.names)
-        return InputError(f"The first row of {self.name}, {row}, may be a document: {_HEADER_FIX}{otherwise}")
+    def _the_one(self, columns: Sequence[int], option: str) -> int:
+        if len(columns) > 1:
+            names = listed(self.names[at] for at in columns)
+            raise InputError(f"In {self.name}, each of {names} could be meant. Choose with {option}.")
+        return columns[0]
 
-    def _name_may_be_label(self, named: int, free: Sequence[int]) -> bool:
-        """A class may be called "feedback" or "review". Its column then holds labels, and another one the texts."""
-        sample = self.sample
-        longer = [] if sample.has_words(named, 3) else [at for at in free if sample.has_words(at, 2)]
-        if longer and sample.has(named, self.names[named]):
-            return True
-        words = {at: count_words(self.names[at]) for at in longer}
-        is_text = any(count > 2 or (count == 2 and sample.has_words(at, 3)) for at, count in words.items())
-        return is_text and self.keys[named] != "text" and not self.known_others()
+    def _choices(self, option: str) -> str:
+        return f"Its columns are {listed(self.names, 30)}; choose with {option}NAME."
 
-    def _header_may_be_data(self, text: int) -> bool:
-        if known := self.known_others():
-            return any(self.sample.has(at, self.names[at]) for at in known)
-        repeated = any(self.sample.has(at, name) for at, name in enumerate(self.names))
-        return repeated or not re.fullmatch(r"\w+", self.names[text])
 
-    def known_others(self) -> list[int]:
-        return [at for at, key in enumerate(self.keys) if any(key in group for group in (*_LABELS, {"id"}))]
+def _is_nesting(cell: object) -> bool:
+    return isinstance(cell, dict) and label_of(cell) == str(cell)

@@ -5,12 +5,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from auditkit.data.cells import NO_SINGLE_LABEL, REJECTED
+from auditkit.data.cells import NO_SINGLE_LABEL, REJECTED, unpacked
 from auditkit.data.labels import Label, Matching, match_labels
 from auditkit.data.source import Source
 
-_FLAGS = {"0": False, "0.0": False, "0.": False, "false": False, "1": True, "1.0": True, "1.": True, "true": True}
-_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,]+)""")
+_FLAGS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
 
 
 class Decision(NamedTuple):
@@ -30,7 +29,7 @@ def members(label: Label | Decision | None) -> Collection[int]:
 
 
 def match_label_sets(cells: Collection[str], source: Source, classes: Sequence[str], named: int | None) -> Matching:
-    """A cell holds names or numbers, a 0 or 1 for each output, or one 0 or 1 for the output that is `named`."""
+    """Matches cells of names or numbers, with a 0 or 1 for each output, or with one for the `named` output."""
     items = {cell: [cell] if cell in (*classes, NO_SINGLE_LABEL, REJECTED) else _items(cell) for cell in cells}
     flags = {cell: [_FLAGS.get(item.casefold()) for item in own] for cell, own in items.items()}
     widths = {len(own) if None not in own else None for own in flags.values()}
@@ -45,18 +44,16 @@ def match_label_sets(cells: Collection[str], source: Source, classes: Sequence[s
     parts = {item for own in items.values() for item in own} - nothing
     matching = match_labels(parts, replace(source, label_map=mapping), classes)
     found = {item: members(label) for item, label in matching.classes.items()} | dict.fromkeys(nothing, ())
-    return Matching(
-        {
-            cell: tuple(sorted({at for item in own for at in found[item]}))
-            for cell, own in items.items()
-            if found.keys() >= set(own)
-        },
-        matching.notices,
-    )
+    sets: dict[str, Label] = {}
+    for cell, own in items.items():
+        if found.keys() >= set(own):
+            sets[cell] = tuple(sorted({at for item in own for at in found[item]}))
+    return Matching(sets, matching.notices)
 
 
 def _items(cell: str) -> list[str]:
-    """From a list as JSON, Python or NumPy write it, or from names between commas, semicolons or bars."""
-    if cell[0] + cell[-1] in {"[]", "()", "{}"}:
-        return ["".join(groups) for groups in _ITEM.findall(cell[1:-1])]
-    return [item.strip() for item in re.split(r"[,;|]", cell) if item.strip()]
+    """Gives the items of a list in any brackets, or the names between commas, semicolons or bars."""
+    bare = cell[1:-1] if cell[0] + cell[-1] in ("[]", "()", "{}") else cell
+    value = unpacked(f"[{bare}]") if bare != cell else None
+    items = map(str, value) if isinstance(value, list) else re.split(r"[,;|]", bare)
+    return [item.strip() for item in items if item.strip()]

@@ -1,7 +1,7 @@
 """The data's labels, matched to the model's classes."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from unicodedata import normalize
 
@@ -14,7 +14,6 @@ _SHORT_FORMS = {"neg": "negative", "neu": "neutral", "pos": "positive"}
 # How R, SQL, pandas and spreadsheets write a missing value. One that names a class is that class.
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "<na>", "\\n", NO_SINGLE_LABEL, REJECTED}
 _WHOLE = re.compile(r"([+-]?\d{1,9})(?:[.,]0+)?(?:e\+?0+)?")
-_PLACEHOLDER = re.compile(r"(?:label |class )?(\d+)")
 
 # A class, or for a multi-label model all the outputs that apply.
 Label = int | tuple[int, ...]
@@ -28,21 +27,23 @@ class Matching:
 
 
 def match_labels(labels: Collection[str], source: Source, classes: Sequence[str]) -> Matching:
-    """Those in data.label_map first; then all the others by name, or else all of them by number."""
+    """Matches the labels in data.label_map first, and then all the others by name, or else all of them by number."""
     mapped = {_key(label): find_class(name, classes, "data.label_map") for label, name in source.label_map.items()}
-    matched, rest = {}, []
+    matched, rest, missing = {}, [], []
     for label in sorted(labels):
         name = source.label_name(label)
-        if (found := mapped.get(_key(label), mapped.get(_key(name)))) is not None:
+        found = mapped.get(_key(label), mapped.get(_key(name)))
+        if found is not None:
             matched[label] = found
-        elif _key(label) not in _MISSING or _by_name(name, classes) is not None:
+        elif _key(label) in _MISSING and _by_name(name, classes) is None:
+            missing.append(label)
+        else:
             rest.append(label)
-    missing = sorted(set(labels) - {*matched, *rest})
     notices = [f"Rows labelled {listed(missing)} count as having no label."] if missing else []
-    by_name = {label: at for label in rest if (at := _by_name(source.label_name(label), classes)) is not None}
+    by_name = _found(rest, lambda label: _by_name(source.label_name(label), classes))
     if len(by_name) == len(rest):
         return Matching(matched | by_name, notices)
-    by_number = {label: at for label in rest if (at := _by_number(label, source, classes)) is not None}
+    by_number = _found(rest, lambda label: _by_number(label, source, classes))
     # A label_map shows that the data counts its classes in another way, so the other numbers cannot be trusted.
     if len(by_number) < len(rest) or mapped:
         known = by_name if mapped or by_name else by_number
@@ -54,8 +55,13 @@ def match_labels(labels: Collection[str], source: Source, classes: Sequence[str]
     return Matching(matched | by_number, notices)
 
 
+def _found(labels: Iterable[str], find: Callable[[str], int | None]) -> dict[str, int]:
+    classes = {label: find(label) for label in labels}
+    return {label: at for label, at in classes.items() if at is not None}
+
+
 def find_class(value: str, classes: Sequence[str], option: str, aliases: Mapping[str, int] | None = None) -> int:
-    """The class that an option names: by the model's name for it, by the data's, or by its number."""
+    """Gives the class that an option names: by the model's name for it, by the data's, or by its number."""
     found = _by_name(value, classes)
     if found is None:
         found = {_key(alias): at for alias, at in (aliases or {}).items()}.get(_key(value))
@@ -82,7 +88,7 @@ def _by_name(name: str, classes: Sequence[str]) -> int | None:
 
 
 def _by_number(label: str, source: Source, classes: Sequence[str]) -> int | None:
-    """None if the data and the model both name their classes: the names differ, and numbers would hide that."""
+    """Gives None if the data and the model both name their classes: the names differ, and numbers would hide that."""
     placeholders = _are_placeholders(classes)
     if source.class_names:
         fits = placeholders and len(source.class_names) == len(classes)
@@ -96,8 +102,8 @@ def _by_number(label: str, source: Source, classes: Sequence[str]) -> int | None
 
 
 def _are_placeholders(classes: Iterable[str]) -> bool:
-    """LABEL_0, LABEL_1, … or 0, 1, …: the model does not say what its classes mean."""
-    return all((match := _PLACEHOLDER.fullmatch(_key(name))) and match[1] == str(at) for at, name in enumerate(classes))
+    """Tells names such as LABEL_0 or 0, which do not say what a class means."""
+    return all(_key(name) in (f"{at}", f"label {at}", f"class {at}") for at, name in enumerate(classes))
 
 
 def _mismatch(strays: Sequence[str], labels: Sequence[str], source: Source, classes: Sequence[str]) -> InputError:

@@ -1,12 +1,12 @@
 """A data set as a stream of rows."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from auditkit import reasons
 from auditkit.data import limits
-from auditkit.data.cells import joined, label_of, labels_of
+from auditkit.data.cells import label_of, labels_of, tokens_of
 from auditkit.data.columns import Columns
 from auditkit.data.rationales import Rationales, read_rationales
 from auditkit.data.table import InputTable, as_text
@@ -61,49 +61,42 @@ class Source:
         return [*self.table.notices, *self.columns.notices]
 
     def label_name(self, label: str) -> str:
-        """A row's label as the data set names it: "1" is "positive" in imdb."""
+        """Gives a row's label as the data set names it: "1" is "positive" in imdb."""
         if self.class_names and label not in self.class_names:
             return {str(number): name for number, name in enumerate(self.class_names)}.get(label, label)
         return label
 
     def rows(self) -> Iterator[Row]:
-        """Every row, read afresh and one at a time."""
+        """Yields every row, read afresh and one at a time."""
         columns = self.columns
-        roles = (columns.text, columns.pair, columns.label, columns.rationale, columns.group, *columns.extra.values())
-        wanted = sorted({position for position in roles if position is not None})
-        slots = [None if position is None else wanted.index(position) for position in roles]
+        roles = {columns.text, columns.pair, columns.label, columns.rationale, columns.group, *columns.extra.values()}
+        wanted = [position for position in roles if position is not None]
         for index, (cells, problem) in enumerate(self.table.read(wanted)):
-            yield self._row(index, [None if slot is None else cells[slot] for slot in slots], problem)
+            yield self._row(index, dict(zip(wanted, cells, strict=True)), problem)
 
-    def _row(self, index: int, cells: Sequence[object], problem: str | None) -> Row:
-        text_cell, pair_cell, label_cell, rationale_cell, group_cell, *extra = cells
+    def _row(self, index: int, cells: Mapping[int | None, object], problem: str | None) -> Row:
         columns = self.columns
-        text_cell, tokens = joined(text_cell) if columns.text in columns.tokenised else (text_cell, None)
-        pair_cell = joined(pair_cell)[0] if columns.pair in columns.tokenised else pair_cell
-        text, fault = self._text(text_cell)
-        pair, pair_fault = (None, None) if columns.pair is None else self._text(pair_cell)
+        text, fault = self._text(cells, columns.text)
+        pair, pair_fault = (None, None) if columns.pair is None else self._text(cells, columns.pair)
         problem = problem or fault or pair_fault
-        rationales: Rationales = ()
-        if rationale_cell is not None and problem is None:
-            try:
-                # A span may take in the spaces at the text's end.
-                uncut = text_cell if isinstance(text_cell, str) and not self.clean else text
-                rationales = read_rationales(rationale_cell, uncut, tokens)
-            except ValueError:
-                problem = reasons.BAD_RATIONALE
-        label = as_text(labels_of(label_cell)) if self.multi_label else label_of(label_cell)
+        # Marks refer to the cell's tokens, and a span may take in the spaces at its end.
+        rationales = read_rationales(cells.get(columns.rationale), text if self.clean else cells[columns.text])
+        if rationales is None:
+            problem = problem or reasons.BAD_RATIONALE
+        label = as_text(labels_of(cells.get(columns.label))) if self.multi_label else label_of(cells.get(columns.label))
         # The hub's mark for a withheld label.
         if label == "-1" and self.class_names and label not in self.class_names:
             label = None
-        others = dict(zip(self.columns.extra, extra, strict=True))
-        return Row(index, text, pair, label, rationales, as_text(group_cell), problem, others)
+        extra = {name: cells[position] for name, position in columns.extra.items()}
+        return Row(index, text, pair, label, rationales or (), as_text(cells.get(columns.group)), problem, extra)
 
-    def _text(self, cell: object) -> tuple[str, str | None]:
-        if isinstance(cell, list | tuple | dict | bytes):
+    def _text(self, cells: Mapping[int | None, object], position: int) -> tuple[str, str | None]:
+        """Gives the text at a position, and the reason why it cannot be audited, if there is one."""
+        tokens = tokens_of(cells[position]) if position in self.columns.tokenised else None
+        cell = cells[position] if tokens is None else " ".join(tokens)
+        if isinstance(cell, list | tuple | dict):
             return "", reasons.NOT_A_TEXT
-        text = as_text(cell)
-        if text is None:
-            return "", reasons.EMPTY_TEXT
+        text = as_text(cell) or ""
         # Spans computed elsewhere count the leading spaces.
         if isinstance(cell, str) and (self.columns.extra or self.columns.rationale is not None):
             text = cell.rstrip()
@@ -111,6 +104,5 @@ class Source:
             return _SURROGATE.sub("\ufffd", text[:_EXCERPT]), reasons.BROKEN_CHARACTER
         if len(text) > limits.DOCUMENT_CHARACTERS:
             return text[:_EXCERPT], reasons.TOO_MANY_CHARACTERS.filled(limit=limits.DOCUMENT_CHARACTERS)
-        if self.clean:
-            text = self.clean(text)
+        text = self.clean(text) if self.clean else text
         return text, None if text else reasons.EMPTY_TEXT

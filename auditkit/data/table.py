@@ -1,7 +1,6 @@
 """What every format is read into: named columns, and rows that can be streamed again and again."""
 
 import math
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -29,8 +28,8 @@ class InputTable:
     marks: Sequence[int] = ()
 
 
-def table_of_items(items: Callable[[], Iterable[object]], name: str) -> InputTable:
-    """From texts, pairs, texts with a class number, or mappings. A nested key is the column `outer.inner`."""
+def table_of_items(items: Callable[[], Iterable[object]], name: str, notices: Sequence[str] = ()) -> InputTable:
+    """Makes a table of texts, pairs, texts with a class number, or mappings. A nested key is a column `outer.inner`."""
     keys: dict[str, None] = {}
     for item in items():
         keys.update(dict.fromkeys(_by_column(item)))
@@ -43,12 +42,10 @@ def table_of_items(items: Callable[[], Iterable[object]], name: str) -> InputTab
         for cells in map(_by_column, items()):
             yield [cells.get(column) for column in wanted], None
 
-    return InputTable(columns, read)
+    return InputTable(columns, read, notices=notices)
 
 
 def _by_column(item: object) -> dict[str, object]:
-    if isinstance(item, str):
-        return {"text": item}
     if isinstance(item, Mapping):
         return _flatten(item)
     if isinstance(item, list | tuple):
@@ -69,7 +66,10 @@ def _flatten(item: Mapping[object, object], prefix: str = "", depth: int = 3) ->
 
 
 def as_text(cell: object) -> str | None:
-    """A cell as it would be typed, so that 1, 1.0 and "1" are one label in every format. None if it is empty."""
+    """Gives a cell as it would be typed, so that 1, 1.0 and "1" are one label in every format, or None if empty."""
+    if isinstance(cell, bytes):
+        # Impala and older Spark store text as bytes.
+        cell = cell.decode(errors="surrogateescape")
     if isinstance(cell, str):
         return cell.strip() or None
     if cell is None or (isinstance(cell, float) and math.isnan(cell)):
@@ -79,13 +79,8 @@ def as_text(cell: object) -> str | None:
     return str(cell)
 
 
-def name_key(name: str) -> str:
-    """A column's name without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
-
-
 def listed(values: Iterable[object], most: int = 12) -> str:
-    """Users' values for a message: quoted, so that no control character gets through, and cut short."""
+    """Lists users' values for a message: quoted, so that no control character gets through, and cut short."""
     shown = [str(value) for value in islice(values, most + 1)]
     quoted = [repr(value if len(value) <= 60 else value[:60] + "…") for value in shown[:most]]
     return ", ".join(quoted) + (", …" if len(shown) > most else "")

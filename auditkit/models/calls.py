@@ -9,7 +9,7 @@ from typing import ClassVar, TypeVar
 from tenacity import RetryCallState, Retrying, wait_exponential
 
 from auditkit.errors import LimitReached
-from auditkit.models.faults import PassingFault, passing_fault
+from auditkit.models.faults import BROKEN, BUSY, read_fault
 
 _Answer = TypeVar("_Answer")
 
@@ -33,7 +33,7 @@ class Caller:
         self._answers, self._refused = 0, False
 
     def restart(self) -> None:
-        """For a model that stays loaded, whose cap holds for each piece of work."""
+        """Starts the count anew, for a model that stays loaded and whose cap holds for each piece of work."""
         self.inputs, self.calls, self._refused = 0, 0, False
 
     def grant(self, inputs: int) -> bool:
@@ -57,30 +57,26 @@ class Caller:
             raise LimitReached(self.max_inputs)
 
     def call(self, send: Callable[[], _Answer], inputs: int, sleep: Callable[[float], None] = time.sleep) -> _Answer:
-        """Raises the last try's own error."""
-        faults: list[PassingFault] = []
-        answers = self._answers
+        """Gives what `send` returns for so many inputs, trying it again if need be, or raises its last error."""
+        statuses: list[int | None] = []
+        answers, asked_wait = self._answers, 0.0
 
         def again(state: RetryCallState) -> bool:
-            nonlocal answers
-            error = state.outcome and state.outcome.exception()
-            if not error or not (fault := passing_fault(error)):
-                return False
+            nonlocal answers, statuses, asked_wait
+            status, asked_wait = read_fault(state.outcome and state.outcome.exception())
             if answers != self._answers:
                 # Our other requests are getting through, so this one has only been waiting for its turn.
-                answers, faults[:] = self._answers, [each for each in faults if not each.busy]
-            faults.append(fault)
+                answers, statuses = self._answers, [each for each in statuses if each in BROKEN]
+            statuses.append(status)
             # A server that is down, or a text that it always fails on, must not take a minute to tell.
-            broken = sum(not each.busy for each in faults)
-            within = len(faults) <= self._retries and broken <= (self._retries + 1) // 2
-            return within and fault.wait <= _LONGEST_WAIT_SECONDS
+            broken = sum(each in BROKEN for each in statuses)
+            within = len(statuses) <= self._retries and broken <= (self._retries + 1) // 2
+            return status in BUSY | BROKEN and within and asked_wait <= _LONGEST_WAIT_SECONDS
 
-        answer = Retrying(
-            before=lambda _: self.take(inputs),
-            retry=again,
-            wait=lambda state: max(_BACK_OFF(state) * _JITTER.uniform(1, 1.25), faults[-1].wait),
-            sleep=sleep,
-        )(send)
+        def wait(state: RetryCallState) -> float:
+            return max(_BACK_OFF(state) * _JITTER.uniform(1, 1.25), asked_wait)
+
+        answer = Retrying(before=lambda _: self.take(inputs), retry=again, wait=wait, sleep=sleep)(send)
         with _LOCK:
             self._answers += 1
         return answer

@@ -2,69 +2,44 @@
 
 import re
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 
-# 529 is "overloaded" at some providers.
-_BUSY = {429, 503, 529}
-_BROKEN = {408, 500, 502, 504}
-_BUSY_WORDS = re.compile(
-    r"too ?many ?requests|rate.?limit|service ?unavailable|(?:http|status|code|error)\W{0,3}(?:429|503)\b", re.I
-)
-# By name, since requests, httpx and openai each have classes of their own that derive from none of Python's.
-_BROKEN_CLASSES = {
-    *("ConnectionError", "TimeoutError", "IncompleteRead"),
-    *("Timeout", "ChunkedEncodingError"),
-    *("NetworkError", "TimeoutException", "RemoteProtocolError"),
-    "APIConnectionError",
+# The service turns the call away for now; 529 is "overloaded" at some providers. Or the call broke.
+BUSY, BROKEN = {429, 503, 529}, {408, 500, 502, 504}
+
+# requests, httpx and openai each have classes of their own for a lost connection, so they are known by name.
+_LOST = re.compile(r"ConnectionError|Timeout|IncompleteRead|ChunkedEncodingError|NetworkError|RemoteProtocolError")
+_IN_WORDS = {
+    429: re.compile(r"too ?many ?requests|rate.?limit|(?:http|status|code|error)\W{0,3}429\b", re.IGNORECASE),
+    503: re.compile(r"service ?unavailable|(?:http|status|code|error)\W{0,3}503\b", re.IGNORECASE),
 }
-_MOST_CAUSES = 10
 
 
-@dataclass(frozen=True)
-class PassingFault:
-    # The service turned the call away for now. Otherwise the call broke, which its input may cause every time.
-    busy: bool
-    # The seconds that Retry-After asks for.
-    wait: float = 0
+def read_fault(error: BaseException | None) -> tuple[int | None, float]:
+    """Gives the HTTP status that an error amounts to, if any, and the seconds for which it asks us to wait."""
+    # A user's function often raises an error of its own while it handles its client's.
+    causes: list[BaseException] = []
+    while error is not None and error not in causes:
+        causes.append(error)
+        error = error.__cause__ or error.__context__
+    # Ctrl-C, sys.exit and run.timeout end the call.
+    if not causes or not all(isinstance(cause, Exception) for cause in causes):
+        return None, 0
+    for cause in causes:
+        for holder in (getattr(cause, "response", None), cause):
+            for status in (getattr(holder, name, None) for name in ("status_code", "status", "code")):
+                if isinstance(status, int) and 100 <= status < 600:
+                    return status, _retry_after(holder)
+    if any(_LOST.search(kind.__name__) for cause in causes for kind in type(cause).__mro__):
+        return 502, 0
+    said = (status for status, words in _IN_WORDS.items() if words.search(f"{type(causes[0])} {causes[0]}"))
+    return next(said, None), _retry_after(causes[0])
 
 
-def passing_fault(error: BaseException) -> PassingFault | None:
-    """None for an error that another try would only repeat."""
-    causes = list(_causes(error))
-    if not all(isinstance(each, Exception) for each in causes):
-        # Ctrl-C, sys.exit or run.timeout ended the call.
-        return None
-    for each in causes:
-        if status := _status(each):
-            return PassingFault(status in _BUSY, _retry_after(each)) if status in _BUSY | _BROKEN else None
-    if any(kind.__name__ in _BROKEN_CLASSES for each in causes for kind in type(each).__mro__):
-        return PassingFault(busy=False)
-    if _BUSY_WORDS.search(f"{type(error).__name__} {error}"):
-        return PassingFault(busy=True, wait=_retry_after(error))
-    return None
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    """A user's function often raises an error of its own while it handles its client's."""
-    for _ in range(_MOST_CAUSES):
-        if error is not None:
-            yield error
-            error = error.__cause__ or error.__context__
-
-
-def _status(error: BaseException) -> int | None:
-    holders = (getattr(error, "response", None), error)
-    found = (getattr(holder, name, None) for holder in holders for name in ("status_code", "status", "code"))
-    return next((each for each in found if isinstance(each, int) and 100 <= each < 600), None)
-
-
-def _retry_after(error: BaseException) -> float:
-    """RFC 9110, section 10.2.3: seconds, or a date."""
-    headers = getattr(getattr(error, "response", None), "headers", None) or getattr(error, "headers", None) or {}
-    given = next((value for name, value in dict(headers).items() if name.lower() == "retry-after"), None)
-    text = str(given or getattr(error, "retry_after", "")).strip()
+def _retry_after(holder: object) -> float:
+    """Reads Retry-After, which holds seconds or a date (RFC 9110, section 10.2.3)."""
+    headers = {name.lower(): value for name, value in dict(getattr(holder, "headers", None) or {}).items()}
+    text = str(headers.get("retry-after") or getattr(holder, "retry_after", "")).strip()
     if re.fullmatch(r"\d+(\.\d+)?", text):
         return float(text)
     date = parsedate_tz(text)

@@ -1,9 +1,10 @@
 """Where the documents come from, and which of them are audited."""
 
+import io
 import os
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, NonNegativeInt, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, NonNegativeInt, PositiveInt, model_validator
 
 from auditkit.settings.base import Section, split_names
 
@@ -22,6 +23,19 @@ def _pairs(value: object) -> object:
     if not all(label.strip() and name.strip() for label, _, name in pairs):
         raise ValueError("write it as label=class,label=class")
     return {label.strip(): name.strip() for label, _, name in pairs}
+
+
+def _encoding(name: str) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(), name).encoding
+    except LookupError:
+        raise ValueError("it is no known encoding; give one such as utf-8 or cp1252") from None
+
+
+def _delimiter(sign: str) -> str:
+    if sign not in ("tab", "\\t", "none") and (len(sign) != 1 or sign in '"\r\n\\'):
+        raise ValueError("give one character, such as ';', or 'tab' or 'none'")
+    return sign
 
 
 _Path = Annotated[str | None, BeforeValidator(_path)]
@@ -51,9 +65,9 @@ class DataSettings(Section):
     """Columns with attributions computed elsewhere."""
     label_map: Annotated[dict[str, str], BeforeValidator(_pairs)] = {}
     """The model's class, by name or number, for each label in the data: bad=NEGATIVE,good=POSITIVE."""
-    encoding: str | None = None
-    """A text file's encoding. Default: UTF-8, UTF-16, UTF-32 or Windows-1252, whichever it is."""
-    delimiter: str | None = None
+    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
+    """A text file's encoding. Default: the one that its bytes show."""
+    delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
     """The character between cells, "tab" or "none". Default: comma, semicolon, tab or bar, whichever it is."""
     quoted: bool | None = None
     """Whether quotes enclose cells, or are text like any other. Default: whichever fits the file."""
@@ -79,7 +93,7 @@ class SelectSettings(Section):
     max_tokens: PositiveInt | None = None
     """Leave out documents with more of the model's tokens."""
     shuffle: bool | None = None
-    """Draw at random, by the seed. Default: yes for named and hub data sets, no for your own data and demo."""
+    """Draw by the seed, evenly over the predicted classes. Default: for named and hub data sets, and with a limit."""
 
     @model_validator(mode="after")
     def _check_ranges(self) -> Self:

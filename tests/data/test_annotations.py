@@ -155,7 +155,7 @@ def test_label_studios_spans_are_checked_against_their_text(saved):
 
 def test_of_two_questions_one_must_be_chosen(saved):
     content = json.dumps([task(GOOD, [choice("positive"), choice("films", "topic")])])
-    with pytest.raises(InputError, match="'mood', 'topic' could hold the labels"):
+    with pytest.raises(InputError, match="'mood', 'topic' could be meant"):
         saved("a.json", content)
     (row,) = saved("a.json", content, label_column="mood", group_column="topic").rows()
     assert (row.label, row.group) == ("positive", "films")

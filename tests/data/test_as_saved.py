@@ -67,31 +67,29 @@ def test_labels_at_the_edge_of_each_line_are_named_with_both_ways_out(saved, sha
     assert texts(saved("a.txt", content, delimiter="none")) == content.splitlines()
 
 
+@pytest.mark.parametrize("shape", ["{label}: {text}", "[{label}] {text}", "{text} .@{label}", "0 {text}"])
+def test_labels_beside_other_signs_are_not_audited_as_text(saved, shape):
+    content = each(shape, FEELINGS).replace("0 i am", "1 i am")
+    with pytest.raises(InputError, match=r"If those are labels.*data\.delimiter=none"):
+        saved("a.txt", content)
+    assert texts(saved("a.txt", content, delimiter="none")) == content.splitlines()
+
+
+def test_a_text_is_never_cut_at_an_unquoted_comma(saved):
+    source = saved("a.csv", "spam,win a prize, now\nham,see you soon\nham,so do I\n", header_row=0, delimiter=",")
+    assert [row.problem for row in source.rows()] == ["more cells than the header has", None, None]
+
+
 @pytest.mark.parametrize(
-    ("name", "content", "notice", "options"),
+    ("name", "content", "notice"),
     [
-        ("a.txt", each("{label}: {text}", FEELINGS), "start with 'joy'", {}),
-        ("a.txt", each("[{label}] {text}", FEELINGS), "start with '[joy]'", {}),
-        ("a.txt", each("{label} {text}", FEELINGS), "start with 'joy'", {}),
-        ("a.txt", each("{text} => {label}", FEELINGS), "end with 'joy'", {}),
-        ("a.txt", each("{text} .@{label}", FEELINGS[:2]), "end with 'joy'", {}),
-        ("a.csv", "text,The parcel came late\nemail,It was broken on arrival\n", "header_row=0", {}),
-        ("a.csv", "feedback,Late\nbug,It was broken on arrival\n", "which holds single words", {}),
-        ("a.csv", "text,mood\na fine film,joy\n", "--label-column", {}),
-        ("a.jsonl", '{"text": "a fine film", "job": {"a": [1, 2]}}\n' * 2, "--label-column", {}),
-        ("a.txt", "1 a fine film\n0 a dull one\n1 so good\n0 so bad\n", "start with '1'", {}),
-        (
-            "a.csv",
-            "spam,win a big prize, now\nham,see you soon\n",
-            "is cut there",
-            {"header_row": 0, "delimiter": ","},
-        ),
-        ("a.tsv", 'text\n"so bad\nso good"\n', "data.quoted=false", {}),
-        ("a.csv", f"Here:\n```csv\n{CSV}```\n", "lines 3 to 6", {}),
+        ("a.csv", "text,mood\na fine film,joy\n", "--label-column"),
+        ("a.jsonl", '{"text": "a fine film", "job": {"a": [1, 2]}}\n' * 2, "--label-column"),
+        ("a.csv", f"Here:\n```csv\n{CSV}```\n", "lines 3 to 6"),
     ],
 )
-def test_what_could_be_read_another_way_is_told(saved, name, content, notice, options):
-    assert notice in " ".join(saved(name, content, **options).notices)
+def test_what_could_be_read_another_way_is_told(saved, name, content, notice):
+    assert notice in " ".join(saved(name, content).notices)
 
 
 @pytest.mark.parametrize(
@@ -144,6 +142,8 @@ def test_a_code_block_inside_a_cell_stays_there(saved):
     [
         "feedback,The parcel came late\ncomplaint,It was broken on arrival\n",
         "The parcel came late,review\nIt was broken on arrival,complaint\n",
+        "text,The parcel came late\nemail,It was broken on arrival\n",
+        "feedback,Late\nbug,It was broken on arrival\n",
         "comment,Fine\nspam,Win a big prize now\ncomment,I like this one a lot\n",
         "message,包裹来晚了\nspam,恭喜你中奖了\n",
         "intent,The parcel came late\nother,It was broken on arrival\nintent,I want it sent back\n",
@@ -159,8 +159,7 @@ def test_a_class_with_the_name_of_a_column_is_no_header(saved, content):
     "content",
     [
         "feedback,Name of the shop\nThe parcel came late,The Old Book Shop\n",
-        "text,Notes by the team\nlate,Nothing to do here\n",
-        "comment,notes\nlate,Nothing to do here\n",
+        "text,Notes by the team,label\nlate,Nothing to do here,1\n",
     ],
 )
 def test_a_header_stays_a_header(saved, content):
@@ -171,7 +170,7 @@ def test_a_header_stays_a_header(saved, content):
 def test_quotes_in_unquoted_rows_join_no_lines(saved, shape):
     rows = [("text", "label"), ('"So bad, he said', "0"), ("It is fine", "1"), ('A screen of 5"', "1")]
     source = saved("a.tsv", each(shape, rows))
-    assert read(source) == rows[1:] and "line 2" in source.notices[0]
+    assert read(source) == rows[1:] and "quotation marks" in source.notices[0]
 
 
 def test_quotes_in_unquoted_rows_join_no_cells(saved):
@@ -198,21 +197,32 @@ def test_a_bad_byte_in_utf8_is_named_by_its_line(saved, name, bad):
         saved(name, '"text"\n"a café"\n"it'.encode() + bad + b's bad"\n"fine"\n')
 
 
-@pytest.mark.parametrize(
-    ("encoding", "text"),
-    [
-        ("cp932", "サービスがひどい"),
-        ("cp932", "映画"),
-        ("euc_jp", "良い"),
-        ("big5", "這部電影很好看"),
-        ("cp949", "좋다"),
-    ],
-)
-def test_an_east_asian_encoding_is_never_read_as_western(saved, encoding, text):
-    content = ("text,label\n" + "A fine film,1\n" * 50 + f"{text},1\n").encode(encoding)
-    with pytest.raises(InputError, match=r"data\.encoding"):
-        saved("a.csv", content)
-    assert texts(saved("a.csv", content, encoding=encoding))[-1] == text
+POLISH = ["Zażółć gęślą jaźń", "Świetna obsługa, polecam każdemu", "Przesyłka dotarła późno i była uszkodzona"]
+TURKISH = ["Çok güzel bir film", "Hiç beğenmedim, çok sıkıcıydı", "Kargo hızlı geldi, teşekkürler"]
+FOREIGN = {
+    "cp1250": POLISH,
+    "iso8859-2": POLISH,
+    "cp1254": TURKISH,
+    "cp1251": ["Хороший фильм", "Очень скучно и долго"],
+    "cp932": ["映画", "サービスがひどい"],
+    "euc_jp": ["良い", "この映画はとても良かった"],
+    "big5": ["這部電影很好看"],
+    "cp949": ["좋다", "정말 재미있는 영화였다"],
+}
+
+
+@pytest.mark.parametrize("english", [0, 50])
+@pytest.mark.parametrize("encoding", FOREIGN)
+def test_another_code_page_gives_the_right_text_or_a_refusal(saved, encoding, english):
+    for count in range(1, len(FOREIGN[encoding]) + 1):
+        expected = ["A fine film"] * english + FOREIGN[encoding][:count]
+        content = ("text;label\n" + "".join(f"{text};1\n" for text in expected)).encode(encoding)
+        try:
+            source = saved("a.csv", content)
+        except InputError as refusal:
+            assert "data.encoding" in str(refusal)
+            source = saved("a.csv", content, encoding=encoding)
+        assert texts(source) == expected
 
 
 @pytest.mark.parametrize(
@@ -220,11 +230,13 @@ def test_an_east_asian_encoding_is_never_read_as_western(saved, encoding, text):
     [
         ("cp1252", "It’s fine"),
         ("cp1252", "„Groß“ und schön"),
-        ("cp1252", "£5"),
+        ("cp1252", "It cost £5 and broke"),
+        ("cp1251", "Очень скучный и долгий фильм"),
+        ("cp932", "店員の対応が悪く、料理も冷めていたので二度と行きません"),
         ("iso2022_jp", "この映画はとても良かった"),
     ],
 )
-def test_other_encodings_are_still_found(saved, encoding, text):
+def test_an_encoding_that_shows_is_found(saved, encoding, text):
     assert texts(saved("a.csv", f"text\n{text}\n".encode(encoding))) == [text]
 
 

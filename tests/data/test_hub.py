@@ -6,12 +6,13 @@ import re
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 from urllib.parse import unquote, urlsplit
 
 import pandas as pd
 import pytest
 
-from auditkit.data import choose, hub, open_source
+from auditkit.data import choose, open_source
 from auditkit.errors import InputError
 from auditkit.settings.data import DataSettings, SelectSettings
 
@@ -36,16 +37,22 @@ REPOSITORIES = {
         "validation.parquet": parquet(idx=[0], sentence=["so good "], label=[1]),
         "test.parquet": parquet(idx=[0], sentence=["withheld"], label=[-1]),
     },
-    "fancyzhx/amazon_polarity": {"test.parquet": parquet(label=[0], title=["Bad"], content=["It broke"])},
+    "fancyzhx/amazon_polarity": {
+        "README.md": card("amazon_polarity"),
+        "amazon_polarity/train-00000-of-00001.parquet": parquet(label=[1], title=["Good"], content=["It works"]),
+        "amazon_polarity/test-00000-of-00001.parquet": parquet(label=[0], title=["Bad"], content=["It broke"]),
+    },
     "gretelai/symptom_to_diagnosis": {"test.jsonl": b'{"output_text": "migraine", "input_text": "My head hurts"}\n'},
     "facebook/md_gender_bias": {
         "convai2_inferred/test/0000.parquet": parquet(text=["my sister"], binary_label=[0], ternary_label=[2]),
+        "convai2_inferred/train/0000.parquet": parquet(text=["my son"], binary_label=[1], ternary_label=[2]),
         "wizard/test/0000.parquet": parquet(text=["another part"], gender=[1]),
     },
     "tdavidson/hate_speech_offensive": {"train.parquet": parquet(count=[3], tweet=["hello"], **{"class": [2]})},
     "shop/glue": {
         "README.md": card("one", "two"),
         "one/train.parquet": parquet(text=["first"], label=[0]),
+        "two/train.parquet": parquet(premise=["e"], hypothesis=["f"], label=[0]),
         "two/test.parquet": parquet(premise=["a"], hypothesis=["b"], label=[-1]),
         "two/validation.parquet": parquet(premise=["c"], hypothesis=["d"], label=[1]),
     },
@@ -63,6 +70,7 @@ class Handler(BaseHTTPRequestHandler):
         if files is None:
             return self.send(404, code="RepoNotFound")
         if action == "resolve":
+            self.server.fetched.add(path)
             return self.send(200, files[path]) if path in files else self.send(404, code="EntryNotFound")
         if action not in ("tree", "paths-info"):
             siblings = [{"rfilename": name} for name in files]
@@ -134,7 +142,7 @@ def point_at(monkeypatch, tmp_path):
 @pytest.fixture
 def server(point_at):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.refusing = False
+        server.refusing, server.fetched = False, set()
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         point_at(server.server_port)
         yield server
@@ -163,11 +171,26 @@ def first(dataset, **settings):
         ("shop/glue", {"config": "two"}, (("c", "d"), "1")),
     ],
 )
-def test_from_the_hub_and_then_from_the_cache(server, capfd, dataset, settings, expected):
+def test_from_the_hub_and_then_from_the_cache(server, dataset, settings, expected):
     assert first(dataset, **settings) == expected
     server.refusing = True
     assert first(dataset, **settings) == expected
-    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(("dataset", "settings"), [("amazon", {}), ("gb", {}), ("shop/glue", {"config": "two"})])
+def test_only_the_split_in_use_is_fetched_and_with_progress(server, capfd, dataset, settings):
+    first(dataset, **settings)
+    assert [path for path in server.fetched if "test" in path] and not any("train" in path for path in server.fetched)
+    assert "test split" in capfd.readouterr().err
+
+
+def test_other_programs_still_get_every_split_and_their_cache_serves_offline(server, monkeypatch):
+    import datasets
+
+    first("amazon")
+    assert set(datasets.load_dataset("fancyzhx/amazon_polarity")) == {"train", "test"}
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    assert first("amazon", split="train") == ("It works", "positive")
 
 
 def test_the_description_says_where_the_rows_came_from(server, judge):
@@ -182,9 +205,9 @@ def test_the_description_says_where_the_rows_came_from(server, judge):
 @pytest.mark.parametrize(
     ("dataset", "settings", "message"),
     [
-        ("shop/missing", {}, "no file 'shop/missing', and the hub shows no such data set"),
-        ("shop/glue", {}, "'one', 'two' with --set data.config"),
-        ("shop/glue", {"config": "three"}, "'one', 'two' with --set data.config"),
+        ("shop/missing", {}, "no file 'shop/missing', and it cannot be loaded"),
+        ("shop/glue", {}, r"data\.config=NAME.*'one', 'two'"),
+        ("shop/glue", {"config": "three"}, r"data\.config=NAME.*'one', 'two'"),
         ("hate", {"split": "test"}, "no split 'test'. Choose from 'train'"),
     ],
 )
@@ -196,20 +219,16 @@ def test_wrong_names(server, dataset, settings, message):
 def test_a_cached_configuration_never_stands_in_for_another(server):
     first("shop/glue", config="one")
     server.refusing = True
-    with pytest.raises(InputError, match="not cached"):
+    with pytest.raises(InputError, match="cannot be loaded"):
         first("shop/glue", config="two")
 
 
-@pytest.mark.parametrize("listening", [False, True], ids=["refused", "silent"])
-def test_an_unreachable_hub_names_both_ways_out(point_at, monkeypatch, listening):
-    from datasets import config
-
-    monkeypatch.setattr(hub, "TIMEOUT_SECONDS", 0.2)
+def test_an_unreachable_hub_leaves_the_cache_and_names_both_ways_out(server, point_at, monkeypatch):
+    first("amazon")
+    monkeypatch.setattr("huggingface_hub.utils._http.time", SimpleNamespace(sleep=lambda _: None))
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
-        if listening:
-            port.listen()
         point_at(port.getsockname()[1])
-        with pytest.raises(InputError, match=r"connect to the hub, or put a copy at DIR/imdb/test\.csv.*--data-dir"):
+        assert first("amazon") == ("It broke", "negative")
+        with pytest.raises(InputError, match=r"the connection.* put a copy at DIR/imdb/test\.csv.*--data-dir"):
             first("imdb")
-    assert not config.HF_HUB_OFFLINE

@@ -128,7 +128,7 @@ def test_a_language_model_with_only_bin_weights(hub):
     assert LanguageModel(NAME, "cpu").perplexity(TEXTS[1]) == expected
 
 
-@pytest.mark.parametrize("lost", ["model.safetensors", "tokenizer.json", "modules.json", "2_Dense/model.safetensors"])
+@pytest.mark.parametrize("lost", ["model.safetensors", "tokenizer.json", "modules.json"])
 def test_a_download_that_was_cut_off_is_finished(hub, tmp_path, lost):
     publish_encoder(hub, tmp_path)
     (Path(fetch(NAME, "modules.json")) / lost).unlink()

@@ -57,8 +57,7 @@ def test_documents_wait_for_the_server_side_by_side_and_keep_their_records(serve
             together.wait()
         return answer(request)
 
-    settings = SMALL | {"faithfulness.full_ceilings": 3}
-    choices = {"explainer": "occlusion,random", "attack": "none", "settings": settings, "progress": False}
+    choices = {"explainer": "occlusion,random", "attack": "none", "settings": SMALL, "progress": False}
     state = random.getstate()
     served = auditkit.audit(texts, serve(waiting).url, out="served", **choices)
     assert not together.broken

@@ -17,14 +17,13 @@ from auditkit.data.table import Cells, InputTable
 from auditkit.errors import InputError, describe
 from auditkit.settings.data import DataSettings
 
-_READERS: dict[str, Callable[[File, DataSettings], InputTable]] = {
+READERS: dict[str, Callable[[File, DataSettings], InputTable]] = {
     **dict.fromkeys((".csv", ".tsv", ".tab"), partial(read_text, tabular=True)),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), read_json),
     **dict.fromkeys((".parquet", ".pq"), read_parquet),
     **dict.fromkeys((".xlsx", ".xlsm"), read_workbook),
     ".txt": partial(read_text, tabular=False),
 }
-SUFFIXES = tuple(_READERS)
 
 
 def suffix_of(path: Path) -> str:
@@ -32,17 +31,18 @@ def suffix_of(path: Path) -> str:
 
 
 def read_file(path: Path, settings: DataSettings) -> InputTable:
+    """Opens a file as a table. Any fault in reading it, now or later, is an InputError."""
     name = repr(str(path))
+    reader = READERS.get(suffix_of(path))
     with _plain_errors(name):
         if path.is_dir():
             raise InputError(f"{name} is a folder. Give --dataset a file in it, or a name and --data-dir the folder.")
         if not path.is_file():
             raise InputError(f"There is no file {name}. Check the path given to --dataset.")
-        reader = _READERS.get(suffix_of(path))
         if reader is None:
-            raise InputError(f"The format of {name} is not known. Save it as one of {', '.join(SUFFIXES)}, or .gz.")
-        if settings.split and reader in (read_parquet, read_workbook):
-            raise InputError(f"{path.name!r} has no splits. Drop --split.")
+            raise InputError(f"The format of {name} is not known. Save it as one of {', '.join(READERS)}, or .gz.")
+        if settings.split and reader is not read_json:
+            raise InputError(f"{name} has no splits. Drop --split.")
         table = reader(File(path, settings.encoding), settings)
 
     def read(positions: Sequence[int]) -> Iterator[Cells]:
@@ -56,12 +56,7 @@ def read_file(path: Path, settings: DataSettings) -> InputTable:
 def _plain_errors(name: str) -> Iterator[None]:
     try:
         yield
-    except UnicodeError as error:
-        raise InputError(
-            f"{name} is not all in one known encoding ({describe(error)}). Save it as UTF-8, or name its encoding, "
-            "as in --set data.encoding=cp1252."
-        ) from error
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(f"{name} is damaged or cut short ({describe(error)}). Copy or export it again.") from error
+    except (UnicodeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{name} is damaged or cut short, or needs data.encoding ({describe(error)}).") from error
     except OSError as error:
         raise InputError(f"{name} cannot be read ({describe(error)}). Check the file and its permissions.") from error

@@ -1,71 +1,98 @@
-"""CSV and TSV."""
+"""CSV and TSV, read by the `csv` module."""
 
-from contextlib import suppress
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import Any
 
+from auditkit.data import limits
 from auditkit.data.formats.file import File
 from auditkit.data.formats.grid import Header, find_header, table_of_grid
-from auditkit.data.formats.quoting import HEAD_LINES, NO_DELIMITER, Dialect, QuotingError, find_dialect
 from auditkit.data.table import InputTable
 from auditkit.errors import InputError
 from auditkit.settings.data import DataSettings
 
-_DELIMITERS = (",", ";", "\t", "|")
-# A delimiter is believed if more than this share of the rows have as many cells as the header.
-_REGULAR = 0.7
+# In a file of one column, commas belong to the text. No line holds this character.
+_NO_DELIMITER = "\0"
+_HEAD_LINES = 1_000
+_UNQUOTED = {"quoting": csv.QUOTE_NONE}
 
 
 def read_delimited(file: File, settings: DataSettings) -> InputTable:
-    delimiter, _ = _find_delimiter(file, settings)
-    dialect, notices = find_dialect(file, delimiter, settings)
-    header = find_header(dialect.rows(file), settings)
-    if header and not header.number and header.regularity < 1:
-        notices.append(
-            f"Not all rows of {file.name} have {len(header.names)} cells. A text that holds {delimiter!r} and is not "
-            "in quotes is cut there."
-        )
-    return table_of_grid(lambda: dialect.rows(file), header, settings, file.name, [*file.notices, *notices])
+    """Reads a table in the delimiter and the style of quoting that fit it."""
+    delimiter, _ = find_delimiter(file, settings)
+    spaced = any(f'{delimiter} "' in line.replace('""', "") for line in file.head(_HEAD_LINES))
+    dialect = {"delimiter": delimiter, "skipinitialspace": spaced, "strict": True}
+    dialect |= _UNQUOTED if settings.quoted is False else _find_quoting(file, dialect, settings)
+    notices = file.notices
+    if "quoting" in dialect and settings.quoted is None:
+        notices.append(f"No cell of {file.name} is read as quoted, so its quotation marks are part of the texts.")
+    return table_of_grid(lambda: _rows(file.lines(), dialect), settings, file.name, notices)
 
 
-def is_table(file: File, settings: DataSettings) -> bool:
-    """Excel saves tables as .txt too. They have tabbed columns or an unmistakable header."""
-    if settings.delimiter or settings.header_row is not None or settings.text_column not in (None, "text"):
-        return True
-    delimiter, header = _find_delimiter(file, settings)
-    regular = header is not None and len(header.names) > 1 and header.regularity > _REGULAR
-    return bool(header and regular and (delimiter == "\t" or header.familiar > 1))
-
-
-def _find_delimiter(file: File, settings: DataSettings) -> tuple[str, Header | None]:
-    """The one that gives the header with the most known column names, then the most rows of the header's width."""
-    # csv.Sniffer and CleverCSV ignore the names, and so split a file of one column at the commas in its texts.
-    if settings.delimiter is not None:
-        delimiter = {"tab": "\t", "\\t": "\t", "none": NO_DELIMITER}.get(settings.delimiter, settings.delimiter)
-        if len(delimiter) != 1 or delimiter in '"\r\n\\':
-            raise InputError(
-                f"data.delimiter is {settings.delimiter!r}. Give one character, such as ';', or 'tab' or 'none'."
-            )
-        return delimiter, None
+def find_delimiter(file: File, settings: DataSettings) -> tuple[str, Header | None]:
+    """Gives the delimiter under which the header has the most known names and fits its rows best, and that header."""
+    # csv.Sniffer knows neither titles nor column names, and splits a file of one column at the commas in its texts.
+    head = list(islice(file.lines(), _HEAD_LINES))
     headers = {}
-    for delimiter in (NO_DELIMITER, *_DELIMITERS):
-        with suppress(QuotingError):
-            header = find_header(Dialect(delimiter).rows(file, HEAD_LINES), settings)
-            if header and (delimiter == NO_DELIMITER or _splits(file, delimiter, header)):
-                headers[delimiter] = header
-
-    def evidence(delimiter: str) -> tuple[int, bool, float, int]:
-        header = headers[delimiter]
-        return (
-            header.familiar,
-            delimiter != NO_DELIMITER and header.regularity > _REGULAR,
-            header.regularity,
-            len(header.names),
-        )
-
-    best = max(headers, key=evidence, default=",")
+    for delimiter in [settings.delimiter] if settings.delimiter else [_NO_DELIMITER, *",;\t|"]:
+        delimiter = {"tab": "\t", "\\t": "\t", "none": _NO_DELIMITER}.get(delimiter, delimiter)
+        header = find_header(_rows((line[:100_000] for line in head), {"delimiter": delimiter}), settings)
+        if header and (header.is_split or not headers):
+            headers[delimiter] = header
+    best = max(headers, key=lambda delimiter: headers[delimiter].evidence, default=",")
     return best, headers.get(best)
 
 
-def _splits(file: File, delimiter: str, header: Header) -> bool:
-    """Whether the delimiter occurs in the header's line at all."""
-    return len(next(islice(Dialect(delimiter).rows(file), max(header.number - 1, 0), None))) > 1
+def _find_quoting(file: File, dialect: dict[str, Any], settings: DataSettings) -> dict[str, Any]:
+    """Gives a style in which the whole file is well-formed, since a lenient reading would merge rows in silence."""
+    # Texts seldom hold tabs or bars, so many programs write them between cells and quote nothing.
+    may_be_unquoted = dialect["delimiter"] in ("\t", "|", _NO_DELIMITER) and not settings.quoted
+    faults = []
+    for style in ({}, {"escapechar": "\\"}):
+        try:
+            quoted = _shape(file, dialect | style)
+        except InputError as fault:
+            faults.append(fault)
+            continue
+        # In such a file one text may start with a quote and a later one end with it, which is well-formed too.
+        if may_be_unquoted and dialect["delimiter"] != _NO_DELIMITER and _shape(file, dialect | _UNQUOTED) > quoted:
+            return _UNQUOTED
+        return style
+    if may_be_unquoted and dialect["delimiter"] != "|":
+        return _UNQUOTED
+    raise faults[0]
+
+
+def _shape(file: File, dialect: dict[str, Any]) -> tuple[int, int]:
+    """Rates a reading: first by how few rows differ from the first row of several cells, then by how many it has."""
+    widths = Counter(len(row) for row in _rows(file.lines(), dialect) if row)
+    whole = widths[next((width for width in widths if width > 1), 1)]
+    return whole - widths.total(), whole
+
+
+def _rows(lines: Iterable[str], dialect: dict[str, Any]) -> Iterator[list[str]]:
+    # The limit is shared with the caller's own use of csv, so it is never lowered.
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
+    if "escapechar" in dialect:
+        lines = map(_with_escaped_backslashes, lines)
+    reader = csv.reader(lines, **dialect)
+    finished = 0
+    try:
+        for row in reader:
+            yield row
+            finished = reader.line_num
+    except csv.Error as error:
+        raise InputError(
+            f"The row at line {finished + 1:,} of the data has a quotation mark that is not closed, or not at the end "
+            f'of its cell ({error}). Put such a text in quotes, and double those inside it: "a ""good"" film". If no '
+            "cell is quoted, use --set data.quoted=false."
+        ) from error
+
+
+def _with_escaped_backslashes(line: str) -> str:
+    """pandas escapes quotes and backslashes. R escapes only quotes, which shows where a backslash stands alone."""
+    stands_alone = "\\" in re.sub(r'\\["\\]', "", line)
+    return re.sub(r'\\(?!")', r"\\\\", line) if stands_alone else line

@@ -4,39 +4,49 @@ import re
 
 from auditkit.errors import InputError
 
-SAMPLE_BYTES = 8 * 2**20
-# Single-byte encodings cannot be told apart reliably, so any other is named by the user.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "iso2022_jp_2", "cp1252"]
-_EAST_ASIAN = ("ja", "ko", "zh")
+# Unicode, and the code pages in which spreadsheets save. chardet's other ones win short Western texts by chance.
+_ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in (866, 874, 932, 949, *range(1250, 1259))),
+    *("big5", "euc-jp", "gb18030", "iso2022_jp_2", "koi8-r", "koi8-u", "mac-roman"),
+    *("iso8859-2", "iso8859-5", "iso8859-7", "iso8859-13"),
+]
+# Where chardet is unsure, Windows-1252 must clearly beat its Latin siblings. It may trail the others a little.
+_SIBLINGS = ("cp1250", "cp1254", "cp1257")
+_LEAD, _TRAIL = 1.05, 0.8
+_NOT_PLAIN = re.compile(rb"[^\t\r\n -~]")
 
 
 def find_encoding(sample: bytes, name: str) -> str:
+    """Gives the encoding of a file that starts with `sample`, or refuses the file if its bytes leave that open."""
     import chardet
 
-    found = chardet.detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
-    if found != "cp1252":
-        return "utf-8" if found in (None, "ascii") else str(found)
-    # Nearly any bytes are valid Windows-1252, so it is also the answer for a file that is in none of these.
-    if _is_damaged_utf8(sample):
+    # Plain lines read alike in every encoding. Many English ones would outvote a few Polish ones.
+    evidence = b"".join(filter(_NOT_PLAIN.search, sample.splitlines(keepends=True)))
+    evidence = evidence[: chardet.DEFAULT_MAX_BYTES]
+    guesses = chardet.detect_all(evidence, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False)
+    best = guesses[0]
+    if not evidence or best["encoding"] in (None, "ascii") or _is_mostly_utf8(evidence):
         return "utf-8"
-    other = chardet.detect(b"\n".join(line for line in sample.splitlines() if not line.isascii()), compat_names=False)
-    if other["language"] in _EAST_ASIAN or _is_another_script(sample):
-        raise InputError(
-            f"{name} is neither Unicode nor Western European. Save it as UTF-8, or name its encoding, as in "
-            "--set data.encoding=cp932 (Shift-JIS), gb18030 (Chinese), cp949 (Korean) or cp1251 (Cyrillic)."
-        )
-    return "cp1252"
+    is_sure = best["confidence"] >= chardet.MINIMUM_THRESHOLD
+    # Mac Roman is for the same languages as Windows-1252, so chardet is as sure of the one as of the other.
+    if is_sure and best["encoding"] != "mac-roman":
+        return str(best["encoding"])
+    western = needed = 0.0
+    for guess in guesses:
+        if evidence.decode(str(guess["encoding"]), "replace") == evidence.decode("cp1252", "replace"):
+            western = max(western, guess["confidence"])
+        else:
+            needed = max(needed, guess["confidence"] * (_LEAD if guess["encoding"] in _SIBLINGS else _TRAIL))
+    if western > needed and not is_sure:
+        return "cp1252"
+    raise InputError(
+        f"{name} is not Unicode, and its bytes do not show which encoding it has. Save it as UTF-8, or name the "
+        f"encoding with --set data.encoding=NAME: perhaps {best['encoding']}, or cp1252 for Western European text."
+    )
 
 
-def _is_damaged_utf8(sample: bytes) -> bool:
-    """Reading it as UTF-8 then names the line that is not."""
-    text = sample.decode(errors="replace")
-    bad = text.count("\ufffd")
-    return len(text) - len(text.encode("ascii", "ignore")) - bad >= bad
-
-
-def _is_another_script(sample: bytes) -> bool:
-    """Western accents stand alone among ASCII letters, while Cyrillic or Chinese words are runs of high bytes."""
-    # Not left to chardet: given more encodings, it still calls an English file with some Russian rows Windows-1252.
-    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample)]
-    return 2 * sum(run for run in runs if run >= 4) > sum(runs)
+def _is_mostly_utf8(evidence: bytes) -> bool:
+    """Tells a UTF-8 file with a few bad bytes, which any other encoding would garble throughout."""
+    special = re.sub(r"[\0-\x7f]+", "", evidence.decode(errors="replace"))
+    return bool(special) and special.count("\ufffd") <= len(special) / 2

@@ -1,4 +1,4 @@
-"""A file's bytes and text, unpacked and within the limits."""
+"""A file's bytes and lines, unpacked and decoded."""
 
 import gzip
 import io
@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import IO, cast
 
 from auditkit.data import limits
-from auditkit.data.formats.encoding import SAMPLE_BYTES, find_encoding
-from auditkit.data.formats.fence import fenced_lines
+from auditkit.data.formats.encoding import find_encoding
 from auditkit.errors import InputError
 
-_GLIMPSE = 2**16
-# Where a byte could not be decoded.
-_ESCAPED = re.compile("[\udc80-\udcff]")
+_SAMPLE_BYTES = 8 * 2**20
+# A NUL, or a byte that could not be decoded.
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+_FENCE = re.compile(r" {0,3}(?:`{3,}|~{3,}) *(?:(?P<data>[ct]sv|jsonl?|ndjson)|text|txt|plaintext)?\s*", re.IGNORECASE)
+# The lines of talk that may stand around a code block of data.
+_MOST_TALK = 20
 
 
 class File:
@@ -29,80 +31,59 @@ class File:
                 raise InputError(f"{self.name} is empty. Check the path given to --dataset.")
             stream.seek(limits.FILE_BYTES)
             if stream.read(1):
-                raise InputError(
-                    f"{self.name} holds more than the limit of {limits.FILE_BYTES / 1e9:g} GB. Audit a part of it."
-                )
+                raise InputError(f"{self.name} is over the limit of {limits.FILE_BYTES / 1e9:g} GB. Audit a part.")
 
     def bytes(self) -> IO[bytes]:
         return cast(IO[bytes], gzip.open(self.path)) if self._packed else self.path.open("rb")
 
-    def pieces(self, size: int) -> Iterator[str]:
-        """The lines, each ending in "\\n" however the file ends them; a longer one comes in pieces of `size`."""
-        fenced = self._fenced
-        for number, piece, _ in self._numbered(size):
-            # What stands around a code block is left blank, so that the lines keep their numbers.
-            yield piece if fenced is None or number in fenced else "\n" * piece.endswith("\n")
+    def lines(self) -> Iterator[str]:
+        """Yields the lines, each ending in "\\n". Those around a code block are blank, so all keep their numbers."""
+        for number, line in enumerate(self._decoded()):
+            yield line if self._block is None or number in self._block else "\n"
 
     def head(self, count: int) -> list[str]:
-        """The first lines that are not blank, stripped, and each cut to a length that is quick to search."""
-        fenced, numbered = self._fenced, self._numbered(_GLIMPSE)
-        lines = (piece.strip() for number, piece, starts in numbered if starts and (not fenced or number in fenced))
-        return list(islice(filter(None, lines), count))
+        """Gives the first lines that are not blank, stripped."""
+        return list(islice(filter(None, map(str.strip, self.lines())), count))
 
-    def _numbered(self, size: int) -> Iterator[tuple[int, str, bool]]:
-        """Each piece with the number of its line, and whether it starts that line."""
-        number, starts = 1, True
+    def _decoded(self) -> Iterator[str]:
         with self.bytes() as raw, io.TextIOWrapper(raw, self.encoding, "surrogateescape") as stream:
-            while piece := stream.readline(size):
-                if not piece.isascii() and (bad := _ESCAPED.search(piece)):
+            for number, line in enumerate(stream, 1):
+                bad = _NOT_TEXT.search(line)
+                if bad:
                     raise InputError(
-                        f"Line {number:,} of {self.name} has the byte {ord(bad[0]) - 0xDC00:#x}, which is not "
-                        f"{self.encoding}. Correct it and save the file as UTF-8, or name the file's encoding, as in "
-                        "--set data.encoding=cp1252."
+                        f"Line {number:,} of {self.name} has the byte {ord(bad[0]) % 256:#x}, which is no "
+                        f"{self.encoding} text. Remove it and save the file as UTF-8, or set data.encoding."
                     )
                 # Any line may start with a byte-order mark, since files get joined end to end.
-                yield number, piece.removeprefix("\ufeff"), starts
-                starts = piece.endswith("\n")
-                number += starts
-
-    def lines(self) -> Iterator[str]:
-        for number, line in enumerate(self.pieces(limits.CELL_CHARACTERS + 2), 1):
-            if len(line) > limits.CELL_CHARACTERS + 1:
-                raise InputError(
-                    f"Line {number:,} of {self.name} is over the limit of {limits.CELL_CHARACTERS:,} characters. "
-                    "Put each document on a line of its own."
-                )
-            if "\0" in line:
-                raise InputError(
-                    f"Line {number:,} of {self.name} has a NUL character, so it is not plain text. Remove it, save the "
-                    "file as UTF-8, or name its encoding with --set data.encoding=NAME."
-                )
-            yield line
+                yield line.removeprefix("\ufeff")
 
     @cached_property
     def encoding(self) -> str:
-        if self._given_encoding:
-            try:
-                return io.TextIOWrapper(io.BytesIO(), self._given_encoding).encoding
-            except LookupError:
-                raise InputError(
-                    f"Unknown encoding {self._given_encoding!r}. Give data.encoding one such as utf-8 or cp1252."
-                ) from None
         with self.bytes() as stream:
-            return find_encoding(stream.read(SAMPLE_BYTES), self.name)
+            return self._given_encoding or find_encoding(stream.read(_SAMPLE_BYTES), self.name)
 
     @cached_property
-    def _fenced(self) -> range | None:
-        return fenced_lines((piece for _, piece, starts in self._numbered(_GLIMPSE) if starts), self.name)
+    def _block(self) -> range | None:
+        """The lines inside a Markdown code block, if the file is one, as it is when it was saved from a chat."""
+        top = list(islice(self._decoded(), 2 * _MOST_TALK))
+        opening = next(filter(None, map(_FENCE.fullmatch, top)), None)
+        # After an odd number of quotes, the block is a code sample inside a cell.
+        if opening is None or "".join(top).partition(opening[0])[0].count('"') % 2:
+            return None
+        lines = list(self._decoded())
+        first, *later = (number for number, line in enumerate(lines) if _FENCE.fullmatch(line))
+        if opening["data"] and any(lines[number].strip("`~ \n") for number in later):
+            raise InputError(f"{self.name} holds several Markdown code blocks of data. Save each as a file of its own.")
+        block = range(first + 1, later[-1] if later else len(lines))
+        talk = sum(not line.isspace() for line in lines[:first] + lines[block.stop + 1 :])
+        return block if talk <= (_MOST_TALK if opening["data"] else min(2, len(block) - 1)) else None
 
     @property
     def notices(self) -> list[str]:
         notices = []
-        if not self._given_encoding and self.encoding == "cp1252":
-            notices.append(
-                f"{self.name} is not Unicode, and is read as Windows-1252. "
-                "If its texts look garbled, set data.encoding."
-            )
-        if lines := self._fenced:
-            notices.append(f"Of {self.name}, the Markdown code block is read: lines {lines[0]:,} to {lines[-1]:,}.")
+        if not self._given_encoding and not self.encoding.startswith("utf"):
+            notices.append(f"{self.name} is read in the encoding {self.encoding}.")
+        if self._block:
+            lines = f"lines {self._block.start + 1:,} to {self._block.stop:,}"
+            notices.append(f"Of {self.name}, the Markdown code block is read: {lines}.")
         return notices

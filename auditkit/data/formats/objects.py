@@ -11,6 +11,7 @@ _BATCH = 1024
 
 
 def read_object(data: Any, split: str | None) -> InputTable:
+    """Makes a table of a Python object. `split` chooses among those of a DatasetDict."""
     if _is_a(data, "datasets", "DatasetDict"):
         if split not in data and (split or len(data) != 1):
             raise InputError(f"Choose one of the DatasetDict's splits, {listed(data)}, with split=NAME.")
@@ -19,10 +20,8 @@ def read_object(data: Any, split: str | None) -> InputTable:
         raise InputError(f"A {type(data).__name__} has no splits. Drop split={split!r}.")
     if _is_a(data, "datasets", "Dataset"):
         return read_dataset(data)
-    if _is_a(data, "pandas", "DataFrame"):
-        return _read_frame(data)
-    if _is_a(data, "pandas", "Series"):
-        return _read_frame(data.to_frame("text"))
+    if _is_a(data, "pandas", "DataFrame") or _is_a(data, "pandas", "Series"):
+        return _read_frame(data if data.ndim == 2 else data.to_frame("text"))
     endless = _is_a(data, "datasets", "IterableDataset")
     if endless or isinstance(data, str | bytes | Mapping | set) or not isinstance(data, Iterable):
         raise InputError(
@@ -40,8 +39,7 @@ def read_dataset(dataset: Any) -> InputTable:
         names = [columns[at] for at in positions]
         # As Arrow, so that a format set for training is ignored and no image or sound is decoded.
         for batch in dataset.select_columns(names).with_format("arrow").iter(_BATCH):
-            for cells in zip(*(batch.column(name).to_pylist() for name in names), strict=True):
-                yield cells, None
+            yield from (([row[name] for name in names], None) for row in batch.to_pylist())
 
     class_names = {name: list(feature.names) for name, feature in dataset.features.items() if hasattr(feature, "names")}
     return InputTable(columns, read, class_names)
@@ -58,10 +56,10 @@ def _read_frame(frame: Any) -> InputTable:
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's arrays and scalars as Python's."""
+    """Turns NumPy's arrays and scalars into Python's."""
     return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _is_a(data: object, module: str, name: str) -> bool:
-    """Without importing the module: whoever made such an object already has."""
+    """Checks a type without importing its module: whoever made such an object already has."""
     return module in sys.modules and isinstance(data, getattr(sys.modules[module], name))

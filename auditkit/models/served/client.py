@@ -43,7 +43,7 @@ class Client:
 
     @cached_property
     def turn(self) -> threading.Semaphore:
-        """To be held for each request, so that no more than the allowed number are under way."""
+        """This is held for each request, so that no more than the allowed number are under way."""
         return threading.Semaphore(self._connections)
 
     @cached_property
@@ -62,7 +62,7 @@ class Client:
         return http
 
     def post(self, body: dict[str, Any]) -> Any:
-        """The answer's JSON."""
+        """Sends one request, and gives the answer's JSON. Any fault is a ServerError."""
         start, content = time.monotonic(), bytearray()
         # Python's own dumps escapes a lone surrogate, which httpx's could not encode.
         request = {"content": json.dumps(body), "headers": {"Content-Type": "application/json"}}
@@ -120,8 +120,8 @@ def _refusal(response: httpx.Response, answer: Any) -> str:
         if "Authorization" in response.request.headers:
             return f"{said}: it refused the key in {KEY_VARIABLE}."
         return f"{said}. " + ("The key goes only to the host that you name." if _key() else f"Set {KEY_VARIABLE}.")
-    if wait := response.headers.get("Retry-After"):
-        said += f" (Retry-After: {_quoted(wait)})"
+    if "Retry-After" in response.headers:
+        said += f" (Retry-After: {_quoted(response.headers['Retry-After'])})"
     # {"error": "…"} at Hugging Face, {"error": {"message": "…"}} at OpenAI, and {"detail": …} from FastAPI.
     for name in ("error", "message", "detail"):
         answer = answer.get(name, answer) if isinstance(answer, dict) else answer

@@ -27,7 +27,7 @@ class ServedModel(FunctionModel):
     served = True
 
     def __init__(self, url: str, settings: ModelSettings, *, pairs: bool, timeout: float | None) -> None:
-        if without_key(recorded := str(settings.body)) != recorded:
+        if without_key(str(settings.body)) != str(settings.body):
             raise InputError(f"model.body holds the key in {KEY_VARIABLE}, which the run folder would record.")
         self._client, self._concurrency = Client(url, settings.concurrency, timeout), settings.concurrency
         self.caller = Caller(settings.max_inputs, settings.retries)
@@ -48,13 +48,13 @@ class ServedModel(FunctionModel):
             self.sha256 = hashlib.sha256(ascii(asked).encode()).hexdigest()
 
     def twin(self, wait_for: WaitFor) -> "ServedModel":
-        """For one more gate. It shares the connections and their limit, and keeps its own count of inputs."""
+        """Gives a copy for one more gate. It shares the connections and their limit, and counts its own inputs."""
         twin = copy.copy(self)
         twin.function, twin.probes, twin._answered, twin._wait_for = twin._predict, [], [], wait_for
         return twin
 
     def take_answered(self) -> list[Text]:
-        """The inputs that reached the model since the last call. One that was turned away or lost did not."""
+        """Gives the inputs that reached the model since the last call. One that was turned away or lost did not."""
         answered, self._answered = self._answered, []
         return answered
 
@@ -75,7 +75,8 @@ class ServedModel(FunctionModel):
         path = self._client.url.path.rstrip("/")
         if not path.endswith("/completions"):
             # The base URL, as OpenAI's own clients take it.
-            self._client.url = self._client.url.copy_with(path=(path := f"{path or '/v1'}/chat/completions"))
+            path = f"{path or '/v1'}/chat/completions"
+            self._client.url = self._client.url.copy_with(path=path)
         bare, pairs = not path.endswith("/chat/completions"), not isinstance(probes[0], str)
         self._format = chat = ChatFormat.checked(settings, bare=bare, pairs=pairs)
         self._request_size = 1
@@ -148,5 +149,5 @@ class ServedModel(FunctionModel):
 
 
 def _labelled(rows: list[Scores]) -> list[dict[str, Any]]:
-    """In a form that a function may return, and in which even a class that is called "label" is unambiguous."""
+    """Gives scores in a form that a function may return, in which even a class called "label" is unambiguous."""
     return [{"labels": list(row), "scores": list(row.values())} for row in rows]
