@@ -45,7 +45,7 @@ def _by_word(sentences: Document, weights: Floats, answer: Any) -> tuple[Documen
 
 def _parse(cell: str) -> Any:
     """Reads JSON, a list as pandas or NumPy write one, or numbers without brackets."""
-    value = unpacked(cell if cell.lstrip().startswith(("[", "{")) else f"[{cell}]")
+    value = unpacked(f"[{cell}]")
     if isinstance(value, str):
         raise ValueError("The attributions are neither JSON nor a list of numbers.")
-    return value
+    return value[0] if len(value) == 1 and isinstance(value[0], list | tuple | dict) else value

@@ -28,7 +28,7 @@ def _label_studio(row: Row) -> Answers:
         for result in _objects(annotation.get("result")):
             name = str(result.get("from_name", result.get("type")))
             match result.get("value"):
-                case {"labels": _, "start": start, "end": end} as value:
+                case {"labels": _, "start": start, "end": end, **value}:
                     own[name].append({"start": start, "end": end, QUOTE: value.get("text")})
                 case {"start": _}:
                     pass  # This choice is about a span, and not about the text.

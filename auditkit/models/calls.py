@@ -63,7 +63,7 @@ class Caller:
 
         def again(state: RetryCallState) -> bool:
             nonlocal answers, statuses, asked_wait
-            status, asked_wait = read_fault(state.outcome and state.outcome.exception())
+            status, asked_wait = read_fault(state.outcome.exception() if state.outcome else None)
             if answers != self._answers:
                 # Our other requests are getting through, so this one has only been waiting for its turn.
                 answers, statuses = self._answers, [each for each in statuses if each in BROKEN]

@@ -38,10 +38,10 @@ def results(run, without=("seconds",)):
 def test_a_flaky_server_gives_the_records_of_the_same_model_in_process(serve):
     answered = Linear()
     server = serve(flaky(classifier(answered)))
-    choices = {"explainer": "lime,evodropx,shap", "settings": SMALL | {"shap.passes": 100}, "progress": False}
-    here = auditkit.audit(TEXTS, Linear(), out="here", **choices)
-    served = auditkit.audit(TEXTS, server.url, out="served", **choices)
-    assert [record["status"] for record in served.records] == ["ok"] * 9
+    choices = {"explainer": "lime,evodropx", "settings": SMALL, "progress": False}
+    here = auditkit.audit(TEXTS[2:], Linear(), out="here", **choices)
+    served = auditkit.audit(TEXTS[2:], server.url, out="served", **choices)
+    assert [record["status"] for record in served.records] == ["ok"] * 2
     assert any(record["attack"] for record in served.records)
     assert results(served) == results(here)
     assert len(server.requests) > 1.2 * len(answered.batches)

@@ -40,9 +40,11 @@ def _by_line(file: File) -> Iterator[Any]:
 
 def _values(text: str, first_line: int, file: File) -> Iterator[Any]:
     """Yields the JSON values that stand one after another in a text, which may have comments."""
-    text = _UP_TO_COMMENT.sub(r"\1", text).rstrip()
-    text = _HALF_CHARACTER.sub(lambda match: match[1] or "\ufffd", text)
-    end = 0
+    if "//" in text or "/*" in text:
+        text = _UP_TO_COMMENT.sub(r"\1", text)
+    if "\\u" in text:
+        text = _HALF_CHARACTER.sub(lambda match: match[1] or "\ufffd", text)
+    text, end = text.rstrip(), 0
     try:
         while end < len(text):
             value, end = _DECODER.raw_decode(text, _SPACE.match(text, end).end())  # type: ignore[union-attr]
