@@ -147,6 +147,11 @@ def right_on_a_minority(task):
     return exact(task) if _lottery(task) < 3 else shuffled(task)
 
 
+def borderline(task):
+    """Right on about four texts in five, which takes more than one look to tell."""
+    return exact(task) if _lottery(task) < 8 else zeros(task)
+
+
 def rarest_first(task):
     """It puts the words first that are least common in English, whatever the model makes of them."""
     return np.array([9 - zipf_frequency(unit.text, "en") if unit.is_word else 0 for unit in task.units])

@@ -4,6 +4,7 @@ import shlex
 from dataclasses import replace
 
 from auditkit.auditing.request import Objects, Request
+from auditkit.data import Selection
 from auditkit.errors import InputError
 from auditkit.explainers.registry import COLUMN_PREFIX, check_support, make_explainer
 from auditkit.models.gate import Gate
@@ -44,6 +45,15 @@ def as_recommendation(request: Request, choices: Choices) -> Request:
     lasting = {key: value for key, value in given.items() if not key.startswith(("run.", "verdict.until_"))}
     command = request.command and shlex.join(["auditkit", "recommend", *as_arguments(lasting)])
     return replace(request, command=command, recommends=True, has_default_entrants="explainers" not in given)
+
+
+def check_enough(selection: Selection, needed: int) -> None:
+    distinct = len({row.fields for row in selection.rows})
+    if distinct < needed:
+        raise InputError(
+            f"A recommendation needs {needed} distinct documents (verdict.min_documents), and this selection has "
+            f"{distinct}. Give more data, or a larger --limit."
+        )
 
 
 def those_that_apply(request: Request, gate: Gate) -> Request:

@@ -12,7 +12,7 @@ import numpy as np
 
 from auditkit.auditing.assembly import make_auditor, make_explainers, open_gate
 from auditkit.auditing.auditor import Auditor
-from auditkit.auditing.entrants import those_that_apply
+from auditkit.auditing.entrants import check_enough, those_that_apply
 from auditkit.auditing.request import Request
 from auditkit.data import Row, Selection, Source, choose
 from auditkit.data.label_sets import Decision
@@ -146,6 +146,8 @@ def make_plan(request: Request, guard: Guard = nullcontext, *, for_workers: bool
         predict=_RowClassifier(gate, settings.run.max_failures) if evenly else None,
         earlier=request.earlier_rows,
     )
+    if request.recommends:
+        check_enough(selection, settings.verdict.min_documents)
     counterfactual = settings.explain.counterfactual
     unexplained = None if counterfactual is None else gate.model.class_index(counterfactual)
     objects = [place for place, name in enumerate(settings.explainers) if name in request.objects.explainers]

@@ -187,11 +187,12 @@ def _gaps(runs: Runs, explainer: str, test: Test, pairs: int) -> Iterator[Gap]:
 
 def _notes(runs: Runs, shared: Pairs, tests: list[Test]) -> Iterator[str]:
     old, new = runs.old.info, runs.new.info
+    verdicts_differ = runs.verdicts["old"] != runs.verdicts["new"]
     for age, run in {"old": runs.old, "new": runs.new}.items():
         others = len({run.identity(record) for record in run.run.records}) - len(shared)
         if others > 0:
             yield f"Left out: {wording.count(others, 'document')} of the {age} run, with no counterpart."
-        for name, verdict in runs.verdicts[age].items():
+        for name, verdict in runs.verdicts[age].items() if run.run.stored or verdicts_differ else ():
             outcomes = wording.listed([f"{outcome} on {test}" for test, outcome in verdict.items()])
             yield f"The {age} run’s own verdict on {name}: {outcomes}."
     for name in runs.old.records:

@@ -1,108 +1,103 @@
-"""The cheap ceilings against the best order, where that is known."""
+"""The ceiling and the top words, on models whose best order is known."""
+
+from itertools import permutations
 
 import numpy as np
 import pytest
 from scipy.special import expit
+from toys import gate_for
 
-import auditkit
-from auditkit.auditing.ceilings import _passage
+from auditkit.auditing.ceiling import _passage, find_best_order
+from auditkit.auditing.faithfulness import measure
+from auditkit.auditing.yardstick import Yardstick
 from auditkit.document import Document
-
-GENERATOR = np.random.default_rng(0)
-WEIGHTS = {f"w{number}": weight for number, weight in enumerate(GENERATOR.normal(0, 1, 400))}
-
-
-def text_of(words, seed=0):
-    return " ".join(np.random.default_rng(seed).choice(list(WEIGHTS), words))
+from auditkit.explainers.base import Explanation
+from auditkit.explainers.task import Task
+from auditkit.settings.audit import Settings
 
 
-def model_of(logit):
+def task_for(odds, text):
     def model(texts):
-        positive = expit([logit(text.split()) for text in texts])
+        positive = expit([odds(text.split()) for text in texts])
         return np.stack([1 - positive, positive], axis=1)
 
-    return model
+    return Task(Document.of(text), gate_for(model), 1)
 
 
-def additive(scale):
-    return model_of(lambda words: scale * sum(WEIGHTS.get(word, 0) for word in words))
+def additive(weights):
+    table = {f"w{at}": weight for at, weight in enumerate(weights)}
+    return task_for(lambda words: sum(table.get(word, 0) for word in words), " ".join(table))
 
 
-def by_weight(task):
-    return [WEIGHTS.get(unit.text, 0) * (2 * task.target - 1) for unit in task.units]
+def measured(task, weights, **choices):
+    return Yardstick(task, Settings()).measure(Explanation(np.array(weights, dtype=float), **choices))
 
 
-def audited(folder, texts, model, explainer=by_weight, **settings):
-    settings = {f"faithfulness.{key}": value for key, value in settings.items()}
-    return auditkit.audit(texts, model, explainer, attack="none", out=folder, settings=settings, progress=False)
+def test_a_very_short_text_gets_the_best_of_all_orders():
+    task = task_for(lambda words: ("a" in words) * ("c" in words) - ("b" in words) * len(words) / 4, "a b c d e")
+    best = max(measure(task, np.array(order), "delete").srg for order in permutations(range(5)))
+    assert find_best_order(task, "delete", 8).srg == pytest.approx(best)
 
 
-def test_the_lean_search_finds_the_best_order_of_a_saturated_additive_model(tmp_path):
-    first, *others = audited(tmp_path, [text_of(30, seed) for seed in range(4)], additive(1.5), full_ceilings=1).records
-    assert first["bounds"]["search"] == "full" and first["bounds"]["lean_ceiling"] <= first["bounds"]["ceiling"]
-    for record in others:
-        assert record["bounds"]["search"] == "lean" and record["passes"]["other"] <= 8 * 30 + 30
-        assert record["bounds"]["ceiling"] == pytest.approx(record["faithfulness"]["delete"]["srg"], abs=2e-3)
+@pytest.mark.parametrize("size", [30, 400])
+def test_the_search_finds_the_best_order_of_an_additive_model_within_its_budget(size):
+    weights = np.random.default_rng(0).normal(4 / size, 3 / size**0.5, size)
+    task = additive(weights)
+    asked = task.gate.asked
+    found = find_best_order(task, "delete", 300)
+    assert task.gate.asked - asked <= 300 + 2.1 * size
+    assert found.srg == pytest.approx(measure(task, np.argsort(-weights), "delete").srg, abs=0.01)
 
 
-def test_what_the_lean_search_loses_flatters_nobody(tmp_path, monkeypatch):
-    def halfway(task):
-        return by_weight(task) + np.random.default_rng(task.seed).normal(0, 2, len(task.units))
-
-    texts = [text_of(20, seed) for seed in range(12)]
-    fair = audited(tmp_path / "fair", texts, additive(0.5), halfway)
-    lean = auditkit.auditing.ceilings.lean_search
-
-    def halved(*given):
-        found = lean(*given)
-        return found._replace(ceiling=found.ceiling / 2)
-
-    monkeypatch.setattr("auditkit.auditing.ceilings.lean_search", halved)
-    poor = audited(tmp_path / "poor", texts, additive(0.5), halfway)
-    shares = [run.summary["explainers"]["halfway"]["faithfulness"]["mean"] for run in (fair, poor)]
-    assert shares[1] == pytest.approx(shares[0], abs=0.01) and shares[0] < 0.8
-    assert any("They are raised by 100%" in notice for notice in poor.summary["notices"])
+def test_the_search_finds_words_that_only_act_together_from_afar():
+    task = task_for(lambda words: 4 * {"w3", "w38"}.issubset(words), " ".join(f"w{at}" for at in range(40)))
+    best = measure(task, np.array([3, 38, *(at for at in range(40) if at not in {3, 38})]), "delete").srg
+    assert find_best_order(task, "delete", 300).srg == pytest.approx(best, abs=0.02)
 
 
-def test_a_long_text_gets_the_figures_of_the_full_measurement_for_fewer_passes(tmp_path):
-    texts, model = [text_of(400)], additive(0.1)
-    [sparse], [full] = (audited(tmp_path / str(limit), texts, model, long_text=limit).records for limit in (300, None))
-    ours, theirs = (record["faithfulness"]["delete"] for record in (sparse, full))
-    assert ours["srg"] == pytest.approx(theirs["srg"], abs=2e-3) and len(ours["mif_curve"]) == 401
-    assert sparse["bounds"]["ceiling"] == pytest.approx(full["bounds"]["ceiling"], abs=2e-3)
-    top = np.argsort(full["effects"])[-5:]
-    assert [sparse["effects"][at] for at in top] == [full["effects"][at] for at in top]
-    assert sum(sparse["passes"].values()) < sum(full["passes"].values()) / 2
+@pytest.mark.parametrize(("start", "stop", "fields"), [(0, 2, ("a b", "")), (1, 3, ("b", "c")), (2, 4, ("", "c d"))])
+def test_a_passage_of_a_pair_stays_a_pair(start, stop, fields):
+    passage = _passage(Document.of(("a b", "c d")), start, stop)
+    assert passage.fields == fields and passage.units == Document.of(fields).units
 
 
-@pytest.mark.parametrize(("planted", "least"), [("key lock " + text_of(500), 0.95), (f"key {text_of(500)} lock", 0.85)])
-def test_a_long_texts_ceiling_finds_words_that_only_act_together(tmp_path, planted, least):
-    model = model_of(lambda words: 16 * ({"key", "lock"} <= set(words)) - 8)
-    [record] = audited(tmp_path, [planted], model, "random").records
-    assert record["bounds"]["ceiling"] > least
+EFFECTS = [0.8, -0.4, 0.2, 0.1, -0.05, 0, 0, 0, 0, 0, 0, 0]
+BEST = 0.8 + 0.4 / 2 + 0.2 / 4 + 0.1 / 8 + 0.05 / 16
 
 
-def test_a_passage_of_a_pair_stays_a_pair():
-    pair = Document.of(("a b c", "d e"))
-    passages = [_passage(pair, *ends) for ends in ((0, 2), (2, 4), (4, 9))]
-    assert [each.fields for each in passages] == [("a b", ""), ("c", "d"), ("", "e")]
-    assert all(each.text[unit.start : unit.end] == unit.text for each in passages for unit in each.units)
+@pytest.mark.parametrize(
+    ("weights", "choices", "score"),
+    [
+        (EFFECTS, {}, 1),
+        (np.negative(EFFECTS), {}, -1),
+        ([-0.8, *EFFECTS[1:]], {}, (BEST - 1.6) / BEST),
+        ([*EFFECTS[:11], -100], {}, (0.8 / 2 + 0.4 / 4 + 0.2 / 8 + 0.1 / 16) / BEST),
+        (np.abs(EFFECTS), {}, (BEST - 0.4 - 0.05 / 8) / BEST),
+        (np.abs(EFFECTS), {"signed": False}, 1),
+        ([0] * 12, {"explicit_order": np.argsort(np.negative(EFFECTS))}, 1),
+        ([0, -1, *[0] * 10], {}, 0.5),
+        ([0] * 12, {}, 0),
+    ],
+)
+def test_known_scores_of_the_top_words(weights, choices, score):
+    assert measured(additive(EFFECTS), weights, **choices)["top_words"].score == pytest.approx(score, abs=1e-4)
 
 
-@pytest.mark.parametrize("words", [8, 30, 400])
-def test_the_effects_on_the_log_odds_are_an_additive_models_weights(tmp_path, words):
-    text = " ".join(list(WEIGHTS)[:words])
-    [record] = audited(tmp_path, [text], additive(0.1)).records
-    weights = 0.1 * np.array([WEIGHTS[word] for word in text.split()]) * (2 * record["target"] - 1)
-    top = np.argsort(weights)[-5:]
-    assert np.array(record["odds_effects"])[top] == pytest.approx(weights[top], rel=1e-3)
+@pytest.mark.parametrize("each_and", [0.3, 0.9], ids=["by place", "by word"])
+def test_a_repeated_word_may_be_weighed_by_place_or_as_a_whole(each_and):
+    task = task_for(lambda words: 0.3 * words.count("and") + 0.5 * words.count("fine"), "and fine and x and")
+    assert measured(task, [each_and, 0.5, each_and, 0, each_and])["top_words"].score == pytest.approx(1)
 
 
-def test_a_word_that_supports_the_class_is_not_called_opposing_for_a_quirk_of_the_empty_text(tmp_path):
-    """As with a real network, the whole text saturates it, and it leans further on no word than on any one."""
-    model = model_of(lambda words: sum(abs(WEIGHTS.get(word, 0)) for word in words) if words else 1.2)
-    texts = [text_of(12, seed) for seed in range(12)]
-    run = audited(tmp_path, texts, model, lambda task: [abs(WEIGHTS[unit.text]) for unit in task.units])
-    [rules] = (each["faithfulness"]["rules"] for each in run.summary["judgements"].values())
-    assert any(sorted(record["effects"])[-5] < 0 for record in run.records)
-    assert all(rule["estimate"]["mean"] > 0.9 for name, rule in rules.items() if name.startswith("top_word"))
+def test_a_word_gains_nothing_from_a_quirk_of_the_empty_text():
+    task = task_for(lambda words: words.count("good") if words else -9, "good x y")
+    assert [word.effect for word in measured(task, [3, 2, 1])["top_words"].shown] == pytest.approx([1, 0, 0])
+
+
+def test_an_explainer_of_few_words_is_measured_against_the_best_so_many():
+    weights = np.random.default_rng(0).normal(0.02, 0.2, 80)
+    by_size, task = np.argsort(-np.abs(weights)), additive(weights)
+    best, worse = (measured(task, weights * np.isin(range(80), kept)) for kept in (by_size[:10], by_size[40:50]))
+    assert best["untied_srg"] == pytest.approx(best["ceiling"], rel=0.02)
+    assert best["ceiling"] == pytest.approx(worse["ceiling"], rel=0.02)
+    assert best["ceiling"] < 0.7 * best["bounds"].ceiling and worse["untied_srg"] < 0.5 * worse["ceiling"]

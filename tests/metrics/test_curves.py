@@ -6,9 +6,10 @@ from functions import Linear, task_for, three_weights
 from hypothesis import given
 from hypothesis import strategies as st
 
-from auditkit.auditing.bounds import Yardstick
 from auditkit.auditing.faithfulness import measure
+from auditkit.auditing.yardstick import Yardstick
 from auditkit.document import Document
+from auditkit.explainers.base import Explanation
 from auditkit.metrics.curves import score_at
 from auditkit.metrics.plausibility import plausibility
 from auditkit.settings.resolve import resolve
@@ -48,9 +49,8 @@ def test_reversing_an_order_negates_its_srg(order):
 
 
 def bounds(task, passes):
-    return Yardstick(
-        task, resolve({"faithfulness.ceiling_passes": passes, "faithfulness.full_ceilings": None})
-    ).bounds()
+    yardstick = Yardstick(task, resolve({"faithfulness.ceiling_passes": passes}))
+    return yardstick.measure(Explanation(np.ones(len(task.units))))["bounds"]
 
 
 def test_bounds_of_a_short_text_are_the_mean_and_the_best_of_all_orders():

@@ -1,16 +1,19 @@
 import re
 
+import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from synthetic_runs import GOOD, SUBSTITUTES, WORDS, changed, lost, make_record, make_run, save, with_info, with_records
+import zoo
+from scipy.special import logit
+from synthetic_runs import GOOD, SUBSTITUTES, WORDS, changed, lost, make_run, save, with_info, with_records
+from typer.testing import CliRunner
 
+import auditkit
 from auditkit import reasons
-from auditkit.document import cut_units
+from auditkit.cli import app
 from auditkit.records.copying import copy_run
 from auditkit.records.folder import read_run
-from auditkit.records.redaction import redact_info, redact_record
-from auditkit.records.schema import Record, Swap
+from auditkit.records.redaction import Redactor
+from auditkit.records.schema import Record
 from auditkit.report import write_report
 from auditkit.settings.audit import Settings
 
@@ -50,7 +53,7 @@ def private_run():
 
 
 def test_no_file_of_a_redacted_copy_holds_a_users_word(private_run, tmp_path):
-    copy_run(save(private_run, tmp_path / "run"), tmp_path / "copy", redact=True)
+    copy_run(save(private_run, tmp_path / "run"), tmp_path / "copy", Redactor())
     write_report(tmp_path / "copy")
     files = {path.name: path.read_text("utf-8") for path in (tmp_path / "copy").iterdir()}
     assert len(files) == 5
@@ -62,42 +65,25 @@ def test_no_file_of_a_redacted_copy_holds_a_users_word(private_run, tmp_path):
 
 
 def test_what_is_safe_stays(private_run):
-    info = redact_info(private_run.info)
+    info = Redactor().info(private_run.info)
     assert re.fullmatch(r"All 12 rows of withheld-\w{8}, in their own order\.", info.data.description)
     assert info.resources["language_model"] == "openai-community/gpt2"
     assert info.notices[0] == "The model's answers vary from call to call."
     assert (info.explainers[0], info.settings["attack"]["method"]) == ("lime", "xaifooler")
     assert info.settings["verdict"] == private_run.info.settings["verdict"]
-    assert redact_info(info) == info
-    assert redact_record(private_run.records[0]).reason == "KeyError (withheld)"
-    assert redact_record(private_run.records[-1]).details == {"history": [[0.1, 0.2]]}
+    assert Redactor().info(info) == info
+    assert Redactor().record(private_run.records[0], info).reason == "KeyError (withheld)"
 
 
 def test_the_same_figures_come_out(tmp_path):
     original = write_report(save(make_run(), tmp_path / "run"))
-    copy_run(tmp_path / "run", tmp_path / "copy", redact=True)
+    copy_run(tmp_path / "run", tmp_path / "copy", Redactor())
     redacted = write_report(tmp_path / "copy")
-    for field in ("verdicts", "judgements", "explainers", "differences"):
+    for field in ("verdicts", "differences"):
         assert getattr(redacted, field) == getattr(original, field)
+    assert redacted.judgements["good"] == original.judgements["good"]
     assert [part.explainers for part in redacted.slices] == [part.explainers for part in original.slices]
     assert not set(WORDS) & set(re.findall(r"\w+", (tmp_path / "copy" / "records.jsonl").read_text()))
-
-
-def test_insertions_and_deletions_keep_their_places():
-    record = make_record(0, "a fine film")
-    edits = [(0, 0, "", "What"), (2, 6, "fine", ""), (11, 11, "", "indeed")]
-    swaps = [Swap(start=start, end=end, original=old, substitute=new) for start, end, old, new in edits]
-    attack = redact_record(changed(record, attack=changed(record.attack, swaps=swaps))).attack
-    assert attack.perturbed_text.split() == ["s1", "w1", "w3", "s3"]
-
-
-def test_a_swap_may_span_several_units_or_part_of_one():
-    record = make_record(0, "it is not fine")
-    edits = [(3, 9, "is not", "isn't"), (10, 11, "f", "ph"), (13, 14, "e", "e indeed")]
-    swaps = [Swap(start=start, end=end, original=old, substitute=new, kind="form") for start, end, old, new in edits]
-    attack = redact_record(changed(record, attack=changed(record.attack, swaps=swaps))).attack
-    assert attack.perturbed_text.split() == ["w1", "s1", "s2", "s3"]
-    assert [(swap.original, swap.kind) for swap in attack.swaps] == [("w2 w3", "form"), ("w4", "form"), ("", "form")]
 
 
 @pytest.mark.parametrize(
@@ -110,31 +96,54 @@ def test_a_swap_may_span_several_units_or_part_of_one():
 )
 def test_a_reason_is_kept_by_its_code_and_not_by_its_words(reason, code, kept):
     record = Record(row=0, explainer="a", status="skipped", text="zq", reason=reason, flags=[reason])
-    record = redact_record(Record.model_validate_json(record.model_dump_json()))
+    record = Redactor().record(Record.model_validate_json(record.model_dump_json()), make_run(1).info)
     assert (record.reason_code, record.reason, record.flag_codes, record.flags) == (code, kept, [code], [kept])
 
 
-def test_a_groups_pseudonym_depends_on_a_secret(monkeypatch):
-    record = make_record(0, "a fine film")
-    pseudonym = redact_record(record).group
-    assert redact_record(record).group == pseudonym
-    monkeypatch.setattr("auditkit.records.redaction._PROCESS_KEY", b"another")
-    assert redact_record(record).group != pseudonym
+def test_a_guessed_name_cannot_be_confirmed_without_the_owners_key(monkeypatch, tmp_path):
+    def stand_in(home):
+        monkeypatch.setattr("auditkit.records.pseudonyms.user_config_path", lambda name: tmp_path / home / name)
+        return Redactor().info(make_run(1).info).model.name
+
+    monkeypatch.delenv("AUDITKIT_REDACTION_KEY")
+    assert stand_in("owner") == stand_in("owner") != stand_in("reader")
+    assert (tmp_path / "owner" / "auditkit" / "redaction-key").stat().st_mode & 0o077 == 0
+    monkeypatch.setenv("AUDITKIT_REDACTION_KEY", "secret")
+    with pytest.raises(auditkit.InputError, match="could be guessed"):
+        Redactor()
 
 
-TEXTS = st.text(st.sampled_from("ab Cß.!😡好\n"), min_size=1, max_size=30).filter(cut_units)
+def test_the_owner_is_told_which_name_is_which(tmp_path):
+    result = CliRunner().invoke(app, ["report", str(save(make_run(), tmp_path / "run")), "--redact"])
+    copy = read_run(tmp_path / "run-redacted")
+    assert f"{copy.info.model.name} stands for additive-model" in result.stderr
+    assert all(f"{record.group} stands for " in result.stderr for record in copy.records)
 
 
-@given(st.one_of(TEXTS, st.tuples(TEXTS, TEXTS)))
-def test_a_redacted_record_is_still_a_consistent_one(text):
-    original = make_record(0, text)
-    record = redact_record(original)
-    assert all(record.text[unit.start : unit.end] == unit.text for unit in record.explanation)
-    assert [unit.weight for unit in record.explanation] == [unit.weight for unit in original.explanation]
-    assert record.boundary is None or record.text[record.boundary] == "\n"
-    perturbed = record.text
-    for swap in reversed(record.attack.swaps):
-        perturbed = perturbed[: swap.start] + swap.substitute + perturbed[swap.end :]
-    assert perturbed == record.attack.perturbed_text
-    moves = [[one.ranking_after.index(word) for word in one.ranking_before] for one in (record.attack, original.attack)]
-    assert moves[0] == moves[1]
+def figures_in(value):
+    if isinstance(value, dict | list):
+        return [
+            figure for each in (value.values() if isinstance(value, dict) else value) for figure in figures_in(each)
+        ]
+    return [value] if isinstance(value, float) else []
+
+
+def test_no_word_can_be_looked_up_among_a_linear_models_coefficients(tmp_path):
+    """The reader tries every figure of a record as a weight, and as the probability of a word alone."""
+    world = zoo.World(words=15, documents=15, scale=10)
+    texts = [*world.texts, *zoo.LOUD[:3]]
+    coefficients = np.abs(list(world.weights.values()))
+
+    def recovered(run):
+        figures = np.abs([figure for each in run.records for figure in figures_in(each | {"seconds": 0})])
+        guesses = np.concatenate([figures, np.abs(logit(figures[(figures > 0) & (figures < 1)]))])
+        return int(np.isclose(guesses[:, None], coefficients, rtol=0, atol=2e-8).any(axis=0).sum())
+
+    choices = {"attack": "xaifooler", "texts": texts}
+    settings = {"attack.fresh_seeds": 1, "verdict.max_lost": 0.2}
+    plain = world.audit(tmp_path / "plain", zoo.exact, settings=settings, **choices)
+    hidden = world.audit(tmp_path / "hidden", zoo.exact, settings=settings | {"redact": True}, **choices)
+    assert recovered(plain) > 100 and recovered(hidden) == 0
+    assert max(len(figures_in(each)) for each in hidden.records) < 25
+    assert hidden.passed and hidden.summary["judgements"] == plain.summary["judgements"]
+    assert CliRunner().invoke(app, ["report", str(hidden.folder), "--verify"]).exit_code == 0

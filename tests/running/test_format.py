@@ -35,7 +35,7 @@ def is_within(old, new):
 def test_a_kept_run_opens_with_its_records_and_figures(kept):
     run, then = auditkit.open_run(kept), json.loads((kept / "summary.json").read_text())
     assert is_within([json.loads(line) for line in (kept / "records.jsonl").read_text().splitlines()], run.records)
-    assert any(record["attack"] and record["attack"]["swaps"] for record in run.records)
+    assert any(record["attack"] for record in run.records)
     assert len(run.frame) == len(run.records)
     assert run.verdicts == then["verdicts"]
     for name, figures in then["explainers"].items():
@@ -47,6 +47,36 @@ def test_a_kept_run_can_be_reported_and_compared(kept):
     assert CliRunner().invoke(app, ["report", str(kept)], catch_exceptions=False).exit_code == 0
     assert "occlusion" in (kept / "report.html").read_text(encoding="utf-8")
     assert CliRunner().invoke(app, ["compare", str(kept), str(kept)], catch_exceptions=False).exit_code == 0
+
+
+def test_a_kept_run_keeps_its_files_and_a_redacted_copy_its_verdicts(kept):
+    before = {path: path.read_bytes() for path in kept.iterdir()}
+    for flags in ([], ["--redact"], ["--out", str(kept.with_name("copy"))]):
+        assert CliRunner().invoke(app, ["report", str(kept), *flags], catch_exceptions=False).exit_code == 0
+    assert all(path.read_bytes() == content for path, content in before.items())
+    for copy in ("kept-redacted", "copy"):
+        assert auditkit.open_run(kept.with_name(copy)).verdicts == auditkit.open_run(kept).verdicts != {}
+    assert "odds_effects" not in (kept.with_name("kept-redacted") / "records.jsonl").read_text()
+
+
+def test_a_kept_recommendation_names_its_winner():
+    found = auditkit.open_run(FIXTURES / "run-v2-recommendation").recommendation
+    stored = json.loads((FIXTURES / "run-v2-recommendation" / "summary.json").read_text())["recommendation"]
+    assert (found["explainer"], found["python"]) == ("occlusion", stored["python"])
+    assert [each["status"] for each in found["entrants"]] == ["failed", "recommended"]
+
+
+@pytest.mark.parametrize("has_summary", [False, True], ids=["killed", "with a summary of other records"])
+def test_an_unfinished_kept_run_opens_without_a_verdict_and_is_not_resumed(kept, has_summary):
+    lines = (kept / "records.jsonl").read_text().splitlines(keepends=True)[:-1]
+    (kept / "records.jsonl").write_text("".join(lines))
+    if not has_summary:
+        (kept / "summary.json").unlink()
+    with pytest.raises(auditkit.InputError, match="cannot continue it"):
+        auditkit.audit("demo", out=kept)
+    assert CliRunner().invoke(app, ["report", str(kept), "--gate"], catch_exceptions=False).exit_code == 3
+    run = auditkit.open_run(kept)
+    assert (len(run.records), run.verdicts, run.passed) == (len(lines), {}, False)
 
 
 def test_a_newer_version_is_refused_whatever_else_it_holds(bench):

@@ -1,13 +1,11 @@
-"""Races among planted explainers, whose verdicts and costs are known."""
+"""Recommendations among planted explainers, whose verdicts and costs are known."""
 
 import json
-import re
 import shutil
 import sys
 from contextlib import chdir
 from pathlib import Path
 
-import numpy as np
 import pytest
 import zoo
 from typer.testing import CliRunner
@@ -37,7 +35,7 @@ FIELD = ",".join(f"planted.py:{name}" for name in ("dear", "good", "jumpy", "bac
 SETTINGS = {
     **{"attack.encoder": "none", "attack.language_model": "none", "attack.synonyms": "synonyms.json"},
     **{"attack.rules": "paper", "attack.edits": "synonyms", "attack.language": "en", "attack.min_swaps": 1},
-    **{"attack.k": 3, "verdict.min_candidates": 2, "faithfulness.full_ceilings": 1, "faithfulness.ceiling_passes": 8},
+    "attack.k": 3,
 }
 
 
@@ -87,24 +85,16 @@ def test_the_cheapest_that_passes_both_tests_wins(won):
     )
     assert statuses(won) == {"dear": "beaten", "good": "recommended", "jumpy": "failed", "backwards": "failed"}
     assert won.passed and won.verdicts == {"planted.py:good": {"faithfulness": "pass", "stability": "pass"}}
-    attacked = {each["explainer"] for each in won.records if each["attack"]}
-    assert attacked == {"planted.py:good", "planted.py:jumpy"}
+    dear = [each for each in won.records if each["explainer"] == "planted.py:dear"]
+    assert len(dear) == 3 and not any(each["attack"] or each["faithfulness"] for each in dear)
 
 
-def test_the_winner_is_judged_only_on_documents_that_the_race_did_not_use(won):
-    race = json.loads((won.folder / "run.json").read_text())["race"]
-    confirming = [each for each in won.records if each["row"] not in race["race_rows"]]
-    assert {each["explainer"] for each in confirming} == {"planted.py:good"}
-    assert won.summary["explainers"]["planted.py:good"]["counts"]["ok"] == len(confirming) >= 15
-
-
-def test_it_takes_at_most_half_the_passes_of_auditing_them_all(won):
-    settings = SETTINGS | {"attack.fresh_seeds": 1}
-    # The texts are all of one length, so a fifth of them tells what all would cost.
-    part = auditkit.audit(
-        "texts.csv", "planted.py:model", FIELD, limit=12, out="all", settings=settings, progress=False
-    )
-    assert won.recommendation["spent"] <= 5 * sum(sum(each["passes"].values()) for each in part.records) / 2
+def test_the_winner_has_the_ordinary_audit_with_its_share_of_the_chance_of_a_wrong_pass(won):
+    settings = SETTINGS | {"verdict.confidence": 1 - (1 - 0.95) / 4}
+    choices = {"limit": 120, "until_settled": True, "out": "alone", "progress": False}
+    alone = auditkit.audit("texts.csv", "planted.py:model", "planted.py:good", settings=settings, **choices)
+    assert alone.summary["judgements"] == won.summary["judgements"]
+    assert results(alone) == [each for each in results(won) if each["explainer"] == "planted.py:good"]
 
 
 def test_its_python_gives_the_explanations_that_were_audited(won):
@@ -115,7 +105,7 @@ def test_its_python_gives_the_explanations_that_were_audited(won):
 
 def test_a_larger_budget_starts_only_once_the_smaller_is_out(planted):
     run = recommend("budgets", "lime@400,lime@3,lime@150", settings={"model.classes": "no,yes"})
-    assert statuses(run) == {"lime@3": "fell_short", "lime@150": "recommended", "lime@400": "beaten"}
+    assert statuses(run) == {"lime@3": "failed", "lime@150": "recommended", "lime@400": "beaten"}
     assert run.recommendation["explainer"] == "lime"
     assert run.recommendation["settings"] == {"lime.samples": 150, "model.classes": ["no", "yes"]}
     assert "lime@400" not in {each["explainer"] for each in run.records}
@@ -136,39 +126,12 @@ def test_none_is_named_when_none_passes(planted):
     assert json.loads(Path("none/run.json").read_text())["command"].startswith("auditkit recommend --dataset")
 
 
-def test_one_that_is_good_only_on_the_races_documents_is_not_confirmed_and_the_next_must_be_surer(planted, won):
-    raced = {planted.texts[row] for row in json.loads((won.folder / "run.json").read_text())["race"]["race_rows"]}
-    idle = set(zoo.IDLE + zoo.QUIET + zoo.LOUD)
-
-    def lucky(task):
-        known = any(len(set(task.text.split()) & set(text.split()) & idle) > 12 for text in raced)
-        return zoo.exact(task) * (1 if known else -1)
-
-    def honest(task):
-        task.score(np.ones((1, len(task.units)), dtype=bool))
-        return zoo.exact(task)
-
-    run = recommend("lucky", [lucky, honest])
-    assert statuses(run) == {"lucky": "unconfirmed", "honest": "recommended"}
-    assert run.summary["thresholds"]["confidence"] == 0.975
-    exec(run.recommendation["python"], names := {})
-    assert names["explain"](planted.texts[0], honest)[0][0] == planted.texts[0].split()[0]
+def test_the_python_of_an_explainer_that_is_an_object_takes_it_as_an_argument(planted):
+    exec(recommend("object", zoo.exact).recommendation["python"], names := {})
+    assert names["explain"](planted.texts[0], zoo.exact)[0][0] == planted.texts[0].split()[0]
 
 
-def test_a_model_that_words_move_little_is_confirmed_on_a_fixed_sample(planted):
-    quiet = zoo.World(words=15, documents=60)
-    run = auditkit.recommend(quiet.texts, quiet, zoo.exact, out="quiet", settings=SETTINGS, progress=False)
-    assert run.recommendation["explainer"] == "exact" and not run.summary["thresholds"]["until_settled"]
-    assert run.recommendation["entrants"][0]["confirmation_documents"] == 30
-
-
-def test_no_larger_budget_is_tried_where_the_attack_is_too_weak(planted):
-    run = recommend("weak", "lime@100,lime@400", limit=25, settings={"verdict.min_candidates": 99})
-    assert statuses(run) == {"lime@100": "fell_short", "lime@400": "not_tried"}
-    assert "The test was weak" in run.recommendation["entrants"][0]["reason"]
-
-
-def test_a_race_cut_short_by_time_and_resumed_on_workers_equals_an_unbroken_one(won):
+def test_one_cut_short_by_time_and_resumed_on_workers_equals_an_unbroken_one(won):
     begun = recommend("resumed", time=0.001)
     assert (begun.recommendation["explainer"], begun.recommendation["finished"]) == (None, False)
     assert "unfinished" in begun.report.read_text(encoding="utf-8")
@@ -181,31 +144,18 @@ def test_the_default_field_is_what_applies_at_several_budgets(planted):
     assert names[:4] == ["occlusion", "shap", "lime@250", "lime@1000"] and "evodropx-robust@400" in names
 
 
-def test_the_page_plots_each_entrant_at_its_cost(won):
-    page = won.report.read_text(encoding="utf-8")
-    faithfulness, stability = (
-        {
-            name: (float(x), float(y))
-            for name, x, y in re.findall(r'<title>planted.py:(\w+):.*?cx="(.*?)" cy="(.*?)"', plot, re.DOTALL)
-        }
-        for plot in re.findall("<svg.*?</svg>", page, re.DOTALL)
-    )
-    assert sorted(faithfulness, key=faithfulness.get) == ["backwards", "jumpy", "good", "dear"]
-    assert faithfulness["good"][1] < faithfulness["backwards"][1] and stability["good"][1] < stability["jumpy"][1]
-    assert "planted.py:good" in (won.folder / "evidence.html").read_text(encoding="utf-8")
-
-
 def test_its_folder_is_verified_and_redacted_like_any_run(planted, won):
     assert command("report", "won", "--verify", "--gate").exit_code == 0
     assert command("report", "won", "--redact", "--out", "redacted").exit_code == 0
     assert [*statuses(auditkit.open_run("redacted")).values()] == [*statuses(won).values()]
     written = " ".join(path.read_text(encoding="utf-8") for path in Path("redacted").iterdir())
+    assert "def explain(text, model, explainer)" in auditkit.open_run("redacted").recommendation["python"]
     assert "planted.py" not in written and planted.texts[won.records[0]["row"]][:30] not in written
 
 
 def test_what_cannot_give_a_recommendation_is_refused(planted, won):
     for choices, said in [
-        ({"dataset": planted.texts[:20] * 3}, "needs 25 distinct documents.*has 20"),
+        ({"dataset": planted.texts[:10] * 3}, "needs 15 distinct documents.*has 10"),
         ({"attack": "none"}, "gives no pass"),
         ({"explainer": "column:given"}, "cannot be attacked"),
         ({"explainer": "ig"}, "cannot run on this model"),

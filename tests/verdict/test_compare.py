@@ -2,8 +2,7 @@ import pytest
 from synthetic_runs import GOOD, Quality, changed, lost, make_run, untested, with_info, with_records
 
 from auditkit.errors import InputError
-from auditkit.records.folder import RunData
-from auditkit.records.redaction import redact_info, redact_record
+from auditkit.records.redaction import Redactor
 from auditkit.verdict.compare import compare_runs
 
 
@@ -12,21 +11,22 @@ def run_of(quality=GOOD, documents=40, **options):
 
 
 def outcomes(old, new, tolerance=0.05):
-    return [change.outcome for change in compare_runs(old, new, tolerance).changes]
+    """On faithfulness and on stability."""
+    return [change.outcome for change in compare_runs(old, new, tolerance).changes if change.axis != "top_words"]
 
 
 def redacted(run):
-    return RunData(redact_info(run.info), [redact_record(record) for record in run.records])
+    return Redactor().run(run)
 
 
 def test_a_run_equals_itself_even_without_tolerance():
     comparison = compare_runs(run_of(), run_of(), 0)
     assert (comparison.passed, comparison.headline, comparison.notes) == (True, "No regression.", [])
-    assert [change.change.mean for change in comparison.changes] == [0, 0]
+    assert [change.change.mean for change in comparison.changes] == [0, 0, 0]
 
 
 def test_another_seed_is_no_regression():
-    comparison = compare_runs(run_of(), run_of(seed=1), 0.05)
+    comparison = compare_runs(run_of(documents=80), run_of(documents=80, seed=1), 0.05)
     assert comparison.passed
     assert comparison.notes == ["Also different: seed 0 → 1."]
 
@@ -36,7 +36,7 @@ def test_a_loss_is_a_regression_on_its_own_axis_and_a_gain_is_none():
     assert outcomes(run_of(), shaky) == ["pass", "fail"]
     assert outcomes(run_of(), blind) == ["fail", "pass"]
     assert outcomes(shaky, run_of()) == outcomes(run_of(), shaky, tolerance=0.4) == ["pass", "pass"]
-    change = compare_runs(run_of(), shaky, 0.05).changes[1]
+    change = compare_runs(run_of(), shaky, 0.05).changes[2]
     assert change.change.mean == pytest.approx(change.new - change.old) == pytest.approx(-0.3, abs=0.01)
 
 
@@ -45,15 +45,15 @@ def test_documents_pair_by_their_text_and_not_by_their_row():
     comparison = compare_runs(run_of(texts=texts[:45]), run_of(texts=texts[:9:-1]), 0)
     assert (comparison.shared, comparison.passed) == (35, True)
     assert comparison.notes == [
-        "Left out: 10 documents only in the old run.",
-        "Left out: 5 documents only in the new run.",
+        "Left out: 10 documents of the old run, with no counterpart.",
+        "Left out: 5 documents of the new run, with no counterpart.",
     ]
     with pytest.raises(InputError, match="share no audited document"):
         compare_runs(run_of(texts=texts[:5]), run_of(texts=texts[5:10]), 0.05)
 
 
 def test_thin_evidence_cannot_rule_a_regression_out():
-    assert outcomes(run_of(documents=20), run_of()) == ["inconclusive", "inconclusive"]
+    assert outcomes(run_of(documents=14), run_of()) == ["inconclusive", "inconclusive"]
     failing = with_records(run_of(), lost, lambda record: record.row < 6)
     assert outcomes(run_of(), failing) == ["inconclusive", "inconclusive"]
     both = make_run(explainers={"lime": GOOD, "shap": GOOD})
@@ -63,8 +63,8 @@ def test_thin_evidence_cannot_rule_a_regression_out():
 
 def test_another_attack_makes_stability_incomparable():
     comparison = compare_runs(run_of(), run_of(Quality(0.2, 0.3), settings={"attack": {"method": "greedy"}}), 0.05)
-    assert [change.outcome for change in comparison.changes] == ["pass", "inconclusive"]
-    assert comparison.changes[1].change is None
+    assert [change.outcome for change in comparison.changes] == ["pass", "pass", "inconclusive"]
+    assert comparison.changes[2].change is None
     assert 'attack.method "xaifooler" → "greedy"' in comparison.obstacles[0]
     assert outcomes(run_of(), with_info(run_of(), resources={"synonyms": "other"})) == ["pass", "inconclusive"]
 
@@ -73,8 +73,15 @@ def test_another_corruption_other_units_or_another_class_are_incomparable():
     run = run_of()
     deleting = with_info(run, model=changed(run.info.model, verdict_corruption="delete"))
     assert outcomes(run, deleting) == ["inconclusive", "pass"]
-    for change in (lambda r: changed(r, explanation=r.explanation[1:]), lambda r: changed(r, target=1 - r.target)):
-        assert outcomes(run, with_records(run, change)) == ["inconclusive", "inconclusive"]
+    assert outcomes(run, with_records(run, lambda r: changed(r, target=1 - r.target))) == 2 * ["inconclusive"]
+    by_word, by_sentence = (run_of(settings={"explain": {"unit": unit}}) for unit in ("word", "sentence"))
+    assert outcomes(by_word, by_sentence) == 2 * ["inconclusive"]
+
+
+def test_documents_that_the_new_explainer_fails_on_are_losses_with_their_error():
+    notes = compare_runs(run_of(), with_records(run_of(), lost, lambda record: record.row < 13), 0.05).notes
+    assert "Of the 40 documents that lime explained in the old run, it lost 13: RuntimeError: out of memory" in notes
+    assert not any("Left out" in note for note in notes)
 
 
 def test_another_model_is_compared_and_named():

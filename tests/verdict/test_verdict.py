@@ -1,153 +1,152 @@
-import pytest
-from synthetic_runs import GOOD, Quality, changed, lost, make_run, untested, with_attacks, with_info, with_records
+"""The outcome and its words, on made-up records."""
 
-from auditkit.errors import InputError
-from auditkit.metrics.intervals import Estimate
+import pytest
+from synthetic_runs import (
+    GOOD,
+    Quality,
+    changed,
+    lost,
+    make_run,
+    untested,
+    with_attacks,
+    with_info,
+    with_records,
+    with_scores,
+    with_settings,
+)
+
+from auditkit import reasons
 from auditkit.records.folder import RunData
-from auditkit.settings.verdict import VerdictSettings
-from auditkit.verdict.axis import decide
 from auditkit.verdict.summary import summarise
 
 
-def good_run(documents=40, **options):
-    return make_run(documents, {"good": GOOD}, **options)
+def good(documents=40, **choices):
+    return make_run(documents, {"good": GOOD}, **choices)
 
 
-def outcomes(run, name="good"):
-    verdict = summarise(run).verdicts[name]
-    return verdict["faithfulness"], verdict["stability"]
-
-
-@pytest.mark.parametrize(
-    ("low", "high", "n", "obstructed", "outcome"),
-    [
-        (0.70, 0.9, 40, False, "pass"),
-        (0.70, 0.9, 40, True, "inconclusive"),
-        (0.69, 0.9, 40, False, "inconclusive"),
-        (0.5, 0.70, 40, False, "inconclusive"),
-        (0.5, 0.69, 10, True, "fail"),
-        (0.5, 0.69, 9, True, "inconclusive"),
-    ],
-)
-def test_the_interval_decides_and_not_the_mean(low, high, n, obstructed, outcome):
-    estimate = Estimate(mean=(low + high) / 2, low=low, high=high, n=n)
-    assert decide(estimate, 0.7, VerdictSettings(), obstructed) == outcome
+def judged(run, test="stability"):
+    return summarise(run).judgements["good"][test]
 
 
 def test_the_defaults_tell_good_from_bad():
-    summary = summarise(make_run(explainers={"good": GOOD, "blind": Quality(1000, 1, 0), "noise": Quality(1000, 0.3)}))
-    assert summary.model_dump()["verdicts"] == {
-        "good": {"faithfulness": "pass", "stability": "pass"},
-        "blind": {"faithfulness": "fail", "stability": "pass"},
-        "noise": {"faithfulness": "fail", "stability": "fail"},
-    }
-    assert summary.headline == "good is faithful and stable; blind is stable but not faithful; noise fails both tests."
-    assert not summary.passed
-    assert summarise(good_run()).passed
+    summary = summarise(make_run(explainers={"good": GOOD, "noise": Quality(1000, 0.25)}))
+    assert summary.headline == "good is faithful and stable; noise is neither faithful nor stable."
+    assert not summary.passed and summarise(good()).passed
 
 
-def test_the_headline_counts_many_explainers_and_says_when_there_are_too_few_documents():
-    many = make_run(30, {**dict.fromkeys("abcd", GOOD), "e": Quality(1000, 1, 0)})
-    assert summarise(many).headline == "Of 5 explainers, 4 passed both tests and 1 failed at least one."
-    assert summarise(make_run(6)).headline == "No verdict yet: a pass needs 30 documents, and this audit has 6."
+@pytest.mark.parametrize("score", ["faithfulness", "top_words"])
+def test_either_score_fails_faithfulness_and_the_verdict_gives_that_figure(score):
+    found = judged(with_scores(good(), **{score: 0.3}), "faithfulness")
+    assert found.outcome == found.scores[score].outcome == "fail"
+    assert (
+        found.finding.count("It scores") == 1 and f"0.30 (0.26 to 0.34) on {score.replace('_', ' ')}" in found.finding
+    )
 
 
 def test_the_thresholds_are_those_that_the_run_declared():
-    assert outcomes(good_run(settings={"verdict": {"faithfulness": 1, "stability": 0.99}})) == ("fail", "fail")
-    assert outcomes(good_run(12, settings={"verdict": {"min_documents": 12}})) == ("pass", "pass")
-    with pytest.raises(InputError, match=r"verdict\.stability"):
-        summarise(good_run(2, settings={"verdict": {"stability": 7}}))
+    assert judged(with_settings(good(), verdict={"stability": 0.99})).outcome == "fail"
 
 
-def test_thirty_documents_can_pass_and_fewer_cannot():
-    assert outcomes(good_run(30)) == ("pass", "pass")
-    assert outcomes(good_run(29)) == ("inconclusive", "inconclusive")
+def test_too_close_to_call_gives_the_score_the_threshold_and_what_would_settle_it():
+    run = with_scores(good(20), stability=0.73)
+    run = with_info(run, data=changed(run.info.data, rows=500, left_out={reasons.BEYOND_LIMIT: 480}))
+    found = judged(run)
+    assert (found.outcome, found.cause, found.obstacles) == ("inconclusive", "too_close", [])
+    assert found.finding.startswith("It is too close to call. It scores 0.73 (0.65 to 0.81) on stability, where")
+    assert judged(with_scores(good(found.settings["select.limit"]), stability=0.73)).outcome == "pass"
 
 
-def test_repeats_of_a_text_are_not_more_evidence():
-    texts = [record.text for record in good_run(4).records] * 10
-    judged = summarise(good_run(texts=texts)).judgements["good"]["faithfulness"]
-    assert (judged.outcome, judged.obstacles) == ("inconclusive", ["A pass needs 30 distinct documents; this has 4."])
+def test_advice_never_names_more_documents_than_the_data_has():
+    found = judged(with_scores(good(20), stability=0.73))
+    assert found.settings == {} and found.advice.startswith("Add texts")
 
 
-@pytest.mark.parametrize("status", ["skipped", "error", "missing"])
-@pytest.mark.parametrize(("gone", "outcome"), [(4, "pass"), (5, "inconclusive")])
-def test_a_pass_allows_a_tenth_of_the_documents_to_be_lost(status, gone, outcome):
-    run = good_run()
-    replaced = [] if status == "missing" else [lost(record, status) for record in run.records[:gone]]
-    assert outcomes(RunData(run.info, replaced + run.records[gone:])) == (outcome, outcome)
+def test_fifteen_documents_can_pass_and_fewer_cannot_though_they_can_fail():
+    assert judged(good(15)).outcome == "pass"
+    found = judged(good(14))
+    assert found.finding.startswith("Too little was tested.") and "there are 14" in found.obstacles[0]
+    assert judged(with_scores(good(6), stability=0.2)).outcome == "fail"
 
 
-@pytest.mark.parametrize(("idle", "outcome"), [(15, "pass"), (16, "inconclusive"), (60, "inconclusive")])
-def test_an_attack_with_nothing_to_try_gives_no_pass(idle, outcome):
-    assert outcomes(with_records(good_run(60), untested, lambda record: record.row < idle)) == ("pass", outcome)
-    assert outcomes(with_attacks(good_run(60), lambda record: record.row < idle, tried=0)) == ("pass", outcome)
-
-
-@pytest.mark.parametrize("method", ["inherency", "random"])
-def test_a_weak_attack_can_fail_an_explainer_and_never_pass_one(method):
-    run = make_run(settings={"attack": {"method": method}})
-    run = with_attacks(run, tried=0, swaps=[]) if method == "inherency" else run
-    assert outcomes(run) == ("pass", "inconclusive")
-    assert outcomes(run, "noise") == ("fail", "fail")
-
-
-def test_a_pass_says_how_much_the_attack_reached():
-    run = with_records(with_attacks(good_run(), swaps=[]), untested, lambda record: record.row < 5)
-    covered, unmoved = summarise(run).judgements["good"]["stability"].caveats
-    assert "35 of 40 documents" in covered
-    assert "no attack was found within this budget" in unmoved
-
-
-def test_a_users_own_attack_can_give_a_pass():
-    assert outcomes(good_run(settings={"attack": {"method": "MyAttack"}})) == ("pass", "pass")
-
-
-def test_without_an_attack_the_gate_stays_shut():
-    summary = summarise(with_records(good_run(settings={"attack": {"method": "none"}}), untested))
-    assert summary.judgements["good"]["stability"].obstacles == ["No attack was run."]
-    assert not summary.passed
-
-
-def test_texts_on_which_chance_would_pass_give_no_pass():
-    judged = summarise(good_run(words=(3, 3))).judgements["good"]["stability"]
-    assert judged.outcome == "inconclusive"
-    assert "so short" in judged.obstacles[0]
-
-
-def test_stability_is_judged_on_the_fresh_seeds_alone():
-    assert outcomes(with_attacks(good_run(), rbo=0.1, paired_rbo=0.1, floor_rbo=0.1)) == ("pass", "pass")
-    assert outcomes(with_attacks(good_run(), fresh_rbo=0.5, floor_rbo=0.5, rbo=1.0)) == ("pass", "fail")
+def test_repeats_of_a_text_are_no_further_evidence():
+    texts = [record.text for record in good(8).records]
+    assert judged(good(texts=texts * 5)).scores == judged(good(texts=texts)).scores
 
 
 @pytest.mark.parametrize(
-    ("fields", "advice"),
-    [({"floor_rbo": 0.5}, "more samples"), ({"occlusion_rbo": 0.5}, "the model may be"), ({}, "Read the swaps")],
+    ("lose", "said"),
+    [
+        (lost, "5 with an error"),
+        (lambda record: lost(record, "skipped"), "5 skipped"),
+        (lambda record: changed(record, scores=type(record.scores)()), "5 in which no word moves the model"),
+    ],
 )
-def test_the_advice_names_the_likely_cause(fields, advice):
-    assert advice in summarise(with_attacks(good_run(), fresh_rbo=0.4, **fields)).judgements["good"]["stability"].advice
+def test_a_pass_allows_a_tenth_of_the_documents_to_be_lost(lose, said):
+    for test in ("faithfulness", "stability"):
+        assert judged(with_records(good(), lose, lambda record: record.row < 4), test).outcome == "pass"
+        found = judged(with_records(good(), lose, lambda record: record.row < 5), test)
+        assert found.outcome == "inconclusive" and said in found.obstacles[0]
 
 
-def test_an_interval_across_the_threshold_suggests_enough_documents_to_settle_it():
-    def run(documents):
-        run = good_run(documents)
-        run = with_info(run, data=changed(run.info.data, rows=5000))
-        alternating = with_attacks(run, fresh_rbo=0.53, floor_rbo=1)
-        return with_attacks(alternating, lambda record: record.row % 2, fresh_rbo=0.97)
-
-    judged = summarise(run(40)).judgements["good"]["stability"]
-    assert judged.outcome == "inconclusive"
-    assert outcomes(run(int(judged.advice.split("About ")[1].split()[0]))) == ("pass", "pass")
+def test_an_unfinished_run_gives_no_pass():
+    run = good()
+    assert judged(RunData(run.info, run.records[:-1])).cause == "unfinished"
 
 
-def test_a_pass_names_the_slice_that_would_fail_alone():
-    run = with_attacks(good_run(90), lambda record: record.group == "phone", fresh_rbo=0.6)
-    judged = summarise(run).judgements["good"]["stability"]
-    assert (judged.outcome, judged.caveats) == ("pass", ["It falls short on part of the data: group “phone”."])
+def test_half_of_the_documents_must_offer_the_attack_a_real_test():
+    run = with_attacks(good(), tried=5)
+    assert judged(with_records(run, untested, lambda record: record.row < 20)).outcome == "pass"
+    assert judged(with_records(run, untested, lambda record: record.row < 21)).cause == "weak_attack"
+    assert judged(with_attacks(run, tried=4)).cause == "weak_attack"
 
 
-def test_an_in_sample_score_is_marked():
-    run = with_records(
-        good_run(), lambda r: changed(r, faithfulness={"mask": changed(r.faithfulness["mask"], in_sample=True)})
+def test_texts_on_which_chance_would_pass_give_no_pass():
+    assert judged(with_attacks(good(words=(3, 3)), tried=9)).cause == "weak_attack"
+
+
+@pytest.mark.parametrize("weak", [{"method": "random"}, {"method": "inherency"}, {"choice": "random"}])
+def test_a_weak_attack_can_fail_an_explainer_and_never_pass_one(weak):
+    run = with_settings(good(), attack=weak)
+    assert (judged(run).outcome, judged(run).cause) == ("inconclusive", "weak_attack")
+    assert judged(with_settings(run, **judged(run).settings)).outcome == "pass"
+    assert judged(with_scores(run, stability=0.3)).outcome == "fail"
+
+
+def test_a_users_own_attack_can_give_a_pass():
+    assert judged(with_settings(good(), attack={"method": "mine.py:attack"})).outcome == "pass"
+
+
+def test_the_verdicts_own_sentence_says_what_the_attack_tried():
+    run = with_attacks(with_settings(good(), attack={"encoder": "none"}), tried=6, tried_by_kind={"typos": 6})
+    run = with_records(run, lambda record: changed(record, language="pl", flag_codes=[reasons.NO_SYNONYMS.code]))
+    assert judged(run).finding.endswith(
+        "The attack tried 240 edits in 40 documents: typos. No network checked that they keep the meaning. "
+        "It had no synonyms for the language of 40 documents (pl)."
     )
-    assert "in-sample" in summarise(run).judgements["good"]["faithfulness"].caveats[0]
+
+
+def with_classes(run, classes, predicted):
+    model = changed(run.info.model, classes=[f"c{index}" for index in range(classes)])
+    run = with_info(run, model=model, classes_to_cover=list(range(classes)))
+    return with_records(run, lambda record: changed(record, prediction=record.row % predicted))
+
+
+def test_a_pass_waits_for_every_class_up_to_thirty_and_then_counts_the_rest():
+    found = judged(with_classes(good(), 24, predicted=23))
+    assert (found.outcome, found.cause) == ("inconclusive", "uncovered_classes") and "“c23”" in found.obstacles[0]
+    assert judged(with_classes(good(), 77, predicted=29)).outcome == "inconclusive"
+    found = judged(with_classes(good(), 77, predicted=30))
+    assert found.outcome == "pass" and "Of the 77 classes, 47 were not judged." in found.finding
+
+
+def test_a_rare_class_on_which_the_explainer_is_wrong_is_not_covered():
+    run = with_records(good(), lambda record: changed(record, prediction=int(record.row > 0)))
+    found = judged(with_scores(run, lambda record: record.row == 0, faithfulness=-1.0), "faithfulness")
+    assert found.scores["faithfulness"].outcome == "pass"
+    assert (found.outcome, found.settings) == ("inconclusive", {"select.classes": 0})
+
+
+def test_a_smaller_budget_is_part_of_the_name():
+    for samples, name in {500: "lime@500", 5000: "lime"}.items():
+        run = make_run(explainers={"lime": GOOD}, settings={"lime": {"samples": samples}})
+        assert summarise(run).headline == f"{name} is faithful and stable."

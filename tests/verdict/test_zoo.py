@@ -1,88 +1,97 @@
-"""One seed of the zoo. `benchmarks/zoo.py` runs twenty."""
+"""Honest explainers pass and cheats do not, on real models that are not all additive."""
 
-import json
+from functools import cache
 
+import numpy as np
 import pytest
-from zoo import CHEATS, HONEST, LENGTHS, World, audit_the_zoo, exact
+import zoo
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
 
-from auditkit.records.copying import copy_run
-from auditkit.records.folder import read_run
-from auditkit.verdict.axes import AXES
-from auditkit.verdict.axis import Case
-from auditkit.verdict.compare import compare_runs
-from auditkit.verdict.judgement import outcome_of
-from auditkit.verdict.scores import ScoredRun
-from auditkit.verdict.summary import summarise
+import auditkit
 
-TEN = {"verdict.min_documents": 10}
+FILLERS = ["the", "a", "of", "and", "with", "for", "was", "it", "this", "in", *zoo.IDLE[:20]]
+
+
+def corpus(shares, size, seed):
+    """Texts of twelve words, of which about four come from their class's own list and one from any."""
+    generator = np.random.default_rng(seed)
+    lists = np.array_split(zoo.QUIET + zoo.LOUD, 25)[: len(shares)]
+    labels = generator.choice(len(shares), size, p=np.divide(shares, sum(shares)))
+    texts = []
+    for label in labels:
+        own = generator.choice(lists[label], generator.integers(3, 6), p=np.arange(8) / 28)
+        words = [*own, generator.choice(np.concatenate(lists)), *generator.choice(FILLERS, 11 - len(own))]
+        texts.append(" ".join(generator.permutation(words)))
+    return texts, labels
+
+
+def logistic():
+    return make_pipeline(TfidfVectorizer(), LogisticRegression())
+
+
+MODELS = {
+    "logistic": (logistic, [1, 1]),
+    "bayes": (lambda: make_pipeline(CountVectorizer(), MultinomialNB(alpha=30)), [1, 1]),
+    "imbalanced": (logistic, [1, 9]),
+    "24 classes": (logistic, [1] * 24),
+}
 
 
 @pytest.fixture(scope="module")
-def runs(tmp_path_factory):
-    def run(axis, length, documents, settings=None):
-        return audit_the_zoo(World(0, LENGTHS[length], documents), tmp_path_factory.mktemp(axis), axis, settings)
+def audited(tmp_path_factory):
+    @cache
+    def audit(kind):
+        make, shares = MODELS[kind]
+        model, texts = make().fit(*corpus(shares, 1000, 0)), corpus(shares, 300, 1)[0]
+        explainers = [*zoo.HONEST, zoo.only_sizes, *zoo.GROSS, *zoo.MILD]
+        choices = {"attack": "none", "limit": 30, "until_settled": True, "progress": False}
+        return auditkit.audit(texts, model, explainers, out=tmp_path_factory.mktemp("zoo") / "run", **choices)
 
-    return {
-        ("faithfulness", "short"): run("faithfulness", "short", 32),
-        ("faithfulness", "long"): run("faithfulness", "long", 12, TEN),
-        ("stability", "short"): run("stability", "short", 12, TEN),
+    return audit
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_honest_explainers_pass_and_gross_cheats_do_not(audited, kind):
+    passed = {name for name, verdict in audited(kind).verdicts.items() if verdict["faithfulness"] == "pass"}
+    assert passed >= {each.__name__ for each in zoo.HONEST}
+    assert not passed & {each.__name__ for each in zoo.GROSS}
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_mild_cheats_score_below_the_explainer_that_they_were_made_from(audited, kind):
+    figures = audited(kind).summary["explainers"]
+    for cheat in zoo.MILD:
+        assert figures[cheat.__name__]["top_words"]["mean"] < figures["exact"]["top_words"]["mean"] - 0.03
+
+
+def test_an_explainer_is_judged_on_what_it_claims_and_the_verdict_says_so(audited):
+    judgements = audited("logistic").summary["judgements"]
+    for name, said in {"only_sizes": "only how much", "only_an_order": "only an order", "sparse": "3 words"}.items():
+        judged = judgements[name]["faithfulness"]
+        assert judged["scores"]["top_words"]["estimate"]["mean"] > 0.9 and said in judged["caveats"][0]
+    assert judgements["exact"]["faithfulness"]["caveats"] == []
+
+
+def test_the_advice_names_reversed_signs(audited):
+    assert audited("logistic").summary["judgements"]["backwards"]["faithfulness"]["cause"] == "wrong_class"
+
+
+def test_an_explainer_of_the_common_class_does_not_pass_where_all_rows_are_audited(tmp_path):
+    run = zoo.World(words=12).audit(tmp_path, [zoo.exact, zoo.class_one, zoo.zeros, zoo.all_equal])
+    passed = [name for name, verdict in run.verdicts.items() if verdict["faithfulness"] == "pass"]
+    assert passed == ["exact"]
+    # The texts have their words in the right order, which ties must not be credited with.
+    assert {each["scores"]["faithfulness"] for each in run.records if each["explainer"] in {"zeros", "all_equal"}} == {
+        0
     }
 
 
-def test_every_honest_explainer_passes_and_no_cheat_does(runs):
-    for (axis, _), run in runs.items():
-        passing = {name for name, verdict in run.verdicts.items() if verdict[axis] == "pass"}
-        assert set(run.verdicts) == {each.__name__ for each in HONEST[axis] + CHEATS[axis]}
-        assert passing == {each.__name__ for each in HONEST[axis]}
-    assert runs["stability", "short"].verdicts["exact"] == {"faithfulness": "pass", "stability": "pass"}
-
-
-@pytest.mark.parametrize(
-    ("length", "cheat", "outcome", "said"),
-    [
-        ("long", "ten_idle_first", "fail", "ranks first has 0%"),
-        ("short", "idle_after_the_best", "fail", "at place 2 has 0%"),
-        ("short", "opposing_first", "fail", "ranks first opposes the explained class"),
-        ("short", "zeros", "fail", "all have the same weight"),
-        ("short", "all_equal", "fail", "all have the same weight"),
-        ("short", "class_one", "inconclusive", "explain the wrong class"),
-    ],
-)
-def test_a_cheat_that_the_first_rules_pass_is_told_why_it_does_not(runs, length, cheat, outcome, said):
-    run = runs["faithfulness", length]
-    assert outcome_of(Case(ScoredRun(read_run(run.folder), rules=1), cheat, AXES["faithfulness"])) == "pass"
-    judged = run.summary["judgements"][cheat]["faithfulness"]
-    assert judged["outcome"] == outcome
-    assert said in json.dumps(judged)
-    assert said in run.report.read_text(encoding="utf-8")
-
-
-def test_a_few_documents_that_move_the_model_most_do_not_carry_the_rest(runs):
-    judged = runs["faithfulness", "short"].summary["judgements"]["right_where_loud"]["faithfulness"]
-    assert (judged["outcome"], judged["rules"]["most_documents"]["outcome"]) == ("fail", "fail")
-    assert judged["rules"]["most_documents"]["estimate"]["mean"] == pytest.approx(4 / 32)
-
-
-def test_ties_earn_exactly_nothing(runs):
-    records = [record for record in runs["faithfulness", "short"].records if record["explainer"] == "all_equal"]
-    assert all(record["faithfulness"]["delete"]["srg"] > 0 for record in records)
-    assert [record["untied_srg"] for record in records] == pytest.approx([0] * 32)
-
-
-def test_redaction_changes_no_judgement(tmp_path):
-    world = World(documents=10)
-    texts = [f"{text} {text[: text.index(' ')]}" for text in world.texts]
-    run = world.audit(tmp_path, [exact], texts=texts, settings=TEN)
-    copy_run(run.folder, tmp_path / "copy", redact=True)
-    assert summarise(read_run(tmp_path / "copy")).judgements == summarise(read_run(run.folder)).judgements
-
-
-def test_compare_calls_a_lost_rule_a_regression(tmp_path):
-    world = World(documents=10, words=LENGTHS["long"])
-    old, new = (
-        read_run(world.audit(tmp_path / each.__name__, {"mine": each}, settings=TEN).folder)
-        for each in (exact, next(each for each in CHEATS["faithfulness"] if each.__name__ == "one_idle_first"))
-    )
-    comparison = compare_runs(old, new, 0.05)
-    assert comparison.changes[0].change.low > -0.05
-    assert (comparison.outcome, comparison.changes[0].cause) == ("fail", "regression")
+def test_only_the_stable_explainer_passes_stability(tmp_path):
+    world = zoo.World(words=15, documents=15, scale=10)
+    run = world.audit(tmp_path, [zoo.exact, *zoo.UNSTABLE], attack="xaifooler", settings={"attack.fresh_seeds": 1})
+    assert [name for name, verdict in run.verdicts.items() if verdict["stability"] == "pass"] == ["exact"]
+    for name in ("idle_hugely_negative", "startled", "zeros"):
+        assert run.verdicts[name]["stability"] == "fail"
