@@ -47,7 +47,7 @@ def audit(arguments: argparse.Namespace, names: list[str], attack: str) -> list[
         **dict.fromkeys(("lime.samples", "shap.passes", "evodropx.passes"), arguments.passes),
         "faithfulness.corruptions": [*OPTIMISED, "replace"],
         # SRG is compared as it is, so the search for its ceiling gets the least budget.
-        **{"faithfulness.ceiling_passes": 8, "faithfulness.full_ceilings": None, "verdict.rules": 1},
+        "faithfulness.ceiling_passes": 8,
         # As in a default audit, which spends its passes on documents.
         "attack.fresh_seeds": 1,
     }

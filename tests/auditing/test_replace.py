@@ -48,7 +48,6 @@ def optimiser(task):
     ("settings", "plain", "in_sample"),
     [
         ({}, ["delete"], ["delete", "replace"]),
-        ({"verdict.rules": 1}, ["delete"], ["delete"]),
         ({"faithfulness.corruptions": "replace"}, ["delete", "replace"], ["delete", "replace"]),
     ],
 )

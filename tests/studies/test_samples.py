@@ -6,7 +6,6 @@ from typer.testing import CliRunner
 from auditkit import InputError
 from auditkit.cli import app
 from auditkit.metrics.intervals import Estimate
-from auditkit.settings.former import FORMER_DEFAULTS
 from auditkit.studies.agreement import SamplesNeeded, advice, read_study, samples_needed
 
 
@@ -37,14 +36,6 @@ def test_more_samples_agree_better_and_a_broken_study_continues(workshop):
         study("--seed", "1")
     with pytest.raises(InputError, match="holds 4 documents already"):
         study("--limit", "2")
-
-
-def test_a_study_continues_under_a_former_default(workshop, monkeypatch):
-    study("--limit", "1", "--set", "attack.p=0.5")
-    monkeypatch.setitem(FORMER_DEFAULTS, "attack.p", 0.5)
-    study("--limit", "2")
-    found = read_study(Path("out"))
-    assert (len(found.measured), found.info.settings["attack"]["p"]) == (2, 0.5)
 
 
 def test_a_study_without_a_document_fails_and_says_why(workshop):
