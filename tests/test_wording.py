@@ -1,10 +1,10 @@
 import pytest
+from auditkit.verdict.axes import FAITHFULNESS, STABILITY
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from auditkit import wording
 from auditkit.metrics.intervals import Estimate
-from auditkit.verdict.axes import FAITHFULNESS, STABILITY
 
 
 @pytest.mark.parametrize(

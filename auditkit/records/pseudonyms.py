@@ -4,6 +4,7 @@ import hmac
 import os
 import re
 import secrets
+import struct
 import tempfile
 from contextlib import suppress
 
@@ -30,6 +31,17 @@ class Pseudonyms:
 
     def hash(self, text: str) -> str:
         return hmac.new(self._key, ascii(text).encode(), "sha256").hexdigest()[:16]
+
+    def seal(self, number: float, text: str) -> str:
+        """A figure of that text, which only the owner can read again with `unseal`."""
+        salt = self.hash(f"{number!r} {text}")
+        bits = int.from_bytes(struct.pack("!d", number))
+        return f"{salt}{bits ^ int(self.hash(salt), 16):016x}"
+
+    def unseal(self, sealed: str) -> float:
+        salt, hidden = sealed[:16], sealed[16:]
+        bits = int(hidden, 16) ^ int(self.hash(salt), 16)
+        return float(struct.unpack("!d", bits.to_bytes(8))[0])
 
     def of(self, name: str, kind: str = "withheld") -> str:
         if is_pseudonym(name):

@@ -55,7 +55,7 @@ _ATTACK_WITHHOLDS: dict[str, Any] = {
     "ranking_after": [],
 }
 # A probability is given as the middle of a band this wide.
-PROBABILITY_BAND = 0.1
+_BAND = 0.1
 
 
 class Redactor:
@@ -73,11 +73,15 @@ class Redactor:
         kept = {name: getattr(record, name) for name in _RECORD_KEEPS}
         scores = {name: round(score, 4) for name, score in record.scores if score is not None}
         flags = zip_longest(record.flags, record.flag_codes[: len(record.flags)])
+        sealed = record.sealed_probability
+        if sealed is None and record.probability is not None:
+            sealed = self.names.seal(record.probability, record.text)
         return Record(
             **kept,
             explainer=self._name(record.explainer),
             text="",
             text_hash=record.text_hash or self.names.hash(f"{record.boundary} {record.text}"),
+            sealed_probability=sealed,
             group=record.group and self.names.of(record.group, "group"),
             probability=None if info.model.regression else _banded(record.probability),
             scores=Scores(**scores),
@@ -176,8 +180,8 @@ def _banded(probability: float | None) -> float | None:
     """In full, a short text's probability would tell its words."""
     if probability is None:
         return None
-    band = math.floor(min(probability, 0.999) / PROBABILITY_BAND)
-    return round((band + 0.5) * PROBABILITY_BAND, 2)
+    band = math.floor(min(probability, 0.999) / _BAND)
+    return round((band + 0.5) * _BAND, 2)
 
 
 def _attack(attack: Attack) -> Attack:

@@ -181,6 +181,8 @@ class Record(Logged):
     text: str
     # Only in a redacted record: equal for equal texts.
     text_hash: str | None = None
+    # Only in a redacted record: `probability` in full, under the owner's key, so that a resume can check the model.
+    sealed_probability: str | None = None
     language: str | None = None
     # For a pair: the index of the newline between its fields.
     boundary: int | None = None

@@ -15,7 +15,7 @@ from auditkit.document import Document, Text
 from auditkit.errors import InputError, describe
 from auditkit.models.gate import Gate
 from auditkit.records.folder import RECORDS_FILE, read_lines
-from auditkit.records.redaction import PROBABILITY_BAND
+from auditkit.records.pseudonyms import Pseudonyms
 from auditkit.records.schema import RunInfo
 from auditkit.running.resume import refuse
 
@@ -43,8 +43,6 @@ def check_predictions(folder: Path, old: RunInfo, plan: Plan) -> None:
     rough = moved or gate.model.served or plan.settings.model.precision != "float32"
     # A regressor's output has a scale of its own.
     tolerance = (_ROUGH_TOLERANCE if rough else _TOLERANCE) * np.maximum(1, np.abs(recorded))
-    if old.redacted:
-        tolerance += PROBABILITY_BAND / 2
     # One at a time, as the audit predicted them: a model's rounding can depend on the rest of its batch.
     first = np.array([_predict(gate, [each])[0] for each in sample])
     if (np.abs(first - recorded) <= tolerance).all():
@@ -72,10 +70,14 @@ def _sample(folder: Path, old: RunInfo, plan: Plan) -> list[_Finished]:
     """Spread evenly over the finished documents."""
     lines = read_lines(folder, old, on_damage=lambda _: None) if (folder / RECORDS_FILE).exists() else ()
     rows, finished = {row.index: row for row in plan.selection.rows}, {}
+    names = Pseudonyms() if old.redacted else None
     for _, _, record in lines:
-        if record.status == "ok" and record.probability is not None and record.row in rows:
+        recorded = (
+            names.unseal(record.sealed_probability) if names and record.sealed_probability else record.probability
+        )
+        if record.status == "ok" and recorded is not None and record.row in rows:
             text = Document(record.text, (), record.boundary).fields
-            finished[record.row] = _Finished(record.row, text, record.target or 0, record.probability)
+            finished[record.row] = _Finished(record.row, text, record.target or 0, recorded)
     found = list(finished.values())
     sample = [found[at] for at in np.linspace(0, len(found) - 1, min(len(found), _DOCUMENTS)).round().astype(int)]
     if old.redacted:

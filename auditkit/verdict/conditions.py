@@ -105,8 +105,10 @@ def _few_lost(case: "Case") -> Gap | None:
     sentence = f"{describe_losses(losses, seen)} A pass allows {100 * allowed:g}%."
     if losses.most_common(1)[0][0] != _UNRESPONSIVE:
         advice = Advice("lost_documents", "Fix what the skips and errors report, and run again.")
+    elif case.run.unit == "sentence":
+        advice = run_again("unresponsive_model", {"explain.unit": "word"}, "A text needs several sentences. Audit")
     else:
-        check = f"that each text has several {case.run.unit}s, that the model is trained and returns unrounded scores"
+        check = "that each text has several words, that the model is trained and returns unrounded scores"
         advice = Advice("unresponsive_model", f"Check {check}, and that it is given the right column.")
     kept = [False] * lost + [True] * (seen - lost)
     return Gap(sentence, advice, _clearly_below(case.run, kept, 1 - allowed))

@@ -102,7 +102,10 @@ def test_odd_texts_give_a_result_or_a_counted_skip(audit):
     assert run.verdicts["lime"]["stability"] == "inconclusive"
     every_kind = audit(texts, explainer="lime", settings={"attack.edits": "synonyms,form,typos"})
     assert {record["row"] for record in every_kind.records if record["status"] != "ok"} == {1, 6}
-    assert any("No source of synonyms" in notice and "(hi, zh)" in notice for notice in every_kind.summary["notices"])
+    assert [record["language"] for record in every_kind.records if "no_synonyms" in record["flag_codes"]] == [
+        "hi",
+        "zh",
+    ]
 
 
 def test_a_failing_document_or_explainer_costs_only_itself(audit):

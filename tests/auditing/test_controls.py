@@ -35,7 +35,7 @@ def truth(task):
 
 def blind(task):
     """Earlier words matter more, whatever the model does."""
-    return -np.arange(len(task.units))
+    return 1 / np.arange(1, len(task.units) + 1)
 
 
 def brittle(task):

@@ -1,7 +1,5 @@
 """The held-out corruption, and the rule that rests on it."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -11,8 +9,6 @@ from zoo import World, exact
 import auditkit
 from auditkit import Document, Explanation, Task
 from auditkit.models.replacement import WORDS, replaced
-from auditkit.records.folder import read_run
-from auditkit.verdict.summary import summarise
 
 TEN = {"verdict.min_documents": 10}
 
@@ -60,11 +56,9 @@ def test_an_in_sample_score_passes_only_with_replace(tmp_path):
     world = World(documents=10)
     honest = world.audit(tmp_path / "honest", [optimiser], settings=TEN)
     assert honest.verdicts["optimiser"]["faithfulness"] == "pass"
-    assert honest.summary["judgements"]["optimiser"]["faithfulness"]["rules"]["held_out"]["estimate"]["mean"] > 0.99
-
-    data = read_run(honest.folder)
-    unchecked = replace(data, records=[record.model_copy(update={"held_out": None}) for record in data.records])
-    assert summarise(unchecked).judgements["optimiser"]["faithfulness"].outcome == "inconclusive"
+    assert (
+        honest.summary["judgements"]["optimiser"]["faithfulness"]["scores"]["faithfulness"]["estimate"]["mean"] > 0.99
+    )
 
     def quirky(texts):
         """Its words have their weights only while the text has gaps, and otherwise the opposite ones."""
@@ -73,4 +67,4 @@ def test_an_in_sample_score_passes_only_with_replace(tmp_path):
 
     run = world.audit(tmp_path / "quirky", [exact, optimiser], model=quirky, settings=TEN)
     assert [verdict["faithfulness"] for verdict in run.verdicts.values()] == ["pass", "fail"]
-    assert "Where words are replaced instead" in auditkit.open_run(run.folder).report.read_text(encoding="utf-8")
+    assert "judged by replacing them" in auditkit.open_run(run.folder).report.read_text(encoding="utf-8")

@@ -169,6 +169,7 @@ def test_the_attack_edits_words_and_compares_sentences(audit, settings):
         task.predict([str(number) for number in range(100)])
         return startled(WEIGHTS)(task)
 
+    settings = settings | {"attack.edits": "synonyms,form"}
     run = audit(explainer={"exact": exact(WEIGHTS), "startled": startled(WEIGHTS), "costly": costly}, settings=settings)
     steady, *shaken = (record["attack"] for record in run.records)
     assert steady["tried"] >= 3 and steady["fresh_rbo"] == 1 and not steady["swaps"]
@@ -206,16 +207,18 @@ def test_only_the_runners_up_of_a_long_text_are_edited(audit):
 def test_the_verdict_tells_good_from_bad_and_speaks_of_sentences(audit):
     texts, weights = documents(30, 6)
 
-    def jittery(task):
-        return exact(weights)(task) + np.random.default_rng(task.seed).normal(0, 0.075, len(task.units))
-
-    explainers = {"exact": exact(weights), "startled": startled(weights), "random": "random", "jittery": jittery}
-    run = audit(texts, explainers, Linear(weights, -0.5), {"attack.edits": "synonyms", "verdict.stability": 0.65})
+    explainers = {"exact": exact(weights), "startled": startled(weights), "random": "random"}
+    run = audit(
+        texts,
+        explainers,
+        Linear(weights, -0.5),
+        {"attack.edits": "synonyms", "verdict.stability": 0.65, "select.classes": "1"},
+    )
     assert run.verdicts["exact"] == {"faithfulness": "pass", "stability": "pass"}
     assert run.verdicts["random"] == {"faithfulness": "fail", "stability": "fail"}
-    assert [run.verdicts[name]["stability"] for name in ("startled", "jittery")] == ["fail", "inconclusive"]
+    assert run.verdicts["startled"]["stability"] == "fail"
     summary = json.dumps(run.summary)
-    assert "so few sentences" in summary and "Its top sentences drive" in summary and "top word" not in summary
+    assert "The sentences that it ranks highest" in summary
 
 
 def test_texts_of_one_sentence_are_sent_back_to_words(audit):

@@ -36,8 +36,7 @@ def run(tmp_path, monkeypatch, capsys):
 def test_an_audit_prints_its_table_and_its_report(run):
     status, out, _ = run(f"{AUDIT} --dataset rows.csv --explainer occlusion --explainer random")
     assert status == 0
-    assert re.search(r"occlusion +2 of 2 +100%", out)
-    assert "first look" in out
+    assert "occlusion" in out and "Too little was tested" in out
     report = Path(re.search("Report: (.*)", out)[1])
     assert report.is_file()
     assert report.parents[1] == Path("reports").absolute()

@@ -17,7 +17,7 @@ UNLABELLED = open_source(DataSettings(label_column="none"), TABLE)
 
 
 def indices(model, source=SOURCE, seed=0, **select):
-    return [row.index for row in choose(source, SelectSettings(**select), seed, model).rows]
+    return [row.index for row in choose(source, SelectSettings(**{"shuffle": False} | select), seed, model).rows]
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_the_model_sees_only_what_it_must(judge):
 
 
 def test_what_was_left_out_is_told(judge):
-    info = choose(SOURCE, SelectSettings(limit=2, classes="1", max_words=2), 0, judge()).info
+    info = choose(SOURCE, SelectSettings(limit=2, classes="1", max_words=2, shuffle=False), 0, judge()).info
     assert info.left_out == {"another class": 3, "more than 2 words": 1, "beyond the limit": 54}
     assert info.description == (
         "2 of the 60 rows of the list given in Python, in their own order. "
@@ -119,3 +119,10 @@ def test_a_draw_never_holds_the_whole_file(judge, saved, monkeypatch, name, line
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1_000_000
+
+
+def test_a_limit_on_a_file_sorted_by_class_is_a_seeded_draw():
+    source = open_source(DataSettings(), [{"text": f"text {row}", "label": row // 50} for row in range(100)])
+    first, again, other = (choose(source, SelectSettings(limit=30), seed, judge()) for seed in (0, 0, 1))
+    assert first.rows == again.rows != other.rows
+    assert 10 <= sum(first.labels) <= 20

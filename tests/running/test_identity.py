@@ -12,6 +12,7 @@ from auditkit import InputError
 from auditkit.explainers.declared import declared_settings
 from auditkit.records.copying import copy_run
 from auditkit.records.folder import read_info, read_run
+from auditkit.records.redaction import Redactor
 from auditkit.verdict.compare import compare_runs
 
 
@@ -37,7 +38,7 @@ def test_labels_shape_no_result_survive_a_resume_and_block_nothing(bench, unbrok
     assert bench.results() == unbroken[:6]
     bench.audit("plain", limit=3)
     assert "report." not in " ".join(compare_runs(read_run(Path("run")), read_run(Path("plain")), 0.05).notes)
-    copy_run(Path("run"), Path("copy"), redact=True)
+    copy_run(Path("run"), Path("copy"), Redactor())
     assert "Zq" not in Path("copy/run.json").read_text()
     bench.audit("hidden", limit=1, title="For all", settings={"redact": True})
     assert read_info(Path("hidden")).settings["report"]["title"] == "For all"
@@ -61,7 +62,7 @@ def test_an_explainers_own_settings_are_recorded_guarded_compared_and_redacted(b
         bench.audit(explainer=[Lengths(2), "random"], limit=3)
     bench.audit("other", [Lengths(2), "random"], limit=2)
     assert "Lengths's power 1 → 2" in compare_runs(read_run(Path("run")), read_run(Path("other")), 0.05).notes[0]
-    copy_run(Path("run"), Path("copy"), redact=True)
+    copy_run(Path("run"), Path("copy"), Redactor())
     assert "zq" not in Path("copy/run.json").read_text()
     assert read_info(Path("copy")).explainer_settings[0]["power"] == 1
 

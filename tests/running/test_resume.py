@@ -86,7 +86,7 @@ def test_other_settings_weights_data_or_code_are_refused_by_name(bench):
     assert bench.files() == before
 
 
-def test_moved_data_and_another_release_resume_and_the_release_is_noted(bench, unbroken):
+def test_moved_data_and_another_numpy_resume_and_the_version_is_noted(bench, unbroken):
     bench.audit(limit=1)
     info = json.loads(Path("run/run.json").read_text())
     info["versions"]["numpy"] = "0.1"
@@ -98,6 +98,18 @@ def test_moved_data_and_another_release_resume_and_the_release_is_noted(bench, u
 
 
 @pytest.mark.parametrize("name", ["notes.txt", "records.jsonl", "run.json", "report.html"])
+@pytest.mark.parametrize("library", ["lime", "shap", "auditkit"])
+def test_an_upgrade_that_may_change_explanations_is_refused_and_names_both_versions(bench, library):
+    bench.audit(limit=1)
+    info = json.loads(Path("run/run.json").read_text())
+    now, info["versions"][library] = info["versions"][library], "0.0.7"
+    Path("run/run.json").write_text(json.dumps(info))
+    before = bench.files()
+    with pytest.raises(InputError, match=f"{library} .*0.0.7.*{now}"):
+        bench.audit(limit=2)
+    assert bench.files() == before
+
+
 def test_a_folder_that_is_no_run_is_left_alone(bench, name):
     Path("run").mkdir()
     Path("run", name).write_text("{}")
@@ -109,14 +121,14 @@ def test_a_folder_that_is_no_run_is_left_alone(bench, name):
 def test_a_redacted_run_resumes_with_its_groups_and_without_words(bench):
     settings = {"redact": True, "data.group_column": "shop"}
     bench.audit(explainer="random,column:given", limit=2, settings=settings)
-    # As if another process, with another key, had made the pseudonyms.
-    first = bench.lines()[0]["group"]
-    Path("run/records.jsonl").write_text(Path("run/records.jsonl").read_text().replace(first, "group-00000000"))
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match="needs the same key"):
+        patch.setenv("AUDITKIT_REDACTION_KEY", "the key of somebody else")
+        bench.audit(explainer="random,column:given", limit=4, settings=settings)
     with pytest.raises(InputError, match="add --redact"):
         bench.audit(explainer="random,column:given", settings=settings | {"redact": False})
     bench.audit(explainer="random,column:given", limit=4, settings=settings)
     assert [line["row"] for line in bench.lines()] == [0, 0, 1, 1, 2, 2, 3, 3]
-    assert [line["row"] for line in bench.lines() if line["group"] == "group-00000000"] == [0, 0, 2, 2]
+    assert [line["row"] for line in bench.lines() if line["group"] == bench.lines()[0]["group"]] == [0, 0, 2, 2]
     assert not any(word in content for content in bench.files().values() for word in (b"doc2", b"data.csv", b":given"))
 
 
@@ -144,7 +156,7 @@ def test_a_second_writer_is_refused_and_sigterm_leaves_a_report(bench, unbroken)
     assert first.returncode == 130
     assert "Traceback" not in log
     assert "report.html" in log
-    assert "it lacks 8 of 12 results" in Path("run/summary.json").read_text()
+    assert "after 2 of 6 planned documents" in Path("run/summary.json").read_text()
     bench.script()
     bench.audit()
     assert bench.results() == unbroken
@@ -154,7 +166,7 @@ def test_ctrl_c_in_python_leaves_a_report_and_frees_the_folder(bench, unbroken):
     bench.script(doc1="interrupt once")
     with pytest.raises(KeyboardInterrupt):
         bench.audit(limit=2)
-    assert "it lacks 2 of 4 results" in Path("run/report.html").read_text()
+    assert "after 1 of 2 planned documents" in Path("run/report.html").read_text()
     bench.audit(limit=2)
     assert bench.results() == unbroken[:4]
 

@@ -114,5 +114,5 @@ def test_details_that_are_keyed_by_word_stay_out_of_a_redacted_run(bench):
 
     texts = ["zqalice saw a good zqdoctor", "the history of the score was dull"]
     run = bench.audit(dataset=texts, explainer=telling, settings={"redact": True})
-    assert [record["details"] for record in run.records] == [{"surrogate_r2": 0.25}] * 2
+    assert [record["details"] for record in run.records] == [{}, {}]
     assert b"zqalic" not in b"".join(bench.files().values()).lower()

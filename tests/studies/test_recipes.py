@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from auditkit import InputError, open_run
 from auditkit.cli import app
+from auditkit.metrics.intervals import mean_interval
 from auditkit.plugins import load_reference
 from auditkit.settings.resolve import resolve
 from auditkit.studies.measures import RANGES, measure, range_in
@@ -128,7 +129,7 @@ def test_documents_without_a_figure_are_counted(workshop):
     text = reproduce("--table-only").stdout
     assert "| occlusion | ours | 6 to 8 |" in text
     assert "| random | ours | missing |" in text
-    assert "No word has a synonym. (2); RuntimeError: out of memory (1); not run yet (1)" in text
+    assert "language and prediction constraints (2); RuntimeError: out of memory (1); not run yet (1)" in text
 
 
 def test_figures_are_the_frames_columns(tmp_path):
@@ -174,5 +175,5 @@ def test_names_never_share_or_leave_a_folder():
 
 def test_an_interval_of_probabilities_stays_between_0_and_1():
     run = ScoredRun(make_run(3))
-    skewed = run.bootstrap.mean([0.0] * 5 + [0.9], range_in(run, "p10_zero"))
-    assert skewed.low == 0 > run.bootstrap.mean([0.0] * 5 + [0.9], range_in(run, "srg_zero")).low
+    skewed = mean_interval([0.0] * 5 + [0.9], 0.95, range_in(run, "p10_zero"))
+    assert skewed.low == 0 > mean_interval([0.0] * 5 + [0.9], 0.95, range_in(run, "srg_zero")).low

@@ -31,7 +31,7 @@ def test_more_samples_agree_better_and_a_broken_study_continues(workshop):
     log = Path("parts/agreements.jsonl")
     log.write_bytes(log.read_bytes()[:-9])
     study(out="parts")
-    assert read_study(Path("parts")).agreements == whole.agreements
+    assert sorted(read_study(Path("parts")).agreements, key=lambda each: each.row) == whole.agreements
     with pytest.raises(InputError, match="other settings"):
         study("--seed", "1")
     with pytest.raises(InputError, match="holds 4 documents already"):
