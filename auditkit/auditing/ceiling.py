@@ -4,9 +4,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit
 
-from auditkit.arrays import CERTAIN, Floats, Ints, Masks
+from auditkit.arrays import Floats, Ints
 from auditkit.auditing.faithfulness import ROUGH_STEPS, curve_counts
 from auditkit.document import Document, Unit
 from auditkit.explainers.evodropx.lattice import Lattice
@@ -40,12 +39,14 @@ def find_best_order(task: Task, corruption: Corruption, budget: int) -> BestOrde
     for done in range(max(2, budget // (2 * len(counts)))):
         order = np.argsort(-effects, kind="stable")
         masks = curve_masks(order, counts)
-        without, alone = _score(task, masks, corruption), _score(task, ~masks, corruption)
+        outputs = task.gate.corrupted(task.document, np.concatenate([masks, ~masks]), corruption)
+        without, alone = np.split(task.scores_of(outputs), 2)
         tried.append((srg(filled_in(counts, without), filled_in(counts, alone)), order))
-        gains = _log_odds(task, alone) - _log_odds(task, without)
+        without, alone = np.split(_levels(task, outputs), 2)
+        gains = alone - without
         effects[order] += _surprise(effects[order], counts, gains / 2) / (done + 2)
     if size <= EXACT_UNITS:
-        lattice = Lattice(size, lambda masks: _score(task, masks, corruption))
+        lattice = Lattice(size, lambda masks: task.scores_of(task.gate.corrupted(task.document, masks, corruption)))
         lattice.evaluate(range(2**size))
         exact = lattice.best_order()
         return BestOrder(np.array(exact), lattice.srg(exact), effects)
@@ -69,27 +70,28 @@ def _first_guess(task: Task, corruption: Corruption) -> Floats:
         # The first row corrupts nothing, and each further row one unit.
         positions = np.array([-1, *range(start - first, min(size, start + _WINDOW) - first)])
         masks = positions[:, None] == np.arange(len(window.document))
-        without = _log_odds(task, _score(window, masks, corruption))
-        alone = _log_odds(task, _score(window, ~masks, corruption))
+        outputs = task.gate.corrupted(window.document, np.concatenate([masks, ~masks]), corruption)
+        without, alone = np.split(_levels(window, outputs), 2)
         effects.append((without[0] - without[1:] + alone[1:] - alone[0]) / 2)
     return np.concatenate(effects)
 
 
-def _score(task: Task, masks: Masks, corruption: Corruption) -> Floats:
-    """Unlike `task.score`, this may use the corruption that is held out from explainers."""
-    return task.scores_of(task.gate.corrupted(task.document, masks, corruption))
+def _levels(task: Task, outputs: Floats) -> Floats:
+    return task.scores_of(outputs) if task.mode == "regression" else log_odds(task, outputs)
 
 
-def _log_odds(task: Task, scores: Floats) -> Floats:
-    return scores if task.mode == "regression" else log_odds(task, np.abs(scores))
-
-
-def log_odds(task: Task, probabilities: Floats) -> Floats:
-    """The target's log-odds, negated for a counterfactual class.
+def log_odds(task: Task, outputs: Floats) -> Floats:
+    """The target's log-odds for each row of the model's outputs, negated for a counterfactual class.
 
     A confident model's probability hardly moves for any one word, while the words' effects on the log-odds add up.
+    The other classes' probabilities are summed, since they stay exact long after the target's has been rounded to 1.
     """
-    odds = logit(np.clip(probabilities, CERTAIN, 1 - CERTAIN))
+    choice, column = task.as_choice(outputs)
+    sides = np.stack([choice[:, column], np.delete(choice, column, axis=1).sum(axis=1)])
+    # A probability of 0 was rounded, so it is taken to lie just below the smallest that the model gave.
+    least = min(sides[sides > 0].min(initial=1.0), 0.01)
+    log_for, log_against = np.log(np.maximum(sides, least)) - (sides < least)
+    odds = log_for - log_against
     return -odds if task.mode == "counterfactual" else odds
 
 

@@ -72,9 +72,8 @@ class TopWordsJudge:
         without_them = self._contexts | removed[:, None]
         masks = np.stack([with_them, without_them])
         outputs = task.gate.corrupted(task.document, masks.reshape(-1, size), task.gate.model.verdict_corruption)
-        levels = outputs[:, task.target].reshape(masks.shape[:3])
-        if task.mode != "regression":
-            levels = log_odds(task, levels)
+        levels = outputs[:, 0] if task.mode == "regression" else log_odds(task, outputs)
+        levels = levels.reshape(masks.shape[:3])
         # Against the empty text, a model that scales its input gives any lone word full weight.
         counted = ~without_them.all(axis=2)
         counted[:, 0] = True

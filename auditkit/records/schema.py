@@ -275,10 +275,9 @@ class Extension(Value):
 
 
 class RecommendInfo(Value):
-    """For the production code: whether the texts are pairs, and the places of the explainers given as objects."""
+    """What the production code must know: whether the texts are pairs."""
 
     pairs: bool
-    objects: list[int]
 
 
 class RunInfo(Value):
@@ -290,6 +289,8 @@ class RunInfo(Value):
     command: str | None
     settings: dict[str, Any]
     explainers: list[str]
+    # The places among them of those that were given as Python objects, whatever their names.
+    objects: list[int] = []
     model: ModelInfo
     data: DataInfo
     # The chosen rows, in the order in which they are audited, and the classes that a pass must have judged.

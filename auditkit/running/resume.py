@@ -30,7 +30,7 @@ _MAY_CHANGE = {
     *("data.dataset", "data.dir", "model.name"),
     # These change how the model is called, not what it answers.
     *("model.device", "model.batch_size", "model.cache_megabytes", "model.trust_remote_code"),
-    *("model.max_inputs", "model.retries", "model.concurrency"),
+    *("model.max_inputs", "model.retries", "model.concurrency", "model.send_key_over_http"),
     *LABELS,
 }
 _MOST_NAMED = 5

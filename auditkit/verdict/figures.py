@@ -74,6 +74,7 @@ class ExplainerFigures(Value):
     stability: Estimate | None
     # The seed's noise on all documents. `attack.floor_rbo` covers only those that were attacked.
     noise_rbo: Estimate | None
+    untied_srg: float | None
     ceiling: float | None
     exact_ceilings: int
     floor_curve: list[float]
@@ -106,6 +107,7 @@ def explainer_figures(scored: ScoredRun, explainer: str, judgements: dict[str, J
         counts=scored.counts(explainer),
         **{name: judged.get(name) for name in SCORES},
         noise_rbo=mean_interval(noise, confidence, (0, 1)),
+        untied_srg=average(record.untied_srg for record in audited),
         ceiling=average(record.ceiling for record in audited),
         exact_ceilings=sum(bound.exact for bound in bounds),
         floor_curve=_mean_curve([bound.floor_curve for bound in bounds]),

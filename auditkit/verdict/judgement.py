@@ -100,7 +100,7 @@ def _what_was_tested(case: Case) -> Iterator[str]:
     tried = wording.count(sum(attack.tried for attack in attacks), "edit")
     yield f"The attack tried {tried} in {wording.count(len(attacks), 'document')}: {describe_edits(attacks)}."
     if setting(info, "attack", "encoder") == "none":
-        yield "No network checked that they keep the meaning."
+        yield "No language model checked that they keep the meaning."
     lacking = [str(record.language) for record in case.scored if reasons.NO_SYNONYMS.code in record.flag_codes]
     if lacking:
         languages = wording.listed(sorted(set(lacking)))

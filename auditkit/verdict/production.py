@@ -22,7 +22,7 @@ def production_settings(info: RunInfo) -> dict[str, Any]:
     return ({ladder.key: own[ladder.key]} if ladder and own[ladder.key] else {}) | changed
 
 
-def python_lines(info: RunInfo, *, pairs: bool, is_object: bool) -> str:
+def python_lines(info: RunInfo, *, pairs: bool) -> str:
     """The code of a function that explains one text.
 
     Whatever has no name to load becomes a parameter of it: a Python object, or a name or setting that is withheld.
@@ -37,7 +37,7 @@ def python_lines(info: RunInfo, *, pairs: bool, is_object: bool) -> str:
         return parameters[-1]
 
     arguments.append(f"model={code_for('model', info.settings['model']['name'])}")
-    arguments.append(f"explainer={code_for('explainer', None if is_object else info.explainers[0])}")
+    arguments.append(f"explainer={code_for('explainer', None if info.objects else info.explainers[0])}")
     entries = [f"{_literal(key)}: {code_for(key, value)}" for key, value in production_settings(info).items()]
     if entries:
         arguments.append(f"settings={{{', '.join(entries)}}}")

@@ -121,6 +121,7 @@ def audit_of(run: RunData, name: str) -> RunData:
     confidence = shared_confidence(ScoredRun(run).thresholds.confidence, len(info.explainers))
     changes = {
         "explainers": [explainer],
+        "objects": [0] if place in info.objects else [],
         "explainer_sha256": info.explainer_sha256[place : place + 1],
         "explainer_settings": info.explainer_settings[place : place + 1],
         "settings": merge(info.settings, budget, {"explainers": [explainer], "verdict.confidence": confidence}),
@@ -138,12 +139,11 @@ def recommendation_of(run: RunData) -> Recommendation:
     found: dict[str, Any] = {"explainer": None, "settings": {}, "passes": None, "python": None}
     if winner:
         audit = audit_of(run, winner)
-        is_object = run.info.explainers.index(winner) in run.info.recommend.objects
         found = {
             "explainer": audit.info.explainers[0],
             "settings": production_settings(audit.info),
             "passes": average(record.cost for record in audit.records),
-            "python": python_lines(audit.info, pairs=run.info.recommend.pairs, is_object=is_object),
+            "python": python_lines(audit.info, pairs=run.info.recommend.pairs),
         }
     return Recommendation(
         **found,

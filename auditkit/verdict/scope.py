@@ -23,7 +23,7 @@ class Budget(NamedTuple):
 def budget_of(info: RunInfo, name: str) -> Budget | None:
     """A built-in explainer's budget, from its name or from the run's settings. None if it has no fixed one."""
     explainer, named = split_budget(name)
-    if explainer not in LADDERS:
+    if explainer not in LADDERS or name in [info.explainers[place] for place in info.objects]:
         return None
     key = LADDERS[explainer].key
     amount = named.get(key) or setting(info, *key.split("."))

@@ -89,6 +89,15 @@ def test_a_repeated_word_may_be_weighed_by_place_or_as_a_whole(each_and):
     assert measured(task, [each_and, 0.5, each_and, 0, each_and])["top_words"].score == pytest.approx(1)
 
 
+def test_effects_are_exact_where_the_probability_is_rounded_to_one():
+    def model(texts):
+        odds = np.array([60 + 2 * text.count("a") - text.count("b") for text in texts])
+        return np.stack([expit(-odds), expit(odds)], axis=1)
+
+    found = measured(Task(Document.of("a b c"), gate_for(model), 1), [2, -1, 0.1])["top_words"]
+    assert [word.effect for word in found.shown] == pytest.approx([2, -1, 0])
+
+
 def test_a_word_gains_nothing_from_a_quirk_of_the_empty_text():
     task = task_for(lambda words: words.count("good") if words else -9, "good x y")
     assert [word.effect for word in measured(task, [3, 2, 1])["top_words"].shown] == pytest.approx([1, 0, 0])

@@ -121,7 +121,7 @@ def test_a_draw_never_holds_the_whole_file(judge, saved, monkeypatch, name, line
     assert peak < 1_000_000
 
 
-def test_a_limit_on_a_file_sorted_by_class_is_a_seeded_draw():
+def test_a_limit_on_a_file_sorted_by_class_is_a_seeded_draw(judge):
     source = open_source(DataSettings(), [{"text": f"text {row}", "label": row // 50} for row in range(100)])
     first, again, other = (choose(source, SelectSettings(limit=30), seed, judge()) for seed in (0, 0, 1))
     assert first.rows == again.rows != other.rows

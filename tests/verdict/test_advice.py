@@ -44,4 +44,7 @@ def test_an_explainer_without_negative_weights_is_told_how_to_claim_sizes(tmp_pa
     def absolute(task):
         return np.abs(zoo.exact(task))
 
-    assert judged(WORLD.audit(tmp_path, absolute, settings={"verdict.top_words": 0.8}), "faithfulness")["cause"] == "unsigned"
+    assert (
+        judged(WORLD.audit(tmp_path, absolute, settings={"verdict.top_words": 0.8}), "faithfulness")["cause"]
+        == "unsigned"
+    )

@@ -120,7 +120,7 @@ def test_the_verdicts_own_sentence_says_what_the_attack_tried():
     run = with_attacks(with_settings(good(), attack={"encoder": "none"}), tried=6, tried_by_kind={"typos": 6})
     run = with_records(run, lambda record: changed(record, language="pl", flag_codes=[reasons.NO_SYNONYMS.code]))
     assert judged(run).finding.endswith(
-        "The attack tried 240 edits in 40 documents: typos. No network checked that they keep the meaning. "
+        "The attack tried 240 edits in 40 documents: typos. No language model checked that they keep the meaning. "
         "It had no synonyms for the language of 40 documents (pl)."
     )
 
