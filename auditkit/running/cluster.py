@@ -1,4 +1,4 @@
-"""Workers on a Ray cluster. Each is an actor that puts the files in place and runs an ordinary worker process."""
+"""Workers that are actors on a Ray cluster."""
 
 import logging
 import math
@@ -8,34 +8,37 @@ import signal
 import socket
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from concurrent.futures import Executor, Future
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from auditkit import wording
 from auditkit.errors import InputError, RunStopped, describe
-from auditkit.running.faults import WorkerDied, can_interrupt
-from auditkit.running.pool import WorkerHandle
-from auditkit.running.process import WorkerProcess
+from auditkit.models.calls import Caller
+from auditkit.running import worker
+from auditkit.running.faults import can_interrupt
+from auditkit.running.local import thread_limits
+from auditkit.running.pool import Starter, WorkerDied
 from auditkit.running.worker_setup import files_to_send, path_under
 from auditkit.settings.audit import Settings
 
 try:
     import ray
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 except ImportError as missing:
-    raise InputError(
-        f"--ray needs the ray extra: in auditkit's clone, pip install '.[ray]' ({describe(missing)})."
-    ) from missing
+    raise InputError(f"--ray needs the library Ray: pip install ray ({describe(missing)}).") from missing
 
 _PATIENCE_SECONDS = 10
 # Each worker holds a copy of every network, so one for each core would rarely fit into memory.
 _USUAL_THREADS = 4
+# Ray does not tell how far a cluster can grow. Its autoscaler adds nodes for waiting actors, within its own limits.
+_WORKERS_FROM_ZERO = 8
 
 
-@dataclass(frozen=True)
-class ClusterShare:
+class ClusterShare(NamedTuple):
     """The number of workers, and the CPU threads and GPUs of each."""
 
     workers: int
@@ -43,17 +46,16 @@ class ClusterShare:
     gpus: float
 
 
-def divide(settings: Settings, cores: Sequence[int], gpus: int) -> ClusterShare:
-    """`cores` has the CPUs of each node that can take a worker. `gpus` is 0 if none is to be used."""
+def divide(workers: int | None, threads: int | None, cores: Sequence[int], gpus: int) -> ClusterShare:
+    """Fills in what the user left out. `cores` has the CPUs of each node, and `gpus` is their number in all."""
 
     def room(threads: int) -> int:
         return sum(each // threads for each in cores)
 
-    usual = settings.run.threads or min([_USUAL_THREADS, *cores])
-    workers = settings.run.workers or gpus or room(usual) or 1
-    fitting = [threads for threads in range(1, max(cores, default=1) + 1) if room(threads) >= workers]
-    threads = settings.run.threads or min(max(fitting, default=1), min(cores, default=1))
-    return ClusterShare(workers, threads, gpus and 1 / math.ceil(workers / gpus))
+    workers = workers or gpus or room(threads or min(_USUAL_THREADS, *cores))
+    fitting = [each for each in range(1, min(cores) + 1) if room(each) >= workers]
+    gpus_each = 1 / math.ceil(workers / gpus) if gpus else 0
+    return ClusterShare(workers, threads or max(fitting, default=1), gpus_each)
 
 
 @contextmanager
@@ -93,80 +95,106 @@ def _check_reachable(address: str) -> None:
         socket.create_connection((parts.hostname, parts.port), _PATIENCE_SECONDS).close()
 
 
-def cluster_workers(settings: Settings, most: int) -> list[Callable[[], WorkerHandle]]:
-    """A function to start each worker, for at most `most` workers."""
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU", 0) >= 1]
-    with_gpus = [node for node in nodes if node.get("GPU")] if settings.model.device != "cpu" else []
-    if settings.run.threads and nodes and all(node["CPU"] < settings.run.threads for node in with_gpus or nodes):
-        raise InputError(f"No node of the cluster has the {settings.run.threads} CPUs that run.threads asks for.")
-    share = divide(settings, [int(n["CPU"]) for n in with_gpus or nodes], int(sum(n["GPU"] for n in with_gpus)))
-    # A concurrency of 2 lets `close` run while a `call` is stuck.
-    actor = ray.remote(_WorkerActor).options(
-        num_cpus=share.threads, num_gpus=share.gpus, max_concurrency=2, scheduling_strategy="SPREAD"
-    )
+def cluster_workers(settings: Settings, most: int, inputs_left: int, say: Callable[[str], None]) -> list[Starter]:
+    """A function to start each of at most `most` workers. `inputs_left` is their joint cap."""
     try:
-        # Not Ray's runtime_env: it takes one folder of at most 512 MiB, and only before the connection is made.
+        # Ray's runtime_env takes local files only up to 512 MiB, and only from the caller who makes the connection.
         files = {path: ray.put(path.read_bytes()) for path in files_to_send(settings)}
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}, which the workers need: {error.strerror}.") from error
-    return [partial(_ActorHandle, actor, files, share.threads)] * min(share.workers, most)
+    workers, threads, gpus = _share(settings, say)
+    count = min(workers, most)
+    each = wording.count(threads, "CPU") + (f" and {gpus:.2g} GPU" if gpus else " and no GPU")
+    say(f"Waiting for the cluster to start {wording.count(count, 'worker')}, each with {each}.")
+    allowance = None
+    if settings.model.max_inputs:
+        # It keeps the count on the head node, which outlasts the others.
+        allowance = ray.remote(Caller).options(num_cpus=0, resources={"node:__internal_head__": 0.001})
+        allowance = allowance.remote(inputs_left)
+    actor = ray.remote(_Actor).options(
+        num_cpus=threads, num_gpus=gpus, runtime_env={"env_vars": thread_limits(threads)}, scheduling_strategy="SPREAD"
+    )
+    return [partial(_ActorWorker, actor, files, allowance)] * count
 
 
-class _WorkerActor:
-    """The model runs in a child process, whose exit status tells a timeout from a crash. Ray would not say."""
+def _share(settings: Settings, say: Callable[[str], None]) -> ClusterShare:
+    """Divides the live nodes. A cluster that has scaled to zero is first made to start one, which shows their size."""
+    run, needs_gpu = settings.run, settings.model.device.startswith("cuda")
+    was_empty = not _nodes(settings)[0]
+    if was_empty:
+        say(f"Waiting for the cluster to start a node with a {'GPU' if needs_gpu else 'CPU'}, since it has none.")
+        ray.get(ray.remote(worker.started).options(num_cpus=run.threads or 1, num_gpus=int(needs_gpu)).remote())
+    cores, gpus = _nodes(settings)
+    if run.threads and run.threads > max(cores):
+        raise InputError(f"No node of the cluster has the {run.threads} CPUs that run.threads asks for.")
+    if not was_empty:
+        return divide(run.workers, run.threads, cores, gpus)
+    share = divide(None, run.threads, cores, gpus)
+    return share._replace(workers=run.workers or max(share.workers, _WORKERS_FROM_ZERO))
 
-    def __init__(self) -> None:
-        self._root = Path(tempfile.mkdtemp(prefix="auditkit-"))
-        self._process: WorkerProcess | None = None
 
-    def start(self, files: dict[Path, Any], folder: Path, threads: int) -> None:
+def _nodes(settings: Settings) -> tuple[list[int], int]:
+    """The CPUs of each live node that can take a worker, and the number of GPUs to use."""
+    alive = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    nodes = [node for node in alive if node.get("CPU", 0) >= 1]
+    with_gpus = [node for node in nodes if node.get("GPU") and settings.model.device != "cpu"]
+    if with_gpus or settings.model.device.startswith("cuda"):
+        nodes = with_gpus
+    return [int(node["CPU"]) for node in nodes], int(sum(node["GPU"] for node in with_gpus))
+
+
+class _Actor:
+    def begin(self, files: dict[Path, Any], folder: Path, allowance: Any) -> tuple[str, Path]:
+        """Puts the files in a new temporary folder, and works in its copy of `folder`. Gives the node and that root."""
+        root = worker.own.root = Path(tempfile.mkdtemp(prefix="auditkit-"))
         for path, content in files.items():
-            path_under(self._root, path).parent.mkdir(parents=True, exist_ok=True)
-            path_under(self._root, path).write_bytes(ray.get(content))
-        path_under(self._root, folder).mkdir(parents=True, exist_ok=True)
-        self._process = WorkerProcess(threads, {}, path_under(self._root, folder), self._root)
+            path_under(root, path).parent.mkdir(parents=True, exist_ok=True)
+            path_under(root, path).write_bytes(ray.get(content))
+        path_under(root, folder).mkdir(parents=True, exist_ok=True)
+        os.chdir(path_under(root, folder))
+        Caller.ask_parent = lambda inputs: ray.get(allowance.grant.remote(inputs))
+        return ray.get_runtime_context().get_node_id(), root
 
-    def call(self, method: str, argument: object) -> Any:
-        assert self._process is not None
-        try:
-            return self._process.call(method, argument)
-        except (InputError, WorkerDied) as error:
-            return error
-
-    def close(self) -> None:
-        if self._process:
-            self._process.close()
-        shutil.rmtree(self._root, ignore_errors=True)
+    def call(self, _place: object, function: Callable[..., Any], *arguments: object) -> Any:
+        return function(*arguments)
 
 
-class _ActorHandle:
-    def __init__(self, actor: Any, files: dict[Path, Any], threads: int) -> None:
-        self._actor, self._running = actor.remote(), False
-        self._started = self._actor.start.remote(files, Path.cwd(), threads)
+class _ActorWorker(Executor):
+    def __init__(self, actor: Any, files: dict[Path, Any], allowance: Any) -> None:
+        self._actor = actor.remote()
+        self._place = self._actor.begin.remote(files, Path.cwd(), allowance)
+        self._begun = self._place.future()
 
-    def wait_until_started(self) -> None:
-        _get(self._started)
-        self._running = True
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
+        answer: Future[Any] = Future()
 
-    def call(self, method: str, argument: object) -> Any:
-        answer = _get(self._actor.call.remote(method, argument))
-        if isinstance(answer, Exception):
-            raise answer
+        def pass_on(call: Future[Any]) -> None:
+            error = call.exception()
+            if error:
+                answer.set_exception(_in_our_terms(error))
+            else:
+                answer.set_result(call.result())
+
+        # As an argument, `_place` makes Ray wait for it, and fail this call if it has failed.
+        self._actor.call.remote(self._place, function, *arguments).future().add_done_callback(pass_on)
         return answer
 
-    def close(self) -> None:
-        with suppress(ray.exceptions.RayError):
-            if self._running:
-                ray.get(self._actor.close.remote(), timeout=_PATIENCE_SECONDS)
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         ray.kill(self._actor)
+        if self._begun.done() and not self._begun.exception():
+            node, root = self._begun.result()
+            there = NodeAffinitySchedulingStrategy(node, soft=False)
+            removal = ray.remote(shutil.rmtree).options(num_cpus=0, scheduling_strategy=there).remote(root)
+            ray.wait([removal], timeout=_PATIENCE_SECONDS)
 
 
-def _get(reference: Any) -> Any:
-    try:
-        return ray.get(reference)
-    except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError) as error:
-        if "No module named 'auditkit" in str(error):
-            raise InputError("A node of the Ray cluster lacks auditkit. Install this release on every node.") from error
-        raise WorkerDied(None) from error
-    except ray.exceptions.RayError as error:
-        raise RunStopped(f"The Ray cluster failed: {describe(getattr(error, 'cause', None) or error)}") from error
+def _in_our_terms(error: BaseException) -> BaseException:
+    if "No module named 'auditkit" in str(error):
+        return InputError("A node of the Ray cluster lacks auditkit. Install this release on every node.")
+    if isinstance(error, ray.exceptions.RayActorError | ray.exceptions.OutOfMemoryError):
+        # Ray does not give an actor's exit status.
+        return WorkerDied("The worker was lost: its node failed, or its model crashed or ran past run.timeout.")
+    cause = getattr(error, "cause", None) or error
+    if isinstance(cause, InputError | RunStopped):
+        return cause
+    return RunStopped(f"The Ray cluster failed: {describe(cause)}")

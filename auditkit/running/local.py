@@ -1,43 +1,49 @@
-"""Workers on this machine, with its cores and GPUs divided among them."""
+"""Workers that are processes on this machine, with its cores and GPUs divided among them."""
 
-import gc
+import logging
 import os
+import subprocess
 import sys
-from collections.abc import Callable
-from pathlib import Path
+import warnings
+from functools import partial
+from multiprocessing.connection import Connection, Pipe
+from typing import Any
 
-from joblib import cpu_count
+from loky import ProcessPoolExecutor, cpu_count
+from loky.backend.context import LokyContext
 
-from auditkit.running.pool import WorkerHandle
-from auditkit.running.process import WorkerProcess
+from auditkit.models.calls import Caller
 from auditkit.settings.audit import Settings
 
-
-def local_workers(settings: Settings, count: int, device: str) -> list[Callable[[], WorkerHandle]]:
-    """A function to start each worker. `device` is where the model went in this process."""
-    threads = settings.run.threads or max(1, _cores() // count)
-    # A model that was put on one particular GPU stays there.
-    pinned = ":" in settings.model.device or device.partition(":")[2] not in {"", "0"}
-    gpus = [] if pinned else _gpus()
-
-    def starter(number: int) -> Callable[[], WorkerProcess]:
-        variables = {"CUDA_VISIBLE_DEVICES": gpus[number % len(gpus)]} if gpus else {}
-        return lambda: WorkerProcess(threads, variables, Path.cwd())
-
-    return [starter(number) for number in range(count)]
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
+# loky would take a loaded model for a leak and restart the worker. A user's `random.py` must not hide Python's.
+_VARIABLES = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18", "PYTHONSAFEPATH": "1", "PYTHONUNBUFFERED": "1"}
 
 
-def release_memory() -> None:
-    """Give the workers the GPU memory of a model that this process has let go."""
-    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
-        gc.collect()
-        torch.cuda.empty_cache()
+def thread_limits(threads: int) -> dict[str, str]:
+    """The environment variables that hold a new process's libraries to so many threads."""
+    return dict.fromkeys(_THREAD_VARIABLES, str(threads))
 
 
-def _cores() -> int:
+def cores() -> int:
     """The cores that a container or a scheduler allows, capped by OMP_NUM_THREADS."""
     allowed = os.environ.get("OMP_NUM_THREADS", "")
     return min(cpu_count(), int(allowed)) if allowed.isdecimal() else cpu_count()
+
+
+def local_workers(settings: Settings, count: int, device: str, inputs_left: int) -> list[partial["ProcessWorker"]]:
+    """A function to start each worker. `device` is where the model went here, and `inputs_left` is their joint cap."""
+    threads = settings.run.threads or max(1, cores() // count)
+    # A model that was put on one particular GPU stays there.
+    pinned = ":" in settings.model.device or device.partition(":")[2] not in {"", "0"}
+    gpus = [] if pinned else _gpus()
+    allowance = LokyContext().SimpleQueue()
+    allowance.put(inputs_left)
+    starters = []
+    for number in range(count):
+        gpu = {"CUDA_VISIBLE_DEVICES": gpus[number % len(gpus)]} if gpus else {}
+        starters.append(partial(ProcessWorker, thread_limits(threads) | gpu, allowance))
+    return starters
 
 
 def _gpus() -> list[str]:
@@ -45,3 +51,41 @@ def _gpus() -> list[str]:
         return os.environ["CUDA_VISIBLE_DEVICES"].split(",")
     torch = sys.modules.get("torch")
     return [str(number) for number in range(torch.cuda.device_count())] if torch else []
+
+
+class ProcessWorker(ProcessPoolExecutor):
+    """One loky process, which does not rerun the caller's script. It lives only as long as `_lifeline` is open."""
+
+    def __init__(self, variables: dict[str, str], allowance: Any) -> None:
+        their_end, self._lifeline = Pipe(duplex=False)
+        shared = (their_end, allowance)
+        super().__init__(1, context=LokyContext(), initializer=_begin, initargs=shared, env=_VARIABLES | variables)
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        super().shutdown(kill_workers=True)
+        self._lifeline.close()
+
+
+def _begin(lifeline: Connection, allowance: Any) -> None:
+    """Runs first in a worker's process."""
+    Caller.ask_parent = partial(_grant, allowance)
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")
+        logging.disable(logging.WARNING)
+    # A session of its own keeps Ctrl-C from the worker, and lets one kill end all that the model started.
+    os.setsid()
+    # Each shell makes that kill when its input closes: one when the parent ends, even by kill -9, and one when this
+    # process does. A thread could not do the same, since C code that is stuck can keep every thread from running.
+    watchdog = ["/bin/sh", "-c", "read line; kill -s KILL 0"]
+    subprocess.Popen(watchdog, stdin=lifeline.fileno())
+    own_line = subprocess.Popen(watchdog, stdin=subprocess.PIPE).stdin
+    assert own_line is not None
+    os.register_at_fork(after_in_child=own_line.close)
+
+
+def _grant(allowance: Any, inputs: int) -> bool:
+    """Takes so many inputs, if they fit. `allowance` is a queue with one item: what `model.max_inputs` leaves."""
+    left = allowance.get()
+    fits = inputs <= left
+    allowance.put(left - inputs if fits else left)
+    return fits

@@ -1,115 +1,95 @@
-"""Audits several documents side by side, so that their waits for a server overlap.
+"""Workers that are threads, so that several documents can wait for a server at the same time.
 
-Much of an audit is a search, which asks for a few inputs and needs the answers before it can ask again. Each document
-therefore runs in a greenlet, which gives way whenever it waits. Only the requests are in threads: nothing else runs
-at the same time, and the records are those of one document after another.
+Much of an audit is a search, which asks for a few inputs and needs the answers before it can ask again. The threads
+take turns: one computes, and gives way when it waits. They can therefore share the attack's networks, and the records
+are those of one document after another.
 """
 
 import random
 import sys
-from collections import deque
-from collections.abc import Callable, Generator
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from multiprocessing.pool import ThreadPool
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
-from greenlet import greenlet
 
 from auditkit.auditing.assembly import make_auditor
 from auditkit.auditing.auditor import Auditor
 from auditkit.auditing.request import Objects
 from auditkit.models.gate import Gate
-from auditkit.records.schema import Record
-from auditkit.running.jobs import Job, JobQueue
+from auditkit.running.worker import AuditorLoaded, adopt, own
 
 if TYPE_CHECKING:
     from auditkit.models.served.model import ServedModel
 
-# An interrupted run loses the documents under way, and those that are finished but wait for an earlier one.
-_MOST_UNWRITTEN = 16
+
+class _Abandoned(BaseException):
+    """Ends a document when the run ends. Not an Exception, which would become an error record."""
 
 
-def overlapped(first: Auditor, queue: JobQueue, at_once: int) -> Generator[Record, None, None]:
-    """The queue's records, in its order."""
-    count, answered = min(at_once, len(queue)), SimpleQueue[_Lane]()
-    unwritten = deque[deque[Record | None]]()
-    with ThreadPool(at_once) as threads:
-        lanes = [_Lane(first, count, threads, answered) for _ in range(count)]
-        try:
-            while queue or unwritten:
-                idle = next((lane for lane in lanes if not lane.is_busy), None)
-                if unwritten and unwritten[0]:
-                    if record := unwritten[0].popleft():
-                        yield record
-                    else:
-                        unwritten.popleft()
-                elif idle and len(unwritten) < _MOST_UNWRITTEN and (job := queue.take()):
-                    unwritten.append(idle.begin(job))
-                else:
-                    answered.get().go_on()
-        finally:
-            for lane in lanes:
-                lane.abandon()
+def load_twin(first: Auditor, threads: int) -> AuditorLoaded:
+    """Gives the calling thread an auditor like `first`, with its own gate and its share of the cache."""
+    model = cast("ServedModel", first.gate.model).twin(own.wait_for)
+    gate = Gate(model, first.settings.model.cache_megabytes / threads)
+    return adopt(make_auditor(first.settings, Objects(), gate, like=first))
 
 
-class _Lane:
-    """Audits one document at a time, with a gate and an attack of its own. The language networks are shared."""
+class ThreadWorker(ThreadPoolExecutor):
+    """`turn` is the lock that the run's threads share."""
 
-    def __init__(self, first: Auditor, lanes: int, threads: ThreadPool, answered: "SimpleQueue[_Lane]") -> None:
-        model = cast("ServedModel", first.gate.model).twin(self._wait_for)
-        gate = Gate(model, first.settings.model.cache_megabytes / lanes)
-        self._auditor = make_auditor(first.settings, Objects(), gate, like=first)
-        self._threads, self._answered = threads, answered
-        self._greenlet, self._restore = greenlet(), _global_generators()
+    def __init__(self, turn: threading.Lock) -> None:
+        super().__init__(1, initializer=lambda: setattr(own, "wait_for", self._wait_for))
+        self._turn, self._restore, self._ended = turn, _global_generators(), False
+        # Unlike an executor's thread, this pool's does not keep Python from exiting while a server hangs.
+        self._sender, self._wake = ThreadPool(1), SimpleQueue[object]()
 
-    @property
-    def is_busy(self) -> bool:
-        return bool(self._greenlet)
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
+        def in_turn() -> Any:
+            self._take_turn()
+            try:
+                return function(*arguments)
+            finally:
+                self._give_way()
 
-    def begin(self, job: Job) -> deque[Record | None]:
-        """Gives the place where the job's records will appear, followed by None."""
-        records = deque[Record | None]()
+        return super().submit(in_turn)
 
-        def audit() -> None:
-            for record in job.run_on(self._auditor):
-                records.append(record)
-            records.append(None)
-
-        self._greenlet = greenlet(audit)
-        self.go_on()
-        return records
-
-    def go_on(self) -> None:
-        self._enter(self._greenlet.switch)
-
-    def abandon(self) -> None:
-        if self.is_busy:
-            self._enter(self._greenlet.throw)
-
-    def _enter(self, switch: Callable[[], object]) -> None:
-        """DEAP, shap and TextAttack draw from the global generators, so each lane has its own states of them."""
-        restore_outer = _global_generators()
-        self._restore()
-        try:
-            switch()
-        finally:
-            self._restore = _global_generators()
-            restore_outer()
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._ended = True
+        self._wake.put(None)
+        super().shutdown()
+        self._sender.terminate()
 
     def _wait_for(self, requests: Callable[[], Any]) -> Any:
-        def wake(_: object) -> None:
-            self._answered.put(self)
+        answers = self._sender.apply_async(requests, callback=self._wake.put, error_callback=self._wake.put)
+        self._give_way()
+        self._wake.get()
+        self._take_turn()
+        if self._ended:
+            raise _Abandoned
+        return answers.get()
 
-        result = self._threads.apply_async(requests, callback=wake, error_callback=wake)
-        cast(greenlet, self._greenlet.parent).switch()
-        return result.get()
+    def _take_turn(self) -> None:
+        self._turn.acquire()
+        self._swap_generators()
+
+    def _give_way(self) -> None:
+        self._swap_generators()
+        self._turn.release()
+
+    def _swap_generators(self) -> None:
+        """DEAP, shap and TextAttack draw from the global generators, so each thread has its own states of them."""
+        restore, self._restore = self._restore, _global_generators()
+        restore()
 
 
 def _global_generators() -> Callable[[], None]:
-    """A function that puts them back into their present states."""
+    """A function that puts the generators of Python, NumPy and torch back into their present states."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()
     torch = sys.modules.get("torch")
-    python_state, numpy_state, torch_state = random.getstate(), np.random.get_state(), torch and torch.get_rng_state()
+    torch_state = torch.get_rng_state() if torch else None
 
     def restore() -> None:
         random.setstate(python_state)

@@ -33,6 +33,12 @@ def misbehave(order):
             raise KeyboardInterrupt
         case "kill":
             os.kill(os.getpid(), signal.SIGKILL)
+        case "fork and kill":
+            # The child has a copy of every pipe by which the worker's death could be noticed.
+            if os.fork() == 0:
+                log("loads", os.getpid())
+                time.sleep(600)
+            os.kill(os.getpid(), signal.SIGKILL)
         case "spin":
             # C code that holds the interpreter's lock and looks at no signal.
             sum(range(10**15))

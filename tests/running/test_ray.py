@@ -15,11 +15,8 @@ import psutil
 import pytest
 from toys import tiny_checkpoint
 
-import auditkit
 from auditkit import InputError
-from auditkit.running import worker_setup
-from auditkit.running.worker import Worker
-from auditkit.settings.resolve import resolve
+from auditkit.running import worker, worker_setup
 
 pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="the ray extra is not installed")
 
@@ -28,6 +25,8 @@ OFFLINE = {
     # Ray then takes 127.0.0.1 for its address, and does not ask for the route to a public one.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
 }
+# No accelerator is looked for, since a TPU's details come from a cloud's metadata service.
+NODE = {"node_ip_address": "127.0.0.1", "num_cpus": 1, "num_gpus": 0, "resources": {"TPU": 0}}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -46,21 +45,19 @@ def cluster(ray, bench, monkeypatch):
     monkeypatch.setenv("SCRIPTED_FOLDER", str(bench.folder / "script"))
     # Even with the dashboard and the statistics off, its process would query the clouds' metadata services.
     monkeypatch.setattr(ray._private.node.Node, "start_api_server", lambda *_, **__: None)
-    # No accelerator is looked for, since a TPU's details come from such a service too.
-    node = {"node_ip_address": "127.0.0.1", "num_cpus": 1, "num_gpus": 0, "resources": {"TPU": 0}}
     # A socket's path must be short.
     with tempfile.TemporaryDirectory(prefix="ray") as folder:
         monkeypatch.setenv("RAY_TMPDIR", folder)
         made = import_module("ray.cluster_utils").Cluster(enable_token_auth=False)
         try:
-            made.add_node(include_dashboard=False, no_monitor=True, **node)
-            made.add_node(**node)
+            made.add_node(include_dashboard=False, no_monitor=True, **NODE)
             yield made
         finally:
             made.shutdown()
 
 
 def test_two_nodes_equal_a_serial_run_without_the_files_and_with_a_worker_killed(bench, cluster):
+    cluster.add_node(**NODE)
     Path("helper.py").write_text("from pathlib import Path\nscale = lambda: int(Path('scale.txt').read_text())\n")
     Path("scale.txt").write_text("3")
     Path("own.py").write_text(
@@ -74,42 +71,48 @@ def test_two_nodes_equal_a_serial_run_without_the_files_and_with_a_worker_killed
         try:
             bench.wait_for(lambda: len(set(bench.log("faults"))) == 2)
             workers = [psutil.Process(int(pid)) for pid in set(bench.log("faults"))]
-            nodes = {worker.environ()["RAY_RAYLET_PID"] for worker in workers}
+            nodes = {each.ppid() for each in workers}
             # The replacement must manage without the originals.
             for name in ("scripted.py", "own.py", "helper.py", "scale.txt"):
                 Path(name).unlink()
-            root = Path(workers[0].cmdline()[-1])
-            workers[0].parent().send_signal(signal.SIGKILL)
-            bench.wait_for(lambda: workers[0].pid not in bench.alive())
-            shutil.rmtree(root, ignore_errors=True)
+            folders = [Path(each.cwd()) for each in workers]
+            workers[0].send_signal(signal.SIGKILL)
             # The other worker is still held, so only the replacement can take up the lost document.
             bench.wait_for(lambda: len(set(bench.log("faults"))) == 3)
-            return nodes
+            return nodes, folders
         finally:
             bench.script()
 
     with ThreadPoolExecutor() as pool:
         saboteur = pool.submit(sabotage)
         bench.audit(ray=cluster.address, **choices)
-    assert len(saboteur.result()) == 2
+    nodes, folders = saboteur.result()
+    assert len(nodes) == 2
+    assert not any(folder.exists() for folder in folders)
     assert [line["status"] for line in bench.lines()] == ["ok"] * 12
     assert bench.results() == bench.results("serial")
     assert len(bench.log("loads")) == len(set(bench.log("loads"))) == 4
-    assert not bench.alive()
+    bench.wait_for(lambda: not bench.alive())
     assert cluster.address not in Path("run/run.json").read_text()
     sys.modules.pop("helper")
 
 
-def test_a_race_on_two_nodes_equals_a_serial_one(bench, cluster):
-    Path("many.csv").write_text("\n".join(["text", *(f"a good film with a warm cast of {n}" for n in range(25))]))
-    settings = {"attack.edits": "form", "attack.encoder": "none", "attack.language_model": "none"}
-    serial, shared = (
-        auditkit.recommend("many.csv", "scripted.py:predict", "random,occlusion", settings=settings, **choices)
-        for choices in ({"out": "serial"}, {"out": "run", "ray": cluster.address})
-    )
-    assert bench.results() == bench.results("serial") and len(shared.records) > 12
-    assert shared.recommendation["finished"] and shared.recommendation["closest"] == serial.recommendation["closest"]
+def test_gpu_nodes_that_have_scaled_to_zero_get_workers_with_gpus_and_one_cap(bench, cluster, unbroken, capsys):
+    def autoscale():
+        """Adds a node for a waiting demand, as Ray's autoscaler does. Its two GPUs exist only in Ray's books."""
+        status = import_module("ray.autoscaler.v2.sdk").get_cluster_status
+        bench.wait_for(lambda: "GPU" in str(status(cluster.address).resource_demands.ray_task_actor_demand))
+        cluster.add_node(wait=False, **NODE | {"num_cpus": 2, "num_gpus": 2})
+
+    settings = {"model.device": "cuda", "model.max_inputs": 400}
+    with ThreadPoolExecutor() as pool:
+        scaler = pool.submit(autoscale)
+        bench.audit(ray=cluster.address, limit=5, settings=settings, progress=True)
+    scaler.result()
+    assert "start 5 workers, each with 1 CPU and 1 GPU" in capsys.readouterr().err
     assert len(set(bench.log("loads"))) == 3
+    assert 200 < len(bench.log("inputs")) <= 400
+    assert 0 < len(bench.results()) < 10 and all(line in unbroken for line in bench.results())
 
 
 def test_a_model_folder_a_synonym_file_and_an_attack_load_from_their_copies(bench, tmp_path_factory):
@@ -130,9 +133,9 @@ def test_a_model_folder_a_synonym_file_and_an_attack_load_from_their_copies(benc
         worker_setup.path_under(root, path).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(path, worker_setup.path_under(root, path))
     assert not any(Path("tiny").iterdir())
-    worker = Worker(root)
+    worker.own.root = root
     assert worker.load(sent).resources == info["resources"]
-    record = worker.audit(Job(row, None, ("occlusion",))).model_dump()
+    record = worker.next_record(Job(row, None, ("occlusion",))).model_dump()
     assert record["status"] == "ok"
     assert all(record[key] == serial.records[0][key] for key in ("explanation", "faithfulness", "attack"))
 
@@ -149,7 +152,7 @@ def test_a_wrong_address_is_refused_at_once(bench):
 def test_a_missing_extra_is_named(bench, monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
     monkeypatch.delitem(sys.modules, "auditkit.running.cluster", raising=False)
-    with pytest.raises(InputError, match="the ray extra"):
+    with pytest.raises(InputError, match="pip install ray"):
         bench.audit(ray="auto")
 
 
@@ -162,10 +165,10 @@ def test_a_missing_extra_is_named(bench, monkeypatch):
         ({"workers": 8}, [16, 16], 4, (8, 4, 0.5)),
         ({"workers": 3}, [8, 8], 0, (3, 4, 0)),
         ({"threads": 2}, [8, 4], 0, (6, 2, 0)),
-        ({"workers": 5}, [], 0, (5, 1, 0)),
+        ({"workers": 5}, [2], 0, (5, 1, 0)),
     ],
 )
 def test_a_cluster_is_divided(run, cores, gpus, expected):
     from auditkit.running.cluster import ClusterShare, divide
 
-    assert divide(resolve({"run": run}), cores, gpus) == ClusterShare(*expected)
+    assert divide(run.get("workers"), run.get("threads"), cores, gpus) == ClusterShare(*expected)

@@ -32,13 +32,14 @@ def test_workers_equal_a_serial_run_and_count_every_pass(bench, unbroken):
 
 
 def test_a_stuck_or_crashing_model_costs_its_document_and_one_death_costs_nothing(bench, unbroken):
-    bench.script(doc0="spin", doc1="kill", doc2="kill once")
-    bench.audit(explainer="occlusion", limit=4, workers=2, settings={"run.timeout": 2})
+    bench.script(doc0="spin", doc1="kill", doc2="fork and kill once")
+    bench.audit(explainer="occlusion", limit=4, workers=2, settings={"run.timeout": 1})
     assert bench.errors() == {
-        0: "TimeoutError: The model gave no answer within 2 s (run.timeout).",
+        0: "TimeoutError: The model gave no answer within 1 s (run.timeout).",
         1: "WorkerDied: The worker's process ended with signal 9. Was it short of memory?",
     }
     assert bench.results()[2:] == unbroken[4:8:2]
+    bench.wait_for(lambda: not bench.alive())
     bench.script()
     bench.audit()
     assert bench.results() == unbroken
@@ -76,6 +77,7 @@ def test_ctrl_c_ends_the_workers_and_leaves_a_report(bench, unbroken):
 def test_lambdas_travel_from_a_script_without_a_main_guard(bench):
     Path("unguarded.py").write_text(UNGUARDED)
     done = subprocess.run([sys.executable, "unguarded.py"], capture_output=True, text=True, check=True)
+    assert "Warning" not in done.stderr and "Traceback" not in done.stderr
     assert done.stdout == "the script runs\n"
     assert [line["status"] for line in bench.lines()] == ["ok"] * 4
     assert bench.results() == bench.results("serial")
@@ -98,17 +100,26 @@ def test_a_worker_with_other_weights_is_refused_before_anything_is_written(bench
     assert not Path("run").exists()
 
 
+def test_a_model_that_ends_its_worker_while_loading_stops_the_run(bench):
+    Path("dying.py").write_text(
+        f"import os\nos.getpid() == {os.getpid()} or os._exit(7)\npredict = lambda texts: [0.5] * len(texts)\n"
+    )
+    with pytest.raises(RuntimeError, match=r"died 3 times before it had loaded the model.*exit status 7"):
+        bench.audit(model="dying.py:predict", workers=1)
+
+
 def test_cores_and_gpus_are_divided(monkeypatch):
     monkeypatch.setattr(local, "cpu_count", lambda: 16)
-    monkeypatch.setattr(local, "WorkerProcess", lambda threads, variables, _: (threads, *variables.values()))
+    monkeypatch.setattr(local, "ProcessWorker", lambda variables, _: variables)
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,6")
 
     def shares(count, **model):
         settings = resolve({"model": model})
-        return [start() for start in local.local_workers(settings, count, model.get("device", "cuda:0"))]
+        workers = [start() for start in local.local_workers(settings, count, model.get("device", "cuda:0"), 0)]
+        return [(int(each["OMP_NUM_THREADS"]), each.get("CUDA_VISIBLE_DEVICES")) for each in workers]
 
     assert shares(3) == [(5, "4"), (5, "6"), (5, "4")]
-    assert shares(2, device="cuda:1") == [(8,), (8,)]
+    assert shares(2, device="cuda:1") == [(8, None), (8, None)]
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert shares(2) == [(1, "4"), (1, "6")]
