@@ -74,7 +74,7 @@ class Bench:
         return {path.name: path.read_bytes() for path in (self.folder / out).iterdir()}
 
     def wait_for(self, condition):
-        deadline = time.monotonic() + 300
+        deadline = time.monotonic() + 120
         while not condition():
             assert time.monotonic() < deadline, "it never happened"
             time.sleep(0.02)

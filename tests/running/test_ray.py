@@ -98,17 +98,17 @@ def test_two_nodes_equal_a_serial_run_without_the_files_and_with_a_worker_killed
 
 
 def test_gpu_nodes_that_have_scaled_to_zero_get_workers_with_gpus_and_one_cap(bench, cluster, unbroken, capsys):
-    def autoscale():
-        """Adds a node for a waiting demand, as Ray's autoscaler does. Its two GPUs exist only in Ray's books."""
-        status = import_module("ray.autoscaler.v2.sdk").get_cluster_status
-        bench.wait_for(lambda: "GPU" in str(status(cluster.address).resource_demands.ray_task_actor_demand))
-        cluster.add_node(wait=False, **NODE | {"num_cpus": 2, "num_gpus": 2})
-
+    state = import_module("ray.autoscaler.v2.sdk").get_cluster_resource_state
+    client = import_module("ray._raylet").GcsClient(address=cluster.address)
     settings = {"model.device": "cuda", "model.max_inputs": 400}
     with ThreadPoolExecutor() as pool:
-        scaler = pool.submit(autoscale)
-        bench.audit(ray=cluster.address, limit=5, settings=settings, progress=True)
-    scaler.result()
+        audit = pool.submit(bench.audit, ray=cluster.address, limit=5, settings=settings, progress=True)
+        try:
+            bench.wait_for(lambda: audit.done() or "GPU" in str(state(client).pending_resource_requests))
+        finally:
+            # As Ray's autoscaler does for a waiting demand. The two GPUs exist only in Ray's books.
+            cluster.add_node(wait=False, **NODE | {"num_cpus": 2, "num_gpus": 2})
+    audit.result()
     assert "start 5 workers, each with 1 CPU and 1 GPU" in capsys.readouterr().err
     assert len(set(bench.log("loads"))) == 3
     assert 200 < len(bench.log("inputs")) <= 400
