@@ -74,7 +74,7 @@ def _here(plan: Plan, queue: JobQueue, say: Say) -> Events:
     if "timeout" in run.model_fields_set and run.timeout and not (can_interrupt() or auditor.gate.model.served):
         say("run.timeout has no effect outside the main thread or on Windows. Use workers.")
     yield AuditorLoaded.of(auditor)
-    threads = min(overlapping(plan), len(queue))
+    threads = min(overlapping(plan), queue.most_at_once)
     if threads > 1:
         starters = [partial(ThreadWorker, threading.Lock())] * threads
         yield from Pool(queue, partial(load_twin, auditor, threads), None).work(starters)

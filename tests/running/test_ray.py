@@ -102,17 +102,17 @@ def test_gpu_nodes_that_have_scaled_to_zero_get_workers_with_gpus_and_one_cap(be
     client = import_module("ray._raylet").GcsClient(address=cluster.address)
     settings = {"model.device": "cuda", "model.max_inputs": 400}
     with ThreadPoolExecutor() as pool:
-        audit = pool.submit(bench.audit, ray=cluster.address, limit=5, settings=settings, progress=True)
+        audit = pool.submit(bench.audit, ray=cluster.address, settings=settings, progress=True)
         try:
             bench.wait_for(lambda: audit.done() or "GPU" in str(state(client).pending_resource_requests))
         finally:
             # As Ray's autoscaler does for a waiting demand. The two GPUs exist only in Ray's books.
             cluster.add_node(wait=False, **NODE | {"num_cpus": 2, "num_gpus": 2})
     audit.result()
-    assert "start 5 workers, each with 1 CPU and 1 GPU" in capsys.readouterr().err
+    assert "start 6 workers, each with 1 CPU and 1 GPU" in capsys.readouterr().err
     assert len(set(bench.log("loads"))) == 3
     assert 200 < len(bench.log("inputs")) <= 400
-    assert 0 < len(bench.results()) < 10 and all(line in unbroken for line in bench.results())
+    assert 0 < len(bench.results()) < 12 and all(line in unbroken for line in bench.results())
 
 
 def test_a_model_folder_a_synonym_file_and_an_attack_load_from_their_copies(bench, tmp_path_factory):

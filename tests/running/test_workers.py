@@ -33,12 +33,12 @@ def test_workers_equal_a_serial_run_and_count_every_pass(bench, unbroken):
 
 def test_a_stuck_or_crashing_model_costs_its_document_and_one_death_costs_nothing(bench, unbroken):
     bench.script(doc0="spin", doc1="kill", doc2="fork and kill once")
-    bench.audit(explainer="occlusion", limit=4, workers=2, settings={"run.timeout": 1})
+    bench.audit(explainer="occlusion", workers=2, settings={"run.timeout": 1})
     assert bench.errors() == {
         0: "TimeoutError: The model gave no answer within 1 s (run.timeout).",
         1: "WorkerDied: The worker's process ended with signal 9. Was it short of memory?",
     }
-    assert bench.results()[2:] == unbroken[4:8:2]
+    assert bench.results()[2:] == unbroken[4::2]
     bench.wait_for(lambda: not bench.alive())
     bench.script()
     bench.audit()
