@@ -10,6 +10,8 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
+from functools import cached_property
 from multiprocessing.pool import ThreadPool
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, cast
@@ -30,6 +32,20 @@ class _Abandoned(BaseException):
     """Ends a document when the run ends. Not an Exception, which would become an error record."""
 
 
+class _SkippedInWorkers:
+    """Stands for the lock of every `cached_property`, and leaves it as it is for all other threads.
+
+    Python 3.11 has one such lock for all instances of a class. A thread that gave way while it held one would never get
+    its turn back from the next thread that wanted it. Python 3.12 has no such lock.
+    """
+
+    def __get__(self, cached: object, _: type) -> Any:
+        return nullcontext() if cached is None or hasattr(own, "wait_for") else vars(cached)["lock"]
+
+    def __set__(self, cached: object, lock: object) -> None:
+        vars(cached)["lock"] = lock
+
+
 def load_twin(first: Auditor, threads: int) -> AuditorLoaded:
     """Gives the calling thread an auditor like `first`, with its own gate and its share of the cache."""
     model = cast("ServedModel", first.gate.model).twin(own.wait_for)
@@ -41,6 +57,7 @@ class ThreadWorker(ThreadPoolExecutor):
     """`turn` is the lock that the run's threads share."""
 
     def __init__(self, turn: threading.Lock) -> None:
+        cached_property.lock = _SkippedInWorkers()  # type: ignore[attr-defined]
         super().__init__(1, initializer=lambda: setattr(own, "wait_for", self._wait_for))
         self._turn, self._restore, self._ended = turn, _global_generators(), False
         # Unlike an executor's thread, this pool's does not keep Python from exiting while a server hangs.

@@ -36,11 +36,15 @@ class Bench:
 
     def audit(self, out="run", explainer="occlusion,random", **choices):
         defaults = {"dataset": "data.csv", "model": "scripted.py:predict", "attack": "none", "progress": False}
+        if not choices.get("until_settled"):
+            # A limit then takes the first rows, and the model is asked nothing to choose them.
+            choices["settings"] = {"select.shuffle": False} | choices.get("settings", {})
         return auditkit.audit(explainer=explainer, out=out, **defaults | choices)
 
     def arguments(self, *extra):
         fixed = "audit --dataset data.csv --model scripted.py:predict --explainer occlusion,random --attack none"
-        return [*fixed.split(), "--out", "run", *extra]
+        order = [] if "--until-settled" in extra else ["--set", "select.shuffle=false"]
+        return [*fixed.split(), *order, "--out", "run", *extra]
 
     def start(self, *extra, program=("-m", "auditkit")):
         command = [sys.executable, *program, *self.arguments(*extra)]

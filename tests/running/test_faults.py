@@ -1,14 +1,16 @@
 import signal
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from typer.testing import CliRunner
 
 from auditkit import InputError
+from auditkit.auditing.request import Objects, make_request
 from auditkit.cli import app
-from auditkit.data import Row
 from auditkit.records.schema import Record
 from auditkit.running import jobs
+from auditkit.running.execution import plan_for
 from auditkit.running.faults import interrupting
 from auditkit.settings.resolve import resolve
 
@@ -108,11 +110,13 @@ def test_bad_durations(given):
         resolve({"run": {"time": given}})
 
 
-def test_a_document_that_would_overrun_is_not_started(monkeypatch):
+def test_a_document_that_would_overrun_is_not_started(bench, monkeypatch):
+    choices = {"data.dataset": "data.csv", "model.name": "scripted.py:predict", "attack.method": "none"}
+    plan = plan_for(make_request(choices | {"explainers": "random"}, Objects()))
     now = 0.0
-    monkeypatch.setattr(jobs.time, "monotonic", lambda: now)
-    left = jobs.JobQueue([jobs.Job(Row(row, "a"), None, ("x",)) for row in range(9)], 10, deadline=100)
-    while job := left.take():
+    monkeypatch.setattr(jobs, "time", SimpleNamespace(monotonic=lambda: now))
+    left = jobs.JobQueue(plan, plan.info, [], deadline=100)
+    for job in iter(left.take, None):
         now += 30
-        left.count_record(Record(row=job.row.index, explainer="x", status="ok", text="a", seconds={"explain": 30}))
-    assert (now, len(left)) == (90, 6)
+        left.receive(Record(row=job.row.index, explainer="random", status="ok", text="a", seconds={"explain": 30}))
+    assert (now, len(left)) == (90, 3)

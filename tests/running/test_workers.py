@@ -4,11 +4,12 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from auditkit import InputError
-from auditkit.running import local
+from auditkit.running import execution, local
 from auditkit.settings.resolve import resolve
 
 UNGUARDED = """
@@ -106,6 +107,12 @@ def test_a_model_that_ends_its_worker_while_loading_stops_the_run(bench):
     )
     with pytest.raises(RuntimeError, match=r"died 3 times before it had loaded the model.*exit status 7"):
         bench.audit(model="dying.py:predict", workers=1)
+
+
+def test_workers_on_windows_are_refused_at_once(bench, monkeypatch):
+    monkeypatch.setattr(execution, "sys", SimpleNamespace(platform="win32"))
+    with pytest.raises(InputError, match="WSL"):
+        bench.audit(workers=2)
 
 
 def test_cores_and_gpus_are_divided(monkeypatch):
