@@ -53,7 +53,7 @@ def _audit(model: Any, settings: dict[str, Any], choices: dict[str, Any]) -> dic
         return {
             "seconds": seconds,
             "processor seconds": round(time.process_time() - processor, 1),
-            "records": [record | {"seconds": None} for record in done.records],
+            "records": [record | {"seconds": None, "passes": None} for record in done.records],
         }
 
 
