@@ -111,7 +111,7 @@ def choose(
         description = description.replace(
             ", drawn at random", ", drawn at random and evenly over the predicted classes"
         )
-    if is_cap:
+    if is_cap and len(rows) < survey.rows:
         description = f"Up to {description[0].lower()}{description[1:]}"
     info = DataInfo(
         name=source.name,

@@ -80,6 +80,8 @@ def after_a_fail(case: "Case") -> Advice:
     if case.test is not STABILITY and any((estimate.high or 0.0) < 0 for estimate in case.estimates.values()):
         sentence = "It is worse than random. Check that a positive weight supports the class in task.target."
         return Advice("wrong_class", sentence)
+    if case.run.info.recommend:
+        return Advice("explainer", "Name other explainers or larger budgets with --explainer, or improve the model.")
     noise = average(record.floor_rbo for record in case.run.audited(case.explainer))
     lost = 1 - case.estimates[case.test.scores[0]].mean
     # Noise is the cause where it is half of what the score lacks.

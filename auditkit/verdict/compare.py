@@ -14,7 +14,7 @@ from auditkit.records.folder import RunData, is_from_another_release
 from auditkit.records.redaction import Redactor
 from auditkit.records.schema import Record
 from auditkit.values import Value
-from auditkit.verdict.advice import Advice, Cause, documents_to_settle, more_documents
+from auditkit.verdict.advice import Advice, Cause, documents_to_settle, more_documents, run_again
 from auditkit.verdict.cases import case_of
 from auditkit.verdict.conditions import Gap
 from auditkit.verdict.rule import STABILITY, Outcome, Score, Test, decide, worst
@@ -153,8 +153,12 @@ def _change(runs: Runs, explainer: str, test: Test, score: Score, confidence: fl
         outcome = "inconclusive"
     advice = _REGRESSED if outcome == "fail" else gaps[0].advice if gaps else None
     if outcome == "inconclusive" and estimate and not gaps:
-        advice = more_documents(runs.new, "too_close", documents_to_settle(estimate, -tolerance, tolerance))
-        advice = advice._replace(sentence=f"Both runs need more documents. {advice.sentence}")
+        wanted = documents_to_settle(estimate, -tolerance, tolerance)
+        advice = more_documents(runs.new, "too_close", wanted)
+        if advice.settings:
+            # A run that stops early would stop where it did before.
+            fixed = {**advice.settings, "verdict.until_settled": False}
+            advice = run_again("too_close", fixed, f"About {wanted:,} documents should settle it. Audit both sides")
     return Change(
         explainer=explainer,
         axis=score.name,

@@ -161,5 +161,6 @@ def _classes_covered(case: "Case") -> Gap | None:
                     f"“{class_name(run.info.model, prediction)}”, but that is only {count(len(own), 'document')}."
                 )
                 lead = "Check that it explains task.target. To test that class alone, audit"
-                return Gap(sentence, run_again("uncovered_classes", {"select.classes": prediction}, lead))
+                alone = {"select.classes": prediction, "data.label_column": "none"}
+                return Gap(sentence, run_again("uncovered_classes", alone, lead))
     return None

@@ -143,7 +143,7 @@ def test_a_rare_class_on_which_the_explainer_is_wrong_is_not_covered():
     run = with_records(good(), lambda record: changed(record, prediction=int(record.row > 0)))
     found = judged(with_scores(run, lambda record: record.row == 0, faithfulness=-1.0), "faithfulness")
     assert found.scores["faithfulness"].outcome == "pass"
-    assert (found.outcome, found.settings) == ("inconclusive", {"select.classes": 0})
+    assert (found.outcome, found.settings["select.classes"]) == ("inconclusive", 0)
 
 
 def test_a_smaller_budget_is_part_of_the_name():
