@@ -1,10 +1,18 @@
-"""A text cut once into units with character spans."""
+"""A text cut once into units with character spans.
 
-from bisect import bisect_right
+Our units need not be the model's words or the explainer's. Two invariants keep that from changing a result:
+
+1. Deleting a unit changes no other unit. Two units touch afterwards only if they touched before, so neighbours never
+   join and punctuation never moves onto another word.
+2. The model is given text, and reads it in its own way. So the probability in a record is what the user's own object
+   returns for that text, and the same holds for each point of a deletion curve.
+"""
+
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -17,12 +25,15 @@ Text = str | tuple[str, str]
 # Scripts written without spaces: each character is a unit.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 _EMOJI = r"\p{Extended_Pictographic}\p{Regional_Indicator}"
-_LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
-_LETTERS = rf"{_LETTER}(?:{_LETTER}|[\p{{M}}\u00ad\u200c\u200d])*"
-_WORD = regex.compile(rf"{_LETTERS}(?:(?:['’_]|(?<=\d)[.,](?=\d)){_LETTERS})*", regex.V1)
-_UNIT = regex.compile(
-    rf"{_WORD.pattern}|(?=[{_UNSPACED}{_EMOJI}])\X|[^\s\p{{L}}\p{{N}}\p{{Cc}}\p{{Cf}}{_EMOJI}]+", regex.V1
-)
+# A letter or digit of a script that puts spaces between its words.
+LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
+_LETTERS = rf"{LETTER}(?:{LETTER}|[\p{{M}}\u00ad\u200c\u200d])*"
+_WORD = rf"{_LETTERS}(?:(?:['’_]|(?<=\d)[.,](?=\d)){_LETTERS})*"
+# The shapes of the tokens that models know whole, such as [SEP], </s> and <|endoftext|>.
+_MARKER = r"\[[A-Z][A-Z0-9_]*\]|</?[A-Za-z][A-Za-z0-9_]*>|<\|[A-Za-z0-9_]+\|>"
+_PUNCTUATION = rf"(?:(?!{_MARKER})[^\s\p{{L}}\p{{N}}\p{{Cc}}\p{{Cf}}{_EMOJI}])+"
+_UNIT = regex.compile(rf"{_WORD}|{_MARKER}|(?=[{_UNSPACED}{_EMOJI}])\X|{_PUNCTUATION}", regex.V1)
+_NOT_SPACE = regex.compile(r"[^\t\n\r\p{Zs}]")
 _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]")
 
 
@@ -58,6 +69,8 @@ class Document:
     units: tuple[Unit, ...]
     boundary: int | None = None
     in_sentences: bool = False
+    # The units were cut by the caller, as a model's word pieces are.
+    in_pieces: bool = False
 
     @classmethod
     def of(cls, text: Text) -> "Document":
@@ -89,7 +102,29 @@ class Document:
 
     def with_spans(self, spans: Iterable[tuple[int, int]]) -> "Document":
         """The same text, cut at other places."""
-        return Document(self.text, tuple(Unit(self.text[a:b], a, b) for a, b in spans), self.boundary)
+        units = tuple(Unit(self.text[start:end], start, end) for start, end in spans)
+        return Document(self.text, units, self.boundary, in_pieces=True)
+
+    def positions_in(self, start: int, end: int) -> range:
+        # The positions of the units that overlap this span of the text.
+        first = bisect_right(self.units, start, key=lambda unit: unit.end)
+        return range(first, bisect_left(self.units, end, key=lambda unit: unit.start))
+
+    def is_unspaced_word(self, positions: Sequence[int]) -> bool:
+        # Whether these are several units of letters with nothing between them, as a Chinese word's characters are.
+        units = [self.units[position] for position in positions]
+        touching = all(left.end == right.start for left, right in pairwise(units))
+        return len(units) > 1 and touching and all(unit.is_word for unit in units)
+
+    def with_words(self, spans: Iterable[tuple[int, int]]) -> "Document":
+        # The document in which each of these disjoint spans is one unit, if it is an unspaced word.
+        units = list(self.units)
+        for start, end in sorted(spans, reverse=True):
+            positions = self.positions_in(start, end)
+            if self.is_unspaced_word(positions):
+                start, end = units[positions[0]].start, units[positions[-1]].end
+                units[positions.start : positions.stop] = [Unit(self.text[start:end], start, end)]
+        return replace(self, units=tuple(units))
 
     def sentences(self, language: str = "en") -> "Document":
         """The same text with its units joined into sentences. None runs from a pair's first field into its second."""
@@ -122,40 +157,46 @@ class Document:
         boundary = self.boundary
         if boundary is not None and boundary >= old.end:
             boundary += shift
-        return Document(
-            self.text[: old.start] + word + self.text[old.end :],
-            (*self.units[:position], Unit(word, old.start, old.end + shift), *later),
-            boundary,
-        )
+        text = self.text[: old.start] + word + self.text[old.end :]
+        units = (*self.units[:position], Unit(word, old.start, old.end + shift), *later)
+        return replace(self, text=text, units=units, boundary=boundary)
 
     def without(self, deleted: Sequence[bool]) -> Text:
-        """What the model is given once the marked units are deleted. Two words never grow together."""
-        texts = []
-        for lead, pieces, trail in self._layout:
-            parts: list[str] = []
-            previous = -1
-            for position, word, gap, bridge in pieces:
-                if not deleted[position]:
-                    if parts:
-                        parts.append(gap if previous == position - 1 else bridge)
-                    parts.append(word)
-                    previous = position
-            texts.append(lead + "".join(parts) + trail)
+        """What the model is given once the marked units are deleted. White space stands where they stood."""
+        texts = [field.without(deleted) for field in self._fields]
         return texts[0] if self.boundary is None else (texts[0], texts[1])
 
     @cached_property
-    def _layout(self) -> list[tuple[str, list[tuple[int, str, str, str]], str]]:
-        """Per field: the text before its units, the units, and the text after them.
+    def _fields(self) -> list["_Field"]:
+        return [_Field(self, start, end) for start, end in self.extents]
 
-        Each unit has the gap before it, and the bridge that stands there once its left neighbour is deleted.
-        """
-        layout = []
-        for start, end in self.extents:
-            pieces, cursor = [], start
-            for position, unit in enumerate(self.units):
-                if start <= unit.start < end:
-                    gap = self.text[cursor : unit.start]
-                    pieces.append((position, unit.text, gap, gap or (" " if _WORD.match(unit.text) else "")))
-                    cursor = unit.end
-            layout.append((pieces[0][2] if pieces else "", pieces, self.text[cursor:end]))
-        return layout
+
+class _Field:
+    """One field of a document, laid out so that thousands of deletions are quick."""
+
+    def __init__(self, document: Document, start: int, end: int) -> None:
+        positions = document.positions_in(start, end)
+        cursor = document.units[positions[0]].start if positions else start
+        self._lead = document.text[start:cursor]
+        # Each unit's position and text, the gap before it, and what stands there once its left neighbour is deleted.
+        self._pieces = []
+        for position in positions:
+            unit = document.units[position]
+            gap = document.text[cursor : unit.start]
+            self._pieces.append((position, unit.text, gap, _NOT_SPACE.sub("", gap) or " "))
+            cursor = unit.end
+        self._trail = document.text[cursor:end]
+        self._last = positions[-1] if positions else -1
+
+    def without(self, deleted: Sequence[bool]) -> str:
+        parts: list[str] = []
+        previous = -1
+        for position, word, gap, bridge in self._pieces:
+            if deleted[position]:
+                continue
+            if parts:
+                parts.append(gap if previous == position - 1 else bridge)
+            parts.append(word)
+            previous = position
+        trail = self._trail if previous == self._last else _NOT_SPACE.sub("", self._trail)
+        return self._lead + "".join(parts) + trail

@@ -15,7 +15,7 @@ FROM_LABELS = (
     "with top_k=None, or a language model's probabilities of the label words. With nothing but labels, return rows "
     "with 1 for the label and 0 elsewhere, and expect coarse figures."
 )
-_ALL_SCORES = "Return every label's score, as a pipeline does with top_k=None."
+_ALL_SCORES = "Return every label's score, as a pipeline does with top_k=None and fastText with k=-1."
 _PLACEHOLDER = re.compile(r"(LABEL_|)\d+")
 
 Scores = dict[str, Any]
@@ -31,6 +31,7 @@ class AnswerReader:
         self._labels = _in_order(labels, settings.classes or (classes if set(classes) == labels else None))
         self._top_only = bool(rows) and all(len(row) == 1 for row in rows)
         self._rival: str | None = None
+        self._is_one_choice = not settings.wants_multi_label
         self.notices: list[str] = []
         if self._top_only and len(self._labels) > 1 and (len(self._labels) > 2 or settings.wants_multi_label):
             raise ValueError(f"returned only the top one of its {len(self._labels)} labels. {_ALL_SCORES}")
@@ -51,6 +52,8 @@ class AnswerReader:
     def _row(self, scores: Scores) -> list[Any]:
         if scores.keys() == set(self._labels):
             return [scores[label] for label in self._labels]
+        if not self._top_only and scores.keys() < set(self._labels) and self._holds_all_probability(scores):
+            return [scores.get(label, 0.0) for label in self._labels]
         if not self._top_only or len(scores) != 1:
             raise ValueError(f"returned the labels {sorted(scores)}, and {self._labels} are expected. {_ALL_SCORES}")
         ((label, score),) = scores.items()
@@ -61,6 +64,10 @@ class AnswerReader:
             raise ValueError(f"returned only its top label, and seems to have more than two. {_ALL_SCORES}")
         return [score if known == label else 1 - score for known in self._labels]
 
+    def _holds_all_probability(self, scores: Scores) -> bool:
+        """fastText leaves out the labels whose probability is next to nothing."""
+        return self._is_one_choice and abs(sum(scores.values()) - 1) < 1e-3
+
 
 def snapshot(answer: Any) -> Any:
     """A function may write its next answer into the same array."""
@@ -70,12 +77,21 @@ def snapshot(answer: Any) -> Any:
 def _labelled(answer: Any) -> list[Scores] | None:
     if not isinstance(answer, list | tuple) or not answer:
         return None
+    if _is_fasttexts(answer):
+        answer = [list(zip(labels, scores, strict=True)) for labels, scores in zip(*answer, strict=True)]
     rows = [_scores(row) for row in answer]
     return None if None in rows else [row for row in rows if row is not None]
 
 
+def _is_fasttexts(answer: Sequence[Any]) -> bool:
+    """fastText's `predict` returns two lists: the labels for each text, and their scores."""
+    if not isinstance(answer, tuple) or len(answer) != 2 or not isinstance(answer[0], list):
+        return False
+    return all(isinstance(row, list | tuple) and all(isinstance(each, str) for each in row) for row in answer[0])
+
+
 def _scores(row: Any) -> Scores | None:
-    """From a classification pipeline's row, a zero-shot pipeline's, or a mapping from labels to scores."""
+    """Read a classification or zero-shot pipeline's row, a mapping from labels to scores, or pairs of the two."""
     if isinstance(row, Mapping):
         if {"labels", "scores"} <= row.keys():
             return dict(zip(map(str, row["labels"]), row["scores"], strict=True))
@@ -86,6 +102,8 @@ def _scores(row: Any) -> Scores | None:
         return None
     if all(isinstance(each, Mapping) and {"label", "score"} <= each.keys() for each in row):
         return {str(each["label"]): each["score"] for each in row}
+    if all(isinstance(each, list | tuple) and len(each) == 2 and isinstance(each[0], str) for each in row):
+        return {label.removeprefix("__label__"): score for label, score in row}
     return None
 
 

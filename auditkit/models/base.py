@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from auditkit.arrays import Floats, Masks
 from auditkit.document import Document, Text
@@ -36,6 +36,11 @@ class Model(ABC, Generic[Input]):
     served: bool = False
     # How much of a long document it reads, and from which end.
     cut: Cut = Cut()
+    # Our copy of its fast Hugging Face tokenizer, if it shows one.
+    tokenizer: Any = None
+    # The columns, of the first and the last, from which every row of its answers has fallen so far. Empty once a row
+    # has shown that they are not sorted by size, and for a model that says which class each column is.
+    sorted_from: frozenset[int] = frozenset()
 
     def __init__(self) -> None:
         self.notices: list[str] = []

@@ -13,10 +13,15 @@ from auditkit.models.function import Function
 from auditkit.models.given import Given, is_a
 from auditkit.models.limited import LimitedFunction, TokenCount
 
+# scikit-learn checks its input in every call, which takes as long as a linear model needs for a dozen reviews.
+_BATCH_SIZE = 256
+
 
 def adapt_estimator(given: Given, estimator: Any, method: Function) -> Model[Any]:
     """`method` is the estimator's way from texts to scores."""
     classes = getattr(estimator, "classes_", [])
+    if is_a(estimator, "BaseEstimator") and given.settings.batch_size is None:
+        given = given.with_settings(batch_size=_BATCH_SIZE)
     if getattr(method, "__name__", None) == "predict":
         # It may return bare labels, and only the probe can tell.
         return given.as_function(method, [str(each) for each in classes])

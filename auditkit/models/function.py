@@ -8,11 +8,12 @@ import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
 from auditkit.arrays import Floats
-from auditkit.document import Text
+from auditkit.document import Document, Text
 from auditkit.errors import InputError, LimitReached, describe
 from auditkit.models.answers import EXPECTED, FROM_LABELS, AnswerReader, snapshot
 from auditkit.models.base import Model, name_classes
 from auditkit.models.calls import Caller
+from auditkit.models.cutting import NO_LIMIT, Cut
 from auditkit.settings.model import ModelSettings
 
 Function = Callable[[list[Any]], Any]
@@ -21,6 +22,8 @@ Function = Callable[[list[Any]], Any]
 _PROBES = ("A good, warm film.", "It was awful and I hated every minute", "She has a fever", "not bad", "")
 # Wide enough for probabilities that an API has rounded, or that were computed in half precision.
 _SUM_TOLERANCE = 0.02
+# How far rounding may take one probability beyond 0 or 1. fastText adds 0.00001 to each.
+_RANGE_TOLERANCE = 1e-3
 
 
 def probe_texts(pairs: bool) -> list[Text]:
@@ -45,6 +48,7 @@ class FunctionModel(Model[Text]):
         self.function = function
         self.name = name
         self.batch_size = settings.batch_size or 32
+        self.cut = Cut(settings.max_tokens or NO_LIMIT)
         self.caller = caller or Caller(settings.max_inputs, settings.retries)
         texts = probe_texts(pairs)
         first, second = self._read([self._probe(texts), self._probe(texts)], settings, classes or ())
@@ -54,9 +58,15 @@ class FunctionModel(Model[Text]):
         if self._output == "regression" and self._width != 1:
             raise InputError(f"{name} returned {self._width} numbers per text; a regression model returns one.")
         try:
-            width = self._convert(first).shape[1]
+            converted = self._convert(first)
         except ValueError as error:
             raise InputError(f"{name} {error}") from error
+        width = converted.shape[1]
+        says_its_order = classes or self._reader.classes or settings.output != "auto"
+        # Much noise would pass for the signs by which sorted rows are told.
+        is_steady = np.abs(first - second).max() < 0.01
+        if is_steady and not says_its_order and not self.multi_label:
+            self.sorted_from = _sorted_from(converted, frozenset({0, width - 1}))
         numbered = [] if self._output == "regression" else [str(index) for index in range(width)]
         named = classes if classes and len(classes) == width else numbered
         self.classes = name_classes(numbered and (self._reader.classes or named), settings.classes)
@@ -73,15 +83,24 @@ class FunctionModel(Model[Text]):
     def encode(self, texts: Sequence[Text]) -> list[Text]:
         return list(texts)
 
+    def fit(self, document: Document) -> Document:
+        """Cut the document to `model.max_tokens`. A function shows no tokenizer, so each unit counts as one token."""
+        if len(document) <= self.cut.tokens:
+            return document
+        return self.cut.apply(document, lambda fields: len(Document.of(fields)))
+
     def run(self, inputs: Sequence[Text]) -> Floats:
         answer = self.function(list(inputs))
         try:
             table = self._reader.table(answer, len(inputs))
             if table.shape[1] != self._width:
                 raise ValueError(f"returned {table.shape[1]} columns, and {self._width} before the run.")
-            return self._convert(table)
+            table = self._convert(table)
         except ValueError as error:
-            raise ValueError(f"The model {error}") from None
+            hint = " The empty text was among its inputs: `text or ' '` may help." if "" in inputs else ""
+            raise ValueError(f"The model {error}{hint}") from None
+        self.sorted_from = _sorted_from(table, self.sorted_from)
+        return table
 
     def _probe(self, texts: list[Text]) -> list[tuple[Any, int]]:
         """Each batch's answer and size."""
@@ -142,8 +161,9 @@ class FunctionModel(Model[Text]):
             self.notices.append("The model returns log-probabilities, which were turned into probabilities.")
             return "logits"
         raise InputError(
-            f"{came} in rows that do not sum to 1; expected {EXPECTED}. If they are logits, add "
-            "--set model.output=logits, and for independent labels --set model.multi_label=true."
+            f"{came} in rows that do not sum to 1; expected {EXPECTED}. Say what they are: for independent labels "
+            "--set model.multi_label=true, and for logits --set model.output=logits. If they are scores for one choice "
+            "among classes, return all classes and divide each row by its sum."
         )
 
     def _convert(self, table: Floats) -> Floats:
@@ -151,20 +171,21 @@ class FunctionModel(Model[Text]):
             return table
         if self._output == "logits":
             table = expit(table) if self._width == 1 or self.multi_label else softmax(table, axis=1)
+        if not _within(table):
+            raise ValueError(f"returned values from {table.min():.6g} to {table.max():.6g}; expected {EXPECTED}.")
+        table = table.clip(0, 1)
         if self._width == 1:
-            table = np.hstack([1 - table, table])
-        if self.multi_label and not _within(table):
-            raise ValueError("returned values outside 0 to 1; expected one probability per label.")
-        if not self.multi_label and (table.min() < -1e-6 or not _sums_to_one(table)):
+            return np.hstack([1 - table, table])
+        if not self.multi_label and not _sums_to_one(table):
             raise ValueError(
-                f"returned rows that are negative or do not sum to 1; expected {EXPECTED}. For independent labels, "
-                "add --set model.multi_label=true."
+                f"returned rows that do not sum to 1; expected {EXPECTED}. For independent labels, add "
+                "--set model.multi_label=true."
             )
         return table
 
 
 def _within(table: Floats) -> bool:
-    return bool(((table >= -1e-6) & (table <= 1 + 1e-6)).all())
+    return bool(table.min() >= -_RANGE_TOLERANCE and table.max() <= 1 + _RANGE_TOLERANCE)
 
 
 def _sums_to_one(table: Floats) -> bool:
@@ -172,8 +193,11 @@ def _sums_to_one(table: Floats) -> bool:
 
 
 def _is_multi_label(table: Floats, settings: ModelSettings) -> bool:
-    """Probabilities show it by their sums. Logits do not, and rows of only 0 and 1 may be mere labels."""
-    if settings.multi_label is not None or settings.output == "logits":
-        return settings.wants_multi_label
-    scored = settings.label is not None or bool((table != table.round()).any())
-    return scored and _within(table) and not _sums_to_one(table)
+    """Only the user can say so. Naming a label does, unless the probabilities are those of one choice."""
+    is_one_choice = settings.multi_label is None and settings.output != "logits" and _sums_to_one(table)
+    return settings.wants_multi_label and not is_one_choice
+
+
+def _sorted_from(table: Floats, columns: frozenset[int]) -> frozenset[int]:
+    """Return those of the columns, each the first or the last, from which every row falls towards the other end."""
+    return frozenset(column for column in columns if (np.diff(table[:, :: -1 if column else 1]) <= 0).all())

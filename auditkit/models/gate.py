@@ -106,6 +106,15 @@ class Gate:
         finally:
             self._switch(outer)
 
+    @contextmanager
+    def reading_ahead(self) -> Iterator[None]:
+        """Within this, inputs only fill the cache. They are counted as passes, and not as asked for."""
+        asked = self.asked
+        try:
+            yield
+        finally:
+            self.asked = asked
+
     def take_spending(self) -> Spending:
         """All that was spent since the last call."""
         self._switch(self._purpose)

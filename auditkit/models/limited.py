@@ -25,6 +25,8 @@ class LimitedFunction(FunctionModel):
         super().__init__(function, given.name, given.settings, pairs=given.pairs, classes=classes, source=given.source)
         self.cut = replace(cut, tokens=min(cut.tokens, given.settings.max_tokens or NO_LIMIT))
         self._count = count
+        if isinstance(count, TokenCount) and getattr(count.tokenizer, "is_fast", False):
+            self.tokenizer = count.tokenizer
 
     def fit(self, document: Document) -> Document:
         return self.cut.apply(document, self._count)
@@ -35,8 +37,8 @@ class TokenCount:
 
     def __init__(self, tokenizer: Any, beside: str | None = None) -> None:
         # A call changes a fast tokenizer's truncation, so the caller's is not used.
-        self._tokenizer, self._beside = deepcopy(tokenizer), beside
+        self.tokenizer, self._beside = deepcopy(tokenizer), beside
 
     def __call__(self, text: Text) -> int:
         first, second = (text, self._beside) if isinstance(text, str) else text
-        return len(self._tokenizer([first], None if second is None else [second], verbose=False)["input_ids"][0])
+        return len(self.tokenizer([first], None if second is None else [second], verbose=False)["input_ids"][0])

@@ -53,7 +53,7 @@ def packed_logits(network: Any, ids: Tensor, segments: Tensor, zeroed: Tensor, l
     runs = [(length, len(list(same))) for length, same in groupby(lengths)]
     sizes = torch.tensor(lengths, device=ids.device)
     firsts = sizes.cumsum(0) - sizes
-    positions = torch.arange(len(ids), device=ids.device) - firsts.repeat_interleave(sizes)
+    positions = _positions(network, ids, firsts.repeat_interleave(sizes, output_size=len(ids)))
     distinct, spread = _distinct(ids * 2 + zeroed, segments, positions)
     inputs = _pad(_embed(network, ids[distinct], segments[distinct], zeroed[distinct], positions[distinct]))
     hidden, heads = inputs.index_select(0, spread), network.config.num_attention_heads
@@ -66,6 +66,17 @@ def packed_logits(network: Any, ids: Tensor, segments: Tensor, zeroed: Tensor, l
         hidden = _finish(layer, hidden, _attend(projected, runs, heads))
     first = _pad(hidden[firsts])
     return _head(network, _finish(last, first, _attend_from_first(last, first, hidden, runs, heads)))[: len(lengths)]
+
+
+def _positions(network: Any, ids: Tensor, firsts: Tensor) -> Tensor:
+    """Return each token's position id, given the index of the first token of its sequence."""
+    padding = getattr(network.base_model.embeddings, "padding_idx", None)
+    if padding is None:
+        return torch.arange(len(ids), device=ids.device) - firsts
+    # RoBERTa counts from after the padding index, and passes over a padding token in the text.
+    counted = (ids != padding).long()
+    before = counted.cumsum(0) - counted
+    return padding + (before - before[firsts] + 1) * counted
 
 
 def _distinct(*columns: Tensor) -> tuple[Tensor, Tensor]:
@@ -97,8 +108,7 @@ def _embed(network: Any, ids: Tensor, segments: Tensor, zeroed: Tensor, position
     hidden = tables.word_embeddings(ids).masked_fill_(zeroed[:, None], 0)
     if hasattr(tables, "token_type_embeddings"):
         hidden += tables.token_type_embeddings(segments)
-    # RoBERTa counts its positions from after the padding index.
-    hidden += tables.position_embeddings(positions + getattr(tables, "padding_idx", -1) + 1)
+    hidden += tables.position_embeddings(positions)
     return tables.LayerNorm(hidden)
 
 

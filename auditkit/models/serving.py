@@ -20,7 +20,7 @@ _PROBES = ("A good, warm film.", "NOT bad:  the café's 2 plots\nwere dull! 😡
 _FILLER = "the film was good but the plot is slow and I liked it , a weak ending with great music"
 # A longer probe would cost more than the rest of the loading.
 _LONGEST_PROBE = 1024
-_REPEATS = 6
+_REPEATS = 8
 
 
 @dataclass(frozen=True)
@@ -101,8 +101,9 @@ class Comparison:
             self._compare(text, theirs)
             compared = True
         if not compared:
-            self.notices.append(
-                f"The scores could not be checked, since {self.serving.name} refused every probe text ({refusal})."
+            raise InputError(
+                f"The model's scores cannot be checked, since {self.serving.name} failed on every probe text "
+                f"({refusal}). Correct that, or give a function that calls the model as you serve it."
             )
         if self.noise:
             self.notices.append(
@@ -115,7 +116,7 @@ class Comparison:
         serving, limit = self.serving, self.serving.cut.tokens
         words = _FILLER.split()
         past_the_limit = [" ".join((words * limit)[: limit + 7])] if limit <= _LONGEST_PROBE else []
-        with_own_tokens = [f"{' a good '.join(self.tokens.own[:3])} film"] if self.tokens.own else []
+        with_own_tokens = [f"{' a good '.join(self.tokens.special[:8])} film"]
         firsts = (*past_the_limit, " ".join(words * 3), *with_own_tokens, *_PROBES)
         texts: list[Text] = [(first, "I liked it, and the cast is fine") if pairs else first for first in firsts]
         fitting = [text for text in texts if serving.truncates or self.tokens.count(text) <= limit]
@@ -130,17 +131,27 @@ class Comparison:
             raise ValueError("it returned NaN or infinity")
         return scores
 
-    def _compare(self, text: Text, theirs: Floats) -> None:
-        self.probes.append(encoded := self.tokens.encode_cut(text, self.serving.cut))
+    def _ours(self, text: Text) -> Floats:
+        encoded = self.tokens.encode_cut(text, self.serving.cut)
+        self.probes.append(encoded)
         activate = {"softmax": softmax, "sigmoid": expit}.get(self.serving.activation or "none", np.asarray)
-        ours = activate(self.logits(encoded))
+        return activate(self.logits(encoded))
+
+    def _gap_beyond_noise(self, text: Text) -> float:
+        """Ask both several times, and return how far apart their answers lie beyond the spread of the wrapper's."""
+        theirs = np.array([self._theirs(text) for _ in range(_REPEATS)])
+        ours = np.array([self._ours(text) for _ in range(_REPEATS)])
+        spread = float(np.ptp(theirs, axis=0).max())
+        if spread > 1e-5:
+            self.noise = max(self.noise, spread)
+        apart = np.maximum(ours.min(axis=0) - theirs.max(axis=0), theirs.min(axis=0) - ours.max(axis=0))
+        return float(apart.max()) - spread
+
+    def _compare(self, text: Text, theirs: Floats) -> None:
+        ours = self._ours(text)
         gap = np.abs(ours - theirs).max() if ours.shape == theirs.shape else np.inf
         allowed = self.tolerance * max(1.0, np.abs(theirs).max())
-        if gap > allowed and not self.noise:
-            spread = np.ptp([theirs, *(self._theirs(text) for _ in range(_REPEATS))], axis=0).max()
-            self.noise = float(spread) if spread > 1e-5 else 0.0
-        # One text's noise says little of another's, so a noisy model is not compared further.
-        if gap > allowed and not self.noise:
+        if gap > allowed and (gap == np.inf or self._gap_beyond_noise(text) > allowed):
             size = self.tokens.count(text)
             shown = repr(text) if len(repr(text)) < 100 else f"a text of {size} tokens"
             raise InputError(

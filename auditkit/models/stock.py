@@ -23,6 +23,13 @@ class _Layout(NamedTuple):
     shift: int
 
 
+class Padding(NamedTuple):
+    # The id that fills the shorter rows.
+    token: int
+    # 1 for the rows' own tokens, and 0 for the filling.
+    attended: Tensor
+
+
 def classifier_in(network: Any) -> Any:
     """The network itself, or the one inside PEFT's wrapper."""
     return network.get_base_model() if hasattr(network, "get_base_model") else network
@@ -65,15 +72,24 @@ class StockPass:
         # One for each look-up in the table of word embeddings; None for one that is not of the text.
         self._layouts: list[_Layout | None] = []
 
-    def __call__(self, ids: Tensor, segments: Tensor, edit: Edit | None = None) -> Tensor:
-        """The logits. Position ids still come from the token ids."""
+    @property
+    def may_pad(self) -> bool:
+        """False where padding would change an answer although a short probe might not show it."""
+        scaling = getattr(self._network.config, "rope_scaling", None) or {}
+        scales_with_length = scaling.get("rope_type", scaling.get("type")) in {"dynamic", "longrope"}
+        return self._has_mask and not self._longest_short and not scales_with_length
+
+    def __call__(
+        self, ids: Tensor, segments: Tensor, edit: Edit | None = None, padding: Padding | None = None
+    ) -> Tensor:
+        """Return the logits for rows of token ids. Position ids come from those, whatever the edit."""
         layouts = iter(self._layouts)
 
         def hook(_module: nn.Module, _arguments: Any, own: Tensor) -> Tensor:
             layout = next(layouts)
             return own if layout is None or edit is None else _edited(own, layout, ids.shape[1], edit)
 
-        return self._forward(ids, segments, hook if edit else None)
+        return self._forward(ids, segments, hook if edit else None, padding)
 
     def find_lookups(self, ids: Tensor, segments: Tensor) -> None:
         """Must come before any edit. Raises NotImplementedError where an edit might miss the text's tokens."""
@@ -85,14 +101,14 @@ class StockPass:
         if not any(self._layouts):
             raise NotImplementedError("it has no table of word embeddings")
 
-    def _forward(self, ids: Tensor, segments: Tensor, hook: _Hook | None) -> Tensor:
+    def _forward(self, ids: Tensor, segments: Tensor, hook: _Hook | None, padding: Padding | None = None) -> Tensor:
         network = self._for_short if ids.shape[1] <= self._longest_short else self._network
         inputs = {"input_ids": ids}
         if self._has_mask:
-            inputs["attention_mask"] = torch.ones_like(ids)
+            inputs["attention_mask"] = padding.attended if padding else torch.ones_like(ids)
         if self._has_segments:
             inputs["token_type_ids"] = segments
-        with _with_padding_id(network.config), ExitStack() as hooks:
+        with _with_padding_id(network.config, padding.token if padding else -1), ExitStack() as hooks:
             for table in _tables(network) if hook else ():
                 hooks.enter_context(table.register_forward_hook(hook))
             return network(**inputs, **self._options).logits
@@ -123,10 +139,10 @@ def _edited(own: Tensor, layout: _Layout, length: int, edit: Edit) -> Tensor:
 
 
 @contextmanager
-def _with_padding_id(config: Any) -> Iterator[None]:
+def _with_padding_id(config: Any, token: int) -> Iterator[None]:
     """A decoder's head refuses a batch unless there is a padding id, even where nothing is padded."""
     own = config.pad_token_id
-    config.pad_token_id = -1 if own is None else own
+    config.pad_token_id = token if own is None else own
     try:
         yield
     finally:

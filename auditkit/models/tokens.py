@@ -3,16 +3,17 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
+from tokenizers.normalizers import BertNormalizer
 from tokenizers.pre_tokenizers import BertPreTokenizer
 
 from auditkit.arrays import Masks
-from auditkit.document import Document, Text, cut_units
+from auditkit.document import Document, Text
 from auditkit.models.cutting import Cut
 from auditkit.settings.explainers import Corruption
 
@@ -22,7 +23,6 @@ ID_BITS = (1 << SEGMENT_SHIFT) - 1
 # Stands for a token whose word embedding is zeroed.
 ZEROED = ID_BITS
 
-_ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
 _USUAL = {"add_special_tokens": True, "split_special_tokens": False}
 
 
@@ -36,44 +36,49 @@ class Tokenised:
 
 
 class Tokens:
-    """A private copy of a fast tokenizer. "[SEP]" in a text is text, and a token that the user added is a token."""
+    """A private copy of a fast tokenizer, which gives the ids that the served one gives for any text."""
 
     def __init__(self, tokenizer: Any, options: Mapping[str, Any]) -> None:
         """`options` are the arguments with which the tokenizer is called where the model is served."""
-        description = json.loads(tokenizer.backend_tokenizer.to_str())
-        splits = options.get("split_special_tokens", tokenizer.split_special_tokens)
-        structural = {getattr(tokenizer, f"{role}_token") for role in _ROLES}
-        own = [each for each in description["added_tokens"] if each["special"] and each["content"] not in structural]
-        for token in own:
-            token["special"] = bool(splits)
-        self.own = [token["content"] for token in own]
+        self._splits_special = options.get("split_special_tokens", tokenizer.split_special_tokens)
         self._adds_special = options.get("add_special_tokens", True)
         # What makes it another model than the same vocabulary with the tokenizer's defaults.
         self.departures = [key for key, usual in _USUAL.items() if options.get(key, usual) != usual]
-        self._backend = Tokenizer.from_str(json.dumps(description))
+        self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._backend.no_padding()
         self._backend.no_truncation()
         self.mask_id: int | None = tokenizer.mask_token_id if tokenizer.mask_token else None
         # A decoder's tokenizer adds no special token, and no network takes an empty sequence.
         start = tokenizer.bos_token_id if tokenizer.bos_token else tokenizer.eos_token_id
         self._empty = np.array([start or 0], np.int32).tobytes()
-        self._splits_at_units = isinstance(self._backend.pre_tokenizer, BertPreTokenizer) and all(
-            token.special for token in self._backend.get_added_tokens_decoder().values()
+        added = self._backend.get_added_tokens_decoder().values()
+        # The tokens that it knows whole, such as [SEP].
+        self.special = [token.content for token in added if token.special]
+        self._reads_by_chunk = (
+            isinstance(self._backend.pre_tokenizer, BertPreTokenizer)
+            and isinstance(self._backend.normalizer, BertNormalizer)
+            and not any(" " in token.content for token in added)
         )
         self.__setstate__({})
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "of"}
+        return {name: value for name, value in vars(self).items() if name not in {"of", "_chunk"}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         # A tokenizer forgets this switch when it is pickled.
-        self._backend.encode_special_tokens = True
+        self._backend.encode_special_tokens = self._splits_special
         self.of = lru_cache(maxsize=16)(self._tokenise)
+        self._chunk = lru_cache(maxsize=2**14)(self._encode_chunk)
 
     def encode(self, texts: Sequence[Text]) -> list[bytes]:
-        encodings = self._backend.encode_batch_fast(texts, add_special_tokens=self._adds_special)
-        return [_codes(encoding).tobytes() or self._empty for encoding in encodings]
+        """Return each text's input for the network."""
+        singles = [text for text in texts if isinstance(text, str)]
+        if not self._reads_by_chunk or len(singles) < len(texts):
+            return self._encode_whole(texts)
+        # WordPiece reads what lies between two spaces on its own, and an explainer's samples repeat those chunks.
+        before, after = self._frame
+        return [before + b"".join(map(self._chunk, text.split(" "))) + after or self._empty for text in singles]
 
     def encode_cut(self, text: Text, cut: Cut) -> bytes:
         """Cut by the tokenizer itself, so perhaps inside a word."""
@@ -81,7 +86,7 @@ class Tokens:
             cut.tokens, strategy=cut.strategy, direction="left" if cut.keeps_end else "right"
         )
         try:
-            return self.encode([text])[0]
+            return self._encode_whole([text])[0]
         finally:
             self._backend.no_truncation()
 
@@ -91,17 +96,10 @@ class Tokens:
     def fingerprint(self) -> bytes:
         return json.dumps(self._backend.get_vocab(), sort_keys=True).encode()
 
-    def deletes_whole_tokens(self, document: Document) -> bool:
-        """In printable ASCII, WordPiece splits wherever words end, so deleting one needs no new tokenisation."""
-        plain = document.text.isascii() and document.text.replace("\n", " ").isprintable()
-        return self._splits_at_units and plain and document.units == cut_units(document.text)
-
     def corrupt(self, document: Document, masks: Masks, corruption: Corruption) -> list[bytes]:
-        """Drop, mask or zero every token that overlaps a corrupted unit."""
+        """Mask or zero every token that overlaps a corrupted unit."""
         tokenised = self.of(document)
         hit = masks.astype(np.float32) @ tokenised.incidence.astype(np.float32) > 0
-        if corruption == "delete":
-            return [tokenised.codes[~row].tobytes() or self._empty for row in hit]
         substitute = (tokenised.codes & ~ID_BITS) | (ZEROED if corruption == "zero" else self.mask_id or 0)
         return [row.tobytes() or self._empty for row in np.where(hit, substitute, tokenised.codes).astype(np.int32)]
 
@@ -115,6 +113,21 @@ class Tokens:
                 start += len(piece) - len(piece.lstrip())
                 spans.append((start, start + len(piece.strip())))
         return spans
+
+    def _encode_whole(self, texts: Sequence[Text]) -> list[bytes]:
+        encodings = self._backend.encode_batch_fast(texts, add_special_tokens=self._adds_special)
+        return [_codes(encoding).tobytes() or self._empty for encoding in encodings]
+
+    def _encode_chunk(self, chunk: str) -> bytes:
+        return _codes(self._backend.encode(chunk, add_special_tokens=False)).tobytes()
+
+    @cached_property
+    def _frame(self) -> tuple[bytes, bytes]:
+        """The special tokens that go before a single text, and those that go after it."""
+        encoding = self._backend.encode("a", add_special_tokens=self._adds_special)
+        own = [position for position, field in enumerate(encoding.sequence_ids) if field is not None]
+        codes = _codes(encoding)
+        return codes[: own[0]].tobytes(), codes[own[-1] + 1 :].tobytes()
 
     def _tokenise(self, document: Document) -> Tokenised:
         encoding = self._backend.encode_batch([document.fields], add_special_tokens=self._adds_special)[0]

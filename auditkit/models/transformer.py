@@ -1,14 +1,17 @@
 """Hugging Face sequence classifiers."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import count, groupby
-from typing import Any
+from itertools import count
+from typing import Any, Literal
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy.special import expit, softmax
 from torch import Tensor
 
@@ -22,7 +25,7 @@ from auditkit.models.cutting import NO_LIMIT
 from auditkit.models.head import read_head
 from auditkit.models.packed import can_pack, packed_logits
 from auditkit.models.serving import Comparison, Serving, cut_for, has_segments
-from auditkit.models.stock import StockPass
+from auditkit.models.stock import Padding, StockPass
 from auditkit.models.tokens import ID_BITS, SEGMENT_SHIFT, ZEROED, Tokens
 from auditkit.settings.explainers import Corruption
 from auditkit.settings.model import ModelSettings
@@ -30,9 +33,12 @@ from auditkit.settings.model import ModelSettings
 # A backward pass keeps about 64 bytes for each token, layer and dimension. This many of those take 2 GB.
 _GRADIENT_CELLS = 2**25
 
+# A batch's inputs lie end to end, or are padded on one side, or those of each length are a batch of their own.
+Batching = Literal["packed", "padded right", "padded left", "by length"]
+
 
 class TransformerModel(Model[bytes]):
-    """Never pads: the stock network gets inputs of one length at a time, the packed pass all of them end to end."""
+    """It runs a batch in the quickest way that agreed at loading with running the inputs of each length apart."""
 
     def __init__(
         self, network: Any, tokenizer: Any, settings: ModelSettings, serving: Serving, *, pairs: bool, name: str = ""
@@ -48,6 +54,7 @@ class TransformerModel(Model[bytes]):
             )
         self.network, self.device = network, str(network.device)
         self.tokens = Tokens(tokenizer, serving.options)
+        self.tokenizer = tokenizer
         head = read_head(config, self.name, settings, serving.activation, serving.name)
         self.classes, self.multi_label = name_classes(head.classes, settings.classes), head.multi_label
         self.notices += filter(None, [head.notice])
@@ -56,15 +63,15 @@ class TransformerModel(Model[bytes]):
         self._departures = [*self.tokens.departures, *[repr(serving.cut)] * own_cut]
         self.batch_size = 1 if has_integer_layers(network) else settings.batch_size
         width, depth = getattr(config, "hidden_size", 768), getattr(config, "num_hidden_layers", 12)
-        # On a CPU, a batch's activations should stay in the cache.
-        self.batch_tokens = 65536 if network.device.type != "cpu" else 2048 if width <= 256 else 1024
+        # On a CPU, a batch's activations should stay in the cache. Batches halve when memory runs out.
+        self.batch_tokens = 65536 if network.device.type != "cpu" else 8192 if width <= 256 else 1024
         self.gradient_tokens = _GRADIENT_CELLS // (width * depth * (1 + config.is_encoder_decoder))
         self._has_segments = has_segments(network, tokenizer, serving.options)
         self._stock = StockPass(network, self._has_segments)
         # A network may look for its padding or end token, so a zeroed token must pass for neither.
         taken = {*tokenizer.all_special_ids, *np.ravel(config.eos_token_id), config.pad_token_id}
         self._stand_in = next(each for each in count() if each not in taken)
-        self._packed = False
+        self.batching: Batching = "by length"
         self.corruptions = ("zero", "delete") if self.tokens.mask_id is None else ("zero", "mask", "delete")
         self._check(serving, pairs)
 
@@ -87,7 +94,7 @@ class TransformerModel(Model[bytes]):
     def corrupt(self, document: Document, masks: Masks, corruption: Corruption) -> list[bytes]:
         if corruption not in self.corruptions:
             raise InputError(f"{self.name} allows the corruptions {', '.join(self.corruptions)}, not {corruption}.")
-        if corruption == "delete" and not self.tokens.deletes_whole_tokens(document):
+        if corruption == "delete":
             return super().corrupt(document, masks, corruption)
         return self.tokens.corrupt(document, masks, corruption)
 
@@ -106,7 +113,7 @@ class TransformerModel(Model[bytes]):
     @torch.inference_mode()
     def run(self, inputs: Sequence[bytes]) -> Floats:
         try:
-            logits = self._packed_logits(inputs) if self._packed else self._stock_logits(inputs)
+            logits = self._packed_logits(inputs) if self.batching == "packed" else self._stock_logits(inputs)
         except RuntimeError as error:
             if len(inputs) == 1 or not is_out_of_memory(error):
                 raise
@@ -124,52 +131,70 @@ class TransformerModel(Model[bytes]):
     def word_embeddings(self, encoded: bytes) -> Tensor:
         """Tokens by dimensions."""
         with torch.no_grad():
-            return self.network.get_input_embeddings()(self._unpack([encoded])[0])
+            return self.network.get_input_embeddings()(self._unpack(_codes_of([encoded]))[0])
 
     def logits_from(self, encoded: bytes, embeddings: Tensor) -> Tensor:
         """The stock network's logits, one per class, for a batch of word embeddings in place of the input's own."""
-        ids, segments, _ = (part.expand(len(embeddings), -1) for part in self._unpack([encoded]))
+        ids, segments, _ = (part.expand(len(embeddings), -1) for part in self._unpack(_codes_of([encoded])))
         return self._per_class(self._stock(ids, segments, lambda own: embeddings[:, : own.shape[1]]))
 
-    def _unpack(self, inputs: Sequence[bytes]) -> tuple[Tensor, Tensor, Tensor]:
-        """The ids, the segment ids and the zeroed positions, end to end."""
+    def _unpack(self, packed: NDArray[np.int32]) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the ids, the segment ids and the zeroed positions of an array of codes, on the device."""
         # On the CPU, since MPS takes some operations on integers through float32.
-        codes = torch.frombuffer(bytearray().join(inputs), dtype=torch.int32).long()
+        codes = torch.from_numpy(packed.astype(np.int64))
         ids, segments = codes & ID_BITS, (codes >> SEGMENT_SHIFT) * self._has_segments
         zeroed = ids == ZEROED
         return ids.masked_fill(zeroed, self._stand_in).to(self.device), segments.to(self.device), zeroed.to(self.device)
 
     def _packed_logits(self, inputs: Sequence[bytes]) -> Tensor:
-        return packed_logits(self.network, *self._unpack(inputs), [self.tokens_in(each) for each in inputs])
+        return packed_logits(self.network, *self._unpack(_codes_of(inputs)), [self.tokens_in(each) for each in inputs])
 
     def _stock_logits(self, inputs: Sequence[bytes]) -> Tensor:
-        return torch.cat([self._stock_batch(list(same)) for _, same in groupby(inputs, self._shape)])
+        batches: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
+        for row, encoded in enumerate(inputs):
+            batches[self._shape(encoded)].append(row)
+        logits = torch.cat([self._stock_batch([inputs[row] for row in rows]) for rows in batches.values()])
+        return logits.cpu()[np.argsort(np.concatenate(list(batches.values())))]
 
     def _shape(self, encoded: bytes) -> tuple[int, int]:
-        """What a batch's rows must share: their length and, for T5's and BART's heads, their number of end tokens."""
+        """Return what a batch's rows must share: their length, and for T5 and BART their number of end tokens."""
         config = self.network.config
         ends = np.frombuffer(encoded, np.int32) == config.eos_token_id if config.is_encoder_decoder else 0
-        return len(encoded), int(np.count_nonzero(ends))
+        return len(encoded) if self.batching == "by length" else 0, int(np.count_nonzero(ends))
 
     def _stock_batch(self, inputs: list[bytes]) -> Tensor:
-        ids, segments, zeroed = (part.view(len(inputs), -1) for part in self._unpack(inputs))
-        if not zeroed.any():
-            return self._stock(ids, segments)
-        return self._stock(ids, segments, lambda own: own * ~zeroed[:, : own.shape[1], None])
+        own = _codes_of(inputs)
+        lengths = np.array([self.tokens_in(each) for each in inputs])
+        attended = np.arange(lengths.max()) < lengths[:, None]
+        if self.batching == "padded left":
+            attended = attended[:, ::-1]
+        filler = self.network.config.pad_token_id
+        if filler is None:
+            # A decoder's head reads the last token that is not this one.
+            used = {self._stand_in, *np.unique(own & ID_BITS).tolist()}
+            filler = next(each for each in count() if each not in used)
+        codes = np.full(attended.shape, filler, dtype=np.int32)
+        codes[attended] = own
+        ids, segments, zeroed = self._unpack(codes)
+        padding = Padding(filler, torch.from_numpy(attended.astype(np.int64)).to(self.device))
+        # Asking the device whether anything is zeroed would wait for it.
+        if not (own & ID_BITS == ZEROED).any():
+            return self._stock(ids, segments, padding=padding)
+        return self._stock(ids, segments, lambda rows: rows * ~zeroed[:, : rows.shape[1], None], padding)
 
     def _per_class(self, logits: Tensor) -> Tensor:
         """A single logit becomes two, with the same probabilities."""
         return torch.cat([-logits, logits], 1) / 2 if logits.shape[1] == 1 and not self.regression else logits
 
     def _check(self, serving: Serving, pairs: bool) -> None:
-        """Our scores must be the served ones, and the packed pass is used only if it agrees with the stock one."""
+        """Refuse a model whose served scores are not ours, and find out which corruptions and batches it allows."""
         is_half = any(each.dtype in {torch.float16, torch.bfloat16} for each in self.network.parameters())
         comparison = Comparison(serving, self.tokens, self._raw_logits, 0.05 if is_half else 1e-3)
         comparison.run(pairs)
         self.probes += comparison.probes
         self.notices += comparison.notices
         self.deterministic = not comparison.noise
-        text = "A warm, unbelievably funny film"
+        text = f"A warm, unbelievably funny film {' '.join(self.tokens.special[:8])} and a good cast"
         document = self.fit(Document.of((text, "I liked it") if pairs else text))
         masks = np.arange(len(document)) % 3 < np.arange(3)[:, None]
         inputs = self.corrupt(document, masks, "delete")
@@ -180,17 +205,28 @@ class TransformerModel(Model[bytes]):
         try:
             zeroed = self.corrupt(document, masks[1:], "zero")
             self.probes.append(inputs[0])
-            self._stock.find_lookups(*(part[None] for part in self._unpack(inputs[:1])[:2]))
+            self._stock.find_lookups(*self._unpack(_codes_of(inputs[:1])[None])[:2])
             stock, inputs = np.concatenate([stock, self._probe(zeroed)]), inputs + zeroed
         except Exception as error:
             self.corruptions = self.corruptions[1:]
             cause = error if isinstance(error, NotImplementedError) else describe(error)
             self.notices.append(f"The zero corruption and gradients are not available for this model: {cause}.")
-        if self.deterministic and can_pack(self.network):
-            self._packed = True
-            self._packed = bool(np.allclose(self._probe(inputs), stock, rtol=0, atol=0.05 if is_half else 1e-4))
-            if not self._packed:
-                self.notices.append("The shortened forward pass disagreed with the stock one, so the stock one ran.")
+        if self.deterministic:
+            self._choose_batching(inputs, stock, is_half)
+
+    def _choose_batching(self, inputs: list[bytes], expected: Floats, is_half: bool) -> None:
+        """Keep the first way of batching that gives the expected outputs for these inputs of several lengths."""
+        ways: list[Batching] = ["packed"] if can_pack(self.network) else []
+        # Padding moves the rounding of half precision, which only an accelerator's gain is worth.
+        if self._stock.may_pad and self.batch_size != 1 and not (is_half and self.device == "cpu"):
+            ways += ["padded right", "padded left"]
+        for way in ways:
+            self.batching = way
+            # A network that cannot take padding on this side may also raise.
+            with suppress(ValueError, RuntimeError, IndexError):
+                if np.allclose(self._probe(inputs), expected, rtol=0, atol=0.05 if is_half else 1e-4):
+                    return
+        self.batching = "by length"
 
     @torch.inference_mode()
     def _raw_logits(self, encoded: bytes) -> Floats:
@@ -202,3 +238,8 @@ class TransformerModel(Model[bytes]):
     def _probe(self, inputs: list[bytes]) -> Floats:
         self.probes += inputs
         return self.run(inputs)
+
+
+def _codes_of(inputs: Sequence[bytes]) -> NDArray[np.int32]:
+    """Return the codes of the inputs' tokens, end to end."""
+    return np.frombuffer(b"".join(inputs), np.int32)

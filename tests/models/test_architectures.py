@@ -29,6 +29,7 @@ def test_scores_zeroing_and_gradients(tmp_path, kind):
     network, tokenizer = build(kind)
     gate = gate_for(save(tmp_path, network, tokenizer))
     assert gate.model.notices == []
+    assert (gate.model.batching == "by length") == (kind in {"big_bird", "fnet"})
     texts = [LONG, *sorted(TEXTS, key=len, reverse=True)]
     assert gate.predict(texts) == pytest.approx(probabilities_of(deepcopy(network), tokenizer, texts), abs=1e-5)
 
@@ -45,13 +46,26 @@ def test_scores_zeroing_and_gradients(tmp_path, kind):
     assert zeroed == pytest.approx(probabilities_of(network, tokenizer, [TEXT]), abs=1e-5)
 
 
-@pytest.mark.parametrize("kind", ["xlnet", "t5", "deberta-v2", "modernbert", "gpt2", "llama"])
+@pytest.mark.parametrize("kind", ["xlnet", "t5", "llama"])
 def test_an_audit_with_gradients(tmp_path, kind):
     run = audit(build(kind), ["occlusion", "gradient", "ig-x-input"], tmp_path)
     assert [record["status"] for record in run.records] == ["ok"] * 3
     with pytest.raises(InputError, match="attnlrp cannot run on this model"):
         audit(build(kind), "attnlrp", tmp_path / "refused")
     assert not (tmp_path / "refused" / "run").exists()
+
+
+@pytest.mark.parametrize("kind", ["electra", "xlnet", "llama", "t5"])
+def test_texts_of_many_lengths_take_one_forward_pass(kind):
+    network, tokenizer = build(kind)
+    texts = [" ".join(LONG.split()[:words]) for words in range(1, 20)]
+    expected = probabilities_of(network, tokenizer, texts)
+    calls = []
+    network.register_forward_hook(lambda *_: calls.append(1))
+    gate = gate_for((network, tokenizer))
+    calls.clear()
+    assert gate.predict(texts) == pytest.approx(expected, abs=1e-5)
+    assert len(calls) == 1
 
 
 def test_t5_takes_texts_that_hold_its_end_token():

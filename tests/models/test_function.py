@@ -7,6 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from toys import gate_for
 
+import auditkit
 from auditkit import InputError
 
 TEXTS = ["good", "awful", "dull story"]
@@ -33,6 +34,7 @@ def test_unambiguous_answers_are_accepted(answer, settings):
     ("answer", "message"),
     [
         (lambda rows: np.log(rows) + 3, "do not sum to 1.*model.output=logits"),
+        (lambda rows: rows * 0.7, "do not sum to 1.*model.multi_label=true.*divide each row"),
         (lambda rows: rows[:, 1] * 9, "one per text.*model.output=regression"),
         (lambda rows: rows.argmax(axis=1), "look like labels"),
         (lambda rows: ["positive"] * len(rows), "no table of numbers"),
@@ -49,6 +51,21 @@ def test_the_probe_says_what_came_and_what_is_expected(answer, message):
     assert "one row of class probabilities per text" in str(raised.value)
 
 
+@pytest.mark.parametrize("answer", [lambda ones: ones, lambda ones: np.column_stack([1 - ones, ones])])
+def test_rounding_beyond_0_or_1_is_tolerated_at_any_time(answer):
+    values = {"good": 1.00001, "awful": -0.00001, "dull story": 0.3, "wrong": 1.2}
+    gate = gate_for(lambda texts: answer(np.array([values.get(text, 0.4) for text in texts])))
+    assert gate.predict(TEXTS) == pytest.approx(np.array([[0, 1], [1, 0], [0.7, 0.3]]), abs=1e-12)
+    with pytest.raises(ValueError, match=r"values from .* to 1\.2"):
+        gate.predict(["wrong"])
+    assert gate_for(lambda texts: [1.00001 if text else 0.4 for text in texts]).predict(["a"]).tolist() == [[0, 1]]
+
+
+def test_a_function_gets_no_more_than_max_tokens():
+    result = auditkit.explain("A dull story, but wonderful", Linear(), "occlusion", settings={"model.max_tokens": 4})
+    assert (result.text, result.probability) == ("A dull story,", pytest.approx(Linear()(["A dull story"])[0, 0]))
+
+
 def test_varying_answers_are_noticed():
     noise = np.random.default_rng(0)
     model = gate_for(lambda texts: noise.dirichlet([1, 1], len(texts))).model
@@ -61,7 +78,8 @@ def test_a_pipeline_names_its_classes():
     pipeline = make_pipeline(CountVectorizer(), LogisticRegression()).fit(TEXTS, ["up", "down", "flat"])
     for given in (pipeline, pipeline.predict_proba):
         gate = gate_for(given)
-        assert gate.model.classes == ["down", "flat", "up"]
+        assert (gate.model.classes, gate.model.batch_size) == (["down", "flat", "up"], 256)
+        assert gate_for(given, batch_size=4).model.batch_size == 4
         assert gate.predict(TEXTS) == pytest.approx(pipeline.predict_proba(TEXTS))
 
 
@@ -111,6 +129,8 @@ def scored(rows, names=("NEG", "POS")):
         scored,
         lambda rows: [row[0] for row in scored(rows)],
         lambda rows: [row[:1] for row in scored(rows)],
+        lambda rows: [[("POS", positive), ("NEG", negative)] for negative, positive in rows],
+        lambda rows: ([["__label__POS", "__label__NEG"]] * len(rows), list(rows[:, ::-1])),
         lambda rows: [{"POS": positive, "NEG": negative} for negative, positive in rows],
         lambda rows: [{"labels": ["POS", "NEG"], "scores": row[::-1].tolist(), "sequence": ""} for row in rows],
     ],
@@ -122,6 +142,14 @@ def test_scores_may_come_with_their_labels(answer, batch_size):
     assert gate.predict(TEXTS) == pytest.approx(EXPECTED)
     turned = gate_for(lambda texts: answer(Linear()(texts)), classes="pos,neg")
     assert turned.predict(TEXTS) == pytest.approx(EXPECTED[:, ::-1])
+
+
+def test_labels_that_are_left_out_get_0_only_if_the_others_hold_all_probability():
+    rows = {"sure": {"a": 0.6, "b": 0.40001}, "cut": {"a": 0.6, "b": 0.3}}
+    gate = gate_for(lambda texts: [rows.get(text, {"a": 0.5, "b": 0.3, "c": 0.2}) for text in texts])
+    assert gate.predict(["sure"]).tolist() == [[0.6, 0.40001, 0]]
+    with pytest.raises(ValueError, match="k=-1"):
+        gate.predict(["cut"])
 
 
 def test_the_probe_may_meet_only_one_of_two_labels():

@@ -81,7 +81,7 @@ def test_an_adapter_that_cannot_be_the_trained_model_is_refused(tmp_path, monkey
     with pytest.raises(InputError, match="base_model_name_or_path"):
         gate_for(tmp_path / "adapter")
     monkeypatch.setitem(sys.modules, "peft", None)
-    with pytest.raises(InputError, match="pip install peft$"):
+    with pytest.raises(InputError, match=r"pip install peft$"):
         gate_for(tmp_path / "adapter")
 
 

@@ -17,7 +17,7 @@ WEIGHTS = {
     "outage": {"offline": 5.0, "slow": 1.0},
     "rude": {"idiots": 3.0, "awful": 0.5},
 }
-NAMED = {"model.classes": list(WEIGHTS)}
+NAMED = {"model.classes": list(WEIGHTS), "model.multi_label": True}
 BOTH = "the invoice portal went offline during a quick visit"
 
 
@@ -47,7 +47,7 @@ def test_every_explainer_explains_one_output(tmp_path, label, target, top):
 
 def test_the_prediction_is_the_labels_side_of_one_half():
     outputs = np.array([[0.6, 0.7, 0.1], [0.6, 0.4, 0.1], [0.4, 0.7, 0.1], [0.8, 0.7, 0.9]])
-    assert task_for(tags, BOTH).keeps_prediction(outputs).tolist() == [True, False, True, False]
+    assert task_for(tags, BOTH, multi_label=True).keeps_prediction(outputs).tolist() == [True, False, True, False]
     assert task_for(tags, BOTH, label="0").keeps_prediction(outputs).tolist() == [True, True, False, True]
 
 
@@ -69,9 +69,9 @@ def test_the_attack_keeps_the_named_label_on_its_side(tmp_path):
 
 
 def test_a_counterfactual_is_a_label_that_is_absent():
-    assert task_for(tags, BOTH, ExplainSettings(counterfactual="2")).mode == "counterfactual"
+    assert task_for(tags, BOTH, ExplainSettings(counterfactual="2"), multi_label=True).mode == "counterfactual"
     with pytest.raises(Skip):
-        task_for(tags, BOTH, ExplainSettings(counterfactual="0"))
+        task_for(tags, BOTH, ExplainSettings(counterfactual="0"), multi_label=True)
 
 
 TEXTS = [BOTH, "a slow refund", "you idiots", "thanks a lot"]
@@ -136,6 +136,7 @@ def test_logits_are_independent_only_on_request():
     [
         (tags, {"label": "billing"}, "Unknown class 'billing'"),
         (tags, {"multi_label": False}, "do not sum to 1"),
+        (tags, {}, "Say what they are"),
         (lambda texts: [[0.3, 0.7]] * len(texts), {"label": "1"}, "use explain.target"),
         (lambda texts: (tags(texts) > 0.5).astype(int), {}, "do not sum to 1"),
     ],
@@ -154,5 +155,5 @@ def test_a_users_explainer_passes_its_check_on_such_a_model():
     def keep_one(task):
         return task.predict([unit.text for unit in task.units])[:, task.target]
 
-    auditkit.check_explainer(keep_one, model=tags, texts=[BOTH, "a slow refund"])
-    assert keep_one(task_for(tags, BOTH)).argmax() == Document.of(BOTH).words.index("offline")
+    auditkit.check_explainer(keep_one, model=tags, texts=[BOTH, "a slow refund"], settings={"model.multi_label": True})
+    assert keep_one(task_for(tags, BOTH, multi_label=True)).argmax() == Document.of(BOTH).words.index("offline")

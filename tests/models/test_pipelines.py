@@ -132,9 +132,20 @@ def test_a_noisy_network_is_no_mismatch():
     assert "vary from call to call" in model.notices[0]
 
 
-def test_a_pipeline_that_refuses_every_probe_gets_a_notice():
+def test_noise_does_not_hide_a_mismatch():
+    network, tokenizer = build()
+    network.classifier.register_forward_hook(lambda _module, _inputs, logits: logits + 0.01 * torch.randn_like(logits))
+    pipe = pipeline_of(network, tokenizer)
+    own = pipe.postprocess
+    pipe.postprocess = lambda outputs, **options: own({"logits": -outputs["logits"]}, **options)
+    with pytest.raises(InputError, match="would not audit the model that you serve"):
+        gate_for(pipe)
+
+
+def test_a_pipeline_that_fails_on_every_probe_is_refused():
     network, _ = build("distilbert")
-    assert "refused every probe" in gate_for(pipeline_of(network, tiny_tokenizer("bert"))).model.notices[0]
+    with pytest.raises(InputError, match=r"failed on every probe text.*token_type_ids"):
+        gate_for(pipeline_of(network, tiny_tokenizer("bert")))
 
 
 def test_every_probe_is_counted():
@@ -180,9 +191,9 @@ def test_a_zero_shot_pipeline_has_its_own_labels_and_scores(options):
 def test_a_zero_shot_text_must_fit_beside_its_hypothesis():
     pipe = zero_shot(hypothesis_template="it was the {}")
     pipe.tokenizer.model_max_length = 16
-    record = first_record(pipe, LONG, **{"model.classes": TOPICS})
+    record = first_record(pipe, LONG, "random", **{"model.classes": TOPICS[:2]})
     assert record["text"].split() == LONG.split()[:9]
-    assert record["probability"] == pytest.approx(pipe(LONG, TOPICS)["scores"][0], abs=1e-6)
+    assert record["probability"] == pytest.approx(pipe(LONG, TOPICS[:2])["scores"][0], abs=1e-6)
 
 
 def test_a_zero_shot_pipeline_with_one_label_or_none():

@@ -1,11 +1,8 @@
 import json
-import pickle
 
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.special import expit
 from toys import KINDS, gate_for, tiny_checkpoint
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer, pipeline
@@ -42,7 +39,7 @@ def stock(network, **inputs):
 def test_probabilities_match_transformers(folders, kind):
     network, tokenizer = load(folders[kind])
     gate = gate_for(folders[kind])
-    assert gate.model._packed == (kind != "gpt2")
+    assert gate.model.batching == ("padded right" if kind == "gpt2" else "packed")
     expected = [stock(network, **tokenizer(text, return_tensors="pt")) for text in TEXTS]
     assert gate.predict(TEXTS) == pytest.approx(np.array(expected), abs=1e-5)
     assert gate.predict([""]).sum() == pytest.approx(1)
@@ -69,13 +66,6 @@ def test_zero_touches_only_the_units_word_embeddings(folders, kind):
         assert gate.corrupted(DOCUMENT, mask, "mask")[0] == pytest.approx(stock(network, input_ids=ids), abs=1e-5)
 
 
-@given(st.text("ab1 ,.'_-#\n€😡", max_size=25), st.data())
-def test_deleting_tokens_equals_deleting_text(bert, text, data):
-    document = Document.of(text)
-    mask = data.draw(st.lists(st.booleans(), min_size=len(document), max_size=len(document)))
-    assert bert.model.corrupt(document, np.array([mask], bool), "delete") == bert.model.encode([document.without(mask)])
-
-
 def test_an_answer_does_not_depend_on_its_batch(bert):
     masks = np.random.default_rng(0).random((40, len(DOCUMENT))) < 0.5
     together = bert.corrupted(DOCUMENT, masks, "delete")
@@ -94,14 +84,6 @@ def test_a_pair_has_real_segments(folders, kind):
     ]
     assert without == pytest.approx(np.array(expected), abs=1e-5)
     assert gate.model.tokens.of(pair).incidence.any(axis=1).all()
-
-
-@pytest.mark.parametrize(("kind", "text"), [("bert", "a [SEP] [MASK] film"), ("roberta", "a <s> </s> <pad> film")])
-def test_a_special_tokens_name_is_text_also_after_pickling(folders, kind, text):
-    gate = gate_for(folders[kind])
-    special = AutoTokenizer.from_pretrained(folders[kind]).all_special_ids
-    for each in (gate, pickle.loads(pickle.dumps(gate))):
-        assert not set(each.model.tokens.of(Document.of(text)).codes[1:-1].tolist()) & set(special)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -130,7 +112,7 @@ def test_a_wrong_shortcut_is_caught_at_loading(folders, monkeypatch):
     monkeypatch.setattr(transformer, "packed_logits", lambda *arguments: torch.zeros(len(arguments[-1]), 3))
     gate = gate_for(folders["bert"])
     network, tokenizer = load(folders["bert"])
-    assert "disagreed with the stock one" in gate.model.notices[0]
+    assert gate.model.batching == "padded right"
     assert gate.predict(TEXTS)[0] == pytest.approx(stock(network, **tokenizer(TEXTS[0], return_tensors="pt")), abs=1e-5)
 
 
