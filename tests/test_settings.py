@@ -42,9 +42,14 @@ def test_errors_name_the_key_and_the_near_miss(assignment, message):
 
 def test_a_preset_limits_only_sampled_data():
     assert resolve({}).select.limit is None
-    assert resolve({}, sampled=True).select.max_words == 40
     assert resolve({"preset": "standard"}, sampled=True).select.limit >= 30
-    assert resolve({"select": {"min_words": 200}}, sampled=True).select.max_words is None
+
+
+@pytest.mark.parametrize("preset", ["quick", "standard"])
+def test_a_preset_cuts_no_explainers_budget_and_leaves_out_no_text(preset):
+    settings = resolve({"preset": preset}, sampled=True)
+    assert (settings.lime.samples, settings.lime.num_features, settings.shap.passes) == (5000, 10, 500)
+    assert (settings.ig.steps, settings.select.max_words, settings.select.max_tokens) == (50, None, None)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """One document's audit: a record for each explainer, whatever goes wrong."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from auditkit import reasons
@@ -8,7 +9,7 @@ from auditkit.attack.attacker import Attacker
 from auditkit.attack.state import Explained
 from auditkit.auditing.faithfulness import curve_steps, measure
 from auditkit.auditing.imported import Imported
-from auditkit.auditing.units import cut
+from auditkit.auditing.units import cut, in_own_words
 from auditkit.auditing.yardstick import Yardstick
 from auditkit.data import Row
 from auditkit.data.labels import Label
@@ -75,7 +76,7 @@ class Auditor:
         for name in names:
             try:
                 explained = self._explain(task, name, row, whole)
-                own = self._describe(explained, row, whole)
+                own = self._describe(_in_words(explained), row, whole)
                 own |= self._test(explained, name, yardstick, settled.get(name, ()))
                 record = self._record(name, settled, shared | own)
             except (Exception, SystemExit) as error:
@@ -128,10 +129,13 @@ class Auditor:
     def _test(self, explained: Explained, name: str, yardstick: Yardstick | None, settled: Sequence[str]) -> Fields:
         """The record's fields for the tests that are not settled."""
         fields: Fields = {}
+        in_words = _in_words(explained)
+        if yardstick and in_words.task is not explained.task:
+            yardstick = Yardstick(in_words.task, self.settings)
         if "faithfulness" not in settled:
             with self.gate.spending_on("faithfulness"):
-                fields["faithfulness"] = self._curves(explained)
-                fields |= yardstick.measure(explained.explanation) if yardstick else {}
+                fields["faithfulness"] = self._curves(in_words)
+                fields |= yardstick.measure(in_words.explanation) if yardstick else {}
         if "stability" not in settled:
             fields |= self._attack(explained, name)
         if yardstick and fields and yardstick.responds:
@@ -166,6 +170,12 @@ class Auditor:
         seconds = {purpose: round(value, 3) for purpose, value in spent.seconds.items()}
         costs = {"passes": Passes(**spent.passes), "tokens": Passes(**spent.tokens), "seconds": seconds}
         return record.model_copy(update=costs)
+
+
+def _in_words(explained: Explained) -> Explained:
+    """The same explanation, with each Chinese or Japanese word that the explainer named as one unit."""
+    task, explanation = in_own_words(explained.task, explained.explanation)
+    return replace(explained, task=task, explanation=explanation)
 
 
 def _ranked(document: Document, explanation: Explanation) -> list[RankedUnit]:

@@ -1,6 +1,6 @@
 """Attributions that were computed elsewhere and came with the data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from auditkit import reasons
@@ -8,7 +8,7 @@ from auditkit.arrays import Floats
 from auditkit.data.cells import unpacked
 from auditkit.document import Document
 from auditkit.errors import Skip
-from auditkit.explainers.answers import unit_weights
+from auditkit.explainers.answers import on_units, read_answer, unit_weights
 from auditkit.explainers.base import Explanation
 from auditkit.explainers.task import Task
 
@@ -23,14 +23,16 @@ class Imported:
         if self.cell is None or (isinstance(self.cell, str) and not self.cell.strip()):
             raise Skip(reasons.NO_ATTRIBUTIONS)
         whole, answer = self.whole, _parse(self.cell) if isinstance(self.cell, str) else self.cell
-        weights = unit_weights(whole, answer)
         if task.document == whole:
-            return Explanation(task.orient(weights))
+            return read_answer(task, answer)
+        uncut = on_units(whole, answer)
+        weights = uncut.weights
         if whole.in_sentences:
             whole, weights = _by_word(whole, weights, answer)
         placed = task.gate.model.cut.place(((unit.start, unit.end) for unit in whole.units), whole, task.document)
         spans = [(*span, weight) for span, weight in zip(placed, weights.tolist(), strict=True) if span]
-        return Explanation(task.orient(unit_weights(task.document, spans)))
+        words = filter(None, task.gate.model.cut.place(uncut.words, whole, task.document))
+        return replace(read_answer(task, spans), details=uncut.details, words=tuple(words))
 
 
 def _by_word(sentences: Document, weights: Floats, answer: Any) -> tuple[Document, Floats]:

@@ -1,5 +1,6 @@
 """Attributions in the shapes that other tools give them, as one weight per unit."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
@@ -14,16 +15,17 @@ from auditkit.document import Document, cut_units
 from auditkit.errors import Skip
 from auditkit.explainers.alignment import Span, locate_tokens
 from auditkit.explainers.base import Explainer, Explanation
+from auditkit.explainers.listed import lime_spans, locate_words
 from auditkit.explainers.task import Task
 
 _FORMS = "one number per unit, (word, weight) pairs, or (start, end, weight) spans"
 
 
 def explain(explainer: Explainer, task: Task) -> Explanation:
-    """Any explainer's answer, checked."""
+    """Ask any explainer, and return its answer as a checked explanation. A bad answer raises ValueError."""
     answer = explainer.explain(task)
     if not isinstance(answer, Explanation):
-        answer = Explanation(task.orient(unit_weights(task.document, answer)))
+        answer = read_answer(task, answer)
     size = len(task.document)
     if np.shape(answer.weights) != (size,) or not np.isfinite(answer.weights).all():
         raise ValueError(f"The explanation must hold {size} finite weights, one per unit.")
@@ -38,8 +40,21 @@ def explain(explainer: Explainer, task: Task) -> Explanation:
     return replace(answer, signed=False) if task.mode == "regression" else answer
 
 
+def read_answer(task: Task, answer: Any) -> Explanation:
+    """Return the explanation in an answer of any form, whose weights are attributions to the task's target."""
+    if hasattr(answer, "local_exp"):
+        answer = lime_spans(answer, task.text, task.target)
+    explanation = on_units(task.document, answer)
+    return replace(explanation, weights=task.orient(explanation.weights))
+
+
 def unit_weights(document: Document, answer: Any) -> Floats:
-    """A unit without a score gets 0, and the scores of a word's pieces are summed."""
+    """Return one weight for each of the document's units from an answer of any form."""
+    return on_units(document, answer).weights
+
+
+def on_units(document: Document, answer: Any) -> Explanation:
+    """Lay an answer's weights on the units. A unit without one gets 0, and those of a word's pieces are summed."""
     if hasattr(answer, "detach"):
         answer = answer.detach().cpu()
     if hasattr(answer, "tolist"):
@@ -56,17 +71,17 @@ def unit_weights(document: Document, answer: Any) -> Floats:
         for item in items
     }
     if shapes == {("n",)}:
-        weights = _by_position(document, [item[0] for item in items])
+        explanation = Explanation(_by_position(document, [item[0] for item in items]))
     elif shapes == {("s", "n")}:
         spans = None if isinstance(answer, Mapping) else locate_tokens(document.text, items)
-        weights = _by_word(document, items) if spans is None else _by_span(document, spans)
+        explanation = _by_word(document, items) if spans is None else _by_span(document, spans)
     elif shapes == {("n", "n", "n")}:
-        weights = _by_span(document, items)
+        explanation = _by_span(document, items)
     else:
         raise ValueError(f"The explanation is of mixed or unknown form; expected {_FORMS}.")
-    if not np.isfinite(weights).all():
+    if not np.isfinite(explanation.weights).all():
         raise ValueError("The explanation holds NaN or infinity.")
-    return weights
+    return explanation
 
 
 def _as_tuple(item: Any) -> Any:
@@ -82,46 +97,52 @@ def _by_position(document: Document, numbers: list[float]) -> Floats:
     if len(numbers) == len(document):
         return np.array(numbers, dtype=float)
     chunks = [match.span() for match in regex.finditer(r"\S+", document.text)]
-    if document.in_sentences and len(numbers) != len(chunks) and len(numbers) == len(words := cut_units(document.text)):
+    words = cut_units(document.text)
+    if len(numbers) != len(chunks) and len(numbers) == len(words):
         chunks = [(word.start, word.end) for word in words]
     if len(numbers) != len(chunks):
         raise ValueError(
             f"The explanation has {len(numbers)} numbers, and the text has {len(document)} units "
             f"({len(chunks)} when split at spaces)."
         )
-    return _by_span(document, [(*chunk, number) for chunk, number in zip(chunks, numbers, strict=True)])
+    return _by_span(document, [(*chunk, number) for chunk, number in zip(chunks, numbers, strict=True)]).weights
 
 
-def _by_span(document: Document, spans: Sequence[Span]) -> Floats:
-    """A span's weight is shared among the words that it touches, or, without any, among its punctuation."""
+def _by_span(document: Document, spans: Sequence[Span]) -> Explanation:
+    """Share each span's weight among the words that it touches, or, without any, among its punctuation."""
     weights = np.zeros(len(document))
+    groups = []
     for start, end, weight in spans:
         if not 0 <= start <= end:
             raise ValueError(f"The explanation has a span from {start} to {end}.")
-        touched = [index for index, unit in enumerate(document.units) if unit.start < end and unit.end > start]
-        touched = [index for index in touched if document.units[index].is_word] or touched
+        overlapped = document.positions_in(start, end)
+        touched = [position for position in overlapped if document.units[position].is_word] or list(overlapped)
         weights[touched] += weight / max(len(touched), 1)
+        groups.append(touched)
     if not any(start < len(document.text) for start, _, _ in spans):
         raise ValueError("The explanation's spans all lie outside the text.")
-    return weights
+    return Explanation(weights, words=_unspaced_words(document, groups))
 
 
-def _by_word(document: Document, pairs: list[tuple[str, float]]) -> Floats:
-    """A bag of words: each occurrence gets its word's weight. The exact spelling wins over another case."""
-    if len({word for word, _ in pairs}) < len(pairs):
-        raise ValueError("The explanation repeats a token, and its tokens in order do not spell the text.")
-    exact = {word.strip(): weight for word, weight in pairs} if document.in_sentences else dict(pairs)
-    # A short sentence may also be the end of a longer one, which must not get its weight.
-    if document.in_sentences and set(exact) <= set(document.words):
-        return np.array([exact.get(sentence, 0.0) for sentence in document.words])
+def _unspaced_words(document: Document, groups: list[list[int]]) -> tuple[tuple[int, int], ...]:
+    """Return the spans of the groups of units that are words. Overlapping groups, such as n-grams, are not."""
+    if document.in_sentences or document.in_pieces:
+        return ()
+    uses = Counter(position for group in groups for position in group)
     spans = []
-    for word, weight in pairs:
-        pattern = regex.escape(word.strip())
-        # A word of another tool may end inside one of our units, as "didn" does, but not inside a run of letters.
-        if len(cut_units(word + word)) == 1:
-            pattern = rf"(?<![\p{{L}}\p{{N}}]){pattern}(?![\p{{L}}\p{{N}}])"
-        found = list(regex.finditer(pattern, document.text, regex.IGNORECASE))
-        if not found:
-            raise ValueError(f"The explanation weighs {word!r}, which is not in the text.")
-        spans += [(*match.span(), weight) for match in found if match[0] == word or match[0] not in exact]
-    return _by_span(document, spans)
+    for group in groups:
+        if document.is_unspaced_word(group) and all(uses[position] == 1 for position in group):
+            spans.append((document.units[group[0]].start, document.units[group[-1]].end))
+    return tuple(sorted(spans))
+
+
+def _by_word(document: Document, pairs: list[tuple[str, float]]) -> Explanation:
+    """Give each occurrence its word's weight. Words that are not in the text are left out, and counted."""
+    by_text = {word.strip(): weight for word, weight in pairs}
+    # A short sentence may also be the end of a longer one, which must not get its weight.
+    if document.in_sentences and len(by_text) == len(pairs) and set(by_text) <= set(document.words):
+        return Explanation(np.array([by_text.get(sentence, 0.0) for sentence in document.words]))
+    spans, missing = locate_words(document.text, pairs)
+    if not spans:
+        raise ValueError("The explanation weighs only words that are not in the text.")
+    return replace(_by_span(document, spans), details={"words_not_in_text": missing} if missing else {})

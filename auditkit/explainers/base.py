@@ -28,6 +28,8 @@ class Explanation:
     optimised: Corruption | tuple[Corruption, ...] | None = None
     signed: bool = True
     """False if the weights say only how much each unit matters, and not whether it supports or opposes the class."""
+    # The spans of the words that the answer named and that are several units each, as in Chinese or Japanese.
+    words: tuple[tuple[int, int], ...] = ()
 
     def __post_init__(self) -> None:
         # A user's explainer may give lists.

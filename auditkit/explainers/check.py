@@ -4,7 +4,7 @@ import json
 import os
 import pickle
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,8 +21,8 @@ from auditkit.explainers.task import Task
 from auditkit.explainers.toy import toy_bert
 from auditkit.models.gate import Gate
 from auditkit.models.loading import load_model
-from auditkit.settings.audit import Settings
 from auditkit.settings.model import ModelSettings
+from auditkit.settings.resolve import gather, resolve
 
 _TEXTS = (
     "A warm, funny film with a clever plot.",
@@ -44,16 +44,20 @@ _PAIR = ("It rained all day", "The cast got wet")
 _SEED = 7
 
 
-def check_explainer(explainer: Any, model: Any = None, texts: Sequence[Text] | None = None) -> None:
+def check_explainer(
+    explainer: Any, model: Any = None, texts: Sequence[Text] | None = None, settings: Mapping[str, Any] | None = None
+) -> None:
     """Raise an AssertionError that names every promise of the protocol that the explainer breaks.
 
     `explainer` and `model` are whatever an audit takes, as an object or by name. The default model is a tiny random
-    BERT. `texts` are ordinary texts for the model, or pairs; awkward ones are added.
+    BERT. `texts` are ordinary texts for the model, or pairs; awkward ones are added. `settings` is what `--set`
+    takes, for a model that needs some.
     """
     name = name_of(explainer)
-    made = make_explainer(name, Settings()) if isinstance(explainer, str) else as_explainer(explainer, name)
+    chosen = resolve(gather(None, {}, settings or {}))
+    made = make_explainer(name, chosen) if isinstance(explainer, str) else as_explainer(explainer, name)
     documents = _documents(_TEXTS if texts is None else texts)
-    gate = _gate(_toy(3) if model is None else model, pairs=documents[0].boundary is not None)
+    gate = _gate(_toy(3) if model is None else model, chosen.model, pairs=documents[0].boundary is not None)
     check_support(name, made, gate)
     trial = _Trial(made, [_pose(document, gate) for document in documents], toy=model is None)
     if broken := [line for check in _CHECKS for line in _findings(check, trial)]:
@@ -188,7 +192,7 @@ def _awkward_tasks(trial: _Trial) -> Iterator[tuple[str, Task]]:
     yield "sentence units", _pose(Document.of((_SENTENCES, _SENTENCES) if pairs else _SENTENCES).sentences(), gate)
     if trial.toy:
         yield "a pair of texts", _pose(Document.of(_PAIR), gate)
-        yield "a regression model", _pose(first.document, _gate(_toy(1), pairs=pairs))
+        yield "a regression model", _pose(first.document, _gate(_toy(1), ModelSettings(), pairs=pairs))
 
 
 def _documents(texts: Sequence[Text]) -> list[Document]:
@@ -202,9 +206,9 @@ def _toy(outputs: int) -> tuple[Any, Any]:
     return toy_bert(outputs, [word.lower() for text in _TEXTS for word in Document.of(text).words if len(word) < 9])
 
 
-def _gate(model: Any, pairs: bool) -> Gate:
+def _gate(model: Any, settings: ModelSettings, pairs: bool) -> Gate:
     name, given = (os.fspath(model), None) if isinstance(model, str | os.PathLike) else (None, model)
-    return Gate(load_model(ModelSettings(name=name), given, pairs=pairs))
+    return Gate(load_model(settings.model_copy(update={"name": name}), given, pairs=pairs))
 
 
 def _pose(document: Document, gate: Gate) -> Task:

@@ -1,12 +1,18 @@
-"""The `lime` package's text explainer on our units: a bag of words, all features kept."""
+"""The `lime` package's text explainer, with the results of its `explain_instance` for the same seed.
 
-from dataclasses import dataclass
+The features, the kernel, the choice of words and the fit are the package's own code. Only its loop over the samples is
+written out here, since that takes longer than a linear model does to answer them.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
-from lime.lime_text import LimeTextExplainer
+from lime.lime_text import IndexedString, LimeTextExplainer
+from sklearn.metrics.pairwise import cosine_distances
 
-from auditkit.arrays import Floats
+from auditkit.arrays import Floats, Ints, Masks
 from auditkit.document import Document, Text
+from auditkit.explainers.answers import on_units
 from auditkit.explainers.base import Explanation
 from auditkit.explainers.task import Task
 from auditkit.settings.explainers import LimeSettings
@@ -17,33 +23,73 @@ class Lime:
     settings: LimeSettings
 
     def explain(self, task: Task) -> Explanation:
-        document = task.document
-        # A sentence may hold a line break, and `fields_of` counts those. So LIME samples names, and the gate deletes.
-        if document.in_sentences:
-            first = {sentence: f"s{at}" for at, sentence in reversed(list(enumerate(document.words)))}
-            document = Document.of(" ".join(first[sentence] for sentence in document.words))
-        # A new explainer with the same seed draws the same masks, so an attack's candidates share theirs.
-        explainer = LimeTextExplainer(
-            split_expression=lambda _: document.words, bow=True, feature_selection="none", random_state=task.seed
+        is_recut = task.document.in_sentences or task.document.in_pieces
+        return self._on_units(task) if is_recut else self._on_words(task)
+
+    def _on_words(self, task: Task) -> Explanation:
+        """Explain with the package's features: what lies between the characters that are no letters or digits."""
+        indexed = IndexedString(task.text, bow=self.settings.bow)
+        if not indexed.num_words():
+            return Explanation(np.zeros(len(task.document)))
+        # The package cuts the text into pieces. Those between the words have the feature -1.
+        features = np.full(len(indexed.as_list), -1)
+        for feature, pieces in enumerate(indexed.positions):
+            features[pieces] = feature
+        present = _draw(indexed.num_words(), self.settings.samples, task.seed)
+        texts = [fields_of(task.document, text) for text in _written(indexed, features, present)]
+        weights, details = self._fit(present, task.scores_of(task.predict(texts)))
+        starts = np.cumsum([0, *map(len, indexed.as_list)]).tolist()
+        spans = [
+            (starts[piece], starts[piece + 1], weights[features[piece]]) for piece in np.flatnonzero(features >= 0)
+        ]
+        return replace(on_units(task.document, spans), details=details)
+
+    def _on_units(self, task: Task) -> Explanation:
+        """Explain with the sentences or word pieces that the user asked for as the features."""
+        features = np.arange(len(task.document))
+        if self.settings.bow:
+            numbers = {word: number for number, word in enumerate(dict.fromkeys(task.document.words))}
+            features = np.array([numbers[word] for word in task.document.words])
+        present = _draw(int(features.max()) + 1, self.settings.samples, task.seed)
+        weights, details = self._fit(present, task.score(~present[:, features]))
+        return Explanation(weights[features], details=details)
+
+    def _fit(self, present: Masks, scores: Floats) -> tuple[Floats, dict[str, float]]:
+        """Return each feature's weight, which is 0 if LIME does not show it, and the details for the record."""
+        table = present.astype(float)
+        distances = 100 * cosine_distances(table, table[:1]).ravel()
+        shown = self.settings.num_features
+        base = LimeTextExplainer(kernel_width=self.settings.kernel_width, random_state=0).base
+        _, pairs, r2, _ = base.explain_instance_with_data(
+            table, scores[:, None], distances, 0, shown, feature_selection="auto" if shown else "none"
         )
+        weights = np.zeros(table.shape[1])
+        for feature, weight in pairs:
+            weights[feature] = weight
+        return weights, {"surrogate_r2": float(r2)}
 
-        def classify(texts: list[str]) -> Floats:
-            if task.document.in_sentences:
-                return task.score(np.array([~np.isin(document.words, text.split()) for text in texts]))[:, None]
-            return task.scores_of(task.predict([fields_of(document, text) for text in texts]))[:, None]
 
-        result = explainer.explain_instance(document.text, classify, labels=(0,), num_samples=self.settings.samples)
-        words = result.domain_mapper.indexed_string
-        index = {str(words.word(feature)): feature for feature in range(words.num_words())}
-        features = np.array([index[word] for word in document.words])
-        by_feature = dict(result.local_exp[0])
-        weights = np.array([by_feature[feature] for feature in features])
-        return Explanation(weights, details={"surrogate_r2": float(result.score)})
+def _draw(features: int, samples: int, seed: int) -> Masks:
+    """Return which features each sample keeps, by the package's draws. The first sample keeps them all."""
+    generator = np.random.RandomState(seed)
+    present = np.ones((samples, features), dtype=bool)
+    for row, removed in enumerate(generator.randint(1, features + 1, samples - 1), start=1):
+        present[row, generator.permutation(features)[:removed]] = False
+    return present
+
+
+def _written(indexed: IndexedString, features: Ints, present: Masks) -> list[str]:
+    """Return each sample's text. A hidden word is deleted, or with `bow=False` becomes the package's placeholder."""
+    pieces = np.array(indexed.as_list, dtype=object)
+    hidden = np.full(len(pieces), "" if indexed.bow else indexed.mask_string, dtype=object)
+    kept = present[:, features] | (features < 0)
+    return ["".join(np.where(row, pieces, hidden).tolist()) for row in kept]
 
 
 def fields_of(document: Document, sample: str) -> Text:
-    """A sample as the model takes it. LIME and eli5 delete no white space, so a pair splits at the same newline."""
+    """Return a sample as the model takes it. LIME and eli5 delete no white space, so a pair splits at its newline."""
     if document.boundary is None:
         return sample
-    lines, first = sample.split("\n"), document.text.count("\n", 0, document.boundary) + 1
+    lines = sample.split("\n")
+    first = document.text.count("\n", 0, document.boundary) + 1
     return "\n".join(lines[:first]), "\n".join(lines[first:])

@@ -23,7 +23,7 @@ from auditkit.settings.verdict import VerdictSettings
 
 class Settings(Section):
     preset: Literal["quick", "standard", "paper"] = "quick"
-    """`quick` has small budgets, `standard` has larger ones and longer texts, and `paper` has the papers' settings."""
+    """`quick` stops once the verdicts are settled, `standard` measures more, and `paper` has the papers' settings."""
     seed: int = 0
     """Every random draw follows from this, the text, the explainer and the purpose."""
     explainers: Annotated[tuple[str, ...], BeforeValidator(split_names), Field(min_length=1)] = ("lime",)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from auditkit.settings.audit import Settings
+
 
 class Ladder(NamedTuple):
     key: str
@@ -22,3 +24,12 @@ def split_budget(name: str) -> tuple[str, dict[str, int]]:
     if explainer in LADDERS and amount.isascii() and amount.isdigit() and len(amount) < 10:
         return explainer, {LADDERS[explainer].key: int(amount)}
     return name, {}
+
+
+def with_budget(name: str, settings: Settings) -> Settings:
+    """Return the settings with the budget that the explainer's name carries, if any."""
+    for key, amount in split_budget(name)[1].items():
+        section, field = key.split(".")
+        changed = getattr(settings, section).model_copy(update={field: amount})
+        settings = settings.model_copy(update={section: changed})
+    return settings

@@ -23,8 +23,14 @@ class ExplainSettings(Section):
 
 
 class LimeSettings(Section):
-    samples: int = Field(default=1000, ge=2)
-    """Perturbed texts per explanation, for `lime`, `eli5` and `eli5-stock`."""
+    samples: int = Field(default=5000, ge=2)
+    """Perturbed texts per explanation, for `lime`, `eli5` and `eli5-stock`. The default is the packages' own."""
+    num_features: PositiveInt | None = 10
+    """How many words `lime` shows. Empty: all."""
+    bow: bool = True
+    """Whether `lime` hides all occurrences of a word together. Otherwise each has its own weight."""
+    kernel_width: float = Field(default=25, gt=0)
+    """How far from the text a sample of `lime` still counts, in hundredths of cosine distance."""
 
 
 class ShapSettings(Section):
@@ -43,9 +49,7 @@ class EvoDropXSettings(Section):
     search: Literal["seeded", "paper"] = "seeded"
     """`seeded` evolves from a constructed order within a budget; `paper` evolves from sentence order without one."""
     passes: int | None = Field(default=None, ge=8)
-    """A strict budget of distinct model inputs per explanation. Unset: `base_passes`, or 8 a unit if that is more."""
-    base_passes: int = Field(default=1500, ge=8)
-    """The budget for a short text while `passes` is unset."""
+    """A strict budget of distinct model inputs per explanation. Unset: 1,000, and 20 more for each unit."""
     seeds: PositiveInt = 1
     """Independent runs of the evolution. The best is returned and all are recorded."""
     population: int = Field(default=24, ge=2)
@@ -66,7 +70,8 @@ class EvoDropXSettings(Section):
     """For `evodropx-robust`: the SRG that a change of order must gain for each unit of RBO that it costs."""
 
     def budget(self, units: int) -> int:
-        return self.passes or max(self.base_passes, 8 * units)
+        """Return the passes for a text of so many units. At 200 units, the default equals LIME's."""
+        return self.passes or 1000 + 20 * units
 
 
 Corruption = Literal["zero", "mask", "delete", "replace"]

@@ -1,4 +1,4 @@
-"""What each preset changes. The sections' own defaults are those of `standard`."""
+"""What each preset changes. Only `paper` changes an explainer, and none leaves texts out by their length."""
 
 from typing import Any
 
@@ -6,16 +6,10 @@ from typing import Any
 Choices = dict[str, Any]
 
 PRESETS: dict[str, Choices] = {
-    "quick": {
-        "lime": {"samples": 500},
-        "shap": {"passes": 200},
-        "ig": {"steps": 25},
-        "evodropx": {"base_passes": 400},
-        "attack": {"fresh_seeds": 2},
-    },
+    "quick": {"attack": {"fresh_seeds": 2}},
     "standard": {"faithfulness": {"ceiling_passes": 1000}},
     "paper": {
-        "lime": {"samples": 4500},
+        "lime": {"samples": 4500, "num_features": None},
         "faithfulness": {"ceiling_passes": 1000, "long_text": None},
         # EvoDropX, Table 2.
         "evodropx": {
@@ -47,8 +41,8 @@ PRESETS: dict[str, Choices] = {
 
 # For named and hub data sets only: a user's own data is audited whole.
 SAMPLES: dict[str, Choices] = {
-    "quick": {"limit": 6, "max_words": 40},
-    "standard": {"limit": 50, "max_words": 100},
+    "quick": {"limit": 6},
+    "standard": {"limit": 50},
     "paper": {"limit": 100},
 }
 # The same for a sequential run, whose limit is a cap.

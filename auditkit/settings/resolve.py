@@ -14,7 +14,6 @@ from auditkit.errors import InputError, unknown
 from auditkit.settings.audit import Settings
 from auditkit.settings.presets import CAPS, PAPER_BY_DATASET, PRESETS, SAMPLES, SEQUENTIAL, Choices
 
-_LENGTHS = {"min_words", "max_words", "min_tokens", "max_tokens"}
 # What a top-level value means where a table is expected, as in `model = "my/model"`.
 _SHORTHANDS = {"model": "model.name", "attack": "attack.method"}
 _FLAGS = {
@@ -52,12 +51,7 @@ def resolve(choices: Choices, *, sampled: bool = False, may_stop: bool = True) -
     if preset == "paper":
         layers.append(PAPER_BY_DATASET.get(str(flatten(choices).get("data.dataset")), {}))
     if sampled:
-        own_length = any(f"select.{key}" in flatten(choices) for key in _LENGTHS)
-        # The presets draw short texts to save passes, and sentences are for long ones.
-        own_length |= flatten(choices).get("explain.unit") == "sentence"
-        layers.append(
-            {"select": {key: n for key, n in SAMPLES[preset].items() if not (own_length and key in _LENGTHS)}}
-        )
+        layers.append({"select": SAMPLES[preset]})
         if may_stop and preset == "quick" and "select.limit" not in flatten(choices):
             layers.append({"verdict.until_settled": True})
     settings = _checked(*layers, choices)

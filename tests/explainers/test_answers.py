@@ -8,7 +8,7 @@ from toys import tiny_tokenizer
 
 from auditkit.document import Document
 from auditkit.errors import Skip
-from auditkit.explainers.answers import unit_weights
+from auditkit.explainers.answers import on_units, unit_weights
 
 DOCUMENT = Document.of("Naïve film, good film")
 _tokenizer = cache(tiny_tokenizer)
@@ -62,7 +62,7 @@ def test_an_empty_answer_is_a_skip(answer):
         ("ẞxa ẞy a", "[UNK] [UNK] a", [1, 2, 3]),
         ("好看 film", "[UNK] [UNK] film", [1, 2, 3]),
         ("so 😡!", "▁so ▁ <unk> !", [1, 3, 4]),
-        ("say [UNK] now", "say [UNK] now", [1, 0, 2, 0, 3]),
+        ("say [UNK] now", "say [UNK] now", [1, 2, 3]),
         ("a café", "<s> a ĠcafÃ© </s>", [2, 3]),
         ("café 😡 it’s", "caf Ã © ĠðŁĺ ¡ Ġit âĢ Ļ s", [6, 9, 30]),
         ("a é b", "▁a ▁ <0xC3> <0xA9> ▁b", [1, 7, 5]),
@@ -93,9 +93,51 @@ def test_real_tokens_land_where_their_offsets_say(kind, words):
     assert unit_weights(document, [(token, weight) for token, _, weight in weighed]) == pytest.approx(by_offsets)
 
 
+@pytest.mark.parametrize(
+    ("text", "answer", "expected"),
+    [
+        ("好像服务很好", [("好", 0.9), ("服务", 0.2), ("好像", 0.01)], [0.005, 0.005, 0.1, 0.1, 0, 0.9]),
+        ("東京都と京都", {"京都": 2, "東京都": 3}, [1, 1, 1, 0, 1, 1]),
+        ("well-made and well", {"well": 1, "well-made": 4}, [2, 0, 2, 0, 1]),
+        ("it's it", {"it": 1, "it's": 2}, [2, 1]),
+        ("कमी कम", {"कम": 1}, [0, 1]),
+        ("max_size max", {"max": 1}, [0, 1]),
+        ("这个iPhone好", {"iphone": 1}, [0, 0, 1, 0]),
+        ("영화가 좋다", {"영화": 1}, [1, 0]),
+        ("didn't go", {"didn": 1, "t": 2}, [3, 0]),
+        ("not good", {"good": 1, "not good": -4}, [-2, -1]),
+        ("Good good film", {"Good": 1, "film": 2}, [1, 0, 2]),
+        ("Good good film", {"good": 1, "film": 2}, [1, 1, 2]),
+    ],
+)
+def test_a_listed_word_is_not_found_inside_a_longer_one(text, answer, expected):
+    assert unit_weights(Document.of(text), answer) == pytest.approx(expected)
+
+
+@given(
+    st.lists(st.sampled_from(["好", "好像", "很好看", "服务", "は", "はなし", "art", "smart", "कम", "कमी"]), min_size=1)
+)
+def test_each_occurrence_gets_its_own_words_weight(words):
+    document = Document.of("，".join(words))
+    weights = {word: 2.0**number for number, word in enumerate(sorted(set(words)))}
+    explanation = on_units(document, weights)
+    assert explanation.weights.sum() == pytest.approx(sum(weights[word] for word in words))
+    assert document.with_words(explanation.words).words[::2] == words
+
+
+def test_overlapping_pieces_are_no_words():
+    assert on_units(Document.of("很好看"), [(0, 2, 1), (1, 3, 1)]).words == ()
+
+
+def test_words_that_are_not_in_the_text_are_left_out_and_counted():
+    explanation = on_units(DOCUMENT, {"good": 3, "goo": 9, "awful": -5})
+    assert (explanation.weights.tolist(), explanation.details) == ([0, 0, 0, 3, 0], {"words_not_in_text": 2})
+    assert on_units(DOCUMENT, {"good": 3}).details == {}
+
+
 def test_an_unknown_token_stands_for_one_word_at_most():
-    with pytest.raises(ValueError, match="not in the text"):
-        unit_weights(DOCUMENT, [("[UNK]", 1), ("good", 2), ("film", 3)])
+    explanation = on_units(DOCUMENT, [("[UNK]", 1), ("good", 2), ("film", 3)])
+    assert (explanation.weights.tolist(), explanation.details) == ([0, 3, 0, 2, 3], {"words_not_in_text": 1})
 
 
 def test_tokens_that_were_decoded_one_by_one():

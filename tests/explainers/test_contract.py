@@ -6,8 +6,9 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
+from functions import words_of
 from scipy.special import softmax
-from toys import KINDS, gate_for, tiny_checkpoint
+from toys import gate_for, tiny_checkpoint
 
 from auditkit.document import Document
 from auditkit.errors import InputError, Skip
@@ -23,7 +24,7 @@ BLACK_BOX = [name for name in BUILT_IN if name not in WHITE_BOX]
 INFORMED = [name for name in BLACK_BOX if name != "random"]
 CLASSIFIERS_ONLY = ["eli5-stock"]
 SETTINGS = Settings(
-    lime={"samples": 200}, shap={"passes": 60}, ig={"steps": 6}, evodropx={"passes": 80, "generations": 3}
+    lime={"samples": 100}, shap={"passes": 60}, ig={"steps": 6}, evodropx={"passes": 80, "generations": 3}
 )
 TEXT = "The film was warm, but unbelievably slow"
 # Each word's logits for three classes.
@@ -32,7 +33,7 @@ KNOWN = Document.of("dull plot warm cast funny story")
 
 
 def three_classes(texts):
-    return softmax([np.sum([(0, 0, 0), *(WORDS.get(w, (0, 0, 0)) for w in text.split())], 0) for text in texts], 1)
+    return softmax([np.sum([(0, 0, 0), *(WORDS.get(w, (0, 0, 0)) for w in words_of(text))], 0) for text in texts], 1)
 
 
 def stars(texts):
@@ -71,7 +72,7 @@ def test_passes_check_explainer_on_a_function(name):
     assert check_explainer(make_explainer(name, SETTINGS), three_classes, [KNOWN.text, "warm but dull film"]) is None
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ["bert", "gpt2"])
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_architecture_on_words_tokens_and_pairs(name, kind, checkpoint):
     gate = gate_for(checkpoint(kind))

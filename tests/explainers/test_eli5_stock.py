@@ -30,6 +30,10 @@ def test_a_word_gets_the_librarys_weights_for_itself_and_its_pairs(target):
     assert answer.details == pytest.approx(library.metrics_)
 
 
+def test_the_default_budget_is_the_librarys():
+    assert LimeSettings().samples == TextExplainer().n_samples
+
+
 def test_letters_that_grow_in_lower_case_shift_no_weight():
     task = Task(Document.of("İİİİİİİİİİ , so very warm , dear old film"), gate_for(likes_warmth), 1)
     assert task.units[STOCK.explain(task).order[0]].text == "warm"

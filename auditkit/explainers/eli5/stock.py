@@ -1,6 +1,7 @@
 """The `eli5` package's own TextExplainer, with its defaults."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,9 @@ from eli5.lime import TextExplainer
 
 from auditkit import reasons
 from auditkit.arrays import Floats
-from auditkit.document import Document
 from auditkit.errors import InputError, Skip, describe
-from auditkit.explainers.answers import unit_weights
+from auditkit.explainers.alignment import Span
+from auditkit.explainers.answers import read_answer
 from auditkit.explainers.base import Explanation
 from auditkit.explainers.lime import fields_of
 from auditkit.explainers.task import Task
@@ -38,7 +39,9 @@ class StockEli5:
             raise Skip(reasons.ELI5_CLASS_ABSENT)
         (answer,) = explainer.explain_prediction(targets=[target]).targets
         scores = {name: float(value) for name, value in explainer.metrics_.items() if np.isfinite(value)}
-        return Explanation(task.orient(_highlighting(task.document, answer)), details=scores)
+        if answer.weighted_spans is None:
+            return Explanation(np.zeros(len(task.document)), details=scores)
+        return replace(read_answer(task, _highlighting(task.text, explainer.token_pattern, answer)), details=scores)
 
 
 def _fit(task: Task, samples: int) -> TextExplainer:
@@ -58,16 +61,10 @@ def _fit(task: Task, samples: int) -> TextExplainer:
         raise Skip(reasons.ELI5_NO_FIT.filled(cause=describe(error))) from error
 
 
-def _highlighting(document: Document, answer: Any) -> Floats:
-    """The weight with which eli5 colours each unit: its word's own, plus those of the word pairs that it is in.
-
-    eli5 knows no sentences, so each gets the sum of its words.
-    """
-    if answer.weighted_spans is None:
-        return np.zeros(len(document))
+def _highlighting(text: str, token_pattern: str, answer: Any) -> list[Span]:
+    """Return each of eli5's words with the weight that colours it: its own, plus those of the word pairs it is in."""
     by_character = get_char_weights(answer.weighted_spans.docs_weighted_spans[0])
     # eli5 counts positions in the lower-cased text, in which "İ" is two characters.
-    at = np.cumsum([0, *(len(character.lower()) for character in document.text)])
-    words = Document.of(document.fields) if document.in_sentences else document
-    spans = [(start, end, by_character[at[start] : at[end]].mean()) for _, start, end in words.units]
-    return unit_weights(document, spans)
+    places = np.cumsum([0, *(len(character.lower()) for character in text)])
+    spans = [match.span() for match in re.finditer(token_pattern, text)]
+    return [(start, end, by_character[places[start] : places[end]].mean()) for start, end in spans]
