@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 
 import numpy as np
+from rich.console import Console
 
 from auditkit.auditing.assembly import make_auditor, make_explainers, open_gate
 from auditkit.auditing.auditor import Auditor
@@ -22,6 +23,7 @@ from auditkit.explainers.declared import declared_settings
 from auditkit.explainers.registry import BUILT_IN, COLUMN_PREFIX
 from auditkit.metrics.curves import PRESENT
 from auditkit.models.gate import Gate, Guard
+from auditkit.models.order import check_class_order
 from auditkit.plugins import is_file_reference, referenced_file
 from auditkit.records.schema import ModelInfo, RecommendInfo, RunInfo
 from auditkit.settings.audit import Settings
@@ -123,6 +125,18 @@ class _RowClassifier:
         return prediction
 
 
+def _open_gate(request: Request, settings: Settings) -> Gate:
+    """Load the model. A data set's default classifier is trained first, unless the cache has it."""
+    classifier = request.classifier
+    if classifier is None:
+        return open_gate(settings, request.objects, pairs=request.pairs)
+    training = classifier.prepare(Console(stderr=True, highlight=False))
+    gate = open_gate(settings, request.objects, pairs=request.pairs)
+    gate.model.name = classifier.name
+    gate.model.notices.append(classifier.notice(training))
+    return gate
+
+
 def make_plan(request: Request, guard: Guard = nullcontext, *, for_workers: bool = False, evenly: bool = True) -> Plan:
     """Workers load and check the attack's resources themselves, so a plan for them has an auditor without any.
 
@@ -132,7 +146,7 @@ def make_plan(request: Request, guard: Guard = nullcontext, *, for_workers: bool
     if for_workers and settings.run.ray and settings.model.device.startswith("cuda"):
         # The cluster has the GPUs, and this machine may have none.
         loading = settings.model_copy(update={"model": settings.model.model_copy(update={"device": "auto"})})
-    gate = open_gate(loading, request.objects, pairs=request.pairs)
+    gate = _open_gate(request, loading)
     gate.guard = guard
     if request.has_default_entrants:
         request = those_that_apply(request, gate)
@@ -148,6 +162,8 @@ def make_plan(request: Request, guard: Guard = nullcontext, *, for_workers: bool
     )
     if request.recommends:
         check_enough(selection, settings.verdict.min_documents)
+    usable = [at for at, row in enumerate(selection.rows) if row.problem is None]
+    check_class_order(gate, [selection.rows[at].fields for at in usable], [selection.labels[at] for at in usable])
     counterfactual = settings.explain.counterfactual
     unexplained = None if counterfactual is None else gate.model.class_index(counterfactual)
     objects = [place for place, name in enumerate(settings.explainers) if name in request.objects.explainers]

@@ -11,6 +11,7 @@ from auditkit.explainers.registry import COLUMN_PREFIX, check_name
 from auditkit.plugins import is_file_reference, referenced_file
 from auditkit.settings.audit import Settings
 from auditkit.settings.resolve import Choices, as_arguments, merge, resolve
+from auditkit.training.default import DefaultClassifier, default_classifier
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Request:
     # It is `auditkit recommend`, and the user has named no explainers for it.
     recommends: bool = False
     has_default_entrants: bool = False
+    # Set if the model is the data set's own small classifier.
+    classifier: DefaultClassifier | None = None
 
     @property
     def pairs(self) -> bool:
@@ -50,7 +53,11 @@ def make_request(choices: Choices, objects: Objects, *, may_stop: bool = True) -
     columns = [name.removeprefix(COLUMN_PREFIX) for name in settings.explainers if name.startswith(COLUMN_PREFIX)]
     found: Choices = {"data.attribution_columns": columns} if columns else {}
     source = open_source(resolve(merge(choices, found)).data, objects.table)
-    if objects.model is None and settings.model.name is None:
+    is_named = objects.model is None and objects.table is None
+    classifier = default_classifier(settings.data, settings.model.name) if is_named else None
+    if classifier:
+        found["model.name"] = str(classifier.folder)
+    elif objects.model is None and settings.model.name is None:
         if source.default_model is None:
             raise InputError(
                 f"{source.name} has no default model. Name yours with --model HUB_ID, FOLDER or file.py:function."
@@ -63,7 +70,7 @@ def make_request(choices: Choices, objects: Objects, *, may_stop: bool = True) -
     # A report's reader needs neither the workers nor the cluster's address to repeat the audit.
     lasting = {key: value for key, value in merge(choices).items() if key != "run"}
     command = None if objects else shlex.join(["auditkit", "audit", *as_arguments(lasting)])
-    return Request(settings, objects, source, command)
+    return Request(settings, objects, source, command, classifier=classifier)
 
 
 def check_names(settings: Settings, objects: Objects) -> None:

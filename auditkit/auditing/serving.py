@@ -21,6 +21,7 @@ from auditkit.data import Row
 from auditkit.errors import InputError, Skip
 from auditkit.models.base import Model
 from auditkit.models.gate import Gate
+from auditkit.models.order import check_class_order
 from auditkit.records.schema import ModelInfo, Record
 from auditkit.report.explanation import explanation_html
 from auditkit.report.page import render
@@ -101,6 +102,7 @@ def explain(
     if len(chosen.explainers) > 1:
         raise InputError("explain takes one explainer. Call it once for each: the model stays loaded.")
     with _gate(chosen, objects, pairs=pair is not None) as gate:
+        check_class_order(gate, [Row(0, text, pair).fields])
         auditor = Auditor(chosen, gate, make_explainers(chosen, objects, gate), with_scores=False)
         unmeasured = dict.fromkeys(chosen.explainers, () if score else ("faithfulness",))
         [record] = auditor.audit(Row(0, text, pair), None, chosen.explainers, settled=unmeasured)

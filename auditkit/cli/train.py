@@ -34,7 +34,7 @@ def train(
     epochs: Annotated[int | None, Option(metavar="N", help="Default: 2, or enough for 500 steps, up to 30.")] = None,
     batch_size: Annotated[int | None, Option(metavar="N", help="Default: 32.")] = None,
     learning_rate: Annotated[float | None, Option(metavar="RATE", help="Default: by the model's width.")] = None,
-    max_tokens: Annotated[int | None, Option(metavar="N", help="Where texts are cut. Default: 128.")] = None,
+    max_tokens: Annotated[int | None, Option(metavar="N", help="Where training cuts texts. Default: 128.")] = None,
     seed: options.Seed = None,
     device: Annotated[str | None, Option(metavar="NAME", help="Default: CUDA or MPS if present, else cpu.")] = None,
     assignments: Annotated[

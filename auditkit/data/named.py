@@ -22,6 +22,7 @@ class NamedSet:
     split: str = "test"
     sizes: Mapping[str, int] = field(default_factory=dict)
     class_names: tuple[str, ...] | None = None
+    # A public checkpoint for it. Only `demo` is audited with that by default: the others get a small BERT of their own.
     default_model: str | None = None
     clean: Callable[[str], str] | None = None
 

@@ -21,7 +21,9 @@ class TrainSettings(Section):
     learning_rate: PositiveFloat | None = None
     """The peak rate. Unset: 5e-4 at a hidden size of 128, falling to 3e-5 at 768."""
     max_tokens: int = Field(default=128, ge=8)
-    """Texts are cut to this many tokens, for training and for the test."""
+    """Texts are cut to this many tokens for training. The test reads as much as an audit does."""
+    dropout: bool = True
+    """Dropout helps over several epochs, and only costs time in a single one."""
     seed: int = 0
     """The choice of rows, their order, the new head and dropout follow from this."""
     device: str = "auto"

@@ -1,1 +1,1 @@
-"""Fine-tunes a classifier for a data set that has no public one."""
+"""Fine-tunes a classifier on labelled texts, for `auditkit train` and as a named data set's default."""

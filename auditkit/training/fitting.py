@@ -16,6 +16,7 @@ from auditkit.errors import InputError, describe
 from auditkit.models.checkpoint import load_tokenizer
 from auditkit.models.hub import locate
 from auditkit.models.rotary import load_config
+from auditkit.models.serving import cut_for
 from auditkit.settings.training import TrainSettings
 
 _FEWEST_STEPS, _MOST_EPOCHS = 500, 30
@@ -55,8 +56,8 @@ class Learner:
         # GPT-2 and its kind have no padding token.
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
         self.network.config.pad_token_id = self.tokenizer.pad_token_id
-        positions = getattr(self.network.config, "max_position_embeddings", settings.max_tokens)
-        self.max_tokens = min(settings.max_tokens, self.tokenizer.model_max_length, positions)
+        self._readable = cut_for(self.network, self.tokenizer, self.tokenizer.model_max_length).tokens
+        self.max_tokens = min(settings.max_tokens, self._readable)
 
     def schedule(self, rows: int) -> Schedule:
         settings = self.settings
@@ -66,11 +67,13 @@ class Learner:
         return Schedule(epochs, epochs * batches, settings.learning_rate or by_width)
 
     def fit(self, rows: Sequence[Row], labels: Sequence[int], advance: Callable[[], None]) -> None:
-        plan, encoded, targets = self.schedule(len(rows)), self._encode(rows), torch.tensor(labels)
+        plan = self.schedule(len(rows))
+        encoded = self._encode(rows, self.max_tokens)
+        targets = torch.tensor(labels)
         optimiser = torch.optim.AdamW(self.network.parameters(), plan.learning_rate, fused=True)
         rates = get_linear_schedule_with_warmup(optimiser, int(_WARM_UP * plan.steps), plan.steps)
         generator = np.random.default_rng(torch.initial_seed())
-        self.network.train()
+        self.network.train(self.settings.dropout)
         for _ in range(plan.epochs):
             for batch in self._batches(encoded, generator):
                 loss = self.network(**self._pad(encoded, batch), labels=targets[batch].to(self.device)).loss
@@ -85,15 +88,17 @@ class Learner:
 
     @torch.inference_mode()
     def predict(self, rows: Sequence[Row]) -> list[int]:
-        encoded, predictions = self._encode(rows), np.zeros(len(rows), dtype=int)
+        """Return each row's most likely class, from as much of its text as the network can read."""
+        encoded = self._encode(rows, self._readable)
+        predictions = np.zeros(len(rows), dtype=int)
         self.network.eval()
         for batch in self._batches(encoded, np.random.default_rng(0)):
             predictions[batch] = self.network(**self._pad(encoded, batch)).logits.argmax(dim=1).cpu().numpy()
         return predictions.tolist()
 
-    def _encode(self, rows: Sequence[Row]) -> Encoded:
+    def _encode(self, rows: Sequence[Row], max_tokens: int) -> Encoded:
         fields = [row.fields for row in rows]
-        columns = self.tokenizer(fields, truncation=True, max_length=self.max_tokens)
+        columns = self.tokenizer(fields, truncation=True, max_length=max_tokens)
         return [{name: column[at] for name, column in columns.items()} for at in range(len(rows))]
 
     def _batches(self, encoded: Encoded, generator: np.random.Generator) -> Iterator[list[int]]:

@@ -1,11 +1,15 @@
 """From a labelled data set to a model folder that an audit opens."""
 
 import tempfile
+import time
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
+from rich.progress import Progress
 
 from auditkit.errors import InputError
 from auditkit.records.folder import check_unused
@@ -16,6 +20,7 @@ from auditkit.training.examples import Examples, load_examples
 from auditkit.values import Value
 
 TRAINING_FILE = "training.json"
+_LOG_SECONDS = 15
 
 
 class Training(Value):
@@ -39,9 +44,15 @@ class Training(Value):
 
 
 def train(data: DataSettings, settings: TrainSettings, folder: Path, console: Console | None = None) -> Training:
-    """The folder appears only once it is whole, so an interrupted training leaves nothing to mistake for a model."""
+    """Fine-tune a classifier on the data, write it into a new folder, and return how it did."""
     check_unused(folder)
-    examples = load_examples(data, settings)
+    return train_on(load_examples(data, settings), str(data.dataset), settings, folder, console)
+
+
+def train_on(
+    examples: Examples, dataset: str, settings: TrainSettings, folder: Path, console: Console | None
+) -> Training:
+    """As `train`. The folder appears only once it is whole, so an interruption leaves nothing to take for a model."""
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         scratch = tempfile.TemporaryDirectory(prefix=".training-", dir=folder.parent)
@@ -49,7 +60,7 @@ def train(data: DataSettings, settings: TrainSettings, folder: Path, console: Co
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
     with scratch:
         draft = Path(scratch.name, "model")
-        training = _fit(examples, str(data.dataset), settings, draft, console)
+        training = _fit(examples, dataset, settings, draft, console)
         (draft / TRAINING_FILE).write_text(training.model_dump_json(indent=2) + "\n", encoding="utf-8")
         check_unused(folder)
         if folder.exists():
@@ -62,14 +73,13 @@ def _fit(examples: Examples, dataset: str, settings: TrainSettings, folder: Path
     import torch
     from sklearn.metrics import accuracy_score, f1_score
 
-    from auditkit.running.progress import show_progress
     from auditkit.training.fitting import Learner
 
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(derive_seed(settings.seed, "train"))
         learner = Learner(settings, examples.classes)
         schedule = learner.schedule(len(examples.train))
-        with show_progress(schedule.steps, console, label="Training") as advance:
+        with _progress(schedule.steps, console) as advance:
             learner.fit(examples.train, examples.train_labels, advance)
     truth, predictions = examples.test_labels, learner.predict(examples.test)
     learner.network.save_pretrained(folder)
@@ -93,3 +103,23 @@ def _fit(examples: Examples, dataset: str, settings: TrainSettings, folder: Path
         majority_accuracy=truth.count(commonest) / len(truth),
         notices=examples.notices,
     )
+
+
+@contextmanager
+def _progress(steps: int, console: Console | None) -> Iterator[Callable[[], None]]:
+    """Give the function to call after each step. A terminal shows a bar, and a log gets a line now and then."""
+    is_live = console is not None and (console.is_terminal or console.is_jupyter)
+    bar = Progress(console=console, disable=not is_live)
+    task = bar.add_task("Training", total=steps)
+    logged = time.monotonic()
+
+    def advance() -> None:
+        nonlocal logged
+        bar.advance(task)
+        if console and not is_live and time.monotonic() - logged >= _LOG_SECONDS:
+            (state,) = bar.tasks
+            console.print(f"Training: {state.percentage:.0f}%, about {state.time_remaining or 0} s left")
+            logged = time.monotonic()
+
+    with bar if is_live else nullcontext():
+        yield advance
