@@ -26,7 +26,7 @@ class LimeSettings(Section):
     samples: int = Field(default=5000, ge=2)
     """Perturbed texts per explanation, for `lime`, `eli5` and `eli5-stock`. The default is the packages' own."""
     num_features: PositiveInt | None = 10
-    """How many words `lime` shows. Empty: all."""
+    """How many words `lime` shows. Empty, or more than the text has: all."""
     bow: bool = True
     """Whether `lime` hides all occurrences of a word together. Otherwise each has its own weight."""
     kernel_width: float = Field(default=25, gt=0)
