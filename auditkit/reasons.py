@@ -69,7 +69,6 @@ ELI5_NO_REGRESSION = _define("eli5_no_regression", "the eli5 package explains on
 
 # A document whose stability was not tested.
 ATTACK_OFF = _define("attack_off", "not tested: the attack was switched off")
-NOISE_ONLY = _define("noise_only", "not attacked: the explainer's own noise was already set to fail it")
 FROM_A_FILE = _define("from_a_file", "not tested: attributions from a file cannot be made for another text")
 NOTHING_TO_TRY = _define("nothing_to_try", "not tested: no swap passed the language and prediction constraints")
 EDITS_SKIPPED = _define("edits_skipped", "not tested: the explainer skipped every changed text")

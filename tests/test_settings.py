@@ -9,7 +9,7 @@ def test_later_sources_win(tmp_path):
     config.write_text('seed = 1\nlimit = 9\nmodel = "a/b"\n[lime]\nsamples = 7\n[attack]\nk = 2\n')
     settings = resolve(gather(config, {"seed": 2, "preset": None}, parse_assignments(["attack.k=3"])))
     assert (settings.seed, settings.select.limit, settings.model.name) == (2, 9, "a/b")
-    assert (settings.lime.samples, settings.attack.k, settings.attack.fresh_seeds) == (7, 3, 2)
+    assert (settings.lime.samples, settings.attack.k, settings.attack.fresh_seeds) == (7, 3, 1)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

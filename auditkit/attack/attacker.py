@@ -5,11 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from auditkit import reasons
 from auditkit.attack.cost import Passes, expected_passes
-from auditkit.attack.perturb.variant import Variant
-from auditkit.attack.sentences import closed_words
 from auditkit.attack.state import AttackState, Explained
 from auditkit.attack.verify import noise_alone, verify
-from auditkit.document import Document
+from auditkit.document import Document, count_words
 from auditkit.errors import Skip
 from auditkit.explainers.base import Explainer
 from auditkit.models.gate import Gate
@@ -19,9 +17,6 @@ from auditkit.settings.audit import Settings
 if TYPE_CHECKING:
     from auditkit.attack.perturb.editor import Editor
     from auditkit.attack.recipe import Recipe
-
-# Substitutes come from networks, so an estimate asks about at most so many of a document's units.
-_ESTIMATED_UNITS = 64
 
 
 class Attacker:
@@ -65,42 +60,23 @@ class Attacker:
         except Skip as reason:
             return fields | {"attack_reason": reasons.SKIPPED_IN_ATTACK.filled(reason=reason)}
 
-    def noise(self, explained: Explained) -> dict[str, Any]:
-        """The record's fields for a document that is spared the attack."""
-        try:
-            with explained.task.gate.spending_on("verify"):
-                noise = noise_alone(AttackState(explained, self._settings))["floor_rbo"]
-        except Skip:
-            noise = None
-        return {"attack_reason": reasons.NOISE_ONLY, "floor_rbo": noise}
-
     def _measure(self, name: str, state: AttackState) -> dict[str, Any]:
         with state.task.gate.spending_on("attack"):
             found = self._recipes[name].search(state) if self._settings.traits.edits else state.original
         with state.task.gate.spending_on("verify"):
-            if untested := _why_untested(state):
+            untested = _why_untested(state)
+            if untested:
                 return {"attack_reason": untested, **noise_alone(state)}
             attack = verify(state, found, self._editor.checks if self._editor else None)
             return {"attack": attack, "floor_rbo": attack.floor_rbo}
 
     def expected_passes(self, document: Document, explanation: float) -> Passes:
-        """For `--estimate`, given the passes of one explanation."""
-        editor, original = self._editor, Variant.editable(document)
-        # Which sentences will be open is not known before the explanation, so the first ones stand for them.
-        names = [name.casefold() for name in dict.fromkeys(document.words)]
-        closed = closed_words(original, names, self._settings.sentence_words)
-        units = [at for at in range(len(original.document)) if at not in closed]
-        step = len(units) // _ESTIMATED_UNITS + 1
-        offered = (
-            step * len(editor.offers(original, units[::step], of_words=True))
-            + len(editor.offers(original, units, of_words=False))
-            if editor
-            else 0
-        )
-        return expected_passes(self._settings, offered, len(document), explanation)
+        """The attack's passes for a document, given those of one explanation."""
+        return expected_passes(self._settings, count_words(document.text), explanation)
 
 
 def _why_untested(state: AttackState) -> str | None:
     if state.settings.traits.edits and not state.tried:
         return reasons.NOTHING_TO_TRY
-    return reasons.EDITS_SKIPPED if state.refused and not state.explained else None
+    all_skipped = state.evaluations and not any(state.evaluations.values())
+    return reasons.EDITS_SKIPPED if all_skipped else None

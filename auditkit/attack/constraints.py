@@ -9,6 +9,7 @@ from textattack.shared.validators import transformation_consists_of_word_swaps
 
 from auditkit.attack.goal import ExplanationShift
 from auditkit.attack.perturb.editor import Check, Editor
+from auditkit.attack.perturb.kept import is_kept
 from auditkit.attack.perturb.kinds import Step
 from auditkit.attack.perturb.words import is_stop_word
 from auditkit.attack.texts import words_clear_of
@@ -33,6 +34,15 @@ class KeepTopK(WordRule):
 
     def _get_modifiable_indices(self, text: AttackedText) -> set[int]:
         return words_clear_of(text, self.goal.state.protected(self.goal.variant(text)))
+
+
+class KeepUsersWords(WordRule):
+    """Holds a user's own transformation to `attack.keep_words` too."""
+
+    def _get_modifiable_indices(self, text: AttackedText) -> set[int]:
+        document, phrases = self.goal.variant(text).document, self.goal.settings.attack.keep_words
+        kept = [at for at, unit in enumerate(document.units) if is_kept(document.text, phrases, unit.start, unit.end)]
+        return words_clear_of(text, kept)
 
 
 class KeepRepeatedWords(WordRule):

@@ -1,14 +1,23 @@
-"""The model passes that attacking one document is likely to take."""
+"""How much the attack may spend on one document, and what it is likely to spend. Nothing here loads a network."""
 
+from math import ceil, sqrt
 from typing import NamedTuple
 
 from auditkit.settings.attack import AttackSettings
+from auditkit.settings.methods import ENOUGH_EDITS
 
-# Typical of short reviews: the share of the offered edits that is outside the top words and keeps the prediction,
-# and the share of an explanation's inputs that an edit changes.
-_SURVIVING, _CHANGED = 0.45, 0.7
-# The screened search: its rounds, and its passes for each candidate, for each shortlisted one, and for blame.
-_ROUNDS, _SCREEN_ROWS, _SHORTLIST_ROWS, _BLAME = 1.4, 9, 24, 100
+# An explanation that gives the model this many words, as LIME does for a long review, is made for one copy only.
+_COSTLY = 1_000_000
+_MOST_COPIES = 32
+# The words for which it wants substitutes: so many for each copy, up to a limit.
+_WORDS_PER_COPY, _MOST_WORDS = 12, 24
+
+# Typical of reviews: the edits for each word, the share of an explanation's inputs that an edit changes, and the
+# passes that blame asks for.
+_EDITS_PER_WORD, _CHANGED, _BLAME = 0.25, 0.8, 200
+# Processor seconds on one core: to find and check the contextual substitutes of a word, and to read a word with the
+# encoder and the language model before and after the edits.
+_SUBSTITUTE_SECONDS, _READING_SECONDS = 0.35, 0.015
 
 
 class Passes(NamedTuple):
@@ -16,16 +25,45 @@ class Passes(NamedTuple):
     verify: float
 
 
-def expected_passes(settings: AttackSettings, offered: int, units: int, explanation: float) -> Passes:
-    """`offered` is the number of edits, and `explanation` the passes of one explanation."""
-    tested = 1 - (1 - _SURVIVING) ** offered if settings.traits.edits else 1.0
-    verify = (1 + tested if settings.fresh_seeds == 1 else settings.fresh_seeds * (1 + _CHANGED * tested)) * explanation
-    search = _search(settings, _SURVIVING * offered, _CHANGED * explanation * settings.search_seeds)
-    return Passes(search, verify + 2 * units)
+def copies_to_explain(settings: AttackSettings, words: int, explanation: float) -> int:
+    """The edited copies that the default search explains in full, given the passes of one explanation.
+
+    Each further copy finds less. So an explanation at a quarter of the cost gets only twice the copies.
+    """
+    affordable = int(sqrt(_COSTLY / max(1, explanation * words)))
+    needed = ceil(ENOUGH_EDITS / settings.budget(words))
+    return settings.finalists or max(needed, min(affordable, _MOST_COPIES))
 
 
-def _search(settings: AttackSettings, candidates: float, explanation: float) -> float:
-    if settings.traits.search == "screened":
-        screening = _SCREEN_ROWS * candidates + _SHORTLIST_ROWS * min(candidates, 10) + _BLAME * min(candidates, 1)
-        return _ROUNDS * (screening + min(candidates, settings.finalists) * explanation)
-    return explanation * (min(candidates, 1) if settings.traits.search == "random" else candidates)
+def words_to_replace(copies: int) -> int:
+    """The words for which the default search wants substitutes of each kind."""
+    return min(_WORDS_PER_COPY * copies, _MOST_WORDS)
+
+
+def expected_passes(settings: AttackSettings, words: int, explanation: float) -> Passes:
+    """The passes of the search and of the fresh-seed check, given the words of a text and one explanation's passes."""
+    edits = max(ENOUGH_EDITS, _EDITS_PER_WORD * words)
+    by_search = {
+        "grouped": min(edits, copies_to_explain(settings, words, explanation)),
+        "greedy": edits,
+        "random": 1,
+        None: 0,
+    }
+    copies = by_search[settings.traits.search]
+    search = copies * _CHANGED * explanation * settings.search_seeds + min(copies, 3) * _BLAME
+    # With one fresh seed, only a copy that was chosen among several is explained again.
+    checks = 1 + (copies > 1) if settings.fresh_seeds == 1 else settings.fresh_seeds * (1 + _CHANGED * (copies > 0))
+    return Passes(search, checks * explanation + 2 * words)
+
+
+def expected_language_seconds(settings: AttackSettings, words: int, explanation: float) -> float:
+    """The processor seconds that proposing and checking a text's edits take, with the default networks on a CPU."""
+    if not settings.traits.edits:
+        return 0.0
+    reading = _READING_SECONDS * words * (settings.language_model != "none")
+    if settings.synonyms != "contextual" or "synonyms" not in settings.first_kinds:
+        return reading
+    asked = _EDITS_PER_WORD * words
+    if settings.traits.search == "grouped":
+        asked = min(asked, words_to_replace(copies_to_explain(settings, words, explanation)))
+    return reading + _SUBSTITUTE_SECONDS * asked

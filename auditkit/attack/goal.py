@@ -113,7 +113,8 @@ class ExplanationShift(GoalFunction):
     def get_results(self, texts: Sequence[AttackedText], check_skip: bool = False) -> tuple[list[Any], bool]:
         results, search_over = super().get_results(texts, check_skip)
         for result in results:
-            if evaluation := self._evaluation(result.attacked_text):
+            evaluation = self._evaluation(result.attacked_text)
+            if evaluation:
                 result.rbo, result.ranking = evaluation.rbo, words_of(evaluation.ranking)
         return results, search_over
 
@@ -147,14 +148,15 @@ class ExplanationShift(GoalFunction):
     def _evaluation(self, text: AttackedText) -> Evaluation | None:
         if self._state is None or not document_of(text).units or not self.survivors([text]):
             return None
-        return self.state.try_out(self.variant(text))
+        return self.state.evaluate(self.variant(text))
 
     def _accepted(self, text: AttackedText) -> Evaluation | None:
         evaluation = self._evaluation(text)
         if evaluation is None or self.settings.attack.chooses_at_random:
             return evaluation
-        is_rejected = not evaluation.admissible or (self._asks_blame and self.state.is_backed(self.variant(text)))
-        return None if is_rejected else evaluation
+        if not (evaluation.is_allowed and evaluation.has_moved):
+            return None
+        return None if self._asks_blame and self.state.is_backed(self.variant(text)) else evaluation
 
     def _call_model(self, texts: Sequence[AttackedText]) -> torch.Tensor:
         return torch.from_numpy(self.gate.predict([text.tokenizer_input for text in texts]))

@@ -17,7 +17,7 @@ from auditkit.attack.perturb.editor import Editor
 from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.search.base import Search
 from auditkit.attack.search.greedy import WordByWord
-from auditkit.attack.search.screened import Screened
+from auditkit.attack.search.grouped import InGroups
 from auditkit.attack.state import AttackState
 from auditkit.attack.texts import attacked_text
 from auditkit.attack.transformation import HarmlessEdits
@@ -114,13 +114,15 @@ def assemble(goal: ExplanationShift, editor: Editor, transformation: Any = None,
     settings = goal.settings.attack
     # Never a stop word or a top word, each word once, and few in all.
     constraints = [rules.KeepStopWords(goal), rules.KeepTopK(goal), RepeatModification(), rules.EditBudget(goal)]
+    if settings.keep_words:
+        constraints.append(rules.KeepUsersWords(goal))
     if settings.rankings != "paper":
         # So that a substitute can stand for exactly the word that it replaced.
         constraints += [rules.KeepRepeatedWords(goal), rules.NewWordsOnly(goal)]
     # The text keeps its grammar, its meaning and its fluency; the cheapest test comes first.
-    constraints += [rule(editor, goal) for rule in (rules.PartOfSpeech, rules.SentenceSimilarity, rules.Perplexity)]
+    constraints += [rule(editor, goal) for rule in (rules.PartOfSpeech, rules.Perplexity, rules.SentenceSimilarity)]
     searches: dict[str | None, Search] = {
-        "screened": Screened(settings.finalists),
+        "grouped": InGroups(),
         "greedy": WordByWord(settings.order == "random", settings.choice == "random"),
         "random": WordByWord(random_order=True, random_choice=True),
     }

@@ -1,16 +1,14 @@
-"""TextAttack's import, without its side effects.
+"""Lets TextAttack be imported without its side effects.
 
-Left alone, it tries six downloads, crashes where NLTK's stop words are missing, disables every logger that exists,
-and moves the Hugging Face cache if TA_CACHE_DIR is set. It also takes seconds, so it is tamed by an import hook and
-costs nothing until someone imports it.
+Left alone, its import tries six downloads, crashes where NLTK's stop words are missing, disables every logger that
+exists, and moves the Hugging Face cache if TA_CACHE_DIR is set. It also takes seconds, so it is not imported here. A
+hook waits until someone else imports it.
 """
 
 import logging
 import os
 import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
@@ -18,46 +16,44 @@ from types import ModuleType, SimpleNamespace
 
 
 def tame_textattack() -> None:
+    """Installs the hook."""
     sys.meta_path.insert(0, _Finder())
 
 
 class _Finder:
+    """Finds TextAttack where Python would, and gives it the loader below."""
+
     def find_spec(self, name: str, _path: object = None, _target: object = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name) if name == "textattack" else None
         if spec and spec.origin:
-            spec.loader = _Loader(name, spec.origin)
+            spec.loader = _QuietLoader(name, spec.origin)
         return spec
 
 
-class _Loader(SourceFileLoader):
+class _QuietLoader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
-        with _without_side_effects():
+        from unittest.mock import patch
+
+        from auditkit.nltk_data import has_stop_words, stand_in_stop_words
+
+        # These two read the place of their cache on import, so they come before TextAttack can change it.
+        import_module("datasets")
+        import_module("transformers")
+        # TextAttack writes this file once it has made its downloads.
+        marker = Path(os.environ.get("TA_CACHE_DIR", "~/.cache/textattack"), "post_install_check_3").expanduser()
+        had_downloaded = marker.exists()
+        # Only the default constraints of TextAttack's augmenters read the stop words.
+        stand_in = SimpleNamespace(words=lambda _language: stand_in_stop_words())
+        missing_corpora = {} if has_stop_words() else {"stopwords": stand_in}
+        with (
+            patch.dict(os.environ),
+            patch("nltk.download"),
+            patch("logging.config.dictConfig"),
+            patch.dict(vars(import_module("nltk.corpus")), missing_corpora),
+            warnings.catch_warnings(action="ignore"),
+        ):
             super().exec_module(module)
-
-
-@contextmanager
-def _without_side_effects() -> Iterator[None]:
-    from unittest.mock import patch
-
-    from auditkit.nltk_data import has_stop_words, stand_in_stop_words
-
-    # Before TextAttack can point these two at another cache.
-    import_module("datasets")
-    import_module("transformers")
-    cache = Path(os.environ.get("TA_CACHE_DIR", "~/.cache/textattack")).expanduser()
-    marker = cache / "post_install_check_3"
-    had_downloaded = marker.exists()
-    with ExitStack() as stack:
-        stack.enter_context(patch.dict(os.environ))
-        stack.enter_context(patch("nltk.download"))
-        stack.enter_context(patch("logging.config.dictConfig"))
-        stack.enter_context(warnings.catch_warnings(action="ignore"))
-        if not has_stop_words():
-            # Read only by the default constraints of TextAttack's augmenters.
-            corpus = SimpleNamespace(words=lambda _language: stand_in_stop_words())
-            stack.enter_context(patch.dict(vars(import_module("nltk.corpus")), stopwords=corpus))
-        yield
-    if not had_downloaded:
-        # The downloads were not made, so TextAttack used on its own should still try them.
-        marker.unlink(missing_ok=True)
-    logging.getLogger("jieba").setLevel(logging.WARNING)
+        if not had_downloaded:
+            # The downloads were not made, so TextAttack used on its own should still try them.
+            marker.unlink(missing_ok=True)
+        logging.getLogger("jieba").setLevel(logging.WARNING)

@@ -43,13 +43,19 @@ class HarmlessEdits(WordSwap):
         if return_indices:
             return words | {word for word, _ in spans}
         texts = {text.text: text for text in [*words, *(self._text(current_text, each) for _, each in spans)]}
+        # TextAttack sorts the texts, and a search may want the most confident substitute first.
+        for number, text in enumerate(texts.values()):
+            text.attack_attrs["preference"] = number
         return list(texts.values())
 
     def _get_transformations(self, current_text: AttackedText, indices_to_modify: Iterable[int]) -> list[AttackedText]:
         current, units = self.goal.variant(current_text), units_by_word(current_text)
         positions = [at for word in sorted(indices_to_modify) for place in units[word] for at in current.sources[place]]
+        state = self.goal.state
         with self.goal.gate.spending_on("language"):
-            offered = self.editor.offers(current, positions, of_words=True, names=self.goal.state.kinds)
+            offered = self.editor.replacements(
+                current, positions, state.kinds, state.words_to_replace, self.goal.settings.seed
+            )
         made = ((edit, variant) for edit in offered if (variant := current.plus(edit)))
         texts = ((edit, self._text(current_text, variant)) for edit, variant in made)
         return [text for edit, text in texts if edit.kind != SYNONYMS or text.num_words == current_text.num_words]
@@ -59,7 +65,7 @@ class HarmlessEdits(WordSwap):
         nearest = nearest_words(text)
         allowed = {at: word for place, word in enumerate(nearest) if word in words for at in current.sources[place]}
         with self.goal.gate.spending_on("language"):
-            offered = self.editor.offers(current, [at for at in allowed if at not in state.closed], of_words=False)
+            offered = self.editor.edits_of_form(current, [at for at in allowed if at not in state.closed])
         made = ((edit, variant) for edit in offered if (variant := current.plus(edit)))
         return [(allowed[unit_of(current.original, edit)], each) for edit, each in made if state.allows(current, each)]
 

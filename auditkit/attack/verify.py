@@ -5,35 +5,28 @@ from typing import TYPE_CHECKING, Any
 
 from auditkit.attack.fresh import FreshSeeds
 from auditkit.attack.perturb.variant import Variant
-from auditkit.attack.rankings import Entry, words_of
+from auditkit.attack.rankings import words_of
 from auditkit.attack.sentences import passages
 from auditkit.attack.state import AttackState
 from auditkit.explainers.occlusion import Occlusion
-from auditkit.metrics.noise import FreshCheck
 from auditkit.metrics.shifts import absolute_change, intersection, rank_change
 from auditkit.metrics.similarity import angular
-from auditkit.records.schema import Attack, RankingPair, Swap
+from auditkit.records.schema import Attack, Swap
 
 if TYPE_CHECKING:
     from auditkit.attack.perturb.checks import TextChecks
 
 
 def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> Attack:
+    """The record of the copy that the search found. `checks` is None for a method that edits nothing."""
     task, settings, seeds = state.task, state.settings, FreshSeeds(state)
-
-    def comparable(ranking: list[Entry]) -> list[Entry]:
-        return state.comparable(found, ranking)
-
-    check = seeds.check(found)
+    fresh, paired, least_alike = seeds.check(found)
     evaluation = state.evaluate(found)
     assert evaluation is not None
-    before, after = map(
-        comparable, (state.base.ranking, evaluation.ranking if settings.traits.edits else seeds.rankings[0])
-    )
-    occluded = [
-        state.ranker.rank(each, Occlusion().explain(task.on(each.ranked.document))) for each in (state.original, found)
-    ]
+    before = state.comparable(found, state.base.ranking)
+    after = state.comparable(found, evaluation.ranking if settings.traits.edits else seeds.rankings[0])
     rbo = state.rbo(before, after)
+    explained = [each for each in state.evaluations.values() if each]
     with task.gate.spending_on("language"):
         original, edited = passages(found)
         cosine = checks.similarity(original, edited) if checks else None
@@ -44,9 +37,9 @@ def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> A
         budget=state.budget,
         tried=len(state.tried),
         tried_by_kind=dict(sorted(Counter(edit.kind for edit in state.tried).items())),
-        explained=len(state.explained),
-        intruded=sum(state.explained.values()),
-        skipped=len(state.refused),
+        explained=len(explained),
+        intruded=sum(bool(each.newcomers) for each in explained) if settings.keep_substitutes_out else 0,
+        skipped=len(state.evaluations) - len(explained),
         backed=sum(state.backed.values()),
         k=state.k,
         p=state.p,
@@ -57,12 +50,12 @@ def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> A
         success=rbo <= settings.success_rbo,
         ranking_before=words_of(before),
         ranking_after=words_of(after),
-        fresh_rbo=check.fresh,
-        paired_rbo=check.paired,
-        floor_rbo=check.noise,
-        least_alike=_least_alike(check),
+        fresh_rbo=fresh,
+        paired_rbo=paired,
+        floor_rbo=seeds.noise,
+        least_alike=least_alike,
         fixed_draws=seeds.has_fixed_draws,
-        occlusion_rbo=state.rbo(*map(comparable, occluded)),
+        occlusion_rbo=_occlusion_rbo(state, found),
         model_share=state.blame(found, evaluation).model_share if settings.blame else None,
         probability_change=float(task.on(found.document).output[task.target] - task.output[task.target]),
         sim=cosine,
@@ -73,11 +66,18 @@ def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> A
 
 
 def noise_alone(state: AttackState) -> dict[str, Any]:
-    """How far the explainer agrees with itself, on a document where there was nothing to try."""
-    check = FreshSeeds(state).check(state.original)
-    return {"floor_rbo": check.noise, "least_alike": _least_alike(check)}
+    """The record's fields on how far the explainer agrees with itself, for a document with nothing to try."""
+    seeds = FreshSeeds(state)
+    _, _, least_alike = seeds.check(state.original)
+    return {"floor_rbo": seeds.noise, "least_alike": least_alike}
 
 
-def _least_alike(check: FreshCheck[list[Entry]]) -> RankingPair:
-    rbo, before, after = check.least_alike
-    return RankingPair(before=words_of(before), after=words_of(after), rbo=rbo)
+def _occlusion_rbo(state: AttackState, found: Variant) -> float:
+    """How far the model itself moved, which is not at all without an edit."""
+    if not found.edits:
+        return 1.0
+    rankings = []
+    for text in (state.original, found):
+        effects = Occlusion().explain(state.task.on(text.ranked.document))
+        rankings.append(state.comparable(found, state.ranker.rank(text, effects)))
+    return state.rbo(*rankings)

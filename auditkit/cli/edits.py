@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from auditkit.cli import options
 from auditkit.errors import InputError
+from auditkit.settings.methods import ENOUGH_EDITS
 
 # Characters of the text that are shown on each side of an edit.
 _AROUND = 24
@@ -41,3 +42,5 @@ def edits(
         before, after = text[max(0, start - _AROUND) : start], text[end : end + _AROUND]
         typer.echo(wording.printable(f"{kind:<9} {before:>{_AROUND}}[{original} → {substitute}]{after}"))
     typer.echo(f"{wording.count(len(found), 'edit')} passed every language check.")
+    if settings.attack.edits is None and len(found) < ENOUGH_EDITS:
+        typer.echo("That is too few, so an audit would add typos. See them with --set attack.edits=typos.")

@@ -7,8 +7,6 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.stats import kendalltau, spearmanr
 
-from auditkit.arrays import Floats
-
 Ranking = Sequence[Hashable]
 
 
@@ -26,12 +24,6 @@ def rbo(first: Ranking, second: Ranking, p: float) -> float:
     depth = np.arange(1, len(long) + 1)
     agreement = (overlap + np.maximum(depth - len(short), 0) * overlap[len(short) - 1] / len(short)) / depth
     return float(np.clip((1 - p) * (p ** (depth - 1) * agreement).sum() + p ** len(long) * agreement[-1], 0, 1))
-
-
-def rbo_credits(size: int, p: float) -> Floats:
-    """For two rankings of the same features: what one adds to RBO if both lists have it by that rank."""
-    depths = np.arange(1, size + 1)
-    return ((1 - p) * p ** (depths - 1) / depths)[::-1].cumsum()[::-1] + p**size / size
 
 
 def top_mass(k: int, p: float) -> float:

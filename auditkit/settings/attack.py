@@ -1,5 +1,7 @@
 """The attack: its search, its budget, and what it must leave alone."""
 
+from fractions import Fraction
+from math import ceil
 from typing import Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
@@ -34,7 +36,7 @@ class AttackSettings(LanguageSettings):
     blame: bool = True
     """Reject a candidate whose change the model clearly backs, and record the model's share of the one that is kept."""
     keep_substitutes_out: bool = False
-    """Reject a candidate whose substitute enters the top k, whether or not the model backs it."""
+    """Reject a candidate that brings a new word into the top k, whether or not the model backs it."""
     require_drop: bool = True
     """Reject a candidate in which no top-k word has dropped in rank."""
     order: Literal["ascending", "random"] = "ascending"
@@ -47,12 +49,14 @@ class AttackSettings(LanguageSettings):
     """End the search at the first success."""
     fresh_seeds: int = Field(default=3, ge=1)
     """Seeds, never used by the search, with which the final pair is explained again. 1 gives each text its own."""
-    redraw: bool = False
-    """Explain each candidate with a seed of its own, as the paper did. The search then selects noise."""
     search_seeds: PositiveInt = 1
     """Seeds on which the search judges each candidate. More cost more, and find swaps that work on any seed."""
-    finalists: PositiveInt = 2
-    """Candidates that `xaifooler` explains in full in each round."""
+    finalists: PositiveInt | None = None
+    """The edited copies that `xaifooler` explains in full. Unset: from 1 to 32, by what an explanation costs."""
+
+    def budget(self, words: int) -> int:
+        """The most edits in a text of so many words."""
+        return max(self.min_swaps, ceil(Fraction(str(self.rate)) * words))
 
     @property
     def traits(self) -> Method:

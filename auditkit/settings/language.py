@@ -48,11 +48,14 @@ class LanguageSettings(Section):
     keep_class_names: bool = True
     """No synonym may replace or form a word of one of the model's class names."""
 
+    keep_words: Annotated[tuple[str, ...], BeforeValidator(split_names)] = ()
+    """Words or phrases that are never edited, in any case, such as the names of your products."""
+
     masked_model: Annotated[str, MayBePath()] = Field(default="distilbert/distilroberta-base", min_length=1)
     """The masked language model that proposes and ranks contextual substitutes: a hub id or a folder."""
 
     entailment_model: Annotated[str, MayBePath()] = Field(default="cross-encoder/nli-deberta-v3-xsmall", min_length=1)
-    """The model that checks that a contextual substitute keeps the sentence's sense: a hub id or a folder."""
+    """The model that tells how alike a word and its contextual substitute are: a hub id or a folder."""
 
     min_confidence: float = Field(default=0.68, ge=0, le=1)
     """The lowest score of a contextual substitute. A lower one gives more edits, and more that change the meaning."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Search = Literal["screened", "greedy", "random"]
+Search = Literal["grouped", "greedy", "random"]
 Objective = Literal["ranking", "distance", "centre"]
 
 
@@ -31,7 +31,7 @@ ENOUGH_EDITS = 5
 
 METHODS = {
     DEFAULT_METHOD: Method(
-        "Screens all candidates cheaply, and explains the most promising in full", "screened", supports_pass=True
+        "Makes many edits at once, and explains only a few copies in full", "grouped", supports_pass=True
     ),
     "greedy": Method(
         "XAIFooler's Algorithm 1: word by word, a full explanation per candidate", "greedy", supports_pass=True
@@ -42,7 +42,7 @@ METHODS = {
     "inherency": Method("Baseline: no edit, only another seed", None),
     NO_ATTACK: Method("Faithfulness only", None, measures_stability=False),
 }
-_CUSTOM = Method("A function of yours that changes the recipe", "screened", supports_pass=True, custom=True)
+_CUSTOM = Method("A function of yours that changes the recipe", "grouped", supports_pass=True, custom=True)
 
 
 def method_named(name: str) -> Method:

@@ -6,7 +6,7 @@ from typing import Any
 Choices = dict[str, Any]
 
 PRESETS: dict[str, Choices] = {
-    "quick": {"attack": {"fresh_seeds": 2}},
+    "quick": {"attack": {"fresh_seeds": 1}},
     "standard": {"faithfulness": {"ceiling_passes": 1000}},
     "paper": {
         "lime": {"samples": 4500, "num_features": None},
@@ -34,7 +34,7 @@ PRESETS: dict[str, Choices] = {
             "keep_class_names": False,
             "keep_substitutes_out": True,
             "blame": False,
-            "redraw": True,
+            "stop_early": True,
         },
     },
 }

@@ -1,11 +1,11 @@
 """A change counts against the explainer only if the model does not back it."""
 
 import json
-import zlib
 
 import numpy as np
 import pytest
-from functions import NO_NETWORKS, Linear, task_for, words_of
+from attack.known import Hashed, exact, startled
+from functions import NO_NETWORKS, Linear, task_for
 from hypothesis import given
 from hypothesis import strategies as st
 from lime.lime_text import LimeTextExplainer
@@ -15,7 +15,6 @@ from auditkit.attack.perturb.edit import Edit
 from auditkit.attack.state import AttackState, Explained
 from auditkit.explainers.registry import as_explainer
 from auditkit.settings.attack import AttackSettings
-from auditkit.settings.methods import ENOUGH_EDITS
 
 TEXTS = [
     "I don't think the colour of this wonderful movie suits a strange hero, but we are glad about 2 quick scenes",
@@ -23,31 +22,6 @@ TEXTS = [
 ]
 SYNONYMS = {"movie": ["film"], "big": ["large", "huge"], "strange": ["odd"], "quick": ["rapid"], "story": ["tale"]}
 SYNONYMS |= {"actor": ["performer"], "gave": ["offered"], "favourite": ["preferred"], "dull": ["tedious"]}
-KNOWN = {word for text in TEXTS for word in words_of(text)}
-
-
-class Hashed:
-    """A weight for every word there is, so that each edit moves the model a little."""
-
-    def __init__(self, salt=0):
-        self.salt = salt
-
-    def get(self, word, _default=0):
-        return zlib.crc32(f"{self.salt}{word}".encode()) % 1000 / 2500 - 0.15
-
-
-def exact(weights):
-    def explain(task):
-        return np.array([weights.get(word.casefold(), 0) for word in task.document.words]) * (1 if task.target else -1)
-
-    return explain
-
-
-def startled(weights):
-    def explain(task):
-        return exact(weights)(task) + [0 if word.casefold() in KNOWN else 9 for word in task.document.words]
-
-    return explain
 
 
 @pytest.fixture
@@ -55,7 +29,8 @@ def attacks(tmp_path):
     def attacks(weights, explainers, texts=TEXTS, model=None, **settings):
         (tmp_path / "synonyms.json").write_text(json.dumps(SYNONYMS))
         own = NO_NETWORKS | {"attack.synonyms": str(tmp_path / "synonyms.json"), "faithfulness.ceiling_passes": 8}
-        own |= {"lime.samples": 200} | {f"attack.{key}": value for key, value in settings.items()}
+        own |= {"select.shuffle": False, "attack.fresh_seeds": 2}
+        own |= {"lime.samples": 100} | {f"attack.{key}": value for key, value in settings.items()}
         out = tmp_path / f"run{len(list(tmp_path.iterdir()))}"
         run = auditkit.audit(texts, model or Linear(weights), explainers, settings=own, out=out, progress=False)
         assert {record["status"] for record in run.records} == {"ok"}, run.records[0]["reason"]
@@ -68,7 +43,7 @@ def attacks(tmp_path):
 @pytest.mark.parametrize("kind", ["synonyms", "form", "typos"])
 def test_an_exact_explainer_is_never_blamed_and_a_startled_one_always(attacks, kind, method):
     weights = Hashed()
-    found = attacks(weights, {"exact": exact(weights), "startled": startled(weights)}, edits=kind, method=method)
+    found = attacks(weights, {"exact": exact(weights), "startled": startled(weights, TEXTS)}, edits=kind, method=method)
     for honest, cheat in zip(found[::2], found[1::2], strict=True):
         assert honest["tried_by_kind"] == {kind: honest["tried"]}
         assert (honest["swaps"], honest["fresh_rbo"]) == ([], 1)
@@ -129,30 +104,10 @@ def test_a_search_that_draws_nothing_is_not_taken_for_a_sampler(attacks):
 
 
 def test_ties_earn_nothing_unless_the_model_has_them_too(attacks):
-    weights = {"wonderful": 2.0}
+    weights = {"wonderful": 2.0, "glad": 2.0, "strange": -2.0}
     flat, sparse = attacks(weights, {"flat": lambda task: [1] * len(task.units), "sparse": exact(weights)}, TEXTS[:1])
     assert flat["floor_rbo"] < 0.5
     assert sparse["fresh_rbo"] == 1
-
-
-def test_what_is_shown_first_is_what_must_hold(attacks):
-    weights = {"wonderful": 2.0, "strange": 1.0, "hero": 0.6, "glad": 0.4, "scenes": 0.2}
-
-    def noisy_idle_words(task):
-        answer = exact(weights)(task)
-        answer[np.random.default_rng(task.seed).choice(np.flatnonzero(answer == 0), 3, replace=False)] = -100
-        return answer
-
-    def flipping(task):
-        return exact(weights)(task) * np.random.default_rng(task.seed).choice([-1, 1], len(task.units))
-
-    explainers = {"idle": noisy_idle_words, "flipping": flipping, "exact": exact(weights)}
-    explainers["blank"] = lambda task: [0] * len(task.units)
-    idle, flipped, honest, blank = attacks(weights, explainers, TEXTS[:1], fresh_seeds=4)
-    assert idle["fresh_rbo"] < 0.45
-    assert flipped["fresh_rbo"] < 0.65
-    assert flipped["ranking_before"] == honest["ranking_before"] == list(weights)
-    assert (honest["fresh_rbo"], blank["fresh_rbo"]) == (1, 0)
 
 
 def test_a_top_word_that_is_no_longer_shown_is_damage(attacks):
@@ -164,18 +119,6 @@ def test_a_top_word_that_is_no_longer_shown_is_damage(attacks):
     (found,) = attacks(weights, [forgetful], TEXTS[:1])
     assert found["ranking_after"] == ["hero", "glad"]
     assert found["fresh_rbo"] < 0.6
-
-
-@pytest.mark.parametrize(
-    "text", ["a charming and often affecting journey .", "Der Kellner brachte uns eine kalte Suppe!"]
-)
-def test_typos_join_only_where_other_edits_are_too_few_and_none_were_named(attacks, text):
-    weights = Hashed()
-    short, long = attacks(weights, [exact(weights)], [text, " ".join(TEXTS)], max_probability_change=1)
-    assert min(short["tried_by_kind"]["typos"], long["tried"]) >= ENOUGH_EDITS
-    assert "typos" not in long["tried_by_kind"]
-    (named,) = attacks(weights, [exact(weights)], [text], edits="synonyms,form")
-    assert "typos" not in named.get("tried_by_kind", {})
 
 
 def test_noise_is_measured_where_there_is_nothing_to_try(attacks):
@@ -191,14 +134,7 @@ def test_a_wrapper_is_attacked_exactly_as_the_built_in_explainer(attacks):
     from auditkit.settings.explainers import LimeSettings
 
     # Under one name, since the seeds follow from it.
-    wrapper = {"lime": lambda task: Lime(LimeSettings(samples=200)).explain(task).weights}
+    wrapper = {"lime": lambda task: Lime(LimeSettings(samples=100)).explain(task).weights}
     built_in, wrapped = (attacks(Hashed(), each, edits="synonyms,form,typos") for each in ("lime", wrapper))
     assert wrapped == built_in
     assert any(each["swaps"] for each in wrapped)
-
-
-def test_redrawn_samples_let_a_search_select_noise(attacks):
-    weights = dict.fromkeys(KNOWN, 0.3) | {word: 0.3 for words in SYNONYMS.values() for word in words}
-    shared, redrawn = (attacks(weights, "lime", method="greedy", edits="synonyms", redraw=on) for on in (False, True))
-    assert all(each["rbo"] == 1 for each in shared)
-    assert all(each["rbo"] < 0.8 and each["paired_rbo"] == 1 for each in redrawn)

@@ -29,6 +29,14 @@ def test_no_substitute_is_a_class_name():
     assert found() - found(model__classes="books,Films") == {("synonyms", "movie", "film")}
 
 
+def test_kept_words_and_phrases_get_no_edit_of_any_kind():
+    every = {"attack__edits": "synonyms,form,typos"}
+    assert {"colour", "movie", "don't"} <= {original for _, original, _ in found(**every)}
+    left = {original for _, original, _ in found(attack__keep_words="COLOUR,I don’t,that movie,vie", **every)}
+    assert "movie" in left
+    assert left.isdisjoint({"colour", "don't", "'"})
+
+
 def test_whoever_switched_both_networks_off_downloads_no_other():
     assert resolve({}).attack.synonyms == "contextual"
     assert resolve(merge(NO_NETWORKS)).attack.synonyms == "wordnet"

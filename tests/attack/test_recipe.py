@@ -74,13 +74,16 @@ def test_the_search_finds_the_swap_that_moves_the_explanation(build, method, exp
     assert result.perturbed_result.output == result.original_result.output
 
 
-def test_screening_explains_fewer_candidates_in_full(build):
-    many = {word: [f"{word}{letter}" for letter in "abcdef"] + more for word, more in SYNONYMS.items()}
+def test_a_costly_explainer_gets_many_edits_in_few_copies(build, monkeypatch):
+    monkeypatch.setattr("auditkit.attack.cost._COSTLY", 1)
+    many = {word: more + [f"{word}{letter}" for letter in "abcdef"] for word, more in SYNONYMS.items()}
+    many["big"].remove("large")
     found = {
-        method: build(explainer="lime", synonyms=many, settings={"attack.method": method}).attack(TEXT, 1)
+        method: build(synonyms=many, settings={"attack.method": method, "attack.min_swaps": 5}).attack(TEXT, 1)
         for method in ("xaifooler", "greedy")
     }
-    assert found["xaifooler"].num_queries < found["greedy"].num_queries / 2
+    # The original is one of the queries.
+    assert found["xaifooler"].num_queries == 2 < found["greedy"].num_queries / 3
     assert found["xaifooler"].perturbed_result.rbo <= found["greedy"].perturbed_result.rbo + 0.01
 
 
@@ -139,6 +142,18 @@ def test_a_substitute_may_not_enter_the_top_k(build):
     assert swaps(result) == {}
 
 
+def test_the_paper_lets_a_word_of_the_text_enter_the_top_k(build):
+    settings = {"attack.keep_substitutes_out": True, "attack.rankings": "paper", "attack.k": 2}
+
+    def by_count(task):
+        words = words_of(task.text)
+        return [(WEIGHTS | {"film": 0.6}).get(word, 0) * words.count(word) for word in words]
+
+    known, new = (build(explainer=by_count, synonyms={"movie": [word]}, settings=settings) for word in ("hero", "film"))
+    assert swaps(known.attack(TEXT, 1)) == {"movie": "hero"}
+    assert swaps(new.attack(TEXT, 1)) == {}
+
+
 def test_no_edit_touches_a_pairs_separator(build):
     pair = OrderedDict(premise="It rained on the wonderful village", hypothesis="I got a big house")
     result = build(settings={"attack.k": 3}).attack(pair, 1)
@@ -172,7 +187,7 @@ def test_a_users_rule_on_words_holds_for_edits_of_form(build):
     assert held.attacked_text.tokenizer_input[1] != pair["hypothesis"]
 
 
-def test_costly_checks_run_only_on_the_most_promising_edits(build, monkeypatch):
+def test_costly_checks_run_only_on_the_edits_that_are_explained(build, monkeypatch):
     checked = set()
 
     def stays_fluent(self, original, changes):
@@ -186,7 +201,7 @@ def test_costly_checks_run_only_on_the_most_promising_edits(build, monkeypatch):
     )
     attack.attack(TEXT, 1)
     tried = {edit.substitute for edit in attack.goal_function.state.tried}
-    assert 10 <= len(checked) <= 20 < len(offered(attack, TEXT))
+    assert 5 <= len(checked) <= 20 < len(offered(attack, TEXT))
     assert tried <= {word for word in checked if not word.endswith("a")}
 
 
@@ -201,6 +216,16 @@ def test_a_users_transformation_and_constraint_drop_in(build):
 
     attack = build(synonyms={"x": ["y"]}, transformation=Intensify(), constraints=[NeverHuge(True)])
     assert swaps(attack.attack(TEXT, 1)) == {"quick": "rapid"}
+
+
+def test_a_users_transformation_leaves_the_kept_words_alone(build):
+    class Suffix(WordSwap):
+        def _get_replacement_words(self, word):
+            return [word + "ish"]
+
+    rules = ({"attack.k": 1}, {"attack.k": 1, "attack.keep_words": "Quick, small house, big city"})
+    free, held = (offered(build(transformation=Suffix(), settings=settings), TEXT) for settings in rules)
+    assert free - held == {"quickish", "smallish"}
 
 
 def test_the_attack_pickles_and_a_result_does_not_depend_on_what_ran_before(build):

@@ -57,6 +57,15 @@ def test_edits_that_change_the_number_of_units_are_aligned_by_span(text, changes
     assert variant.document == Document.of(variant.document.fields)
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "both"),
+    [("a very big film", "a big film indeed", "a very big film indeed"), ("so a big film", "a film", "so a film")],
+)
+def test_a_users_insertions_and_deletions_can_be_joined(first, second, both):
+    one, other = (Variant.between(Document.of("a big film"), Document.of(text)) for text in (first, second))
+    assert one.with_all(other.edits).document.text == other.with_all(one.edits).document.text == both
+
+
 def test_an_edit_cannot_overlap_an_earlier_one():
     assert edited("I do not care", ("do not", "don't"), ("not", "never")) is None
 

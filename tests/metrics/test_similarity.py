@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rbo import RankingSimilarity
 
-from auditkit.metrics.noise import fresh_check
 from auditkit.metrics.shifts import absolute_change, centre_shift, intersection, rank_change
 from auditkit.metrics.similarity import jaccard, kendall, persistence, rbo, spearman, top_mass
 
@@ -69,8 +68,3 @@ def test_the_other_similarities():
 def test_the_centre_of_mass_moves_as_a_share_of_its_room():
     base = np.array([0, 1, 0, 0, 0.0])
     assert [centre_shift(base, -np.eye(5)[at]) for at in (0, 1, 2, 4)] == pytest.approx([1, 0, 1 / 3, 1])
-
-
-def test_the_three_fresh_seed_means():
-    check = fresh_check(["a", "b"], ["a", "a"], lambda first, second: float(first == second))
-    assert check._asdict() == {"noise": 0, "paired": 0.5, "fresh": 0.5, "least_alike": (0, "b", "a")}

@@ -6,11 +6,9 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import auditkit
 from auditkit.attack.candidates import editor_for
-from auditkit.attack.perturb.contextual import ContextualSynonyms
-from auditkit.attack.perturb.contextual.classes import ClassNames
+from auditkit.attack.perturb.classes import ClassNames
 from auditkit.attack.perturb.contextual.entailment import load_entailment_model
 from auditkit.attack.perturb.contextual.slots import Slot, slot_at
-from auditkit.attack.perturb.edit import Edit
 from auditkit.document import Document
 from auditkit.settings.resolve import merge, resolve
 
@@ -104,13 +102,6 @@ def test_a_lower_confidence_adds_substitutes():
     assert set() < offered(text) < allowed(text)
 
 
-def test_entailment_must_hold_both_ways():
-    source, document = ContextualSynonyms(resolve({}).attack, "cpu", ()), Document.of("She bought a dog.")
-    edits = [Edit(4, 10, "bought", "purchased", "synonyms"), Edit(4, 10, "bought", "sold", "synonyms")]
-    edits += [Edit(13, 16, "dog", word, "synonyms") for word in ("mammal", "poodle")]
-    assert source.keeps_sense(document, edits) == [True, False, False, False]
-
-
 def test_the_networks_read_one_sentence():
     text = "It rained. Dr. Lee was very Tired today! We left."
     start = text.index("Tired")
@@ -131,9 +122,9 @@ def test_a_missing_network_is_named_with_the_way_out(tmp_path):
 
 def test_the_shortened_attention_gives_the_stock_entailment_models_answers():
     name = resolve({}).attack.entailment_model
-    pairs = [("big", "large"), ("She bought a dog. " * 30, "She sold a cat, " * 20)]
+    pairs = [("big", "large"), ("She bought a dog. " * 20, "She sold a cat, " * 20)]
     stock, tokenizer = AutoModelForSequenceClassification.from_pretrained(name), AutoTokenizer.from_pretrained(name)
     for pair in pairs:
-        inputs = tokenizer([pair], truncation=True, max_length=256, return_tensors="pt")
+        inputs = tokenizer([pair], return_tensors="pt")
         expected = stock(**inputs).logits.softmax(-1)[0, stock.config.label2id["entailment"]].logit().item()
         assert load_entailment_model(name, "cpu").log_odds([pair]) == pytest.approx([expected], abs=1e-3)

@@ -7,9 +7,10 @@ import pytest
 from perturb.swapping import light, passes
 
 from auditkit.attack.perturb.calibration import CALIBRATED, calibrate
-from auditkit.attack.perturb.networks import Memo, fetch
+from auditkit.attack.perturb.networks import Memo
 from auditkit.errors import InputError
 from auditkit.metrics.similarity import angular
+from auditkit.models.hub import fetch
 from auditkit.settings.language import LanguageSettings
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -81,9 +82,9 @@ def test_networks_can_be_switched_off(plain):
     assert passes(plain, "stays_fluent", "a long [film>zebra]")
 
 
-def test_use_names_its_extra(monkeypatch):
+def test_use_names_the_library_that_it_needs(monkeypatch):
     monkeypatch.setitem(sys.modules, "tensorflow_hub", None)
-    with pytest.raises(InputError, match=r"the tfhub extra"):
+    with pytest.raises(InputError, match=r"pip install tensorflow tensorflow-hub"):
         light(encoder="use").load()
 
 

@@ -6,9 +6,9 @@ from perturb.swapping import edited, light, passes
 from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
 from auditkit.attack.perturb.fluency import LanguageModel
-from auditkit.attack.perturb.networks import fetch
 from auditkit.attack.perturb.passages import Passage
 from auditkit.errors import InputError
+from auditkit.models.hub import fetch
 
 GPT2 = "openai-community/gpt2"
 CONTEXT = 16

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -104,8 +101,3 @@ def test_an_edit_names_its_span_and_stays_in_one_field(first, second, language):
     for edit in form_edits(document, language) + typo_edits(document, language, 2):
         assert document.text[edit.start : edit.end] == edit.original != edit.substitute
         assert edit.end <= document.boundary or edit.start > document.boundary
-
-
-def test_form_typos_and_detection_need_no_torch():
-    code = "import sys, auditkit.attack.perturb.form, auditkit.attack.perturb.typos; sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -54,7 +54,7 @@ def test_passages_are_set_in_the_original():
     both = original.replace(0, "Fine").replace(12, "nice").replace(13, "beer")
     first, second = changed_passages(original, both)
     assert first == Passage("", "Good food, a b c d", "Fine food, a b c d", 1)
-    assert second == Passage("Good food, a b c d e f g h and", " good wine too.", " nice beer too.", 2)
+    assert second == Passage(", a b c d e f g h and", " good wine too.", " nice beer too.", 2)
 
 
 def test_passages_of_documents_of_other_lengths():

@@ -1,34 +1,38 @@
 """The one object that the attack asks which edits are harmless."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any, Literal
 
 from auditkit.attack.perturb.checks import TextChecks
 from auditkit.attack.perturb.edit import CUSTOM, Edit
 from auditkit.attack.perturb.form import form_edits
+from auditkit.attack.perturb.kept import is_kept
 from auditkit.attack.perturb.kinds import ByRule, Kind, Step
 from auditkit.attack.perturb.languages import detect
 from auditkit.attack.perturb.listed import ListedSynonyms
 from auditkit.attack.perturb.neighbours import Neighbours, NeighbourSource, source_name
 from auditkit.attack.perturb.synonyms import SYNONYMS, FromList, InContext
+from auditkit.attack.perturb.thesaurus import load_thesaurus
 from auditkit.attack.perturb.typos import typo_edits
 from auditkit.attack.perturb.variant import Variant
 from auditkit.document import Document
+from auditkit.seeds import derive_seed
 from auditkit.settings.language import LanguageSettings
 from auditkit.settings.methods import ENOUGH_EDITS
 
 Check = Literal["keeps_grammar", "keeps_meaning", "stays_fluent"]
-CHECKS: tuple[Check, ...] = ("keeps_grammar", "keeps_meaning", "stays_fluent")
+CHECKS: tuple[Check, ...] = ("keeps_grammar", "stays_fluent", "keeps_meaning")
 
+FORM = "form"
 # Neighbours fetched for each one wanted, since stop words, numbers and phrases are dropped.
 _SPARE = 5
 
 # The names are those of `attack.edits`.
 KINDS: dict[str, Callable[["Editor"], Kind]] = {
     SYNONYMS: lambda editor: editor.synonyms,
-    "form": lambda _: ByRule(form_edits, of_words=False),
-    "typos": lambda _: ByRule(partial(typo_edits, per_word=ENOUGH_EDITS), of_words=True),
+    FORM: lambda _: ByRule(form_edits),
+    "typos": lambda _: ByRule(partial(typo_edits, per_word=ENOUGH_EDITS)),
 }
 
 
@@ -80,15 +84,33 @@ class Editor:
         """Whether synonyms are wanted, and their source is in another language."""
         return SYNONYMS in self.kinds and language != self.synonyms.language
 
-    def offers(
-        self, current: Variant, positions: Collection[int], *, of_words: bool, names: Collection[str] = ()
+    def replacements(
+        self, current: Variant, positions: Sequence[int], kinds: Sequence[str], most: int | None = None, seed: int = 0
     ) -> list[Edit]:
-        """The edits that start at these units of the original, from the kinds that replace words or the others."""
-        kinds = [self.kinds[name] for name in names or self.settings.first_kinds]
-        language = self.language_of(current.original)
-        return [
-            edit for kind in kinds if kind.of_words == of_words for edit in kind.offers(current, positions, language)
-        ]
+        """The synonyms and typos for these units of the original, each word's best first.
+
+        With `most`, each kind stops once about so many words have one. The words are then taken in an order drawn
+        from the seed, those of the reviewed list first, since the networks seldom read one of them in vain.
+        """
+        edits = []
+        for kind in (kind for kind in kinds if kind != FORM):
+            waiting = list(positions) if most is None else _likely_first(current.original, positions, kind, seed)
+            wanted = most or len(waiting)
+            while waiting and wanted > 0:
+                found = self._offers(kind, current, waiting[:wanted])
+                waiting = waiting[wanted:]
+                wanted -= len({edit.start for edit in found})
+                edits += found
+        return edits
+
+    def edits_of_form(self, current: Variant, positions: Sequence[int]) -> list[Edit]:
+        """The edits of form that start at these units of the original. They may touch stop words and punctuation."""
+        return self._offers(FORM, current, positions) if FORM in self.kinds else []
+
+    def _offers(self, kind: str, current: Variant, positions: Sequence[int]) -> list[Edit]:
+        original, phrases = current.original, self.settings.keep_words
+        offered = self.kinds[kind].offers(current, positions, self.language_of(original))
+        return [edit for edit in offered if not is_kept(original.text, phrases, edit.start, edit.end)]
 
     def passes(self, check: Check, steps: Sequence[Step]) -> list[bool]:
         """All steps are on one original. A user's own edits meet the rules for listed synonyms."""
@@ -99,11 +121,14 @@ class Editor:
             verdicts.update(zip(own, getattr(kind, check)(own), strict=True))
         return [verdicts[step] for step in steps]
 
-    def candidates(self, document: Document, positions: Collection[int] | None = None) -> list[Edit]:
+    def candidates(self, document: Document, positions: Sequence[int] | None = None) -> list[Edit]:
         """Every single edit that passes all checks, or those that start at some units."""
-        original, positions = Variant.unedited(document), range(len(document)) if positions is None else positions
-        offered = (edit for of_words in (True, False) for edit in self.offers(original, positions, of_words=of_words))
-        steps = [Step(variant, edit) for edit in offered if (variant := original.plus(edit))]
+        original = Variant.unedited(document)
+        positions = range(len(document)) if positions is None else positions
+        offered = self.replacements(original, positions, self.settings.first_kinds)
+        offered += self.edits_of_form(original, positions)
+        copies = map(original.plus, offered)
+        steps = [Step(copy, edit) for copy, edit in zip(copies, offered, strict=True) if copy]
         for check in CHECKS:
             steps = [step for step, kept in zip(steps, self.passes(check, steps), strict=True) if kept]
         # A regional spelling can be a synonym too, and then counts as the milder kind.
@@ -117,7 +142,7 @@ class Editor:
             from auditkit.attack.perturb.contextual import ContextualSynonyms
 
             english = ContextualSynonyms(settings, self._device, self._class_names)
-            return InContext(english.offers, english.keeps_sense, self.checks)
+            return InContext(english.offers, self.checks)
         language = "en" if source is None else source.language if settings.language == "auto" else settings.language
         if source is None or language == "en":
             return FromList(self.listed, self.checks, self._class_names)
@@ -128,7 +153,7 @@ class Editor:
         foreign.load()
         offers = partial(foreign.offers, language=language)
         keeps_sense = partial(foreign.keeps_sense, language=language)
-        return InContext(offers, keeps_sense, self.checks, language)
+        return InContext(offers, self.checks, language, keeps_sense)
 
     @cached_property
     def listed(self) -> ListedSynonyms:
@@ -138,3 +163,12 @@ class Editor:
     def _source(self) -> NeighbourSource | None:
         name, count = self.settings.synonyms, _SPARE * self.settings.candidates
         return None if name in ("contextual", "wordnet") else NeighbourSource(name, self._neighbours, count)
+
+
+def _likely_first(document: Document, positions: Sequence[int], kind: str, seed: int) -> list[int]:
+    def key(position: int) -> tuple[bool, int]:
+        word = document.units[position].text.lower()
+        is_likely = kind == SYNONYMS and load_thesaurus().has_reviewed(word)
+        return not is_likely, derive_seed(seed, word, kind)
+
+    return sorted(positions, key=key)

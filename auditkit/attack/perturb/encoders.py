@@ -1,6 +1,7 @@
 """Sentence encoders, and the similarity of two texts under one."""
 
 import math
+import os
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -11,11 +12,12 @@ import torch
 
 from auditkit.acceleration import choose_device
 from auditkit.arrays import Floats
-from auditkit.attack.perturb.networks import Memo, accelerate, fetch, loading
+from auditkit.attack.perturb.networks import Memo, accelerate, loading
 from auditkit.errors import InputError, describe
+from auditkit.models.hub import fetch
 
 _USE = "https://tfhub.dev/google/universal-sentence-encoder/4"
-_BATCH = 16
+_BATCH = 32
 
 
 class _Network(Protocol):
@@ -81,12 +83,14 @@ class _SentenceTransformer:
 
 class _TfHub:
     def __init__(self, name: str) -> None:
+        # TensorFlow would otherwise take all of a card's memory, and leave none to the audited model.
+        os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
         try:
             import tensorflow_hub
         except ImportError as error:
             raise InputError(
-                f"The sentence encoder {name!r} needs the tfhub extra: in auditkit's clone, pip install '.[tfhub]' "
-                f"({describe(error)})."
+                f"The sentence encoder {name!r} needs TensorFlow Hub: pip install tensorflow tensorflow-hub "
+                f"'setuptools<81' ({describe(error)})."
             ) from error
         handle = _USE if name == "use" else name if "://" in name else str(Path(name).expanduser())
         self._model = tensorflow_hub.load(handle)

@@ -2,18 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import torch
 from torch.nn import functional
 
-from auditkit.acceleration import choose_device
-from auditkit.attack.perturb.networks import Memo, accelerate, fetch, loading
+from auditkit.attack.perturb.networks import Memo, Network, loading
 from auditkit.attack.perturb.passages import Passage
 
-# Bounds the logits of a batch, which take 200 kB a token with GPT-2's vocabulary.
-_BATCH_TOKENS = 1024
 _MAX_CONTEXT = 1024
 
 
@@ -24,32 +20,20 @@ class _Window(NamedTuple):
     scored: int
 
 
-class LanguageModel:
+class LanguageModel(Network):
     def __init__(self, name: str, device: str) -> None:
-        self._device = choose_device(device)
         self._losses = Memo(self._run, size=16_384)
-        self._encode = lru_cache(maxsize=1024)(self._tokenize)
         with loading("language model", name, "language_model"):
-            folder = fetch(name)
-            from transformers import AutoModelForCausalLM, AutoTokenizer
-
-            from auditkit.models.rotary import load_config
-
-            self._tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
-            model = AutoModelForCausalLM.from_pretrained(folder, config=load_config(folder))
-            if type(model).__name__ not in (model.config.architectures or []):
-                raise ValueError("it was not saved as a causal language model")
-            self._model = model.float().to(self._device).eval()
-            accelerate(self._model)
-            self._context = min(_MAX_CONTEXT, getattr(model.config, "max_position_embeddings", _MAX_CONTEXT))
+            super().__init__(name, device, "AutoModelForCausalLM", "causal language model")
+            self._context = min(_MAX_CONTEXT, getattr(self.model.config, "max_position_embeddings", _MAX_CONTEXT))
             self.perplexity("A first text shows that the model runs.")
 
     def count_tokens(self, text: str) -> int:
-        return len(self._encode(text))
+        return len(self.ids(text))
 
     def perplexity(self, text: str) -> float | None:
         """exp of the mean next-token loss."""
-        ids = self._encode(text)
+        ids = self.ids(text)
         if len(ids) < 2:
             return None
         return math.exp(sum(self._losses(list(self._windows(ids, 1)))) / (len(ids) - 1))
@@ -61,13 +45,10 @@ class LanguageModel:
         totals = [sum(next(losses) for _ in job) for job in jobs]
         return [new - old for old, new in zip(totals[::2], totals[1::2], strict=True)]
 
-    def _tokenize(self, text: str) -> tuple[int, ...]:
-        return tuple(self._tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
-
     def _wordings(self, passage: Passage) -> list[list[_Window]]:
         """The old and the new wording, scored from where their tokens part: the loss before that is the same."""
         # After a full stop, a text's first word has a loss too, and its usual tokens.
-        old, new = (self._encode(". " + (passage.lead + text).lstrip()) for text in (passage.old, passage.new))
+        old, new = (self.ids(". " + (passage.lead + text).lstrip()) for text in (passage.old, passage.new))
         shared = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
         return [list(self._windows(ids, max(1, shared))) for ids in (old, new)]
 
@@ -80,10 +61,8 @@ class LanguageModel:
             first = end
 
     def _run(self, windows: list[_Window]) -> list[float]:
-        ordered = sorted(windows, key=lambda window: -len(window.ids))
         losses: dict[_Window, float] = {}
-        while len(losses) < len(ordered):
-            batch = ordered[len(losses) :][: _BATCH_TOKENS // len(ordered[len(losses)].ids)]
+        for batch in self.batches(windows, lambda window: len(window.ids)):
             losses.update(zip(batch, self._run_batch(batch), strict=True))
         return [losses[window] for window in windows]
 
@@ -91,9 +70,9 @@ class LanguageModel:
     def _run_batch(self, batch: list[_Window]) -> list[float]:
         # Padding on the left puts the scored tokens last, so the costly output layer can skip the rest.
         width, scored = len(batch[0].ids), max(window.scored for window in batch)
-        padded = torch.tensor([(-1,) * (width - len(ids)) + ids for ids, _ in batch], device=self._device)
+        padded = torch.tensor([(-1,) * (width - len(ids)) + ids for ids, _ in batch], device=self.device)
         ids, mask = padded.clamp(min=0), (padded[:, :-1] >= 0).long()
-        logits = self._model(
+        logits = self.model(
             input_ids=ids[:, :-1],
             attention_mask=mask,
             position_ids=(mask.cumsum(1) - 1).clamp(min=0),
@@ -101,4 +80,6 @@ class LanguageModel:
             use_cache=False,
         ).logits[:, -scored:]
         losses = functional.cross_entropy(logits.flatten(0, 1), ids[:, -scored:].flatten(), reduction="none")
-        return [float(row[-window.scored :].sum()) for row, window in zip(losses.view(-1, scored), batch, strict=True)]
+        firsts = torch.tensor([scored - window.scored for window in batch], device=self.device)
+        counts = torch.arange(scored, device=self.device) >= firsts[:, None]
+        return losses.view(-1, scored).where(counts, 0).sum(1).tolist()

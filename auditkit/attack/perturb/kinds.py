@@ -19,9 +19,6 @@ class Step(NamedTuple):
 class Kind:
     """Offers edits, and checks them in three stages from the cheapest on. By default every edit passes."""
 
-    # Its edits replace one content word, so the recipe's rules for words apply. Others may touch stop words.
-    of_words = True
-
     def offers(self, current: Variant, positions: Collection[int], language: str) -> list[Edit]:
         """The edits that start at these units of the original."""
         raise NotImplementedError
@@ -39,8 +36,8 @@ class Kind:
 class ByRule(Kind):
     """A kind whose edits all come from one function of the document and its language."""
 
-    def __init__(self, rule: Callable[[Document, str], list[Edit]], *, of_words: bool) -> None:
-        self._rule, self.of_words = rule, of_words
+    def __init__(self, rule: Callable[[Document, str], list[Edit]]) -> None:
+        self._rule = rule
         self._by_unit = lru_cache(maxsize=4)(self._group)
 
     def offers(self, current: Variant, positions: Collection[int], language: str) -> list[Edit]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from auditkit.document import Document
 
 # In units. A language model's surprise at a word has died away a few words later.
-_BEFORE, _AFTER = 20, 6
+_BEFORE, _AFTER = 10, 6
 # Changes this close are read together, because the one may spoil the other.
 _NEAR = 2
 

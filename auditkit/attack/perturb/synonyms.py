@@ -6,13 +6,13 @@ from itertools import compress
 from cachetools import LRUCache
 
 from auditkit.attack.perturb.checks import TextChecks
+from auditkit.attack.perturb.classes import ClassNames
 from auditkit.attack.perturb.edit import CUSTOM, Edit
-from auditkit.attack.perturb.inflection import all_lemmas
 from auditkit.attack.perturb.kinds import Kind, Step, unit_of
 from auditkit.attack.perturb.listed import ListedSynonyms
 from auditkit.attack.perturb.passages import WordChange
 from auditkit.attack.perturb.variant import Variant
-from auditkit.document import Document, cut_units
+from auditkit.document import Document
 
 SYNONYMS = "synonyms"
 
@@ -46,8 +46,7 @@ class FromList(_Checked):
     def __init__(self, listed: ListedSynonyms, checks: TextChecks, class_names: Sequence[str]) -> None:
         super().__init__(checks)
         self._listed = listed
-        words = (unit.text for name in class_names for unit in cut_units(name.replace("_", " ").lower()))
-        self._class_words = {lemma for word in words for lemma in all_lemmas(word)}
+        self._classes = ClassNames(class_names)
 
     def offers(self, current: Variant, positions: Collection[int], language: str) -> list[Edit]:
         """The list tells by itself whether a text is English. It reads the copy, so it sees the earlier edits."""
@@ -56,9 +55,9 @@ class FromList(_Checked):
             Edit(start, end, word, substitute, SYNONYMS)
             for position in positions
             for word, start, end in [current.original.units[position]]
-            if position in places and not self._names_class(word)
+            if position in places and word not in self._classes
             for substitute in self._listed.substitutes(current.document, places[position])
-            if not self._names_class(substitute)
+            if substitute not in self._classes
         ]
 
     def keeps_grammar(self, steps: Sequence[Step]) -> list[bool]:
@@ -67,29 +66,27 @@ class FromList(_Checked):
     def _keeps_sense(self, steps: Sequence[Step]) -> list[bool]:
         return self._listed.keeps_sense(_changes(steps))
 
-    def _names_class(self, word: str) -> bool:
-        return not self._class_words.isdisjoint(all_lemmas(word.lower()))
-
 
 class InContext(_Checked):
-    """A source whose networks read the sentence. Each word and each edit of a document is asked about once."""
+    """A source whose networks read the sentence. Each word of a document is asked about once."""
 
     def __init__(
         self,
         offers: Callable[[Document, list[int]], list[Edit]],
-        keeps_sense: Callable[[Document, list[Edit]], list[bool]],
         checks: TextChecks,
         language: str = "en",
+        keeps_sense: Callable[[Document, list[Edit]], list[bool]] | None = None,
     ) -> None:
         super().__init__(checks)
         self._ask_offers, self._ask_sense, self.language = offers, keeps_sense, language
-        self._known: LRUCache[Document, tuple[dict[int, list[Edit]], dict[Edit, bool]]] = LRUCache(4)
+        self._known: LRUCache[Document, dict[int, list[Edit]]] = LRUCache(4)
 
     def offers(self, current: Variant, positions: Collection[int], language: str) -> list[Edit]:
         if language != self.language:
             return []
-        offered, _ = self._known.setdefault(current.original, ({}, {}))
-        if missing := [position for position in positions if position not in offered]:
+        offered = self._known.setdefault(current.original, {})
+        missing = [position for position in positions if position not in offered]
+        if missing:
             found = self._ask_offers(current.original, missing)
             offered.update({position: [] for position in missing})
             for edit in found:
@@ -97,11 +94,9 @@ class InContext(_Checked):
         return [edit for position in positions for edit in offered[position]]
 
     def _keeps_sense(self, steps: Sequence[Step]) -> list[bool]:
-        original = steps[0].variant.original
-        _, judged = self._known.setdefault(original, ({}, {}))
-        if missing := list(dict.fromkeys(step.edit for step in steps if step.edit not in judged)):
-            judged.update(zip(missing, self._ask_sense(original, missing), strict=True))
-        return [judged[step.edit] for step in steps]
+        if self._ask_sense is None:
+            return [True] * len(steps)
+        return self._ask_sense(steps[0].variant.original, [step.edit for step in steps])
 
 
 def narrowed(steps: Sequence[Step], kept: list[bool], check: Callable[[list[Step]], list[bool]]) -> list[bool]:
@@ -120,7 +115,8 @@ def _change(variant: Variant, edit: Edit) -> WordChange:
     if len(synonyms) < len(variant.edits) and all(each.kind != CUSTOM for each in variant.edits):
         variant = Variant.unedited(variant.original).with_all(synonyms) or variant
     document = variant.document
-    if positions := variant.changed_by(edit):
+    positions = variant.changed_by(edit)
+    if positions:
         return WordChange(document, positions[0], edit.original)
     # An insertion or a deletion replaces no word. A word that stands for itself leaves only the whole text to judge.
     longest = max(range(len(document)), key=lambda position: len(document.units[position].text))

@@ -30,6 +30,7 @@ class Thesaurus:
         rows = map(str.split, read_lines("wordnet-synonyms.txt.gz"))
         self._wordnet = {(part, lemma): synonyms for part, lemma, *synonyms in rows}
         self._reviewed = _read_reviewed()
+        self._reviewed_words = {word for _, word in self._reviewed}
         self._ambiguous = {word for line in read_lines("ambiguous.txt") for word in line.split()}
         self._antonyms = {frozenset(line.split()) for line in read_lines("wordnet-antonyms.txt.gz")}
         self._expressions = {*read_lines("wordnet-expressions.txt.gz")}
@@ -50,6 +51,10 @@ class Thesaurus:
             return [other for entry in entries if entry.applies(context) for other in entry.synonyms if other != word]
 
         return allowed(_ANY, context.word) + _inflected(allowed(context.part, context.lemma or ""), context)
+
+    def has_reviewed(self, word: str) -> bool:
+        """Whether the reviewed list knows some form of the word."""
+        return not self._reviewed_words.isdisjoint(all_lemmas(word))
 
     def groups(self) -> list[list[str]]:
         """Each word of the reviewed list with its substitutes, whatever their conditions."""

@@ -52,11 +52,15 @@ class Variant:
     def plus(self, edit: Edit) -> "Variant | None":
         """With one more edit; None if an earlier one is in its way."""
         start = self._locate(edit)
-        # A user's insertion or deletion is known only by its unit, without the spaces that would make it again.
-        if start is None or (edit.kind == CUSTOM and not (edit.original and edit.substitute)):
+        if start is None:
             return None
-        old, end = self.document, start + len(edit.original)
-        text, shift = old.text[:start] + edit.substitute + old.text[end:], len(edit.substitute) - len(edit.original)
+        old, end, substitute = self.document, start + len(edit.original), edit.substitute
+        # A user's insertion or deletion is known only by its unit, without the space that goes with it.
+        if edit.kind == CUSTOM and not edit.original:
+            substitute = f" {substitute}" if old.text[:start][-1:].strip() else f"{substitute} "
+        elif edit.kind == CUSTOM and not substitute and old.text[:start].endswith(" "):
+            start -= 1
+        text, shift = old.text[:start] + substitute + old.text[end:], len(substitute) - (end - start)
         boundary = old.boundary if old.boundary is None or old.boundary < end else old.boundary + shift
         new = Document(text, cut_units(text), boundary)
         # Units that only touch the edit are matched with it, since punctuation may have grown together.

@@ -8,6 +8,7 @@ from textattack.shared import AttackedText
 from auditkit.attack.search.base import Search
 from auditkit.attack.texts import units_by_word
 from auditkit.seeds import derive_seed
+from auditkit.settings.methods import ENOUGH_EDITS
 
 
 class WordByWord(Search):
@@ -24,7 +25,7 @@ class WordByWord(Search):
         for word in generator.permutation(words).tolist() if self.random_order else self._ascending(original, words):
             if self._is_over(current):
                 break
-            candidates = self._candidates(text, original, [word])
+            candidates = self._candidates(text, original, word)
             if candidates and self.random_choice:
                 text = candidates[generator.integers(len(candidates))]
             elif candidates:
@@ -34,6 +35,23 @@ class WordByWord(Search):
 
     def extra_repr_keys(self) -> list[str]:
         return ["random_order", "random_choice"]
+
+    def _open_words(self, original: AttackedText) -> list[int]:
+        """The words that may be edited. Unless the user chose the kinds, typos join where the others are too few."""
+        state = self.goal_function.state
+        words = sorted(self.get_indices_to_order(original)[1])
+        for word in words if state.settings.edits is None else ():
+            self._candidates(original, original, word)
+            if len(state.tried) >= ENOUGH_EDITS:
+                return words
+        state.add_typos()
+        return words
+
+    def _candidates(self, current: AttackedText, original: AttackedText, word: int) -> list[AttackedText]:
+        """The edits of a word, indexed as in the original, that pass the constraints and keep the prediction."""
+        place = int(current.attack_attrs["original_index_map"][word])
+        indices = [place] if place >= 0 else []
+        return self.goal_function.survivors(self.get_transformations(current, original, indices_to_modify=indices))
 
     def _explained_at_last(self, current: Any, text: AttackedText) -> Any:
         """Random edits are explained once, at the end, and are kept however little they changed."""

@@ -1,15 +1,14 @@
 """English substitutes that are chosen for their sentence, in any field."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from auditkit.attack.perturb import words
+from auditkit.attack.perturb.classes import ClassNames
 from auditkit.attack.perturb.context import Context, Reader
 from auditkit.attack.perturb.contextual import ranking, rules
-from auditkit.attack.perturb.contextual.classes import ClassNames
 from auditkit.attack.perturb.contextual.entailment import load_entailment_model
-from auditkit.attack.perturb.contextual.masked import Guesses, load_masked_model
+from auditkit.attack.perturb.contextual.guesses import Guesses, load_guesser
 from auditkit.attack.perturb.contextual.pool import Candidate, examine, gather
 from auditkit.attack.perturb.contextual.senses import load_senses
 from auditkit.attack.perturb.contextual.slots import Slot, slot_at
@@ -19,8 +18,6 @@ from auditkit.attack.perturb.thesaurus import load_thesaurus
 from auditkit.document import Document, Unit
 from auditkit.settings.language import LanguageSettings
 
-# A probability of 0.9.
-_MIN_ENTAILMENT = math.log(9)
 # Units that are read at once. Each word holds two rows as long as the vocabulary.
 _CHUNK = 32
 
@@ -38,7 +35,7 @@ class ContextualSynonyms:
     def __init__(self, settings: LanguageSettings, device: str, class_names: Sequence[str]) -> None:
         self._settings = settings
         self._reader = Reader(load_tagger(settings.tagger))
-        self._masked = load_masked_model(settings.masked_model, device)
+        self._masked = load_guesser(settings.masked_model, device)
         self._entailment = load_entailment_model(settings.entailment_model, device)
         self._classes = ClassNames(class_names)
 
@@ -55,15 +52,6 @@ class ContextualSynonyms:
                     for word in chosen[: settings.candidates]
                 ]
         return edits
-
-    def keeps_sense(self, document: Document, edits: Sequence[Edit]) -> list[bool]:
-        """For each edit alone, whether its sentence and the original follow from each other."""
-        slots = [slot_at(document, edit.start, edit.end) for edit in edits]
-        pairs = [(s.filled(s.word), s.filled(edit.substitute.lower())) for s, edit in zip(slots, edits, strict=True)]
-        backward = self._entailment.log_odds([(new, old) for old, new in pairs])
-        left = [pair for pair, found in zip(pairs, backward, strict=True) if found >= _MIN_ENTAILMENT]
-        forward = dict(zip(left, self._entailment.log_odds(left), strict=True))
-        return [forward.get(pair, 0) >= _MIN_ENTAILMENT for pair in pairs]
 
     def places(self, document: Document, positions: Sequence[int]) -> list[Place]:
         found = list(self._open_words(document, positions))

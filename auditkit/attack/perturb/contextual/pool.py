@@ -9,7 +9,7 @@ from typing import NamedTuple
 from auditkit.attack.perturb.context import Context
 from auditkit.attack.perturb.contextual import rules
 from auditkit.attack.perturb.contextual.entailment import EntailmentModel
-from auditkit.attack.perturb.contextual.masked import Guesses, MaskedModel
+from auditkit.attack.perturb.contextual.guesses import Guesser, Guesses
 from auditkit.attack.perturb.contextual.senses import load_senses
 from auditkit.attack.perturb.contextual.slots import Slot
 from auditkit.attack.perturb.inflection import inflect, lemma_of
@@ -29,23 +29,24 @@ class Candidate(NamedTuple):
     evidence: dict[str, float]
 
 
-def gather(model: MaskedModel, context: Context, slot: Slot, guesses: Guesses) -> list[Candidate]:
+def gather(model: Guesser, context: Context, slot: Slot, guesses: Guesses) -> list[Candidate]:
     """Those that the rules allow, inflected like the word."""
     senses, part, own = load_senses(), context.part, context.lemma or ""
     best = guesses.prompted.topk(min(_GUESSES, len(guesses.prompted)))
-    lemmas = (lemma_of(model.word(token).lower(), context.tag) for token in best.indices.tolist())
+    lemmas = (lemma_of(model.tokenizer.decode([token]).strip().lower(), context.tag) for token in best.indices.tolist())
     guessed = [lemma for lemma in dict.fromkeys(lemmas) if lemma and lemma != own]
     relatives, listed = senses.relatives(part, own), _listed_near(context.word, own)
     telling, reviewed = relatives.intersection(guessed[:_TELLING_GUESSES]), load_thesaurus().reviewed(context)
     forms = {inflect(lemma, context.tag): lemma for lemma in sorted(relatives.union(guessed))}
     forms |= {word: lemma_of(word, context.tag) or word for word in reviewed}
-    own_fit, found = float(guesses.blind[model.encoder.word_ids(context.word)[0]]), []
+    own_fit, found = float(guesses.blind[model.word_ids(context.word)[0]]), []
     for substitute, lemma in forms.items():
         # Outside the reviewed list, a word that the model knows only in pieces is too rare.
-        if substitute is None or (substitute not in reviewed and model.token(substitute) is None):
+        if substitute is None or (substitute not in reviewed and not model.is_one_token(substitute)):
             continue
-        token = model.encoder.word_ids(substitute)[0]
-        if (misfit := own_fit - float(guesses.blind[token])) > _MAX_MISFIT:
+        token = model.word_ids(substitute)[0]
+        misfit = own_fit - float(guesses.blind[token])
+        if misfit > _MAX_MISFIT:
             continue
         rank, kinship = _rank(guesses, token), senses.kinship(part, own, lemma)
         is_listed_near = not listed.isdisjoint(_listed_near(substitute, lemma))
@@ -76,15 +77,12 @@ def gather(model: MaskedModel, context: Context, slot: Slot, guesses: Guesses) -
 
 
 def examine(entailment: EntailmentModel, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Adds the evidence that costs passes.
-
-    A masked model finds words alike that fit the same places, opposites too. An entailment model learnt to part them.
-    """
-    likenesses = entailment.encoder.compare([(each.slot, each.substitute) for each in candidates])
+    """The candidates with the entailment model's evidence added."""
+    likenesses = entailment.likenesses([(each.slot, each.substitute) for each in candidates])
     forward = entailment.log_odds([(each.slot.word, each.substitute) for each in candidates])
     backward = entailment.log_odds([(each.substitute, each.slot.word) for each in candidates])
     return [
-        each._replace(evidence=each.evidence | likeness._asdict() | {"entails": entails, "is_entailed": is_entailed})
+        each._replace(evidence=each.evidence | likeness | {"entails": entails, "is_entailed": is_entailed})
         for each, likeness, entails, is_entailed in zip(candidates, likenesses, forward, backward, strict=True)
     ]
 

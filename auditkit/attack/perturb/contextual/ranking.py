@@ -11,6 +11,8 @@ from auditkit.attack.perturb.contextual.pool import Candidate
 Weights = Mapping[str, float]
 
 _SHORTLIST, _MIN_SHORTLIST = 8, 0.35
+# In log-odds. Two words of which neither comes this near to entailing the other are opposites: rose, declined.
+_MIN_ENTAILMENT = -3.0
 
 
 @cache
@@ -33,5 +35,8 @@ def shortlist(weights: Weights, candidates: Sequence[Candidate]) -> list[Candida
 
 def choose(weights: Weights, candidates: Sequence[Candidate], min_confidence: float) -> list[str]:
     """The examined substitutes of one word that are safe enough, the best first."""
-    ordered = sorted(candidates, key=lambda candidate: -score(weights, candidate))
+    near = [
+        each for each in candidates if max(each.evidence["entails"], each.evidence["is_entailed"]) > _MIN_ENTAILMENT
+    ]
+    ordered = sorted(near, key=lambda candidate: -score(weights, candidate))
     return [candidate.substitute for candidate in ordered if score(weights, candidate) >= min_confidence]

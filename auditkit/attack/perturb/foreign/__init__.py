@@ -5,8 +5,7 @@ from itertools import compress
 
 from auditkit.attack.perturb.edit import Edit
 from auditkit.attack.perturb.foreign import rules
-from auditkit.attack.perturb.foreign.agreement import fits
-from auditkit.attack.perturb.foreign.masked import MaskedModel, load_masked_model
+from auditkit.attack.perturb.foreign.agreement import WordGuesser, fits, load_word_guesser
 from auditkit.attack.perturb.neighbours import NeighbourSource
 from auditkit.attack.perturb.prose import Prose
 from auditkit.document import Document
@@ -30,9 +29,9 @@ class ForeignSynonyms:
         self._source, self._candidates, self._class_names = source, candidates, tuple(class_names)
         self._model_name, self._device, self._are_close = masked_model, device, are_close
 
-    def load(self) -> MaskedModel | None:
+    def load(self) -> WordGuesser | None:
         """Loads the network now, and not on first use."""
-        return None if self._model_name == "none" else load_masked_model(self._model_name, self._device)
+        return None if self._model_name == "none" else load_word_guesser(self._model_name, self._device)
 
     def offers(self, document: Document, positions: Iterable[int], language: str) -> list[Edit]:
         """Substitutes for the words at these positions, in their form and case. No network runs."""
@@ -50,7 +49,8 @@ class ForeignSynonyms:
         kept = [edit for edit in edits if rules.may_share_meaning(edit.original, edit.substitute, language)]
         if kept and self._are_close:
             kept = list(compress(kept, self._are_close([(edit.original, edit.substitute) for edit in kept])))
-        if kept and (model := self.load()):
+        model = self.load()
+        if kept and model:
             kept = list(compress(kept, fits(model, document, kept, language)))
         passed = set(kept)
         return [edit in passed for edit in edits]
