@@ -163,6 +163,16 @@ class AttackState:
                 self.backed[text] = self.blame(variant, evaluation).is_backed(evaluation.newcomers)
         return self.backed.get(text, False)
 
+    def backed_edits(self) -> list[Edit]:
+        """The edits that moved the model: those of the smallest backed copies, or just their new top words."""
+        copies = [self._variants[text] for text, is_backed in self.backed.items() if is_backed]
+        found: list[Edit] = []
+        for copy in sorted(copies, key=lambda copy: len(copy.edits)):
+            evaluation = self.evaluate(copy)
+            if evaluation and set(found).isdisjoint(copy.edits):
+                found += [edit for edit in copy.edits if edit.original.casefold() in evaluation.newcomers] or copy.edits
+        return found
+
     def blame(self, variant: Variant, evaluation: Evaluation) -> Blame:
         before = self.comparable(variant, self.base.ranking)
         after = self.comparable(variant, evaluation.ranking)

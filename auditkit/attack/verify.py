@@ -16,6 +16,8 @@ from auditkit.records.schema import Attack, Swap
 if TYPE_CHECKING:
     from auditkit.attack.perturb.checks import TextChecks
 
+_BACKED_SWAPS = 5
+
 
 def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> Attack:
     """The record of the copy that the search found. `checks` is None for a method that edits nothing."""
@@ -41,6 +43,7 @@ def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> A
         intruded=sum(bool(each.newcomers) for each in explained) if settings.keep_substitutes_out else 0,
         skipped=len(state.evaluations) - len(explained),
         backed=sum(state.backed.values()),
+        backed_swaps=[Swap.model_validate(edit._asdict()) for edit in state.backed_edits()[:_BACKED_SWAPS]],
         k=state.k,
         p=state.p,
         rbo=rbo,

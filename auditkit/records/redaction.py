@@ -49,6 +49,7 @@ _RECORD_KEEPS = (
     *("cost", "passes", "tokens", "seconds"),
 )
 _ATTACK_WITHHOLDS: dict[str, Any] = {
+    "backed_swaps": [],
     **dict.fromkeys(("least_alike", "probability_change", "sim", "sim_angular", "ppl", "original_ppl")),
     "perturbed_text": "",
     "ranking_before": [],

@@ -122,6 +122,8 @@ class Attack(Logged):
     intruded: int = 0
     # Those rejected because the model clearly backs the change.
     backed: int = 0
+    # A few of the edits behind those.
+    backed_swaps: list[Swap] = []
     # The changed texts that the explainer refused to explain.
     skipped: int = 0
     # The protected top k, and RBO's persistence.

@@ -55,7 +55,7 @@ def test_an_exact_explainer_is_never_blamed_and_a_startled_one_always(attacks, k
 def test_without_blame_the_models_own_movement_counts(attacks):
     weights = Hashed()
     judged, raw = (attacks(weights, [exact(weights)], edits="typos", blame=on) for on in (True, False))
-    assert all(each["backed"] > 0 for each in judged)
+    assert all(each["backed"] > 0 and each["backed_swaps"][0]["kind"] == "typos" for each in judged)
     assert all(each["backed"] == 0 and each["fresh_rbo"] < 0.9 and each["model_share"] is None for each in raw)
 
 

@@ -126,7 +126,7 @@ def accelerate(model: nn.Module) -> None:
         if isinstance(layer, nn.Linear):
             layer.forward = partial(_multiply, layer.weight, layer.bias)  # type: ignore[method-assign]
         elif isinstance(layer, Conv1D):
-            layer.forward = partial(_multiply, layer.weight.T, layer.bias)  # type: ignore[method-assign]
+            layer.forward = partial(_multiply, layer.weight.T, layer.bias)
         elif isinstance(layer, DisentangledSelfAttention) and layer.relative_attention:
             layer.register_forward_pre_hook(partial(_near_distances, layer.pos_ebd_size), with_kwargs=True)
 
