@@ -11,14 +11,14 @@ def closed_words(original: Variant, below_top: list[str], enough: int) -> frozen
 
     Those are the best below the top k, since they are the nearest to passing one of them, until they hold `enough`
     words. So the attack on a long text costs no more than on a short one. Editing a sentence that occurs twice would
-    split a feature in two, so it stays closed.
+    split a feature in two, so it stays closed. Chinese words are such groups of units too, and have no limit.
     """
     if original.sentences is None:
         return frozenset()
     names = [sentence.casefold() for sentence in original.sentences.words]
     occurrences, opened, words = Counter(names), set(), 0
     for name in below_top:
-        if occurrences[name] == 1 and words < enough:
+        if occurrences[name] == 1 and (words < enough or not original.sentences.in_sentences):
             opened.add(name)
             words += count_words(name)
     holders = original.holders(range(len(original.document)))
@@ -30,7 +30,7 @@ def passages(variant: Variant) -> tuple[str, str]:
 
     In a long text, the sentences that stayed would drown any harm. With no edit, the first stands for them.
     """
-    if variant.sentences is None:
+    if variant.sentences is None or not variant.sentences.in_sentences:
         return variant.original.text, variant.document.text
     ranked = variant.ranked
     sides = (ranked.original, ranked.touched or [0]), (ranked.document, ranked.changed or [0])

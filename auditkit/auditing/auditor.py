@@ -137,7 +137,7 @@ class Auditor:
                 fields["faithfulness"] = self._curves(in_words)
                 fields |= yardstick.measure(in_words.explanation) if yardstick else {}
         if "stability" not in settled:
-            fields |= self._attack(explained, name)
+            fields |= self._attack(in_words, name)
         if yardstick and fields and yardstick.responds:
             fields["scores"] = _scores(fields)
         fields["flags"] = [*explained.explanation.flags, *fields.get("flags", ())]

@@ -2,8 +2,10 @@
 
 import json
 
+import numpy as np
 import pytest
 from functions import SMALL, Linear
+from scipy.special import expit
 
 import auditkit
 
@@ -52,3 +54,16 @@ def test_every_kind_of_edit_is_offered(tmp_path, language, text):
     edits = auditkit.edits(text, settings_for(language, tmp_path, "synonyms,form,typos"))
     assert {edit.kind for edit in edits} == {"synonyms", "form", "typos"}
     assert {edit.original for edit in edits if edit.kind == "synonyms"} == set(list(SYNONYMS[language])[:3])
+
+
+def test_chinese_is_compared_in_the_explainers_own_words(tmp_path):
+    words = {"电影": 0.3, "精彩": 2.0, "演员": 0.6, "出色": 1.1}
+
+    def model(texts):
+        positive = expit([sum(weight for word, weight in words.items() if word in text) - 1 for text in texts])
+        return np.column_stack([1 - positive, positive])
+
+    text, explainer = "这部电影非常精彩，演员也很出色。", lambda task: words
+    run = auditkit.audit([text], model, {"own": explainer}, settings=SETTINGS, out=tmp_path / "run", progress=False)
+    attack = run.records[0]["attack"]
+    assert (attack["ranking_before"], attack["fresh_rbo"]) == (["精彩", "出色", "演员", "电影"], 1)

@@ -25,7 +25,7 @@ class Variant:
     sources: Sources
     # Their spans index the original's text.
     edits: tuple[Edit, ...] = ()
-    # The original in sentences, where those are ranked. Edits are still made in words.
+    # The original in the larger units that are ranked: sentences, or Chinese words. Edits are still made in our units.
     sentences: Document | None = None
 
     @classmethod
@@ -35,9 +35,10 @@ class Variant:
     @classmethod
     def editable(cls, explained: Document) -> "Variant":
         """The unedited document in words, whatever its own units are."""
-        if not explained.in_sentences:
+        words = Document.of(explained.fields)
+        if not explained.in_sentences and len(words) == len(explained):
             return cls.unedited(explained)
-        return replace(cls.unedited(Document.of(explained.fields)), sentences=explained)
+        return replace(cls.unedited(words), sentences=explained)
 
     @classmethod
     def between(cls, original: Document, document: Document, sentences: Document | None = None) -> "Variant":
@@ -101,7 +102,8 @@ class Variant:
             numbers.append(holders[min(known, len(holders) - 1)] if sources or opens else numbers[-1])
             known += bool(sources)
         origins = tuple((number,) for number, _ in groupby(numbers))
-        return Variant(self.sentences, self.document.joined(numbers), origins, self.edits)
+        joined = replace(self.document.joined(numbers), in_sentences=self.sentences.in_sentences)
+        return Variant(self.sentences, joined, origins, self.edits)
 
     def holders(self, positions: Iterable[int]) -> list[int]:
         """For each of these words of the original, the position of the ranked unit that holds it."""
