@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from auditkit.data.cells import NO_SINGLE_LABEL, REJECTED, unpacked
-from auditkit.data.labels import Label, Matching, match_labels
+from auditkit.data.labels import Label, Matching, despite_totals, match_classes
 from auditkit.data.source import Source
 
 _FLAGS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
@@ -30,6 +30,10 @@ def members(label: Label | Decision | None) -> Collection[int]:
 
 def match_label_sets(cells: Collection[str], source: Source, classes: Sequence[str], named: int | None) -> Matching:
     """Matches cells of names or numbers, with a 0 or 1 for each output, or with one for the `named` output."""
+    return despite_totals(lambda some: _match_sets(some, source, classes, named), cells, source)
+
+
+def _match_sets(cells: Collection[str], source: Source, classes: Sequence[str], named: int | None) -> Matching:
     items = {cell: [cell] if cell in (*classes, NO_SINGLE_LABEL, REJECTED) else _items(cell) for cell in cells}
     flags = {cell: [_FLAGS.get(item.casefold()) for item in own] for cell, own in items.items()}
     widths = {len(own) if None not in own else None for own in flags.values()}
@@ -42,7 +46,7 @@ def match_label_sets(cells: Collection[str], source: Source, classes: Sequence[s
     mapping = {label: name for label, name in source.label_map.items() if name != "none" or name in classes}
     nothing = source.label_map.keys() - mapping.keys()
     parts = {item for own in items.values() for item in own} - nothing
-    matching = match_labels(parts, replace(source, label_map=mapping), classes)
+    matching = match_classes(parts, replace(source, label_map=mapping), classes)
     found = {item: members(label) for item, label in matching.classes.items()} | dict.fromkeys(nothing, ())
     sets: dict[str, Label] = {}
     for cell, own in items.items():

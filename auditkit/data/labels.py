@@ -8,6 +8,7 @@ from unicodedata import normalize
 from auditkit.data.cells import NO_SINGLE_LABEL, REJECTED
 from auditkit.data.source import Source
 from auditkit.data.table import listed
+from auditkit.document import count_words
 from auditkit.errors import InputError
 
 _SHORT_FORMS = {"neg": "negative", "neu": "neutral", "pos": "positive"}
@@ -27,6 +28,25 @@ class Matching:
 
 
 def match_labels(labels: Collection[str], source: Source, classes: Sequence[str]) -> Matching:
+    """Gives the model's class for each of the data's labels, or an error that names those which match none."""
+    return despite_totals(lambda some: match_classes(some, source, classes), labels, source)
+
+
+def despite_totals(match: Callable[[Collection[str]], Matching], labels: Collection[str], source: Source) -> Matching:
+    """Calls `match`. A row of totals or units has a word or two as its text, and its label must not stop the run."""
+    try:
+        return match(labels)
+    except InputError:
+        of_texts = {row.label for row in source.rows() if count_words(re.sub(r"\d", "", row.text[:200])) > 2}
+        kept = [label for label in labels if label in of_texts]
+        if not kept:
+            raise
+    matching = match(kept)
+    notice = f"Rows labelled {listed(sorted(set(labels) - of_texts))} hold no sentence, and count as having no label."
+    return Matching(matching.classes, [*matching.notices, notice])
+
+
+def match_classes(labels: Collection[str], source: Source, classes: Sequence[str]) -> Matching:
     """Matches the labels in data.label_map first, and then all the others by name, or else all of them by number."""
     mapped = {_key(label): find_class(name, classes, "data.label_map") for label, name in source.label_map.items()}
     matched, rest, missing = {}, [], []

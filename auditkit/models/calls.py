@@ -1,6 +1,7 @@
 """Every call of a model: counted, held to `model.max_inputs`, and tried again after a fault that passes."""
 
 import random
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -18,6 +19,8 @@ _BACK_OFF = wait_exponential(multiplier=0.1, max=20)
 # tenacity's own jitter draws from the global generator, and would change the results of an explainer that seeds it.
 _JITTER = random.SystemRandom()
 _LONGEST_WAIT_SECONDS = 300
+# A service that starts from cold answers 503 for minutes. So many times the usual tries take more than ten.
+_COLD_START = 4
 # Not an attribute, since a gate must survive pickling.
 _LOCK = threading.Lock()
 
@@ -31,6 +34,8 @@ class Caller:
         # All that was sent, also where the model turned it away.
         self.inputs = self.calls = 0
         self._answers, self._refused = 0, False
+        # The number of answers at which a cold start was last announced, and last waited for in vain.
+        self._announced = self._given_up = -1
 
     def restart(self) -> None:
         """Starts the count anew, for a model that stays loaded and whose cap holds for each piece of work."""
@@ -70,8 +75,14 @@ class Caller:
             statuses.append(status)
             # A server that is down, or a text that it always fails on, must not take a minute to tell.
             broken = sum(each in BROKEN for each in statuses)
-            within = len(statuses) <= self._retries and broken <= (self._retries + 1) // 2
-            return status in BUSY | BROKEN and within and asked_wait <= _LONGEST_WAIT_SECONDS
+            is_starting = status == 503 and self._given_up != self._answers
+            within = len(statuses) <= self._retries * (_COLD_START if is_starting else 1)
+            within = within and broken <= (self._retries + 1) // 2 and asked_wait <= _LONGEST_WAIT_SECONDS
+            if is_starting and not within:
+                self._given_up = self._answers
+            elif is_starting and (len(statuses) > 3 or asked_wait > 0):
+                self._announce()
+            return status in BUSY | BROKEN and within
 
         def wait(state: RetryCallState) -> float:
             return max(_BACK_OFF(state) * _JITTER.uniform(1, 1.25), asked_wait)
@@ -80,3 +91,9 @@ class Caller:
         with _LOCK:
             self._answers += 1
         return answer
+
+    def _announce(self) -> None:
+        with _LOCK:
+            is_new, self._announced = self._announced != self._answers, self._answers
+        if is_new:
+            print("The model's service answers 503, as it does while it starts. Waiting for it…", file=sys.stderr)

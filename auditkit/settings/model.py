@@ -1,10 +1,13 @@
 """Which model is audited, and how it is called."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt
 
 from auditkit.settings.base import Section, split_names
+
+# The texts in one request to a URL. With 16 requests, that is a quarter of text-embeddings-inference's 512 permits.
+REQUEST_TEXTS = 8
 
 
 class ModelSettings(Section):
@@ -23,7 +26,7 @@ class ModelSettings(Section):
     precision: Literal["float32", "float16", "bfloat16"] = "float32"
     """Half precision is quicker on a GPU, and audits a slightly different model."""
     batch_size: PositiveInt | None = None
-    """The most inputs in one call. Unset: 32 for a function or a URL, and by token count for a Hugging Face model."""
+    """The most inputs in one call. Unset: 32 for a function, 8 for a URL, and by tokens for a Hugging Face model."""
     max_tokens: PositiveInt | None = None
     """Cut documents to this many tokens, special ones included, if you serve the model with a lower limit."""
     cache_megabytes: PositiveFloat = 256
@@ -33,9 +36,9 @@ class ModelSettings(Section):
     max_inputs: PositiveInt | None = None
     """The most inputs that one command sends to the model, retries included. The run stops there, and can resume."""
     retries: NonNegativeInt = 10
-    """Further tries when a server, or a function's service, is busy. A call that breaks gets half as many."""
+    """Further tries when a service is busy. A call that breaks gets half as many, and a 503 four times as many."""
     concurrency: Annotated[int, Field(ge=1, le=256)] = 16
-    """The most requests that a process has under way to a URL."""
+    """The most requests that a run has under way to a URL, over all of its workers."""
     prompt: str | None = None
     """For an OpenAI-compatible URL: asks for one of model.classes, with {text}, and {pair}, for the document."""
     system_prompt: str | None = None
@@ -44,6 +47,15 @@ class ModelSettings(Section):
     """The model's name on an OpenAI-compatible server."""
     body: dict[str, JsonValue] | None = None
     """Further fields for each request to a URL, as in {top_logprobs = 5}. They are recorded, so give no key here."""
+    send_key_over_http: bool = False
+    """Let AUDITKIT_API_KEY travel unencrypted to another machine."""
+
+    def shared_by(self, workers: int) -> Self:
+        """Gives the settings of one of so many workers, which together load a server no more than one process would."""
+        requests = max(1, self.concurrency // workers)
+        texts = self.batch_size or REQUEST_TEXTS
+        share = max(1, texts * self.concurrency // (workers * requests))
+        return self.model_copy(update={"concurrency": requests, "batch_size": min(texts, share)})
 
     @property
     def wants_multi_label(self) -> bool:

@@ -76,3 +76,17 @@ def test_a_partial_map_leaves_no_number_to_guesswork(select):
 def test_matching_by_number_is_told(select):
     assert "'0' is 'NEGATIVE', '1' is 'POSITIVE'" in select([1, 0], SENTIMENTS).notices[0]
     assert select(["positive"], SENTIMENTS).notices == []
+
+
+@pytest.mark.parametrize("last", ["Total,3", "Grand total 4,3", ",3", "-,-", "(text),0/1", "Mean,0.75\nSum,3"])
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_a_row_of_totals_or_units_cannot_stop_the_run(saved, judge, last, multi_label):
+    rows = "a very good film,1\na very dull film,0\n"
+    for content, at in ((f"text,label\n{rows}{last}\n", 0), (f"text,label\n{last}\n{rows}", -2)):
+        labels = choose(saved("a.csv", content), SelectSettings(), 0, judge(multi_label=multi_label)).labels
+        assert labels[at:][:2] == ([(1,), (0,)] if multi_label else [1, 0])
+
+
+def test_a_stray_label_of_a_sentence_still_does(saved, judge):
+    with pytest.raises(InputError, match="The labels '2' in"):
+        choose(saved("a.csv", "text,label\na good film,1\nwhat a film,2\nTotal,3\n"), SelectSettings(), 0, judge())

@@ -98,6 +98,30 @@ def test_tries_end_with_the_last_error(error, retries, waits):
     assert random.getstate() == state
 
 
+def test_a_cold_start_of_ten_minutes_is_waited_for_with_one_line(serve, capsys):
+    waits = []
+    server = serve(lambda _: Reply("", 503) if sum(waits) < 600 else [1])
+    with httpx.Client() as client:
+        answer = Caller(retries=10).call(lambda: client.post(server.url).raise_for_status().json(), 1, waits.append)
+    assert answer == [1]
+    assert capsys.readouterr().err.count("Waiting") == 1
+
+
+def test_a_service_that_stays_down_is_waited_for_only_once():
+    def send():
+        raise RuntimeError("HTTP 503")
+
+    caller, counts = Caller(retries=10), []
+    for answers_first in (False, False, True):
+        waits = []
+        if answers_first:
+            caller.call(list, 1)
+        with pytest.raises(RuntimeError):
+            caller.call(send, 1, waits.append)
+        counts.append(len(waits))
+    assert counts == [40, 10, 40]
+
+
 def test_a_request_keeps_its_place_while_others_get_through():
     caller, refusals = Caller(retries=2), iter(range(20))
 

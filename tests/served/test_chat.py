@@ -1,12 +1,13 @@
 """OpenAI-compatible servers, which classify by a prompt."""
 
 import math
+import re
 import threading
 
 import numpy as np
 import pytest
 from functions import Linear
-from servers import flaky, openai
+from servers import Reply, flaky, openai
 
 import auditkit
 from auditkit import InputError
@@ -85,6 +86,23 @@ def test_an_unlisted_label_gets_the_last_listed_chance(serve):
 def test_what_would_give_meaningless_scores_is_refused(serve, answer, settings, message):
     with pytest.raises(InputError, match=message):
         gate_for(serve(answer).url + "/v1/chat/completions", **settings)
+
+
+@pytest.mark.parametrize(
+    ("refuses", "said"),
+    [
+        (lambda body: body["top_logprobs"] > 5, "'top_logprobs' must be at most 5."),
+        (lambda body: body["top_logprobs"] > 5, "`top_n_tokens` must be >= 0 and <= 5"),
+        (lambda body: "max_tokens" in body, "Unsupported parameter: 'max_tokens'."),
+    ],
+)
+def test_a_refused_field_is_answered_with_the_setting_that_mends_it(serve, refuses, said):
+    answer = openai(linear)
+    url = serve(lambda it: Reply({"error": {"message": said}}, 400) if refuses(it.body) else answer(it)).url
+    with pytest.raises(InputError) as refusal:
+        gate_for(url)
+    field, value = re.search(r"model\.body=\{(\w+)=(\d)\}", str(refusal.value)).groups()
+    assert np.allclose(gate_for(url, body={field: int(value)}).predict(["good"]), Linear()(["good"]))
 
 
 def test_a_real_language_model_is_audited_by_its_own_chances(serve):

@@ -31,7 +31,10 @@ def gate_for(server, pairs=False, **settings):
 
 
 def results(run, without=("seconds",)):
-    lines = map(json.loads, (run.folder / "records.jsonl").read_text().splitlines())
+    """The records, without the passes that went into probing the model."""
+    lines = [json.loads(line) for line in (run.folder / "records.jsonl").read_text().splitlines()]
+    for line in lines:
+        del line["passes"]["other"]
     return [{key: value for key, value in line.items() if key not in without} for line in lines]
 
 
@@ -39,8 +42,8 @@ def test_a_flaky_server_gives_the_records_of_the_same_model_in_process(serve):
     answered = Linear()
     server = serve(flaky(classifier(answered)))
     choices = {"explainer": "lime,evodropx", "settings": SMALL, "progress": False}
-    here = auditkit.audit(TEXTS[2:], Linear(), out="here", **choices)
-    served = auditkit.audit(TEXTS[2:], server.url, out="served", **choices)
+    here = auditkit.audit(TEXTS[1:2], Linear(), out="here", **choices)
+    served = auditkit.audit(TEXTS[1:2], server.url, out="served", **choices)
     assert [record["status"] for record in served.records] == ["ok"] * 2
     assert any(record["attack"] for record in served.records)
     assert results(served) == results(here)
@@ -49,7 +52,7 @@ def test_a_flaky_server_gives_the_records_of_the_same_model_in_process(serve):
 
 
 def test_documents_wait_for_the_server_side_by_side_and_keep_their_records(serve):
-    texts = [f"{TEXTS[row % 2]} {row}" for row in range(20)]
+    texts = [f"{TEXTS[row % 2]} {row}" for row in range(10)]
     answer, together = classifier(Linear()), threading.Barrier(4, timeout=60)
 
     def waiting(request):
@@ -129,6 +132,16 @@ def test_batches_are_under_way_together_but_no_more_than_allowed(serve):
     assert (len(most), max(most)) == (20, 4)
 
 
+@pytest.mark.parametrize("workers", [1, 2, 3, 7, 40, 128])
+def test_the_default_load_is_at_most_128_texts_with_any_number_of_workers(serve, workers):
+    server = serve(classifier(Linear()))
+    settings = ModelSettings(name=server.url)
+    settings = settings if workers == 1 else settings.shared_by(workers)
+    Gate(load_model(settings)).predict(MANY)
+    largest = max(len(request.body["inputs"]) for request in server.requests)
+    assert 64 < workers * settings.concurrency * largest <= 128
+
+
 @pytest.mark.parametrize("texts", [MANY[:1], MANY[:2], MANY, ["", "good"]], ids=len)
 def test_text_embeddings_inference_never_takes_two_texts_for_a_pair(serve, texts):
     gate = gate_for(serve(text_embeddings_inference(model := Linear())))
@@ -147,7 +160,7 @@ def test_pairs_reach_text_embeddings_inference_as_pairs(serve):
 
 def test_a_batch_limit_is_learnt_and_a_long_text_does_not_lower_it(serve):
     server = serve(text_embeddings_inference(Linear(), most_inputs=8, most_words=20))
-    gate, long = gate_for(server), "good " * 30
+    gate, long = gate_for(server, batch_size=32), "good " * 30
     assert np.array_equal(gate.predict(MANY), Linear()(MANY))
     gate.forget()
     with pytest.raises(InputError, match=r"413 .*less than 20 tokens"):

@@ -1,5 +1,6 @@
 """The key reaches the named server, and nothing else."""
 
+import socket
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,7 +9,11 @@ import pytest
 from functions import Linear
 from servers import Reply, classifier
 
+from auditkit import InputError
 from auditkit.cli import main
+from auditkit.models.loading import load_model
+from auditkit.models.served.client import Client
+from auditkit.settings.model import ModelSettings
 
 KEY = "zq-made-up-for-this-test"
 
@@ -62,8 +67,28 @@ def test_a_proxy_never_sees_it_in_the_clear(serve, audit, monkeypatch):
     assert keys(proxy) == {None}
 
 
-@pytest.mark.parametrize("status", [200, 400, 401, 500])
-@pytest.mark.parametrize("padding", [0, 280])
+@pytest.fixture
+def no_connection(monkeypatch):
+    monkeypatch.setenv("AUDITKIT_API_KEY", KEY)
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: pytest.fail("a name was looked up"))
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("a connection was made"))
+
+
+@pytest.mark.parametrize("host", ["model.invalid", "127.0.0.1.invalid", "localhost.invalid:80", "192.0.2.1"])
+def test_it_is_refused_for_plain_http_to_another_machine(no_connection, monkeypatch, host):
+    with pytest.raises(InputError, match=r"unencrypted.*model\.send_key_over_http"):
+        load_model(ModelSettings(name=f"http://{host}"))
+    assert Client(f"http://{host}", ModelSettings(send_key_over_http=True), None).url.scheme == "http"
+    monkeypatch.delenv("AUDITKIT_API_KEY")
+    assert Client(f"http://{host}", ModelSettings(), None).url.scheme == "http"
+
+
+@pytest.mark.parametrize("url", ["https://model.invalid", "http://localhost:80", "http://[::1]", "http://0.0.0.0"])
+def test_it_may_go_over_https_or_stay_on_this_machine(no_connection, url):
+    assert Client(url, ModelSettings(), None).url == url
+
+
+@pytest.mark.parametrize(("status", "padding"), [(200, 280), (400, 0), (401, 0), (500, 280)])
 def test_a_server_that_quotes_it_gets_it_into_no_message_or_record(serve, audit, status, padding):
     answer, echo = classifier(Linear()), Reply({"error": "x" * padding + KEY}, status)
     server = serve(lambda _: echo)

@@ -18,10 +18,7 @@ _CHAT_TOKENS, _COMPLETION_TOKENS = 20, 5
 _PLACE = re.compile(r"\{(text|pair)\}")
 _EXPECTED = "the log-probabilities of its likeliest first tokens"
 
-NOTICE = (
-    "The model's scores are the chances that its answer begins with each label, scaled to sum to 1. A label that is "
-    "not among the tokens that the server lists gets the chance of the last one listed."
-)
+NOTICE = "The model's scores are the chances that its answer begins with each label, scaled to sum to 1."
 
 
 @dataclass(frozen=True)
@@ -92,6 +89,15 @@ class ChatFormat:
                 "tokens. Let model.prompt ask for the label alone."
             )
 
+    def advice(self, refusal: str) -> str:
+        """Names the setting that changes the field of which a server's refusal speaks, or both if it names neither."""
+        field = "logprobs" if self.bare else "top_logprobs"
+        fixes = {
+            "logprob": f"If it lists fewer tokens, ask for as many: --set 'model.body={{{field}=5}}'.",
+            "max_tokens": "If it refuses max_tokens, use --set 'model.body={max_completion_tokens=1}'.",
+        }
+        return " ".join([fix for word, fix in fixes.items() if word in refusal.lower()] or fixes.values())
+
     def _begun_by(self, token: str) -> list[str]:
         """One letter, such as "I" or "A", more often begins a sentence than a longer label."""
         start = _folded(token)
@@ -100,7 +106,7 @@ class ChatFormat:
 
 
 def first_tokens(answer: Any) -> list[tuple[str, float]]:
-    """The tokens with which the answer may have begun, and their chances."""
+    """Gives the tokens with which the answer may have begun, and their chances."""
     try:
         reported = answer["choices"][0]["logprobs"]
         # llama.cpp answers /completions in the form of /chat/completions.
@@ -118,7 +124,7 @@ def first_tokens(answer: Any) -> list[tuple[str, float]]:
 
 
 def _folded(text: str) -> str:
-    """Without case, and with a space for each hyphen, underscore and tokenizer's mark for a space."""
+    """Gives the text without case, and with a space for each hyphen, underscore and tokenizer's mark for a space."""
     return re.sub(r"(?<=\w)[-_]|[\sĠ▁]+", " ", text).strip().casefold()
 
 

@@ -7,11 +7,13 @@ import threading
 import time
 import weakref
 from functools import cached_property
+from ipaddress import ip_address
 from typing import Any
 
 import httpx
 
 from auditkit.errors import KEY_VARIABLE, InputError, describe, without_key
+from auditkit.settings.model import ModelSettings
 
 _CONNECT_SECONDS = 10
 _MOST_MEGABYTES = 32
@@ -35,8 +37,14 @@ class BadAnswer(ServerError):
 
 
 class Client:
-    def __init__(self, url: str, connections: int, timeout: float | None) -> None:
-        self.url, self._connections, self._timeout = _checked(url), connections, timeout
+    def __init__(self, url: str, settings: ModelSettings, timeout: float | None) -> None:
+        self.url, self._connections, self._timeout = _checked(url), settings.concurrency, timeout
+        is_private = self.url.scheme == "https" or _is_this_machine(self.url.host)
+        if _key() and not is_private and not settings.send_key_over_http:
+            raise InputError(
+                f"{KEY_VARIABLE} would travel to {self.url.host} unencrypted. Use https://, unset the key, or, on a "
+                "network that you trust, add --set model.send_key_over_http=true."
+            )
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in {"_http", "turn"}}
@@ -93,6 +101,14 @@ def _key() -> str:
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{KEY_VARIABLE} holds a line break or another character that no key has.")
     return key
+
+
+def _is_this_machine(host: str) -> bool:
+    try:
+        # Servers print 0.0.0.0 as their address, and a connection to it stays on this machine too.
+        return ip_address(host).is_loopback or ip_address(host).is_unspecified
+    except ValueError:
+        return host == "localhost"
 
 
 def _checked(name: str) -> httpx.URL:

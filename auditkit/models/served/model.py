@@ -9,18 +9,23 @@ from concurrent.futures import CancelledError
 from multiprocessing.pool import ThreadPool
 from typing import Any
 
-from auditkit.document import Text
+from auditkit.document import Document, Text
 from auditkit.errors import KEY_VARIABLE, InputError, without_key
 from auditkit.models.calls import Caller
+from auditkit.models.cutting import NO_LIMIT, Cut
 from auditkit.models.function import FunctionModel, probe_texts
 from auditkit.models.served.chat import NOTICE, ChatFormat
 from auditkit.models.served.client import Client, ServerError
 from auditkit.models.served.inference import InferenceFormat, Scores, find_format
-from auditkit.settings.model import ModelSettings
+from auditkit.models.served.window import Window, first_units
+from auditkit.settings.model import REQUEST_TEXTS, ModelSettings
 
 Format = InferenceFormat | ChatFormat
 # Runs a function that sends requests, and gives its result.
 WaitFor = Callable[[Callable[[], Any]], Any]
+
+# About how far half precision moves a probability when requests are batched in another way.
+_NOISE = 1e-3
 
 
 class ServedModel(FunctionModel):
@@ -29,7 +34,7 @@ class ServedModel(FunctionModel):
     def __init__(self, url: str, settings: ModelSettings, *, pairs: bool, timeout: float | None) -> None:
         if without_key(str(settings.body)) != str(settings.body):
             raise InputError(f"model.body holds the key in {KEY_VARIABLE}, which the run folder would record.")
-        self._client, self._concurrency = Client(url, settings.concurrency, timeout), settings.concurrency
+        self._client, self._concurrency = Client(url, settings, timeout), settings.concurrency
         self.caller = Caller(settings.max_inputs, settings.retries)
         self._answered: list[Text] = []
         self._format: Format
@@ -42,6 +47,8 @@ class ServedModel(FunctionModel):
         super().__init__(self._predict, url, whole, pairs=pairs, caller=self.caller)
         self.batch_size, self.probes = None, self.take_answered()
         self.notices += notices
+        self.cut = Cut(settings.max_tokens or NO_LIMIT)
+        self._window = Window(noise=0 if self.deterministic else _NOISE)
         if not self.deterministic:
             # Its answers cannot stand for it, and `compare` must still tell two such models apart.
             asked = (url, settings.served_name, settings.system_prompt, settings.prompt, settings.body)
@@ -53,13 +60,24 @@ class ServedModel(FunctionModel):
         twin.function, twin.probes, twin._answered, twin._wait_for = twin._predict, [], [], wait_for
         return twin
 
+    def fit(self, document: Document) -> Document:
+        """Cuts to model.max_tokens, with a token for each word or sign, and further if a classifier reads less."""
+        window = self._window
+        part = first_units(document, self.cut.tokens, window.keeps_end)
+        if isinstance(self._format, InferenceFormat):
+            part = window.fit(part, self.run)
+        if window.keeps_end != self.cut.keeps_end:
+            self.cut = Cut(self.cut.tokens, window.keeps_end)
+            return self.fit(document)
+        return part
+
     def take_answered(self) -> list[Text]:
         """Gives the inputs that reached the model since the last call. One that was turned away or lost did not."""
         answered, self._answered = self._answered, []
         return answered
 
     def _meet_classifier(self, settings: ModelSettings, probes: list[Text]) -> tuple[list[Scores], list[str]]:
-        self._request_size = settings.batch_size or 32
+        self._request_size = settings.batch_size or REQUEST_TEXTS
         self._format, rows = find_format(self._scores, probes, settings.body or {})
         notices = []
         if self._format.blank:
@@ -80,7 +98,12 @@ class ServedModel(FunctionModel):
         bare, pairs = not path.endswith("/chat/completions"), not isinstance(probes[0], str)
         self._format = chat = ChatFormat.checked(settings, bare=bare, pairs=pairs)
         self._request_size = 1
-        answers = [self._post(chat, [text], threading.Event()) for text in probes]
+        try:
+            answers = [self._post(chat, [text], threading.Event()) for text in probes]
+        except ServerError as error:
+            if error.status not in {400, 422}:
+                raise
+            raise InputError(f"{str(error).rstrip('.')}. {chat.advice(str(error))}") from error
         chat.check_answers(answers)
         return [row for answer in answers for row in chat.read(answer, 1)], [NOTICE]
 
