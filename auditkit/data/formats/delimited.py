@@ -37,7 +37,8 @@ def find_delimiter(file: File, settings: DataSettings) -> tuple[str, Header | No
     # csv.Sniffer knows neither titles nor column names, and splits a file of one column at the commas in its texts.
     head = list(islice(file.lines(), _HEAD_LINES))
     headers: dict[str, Header] = {}
-    for delimiter in [settings.delimiter] if settings.delimiter else [_NO_DELIMITER, *",;\t|"]:
+    # In a tie the first wins: a sign that texts seldom hold is the likelier delimiter.
+    for delimiter in [settings.delimiter] if settings.delimiter else [_NO_DELIMITER, *"\t|;,"]:
         delimiter = {"tab": "\t", "\\t": "\t", "none": _NO_DELIMITER}.get(delimiter, delimiter)
         header = find_header(_rows((line[:100_000] for line in head), {"delimiter": delimiter}), settings)
         if header and (header.is_split or not headers):

@@ -31,6 +31,7 @@ class Window:
 
     noise: float
     has_limit: bool = False
+    refuses_long: bool = False
     keeps_end: bool = False
     # It reads all of any text of up to so many bytes.
     safe_bytes: float = 0
@@ -55,7 +56,7 @@ class Window:
         except ServerError as error:
             if error.status not in _TOO_LONG:
                 raise
-            self.has_limit = True
+            self.has_limit = self.refuses_long = True
             return
         reads_start, reads_end = not self._same(answers[:2], alone), not self._same(answers[2:], alone)
         if reads_start and reads_end:
@@ -67,9 +68,15 @@ class Window:
         """Gives the shortest part that gets the whole text's answer, with any next words that the model ignores."""
 
         def suffices(count: int) -> bool:
-            # Both go into one request, so that the server rounds them alike.
-            part, whole = ask([first_units(document, count, self.keeps_end).fields, document.fields])
-            return self._same(part, whole)
+            part = first_units(document, count, self.keeps_end)
+            probes = [document.fields, part.fields]
+            if document.boundary is None and not self.refuses_long:
+                # Rounding can hide the rest of a text, but seldom further sentences too.
+                more = document.text[:300]
+                probes.append(f"{more} {part.text}" if self.keeps_end else f"{part.text} {more}")
+            # They go into one request, so that the server rounds them alike.
+            whole, *others = ask(probes)
+            return self._same(others, whole)
 
         if not suffices(len(document) - 1):
             return document
