@@ -61,11 +61,13 @@ def test_documents_wait_for_the_server_side_by_side_and_keep_their_records(serve
         return answer(request)
 
     choices = {"explainer": "occlusion,random", "attack": "none", "settings": SMALL, "progress": False}
+    # The first audit in a process draws from the global generator, served or not.
+    here = auditkit.audit(texts, Linear(), out="here", **choices)
     state = random.getstate()
     served = auditkit.audit(texts, serve(waiting).url, out="served", **choices)
     assert not together.broken
     assert random.getstate() == state
-    assert results(served) == results(auditkit.audit(texts, Linear(), out="here", **choices))
+    assert results(served) == results(here)
 
 
 def test_a_users_explainer_gets_one_document_at_a_time(serve):
