@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import partial
 
 from auditkit.auditing.plan import Plan, make_plan
@@ -93,6 +94,9 @@ def _on_workers(plan: Plan, queue: JobQueue, say: Say) -> Events:
     else:
         count = min(settings.run.workers or 1, queue.most_at_once)
         starters = local_workers(settings, count, plan.info.model.device, inputs_left)
+    if plan.auditor.gate.model.served:
+        shared = settings.model.shared_by(len(starters))
+        setup = replace(setup, settings=settings.model_copy(update={"model": shared}))
     # The workers get the memory of this process's copy of the model.
     del plan
     gc.collect()

@@ -26,7 +26,7 @@ class ModelSettings(Section):
     precision: Literal["float32", "float16", "bfloat16"] = "float32"
     """Half precision is quicker on a GPU, and audits a slightly different model."""
     batch_size: PositiveInt | None = None
-    """The most inputs in one call. Unset: 32 for a function, 8 for a URL, and by tokens for a Hugging Face model."""
+    """The most inputs in a call. Unset: 32 for a function, 256 for scikit-learn, 8 for a URL, and else by tokens."""
     max_tokens: PositiveInt | None = None
     """Cut documents to this many tokens, special ones included, if you serve the model with a lower limit."""
     cache_megabytes: PositiveFloat = 256

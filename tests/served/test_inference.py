@@ -296,3 +296,11 @@ def test_a_url_without_a_host_or_port(url):
 def test_a_servers_settings_need_a_server():
     with pytest.raises(InputError, match=r"model\.prompt is for a served model"):
         load_model(ModelSettings(prompt="{text}"), Linear())
+
+
+def test_workers_divide_the_load_on_a_server(serve):
+    server = serve(classifier(Linear()))
+    settings = {"model.concurrency": 1, "model.batch_size": 8}
+    auditkit.audit(TEXTS[:2], server.url, "occlusion", attack="none", workers=2, settings=settings, progress=False)
+    audited = [request.body["inputs"] for request in server.requests if "plot" in str(request.body)]
+    assert max(len(texts) for texts in audited if "the the" not in texts[0]) == 4

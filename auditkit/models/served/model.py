@@ -12,12 +12,12 @@ from typing import Any
 from auditkit.document import Document, Text
 from auditkit.errors import KEY_VARIABLE, InputError, without_key
 from auditkit.models.calls import Caller
-from auditkit.models.cutting import NO_LIMIT, Cut
+from auditkit.models.cutting import Cut
 from auditkit.models.function import FunctionModel, probe_texts
 from auditkit.models.served.chat import NOTICE, ChatFormat
 from auditkit.models.served.client import Client, ServerError
 from auditkit.models.served.inference import InferenceFormat, Scores, find_format
-from auditkit.models.served.window import Window, first_units
+from auditkit.models.served.window import Window
 from auditkit.settings.model import REQUEST_TEXTS, ModelSettings
 
 Format = InferenceFormat | ChatFormat
@@ -47,7 +47,6 @@ class ServedModel(FunctionModel):
         super().__init__(self._predict, url, whole, pairs=pairs, caller=self.caller)
         self.batch_size, self.probes = None, self.take_answered()
         self.notices += notices
-        self.cut = Cut(settings.max_tokens or NO_LIMIT)
         self._window = Window(noise=0 if self.deterministic else _NOISE)
         if not self.deterministic:
             # Its answers cannot stand for it, and `compare` must still tell two such models apart.
@@ -61,13 +60,12 @@ class ServedModel(FunctionModel):
         return twin
 
     def fit(self, document: Document) -> Document:
-        """Cuts to model.max_tokens, with a token for each word or sign, and further if a classifier reads less."""
-        window = self._window
-        part = first_units(document, self.cut.tokens, window.keeps_end)
+        """Cuts the document to model.max_tokens, and further if a classifier's answers show that it reads less."""
+        part = super().fit(document)
         if isinstance(self._format, InferenceFormat):
-            part = window.fit(part, self.run)
-        if window.keeps_end != self.cut.keeps_end:
-            self.cut = Cut(self.cut.tokens, window.keeps_end)
+            part = self._window.fit(part, self.run)
+        if self._window.keeps_end != self.cut.keeps_end:
+            self.cut = Cut(self.cut.tokens, self._window.keeps_end)
             return self.fit(document)
         return part
 

@@ -20,7 +20,7 @@ _TOO_LONG = {400, 413, 422, 424, 500}
 _WORDS_AT_ONCE = 8
 
 
-def first_units(document: Document, count: int, keeps_end: bool) -> Document:
+def _first_units(document: Document, count: int, keeps_end: bool) -> Document:
     """Gives the part of a document that has so many words and signs, or the document itself if it has no more."""
     return Cut(count, keeps_end).apply(document, lambda fields: len(Document.of(fields)))
 
@@ -68,7 +68,7 @@ class Window:
         """Gives the shortest part that gets the whole text's answer, with any next words that the model ignores."""
 
         def suffices(count: int) -> bool:
-            part = first_units(document, count, self.keeps_end)
+            part = _first_units(document, count, self.keeps_end)
             probes = [document.fields, part.fields]
             if document.boundary is None and not self.refuses_long:
                 # Rounding can hide the rest of a text, but seldom further sentences too.
@@ -86,7 +86,7 @@ class Window:
             empty, *answers = ask(_shaped(["", *words[start : start + _WORDS_AT_ONCE]], document))
             for count, answer in enumerate(answers, start):
                 if not self._same(answer, empty):
-                    return first_units(document, count, self.keeps_end)
+                    return _first_units(document, count, self.keeps_end)
         return document
 
     def _same(self, answers: Floats | list[Floats], other: Floats) -> bool:
