@@ -13,6 +13,16 @@ if TYPE_CHECKING:
     from auditkit.metrics.intervals import Estimate
 
 ABSENT = "–"
+# The outcomes of a comparison, and the statuses of a recommendation's entrants.
+CHANGES = {"pass": "Held", "fail": "Regressed", "inconclusive": "Undecided"}
+STANDINGS = {
+    "recommended": "Recommended",
+    "failed": "Failed",
+    "unconfirmed": "Undecided",
+    "broken": "Did not work",
+    "beaten": "Not needed",
+    "open": "Unfinished",
+}
 _MOST_DIGITS = 6
 # Control characters drive terminals, and the direction overrides reorder whatever is printed after them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -28,7 +38,8 @@ def number(value: float | None, digits: int = 2) -> str:
 
 
 def percent(value: float | None) -> str:
-    return ABSENT if value is None else number(100 * value, 0) + "%"
+    """To four digits at most, so that a confidence of 0.996 does not read as certainty."""
+    return ABSENT if value is None else f"{100 * value:.4g}%"
 
 
 def score(value: float | None, bar: float | None = None) -> str:
@@ -51,6 +62,12 @@ def mean_and_interval(estimate: Estimate | None, bar: float | None = None) -> tu
 def with_interval(estimate: Estimate | None, bar: float | None = None) -> str:
     mean, ends = mean_and_interval(estimate, bar)
     return mean + (f" ({ends})" if ends else "")
+
+
+def judged_score(label: str, estimate: Estimate, bar: float) -> str:
+    """One score in a sentence, with its documents and its threshold."""
+    figure = f"{label.capitalize()} {with_interval(estimate, bar)}"
+    return f"{figure} on {count(estimate.n, 'document')}; a pass needs {threshold(bar)}."
 
 
 def change(estimate: Estimate | None, bar: float | None = None) -> str:

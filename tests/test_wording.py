@@ -1,5 +1,4 @@
 import pytest
-from auditkit.verdict.axes import FAITHFULNESS, STABILITY
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -23,20 +22,18 @@ def test_a_figure_is_rounded_once_and_halves_go_up(value, digits, shown):
 
 
 def test_a_figure_has_the_digits_that_its_verdict_needs():
-    assert wording.percent(0.575) == "58%"
-    assert [wording.on_axis(value, STABILITY, 0.7) for value in (0.696, 0.7, 0.704)] == ["0.696", "0.70", "0.70"]
-    assert wording.on_axis(0.7 - 1e-12, STABILITY, 0.7) == "0.699999"
+    assert [wording.percent(value) for value in (0.95, 1 - 0.05 / 13)] == ["95%", "99.62%"]
+    assert [wording.score(value, 0.7) for value in (0.696, 0.7, 0.704)] == ["0.696", "0.70", "0.70"]
+    assert wording.score(0.7 - 1e-12, 0.7) == "0.699999"
     estimate = Estimate(mean=0.55, low=0.4981, high=0.6, n=40)
-    assert wording.with_interval(estimate, FAITHFULNESS, 0.5) == "55.0% (49.8% to 60.0%)"
-    assert wording.change(Estimate(mean=0, low=-0.0504, high=0.05, n=9), STABILITY, -0.05) == (
-        "+0.0000 (−0.0504 to +0.0500)"
-    )
+    assert wording.with_interval(estimate, 0.5) == "0.550 (0.498 to 0.600)"
+    assert wording.change(Estimate(mean=0, low=-0.0504, high=0.05, n=9), -0.05) == ("+0.0000 (−0.0504 to +0.0500)")
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.integers(1, 1000), st.floats(-0.01, 0.01))
 def test_no_figure_reads_on_the_wrong_side_of_its_threshold(thousandths, offset):
     bar = thousandths / 1000
-    shown = float(wording.on_axis(bar + offset, STABILITY, bar).replace("−", "-"))
+    shown = float(wording.score(bar + offset, bar).replace("−", "-"))
     assert (shown < bar) == (bar + offset < bar)
     assert abs(shown - bar - offset) <= 0.00501

@@ -94,7 +94,8 @@ def carry_out(make_runner: Callable[["Console"], "Runner"], gate: bool) -> None:
         raise typer.Exit(1 if stopped else 130) from None
     finally:
         signal.signal(signal.SIGTERM, handler)
-    print_summary(summary, console)
+    assert runner.folder is not None
+    print_summary(runner.folder, summary, console)
     _print_report(runner.folder, console)
     if summary.audited_nothing:
         log.print("Error: no document could be audited. The reasons are above.", highlight=False)

@@ -22,6 +22,7 @@ class TableName(StrEnum):
     differences = "differences"
     slices = "slices"
     edits = "edits"
+    each_edit = "each-edit"
     rules = "rules"
     all = "all"
 
@@ -50,13 +51,15 @@ def report(
     from auditkit.errors import InputError
     from auditkit.records.copying import copy_run
     from auditkit.records.digest import run_digest
-    from auditkit.records.folder import read_info, read_run
+    from auditkit.records.folder import read_run
     from auditkit.records.redaction import Redactor
     from auditkit.report import write_report
+    from auditkit.report.edits import edits_of
     from auditkit.report.markdown import summary_markdown
-    from auditkit.report.tables import export, summary_table
+    from auditkit.report.tables import edits_table, export, summary_table
     from auditkit.report.terminal import plain, print_meanings, print_summary
-    from auditkit.verdict.summary import summarise
+    from auditkit.verdict.scores import ScoredRun
+    from auditkit.verdict.summary import described_run, summarise
 
     if table and form in (None, Format.json):
         raise InputError("--table needs --format csv, markdown or latex.")
@@ -75,17 +78,22 @@ def report(
         copy_run(run, out, redactor)
         if redactor:
             print_meanings(redactor.names.meanings, Console(stderr=True))
-    summary = summarise(read_run(run)) if prints and not out else write_report(out or run)
+    folder = out or run
+    records = read_run(folder)
+    summary = summarise(records) if prints and not out else write_report(folder)
+    scored = ScoredRun(described_run(records, summary))
     if short:
-        typer.echo(summary_markdown(read_info(out or run), summary, run_digest(out or run)), nl=False)
+        typer.echo(summary_markdown(scored, summary, run_digest(folder)), nl=False)
     elif form is Format.json:
         typer.echo(json.dumps(summary.model_dump(), indent=2))
+    elif form and table is TableName.each_edit:
+        typer.echo(export(edits_table(edits_of(scored)), form), nl=False)
     elif form:
         typer.echo(export(summary_table(summary, table or TableName.verdicts), form), nl=False)
     else:
-        print_summary(summary, Console())
+        print_summary(folder, summary, Console())
     if out or not prints:
-        Console(stderr=prints).print(plain(f"Report: {(out or run) / 'report.html'}"), soft_wrap=True)
+        Console(stderr=prints).print(plain(f"Report: {folder / 'report.html'}"), soft_wrap=True)
     if gate and not summary.passed:
         raise typer.Exit(3)
 

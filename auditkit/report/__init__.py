@@ -7,9 +7,8 @@ from auditkit.errors import InputError
 from auditkit.records.digest import run_digest
 from auditkit.records.folder import SUMMARY_FILE, is_from_another_release, read_info, read_run
 from auditkit.report.page import render, report_html
-from auditkit.report.recommendation import entrants_table, recommendation_html
 from auditkit.report.tables import export, summary_table
-from auditkit.verdict.summary import Summary, described_run, summarise
+from auditkit.verdict.summary import Summary, summarise
 
 __all__ = ["notebook_html", "write_report"]
 
@@ -20,15 +19,14 @@ def report_files(folder: Path) -> tuple[Summary, dict[str, str]]:
     """What the folder's records give, by the name of each file."""
     run, digest = read_run(folder), run_digest(folder)
     summary = summarise(run)
-    audit_page = report_html(described_run(run, summary), summary, digest)
-    files = {SUMMARY_FILE: summary.model_dump_json(indent=2) + "\n"}
+    files = {
+        SUMMARY_FILE: summary.model_dump_json(indent=2) + "\n",
+        "summary.csv": export(summary_table(summary, "all"), "csv"),
+        REPORT_FILE: report_html(run, summary, digest),
+    }
     if summary.recommendation:
-        files["summary.csv"] = export(entrants_table(summary.recommendation), "csv")
-        files[REPORT_FILE] = recommendation_html(run.info, summary, digest)
-        files["evidence.html"] = audit_page
-    else:
-        files["summary.csv"] = export(summary_table(summary, "all"), "csv")
-        files[REPORT_FILE] = audit_page
+        files["evidence.html"] = files[REPORT_FILE]
+        files[REPORT_FILE] = report_html(run, summary, digest, "recommendation.html.j2")
     return summary, files
 
 

@@ -1,4 +1,4 @@
-"""The page of a comparison: what regressed, and the documents that moved most."""
+"""What is shown of a comparison: the documents that moved most or were lost, and the next step."""
 
 import os
 from pathlib import Path
@@ -8,36 +8,28 @@ from urllib.parse import quote
 from auditkit.errors import InputError
 from auditkit.metrics.intervals import ROUNDING
 from auditkit.records.digest import run_digest
-from auditkit.records.folder import RunData
-from auditkit.records.schema import RunInfo
-from auditkit.report import REPORT_FILE, replace_text
-from auditkit.report.excerpts import Excerpt, excerpt
-from auditkit.report.identity import Labels, labels
+from auditkit.records.schema import Record
+from auditkit.report import REPORT_FILE
 from auditkit.report.page import render
-from auditkit.verdict.compare import Change, Comparison, Runs, paired
-from auditkit.verdict.rule import SCORES
+from auditkit.report.steps import step_with
+from auditkit.verdict.compare import Change, Comparison, Pairs, Runs
+from auditkit.verdict.rule import SCORES, WORST_FIRST
 
-_LOSSES, _GAINS = 5, 2
 # What the template puts into every comparison.
 _MARK = b'<p class="eyebrow">Comparison of two audits'
 
 
-class Side(NamedTuple):
-    info: RunInfo
-    labels: Labels
-    digest: str
-    # The address of its report from the page, if it has one.
-    report: str | None
-
-
 class Movement(NamedTuple):
-    fell: int
-    rose: int
-    # Each as the old and the new run have it: the largest losses, then the largest gains.
-    documents: list[tuple[Excerpt, Excerpt]]
+    change: Change
+    # The explainer's name, or both names if they differ, as two recommendations' winners may.
+    label: str
+    # The old and the new record of each document whose score moved, the largest move first.
+    fell: Pairs
+    rose: Pairs
 
 
 def comparison_path(out: Path) -> Path:
+    """The file that `--out` means. Only an earlier comparison may be replaced."""
     path = out / "comparison.html" if out.is_dir() else out
     if path.suffix != ".html" or path.name == REPORT_FILE:
         raise InputError(f"--out takes a folder, or an .html file other than a run's own {REPORT_FILE}, not {out}.")
@@ -46,31 +38,49 @@ def comparison_path(out: Path) -> Path:
     return path
 
 
-def write_comparison(path: Path, comparison: Comparison, old: tuple[Path, RunData], new: tuple[Path, RunData]) -> None:
-    """Where either run is redacted, the page holds the words of neither."""
-    runs = paired(old[1], new[1])
-    sides = {"Old": _side(old[0], runs.old.info, path), "New": _side(new[0], runs.new.info, path)}
-    worst_first = sorted(comparison.changes, key=lambda each: ["fail", "inconclusive", "pass"].index(each.outcome))
-    movements = [(change, _movement(runs, change)) for change in worst_first if change.change]
-    replace_text(path, render("comparison.html.j2", comparison=comparison, sides=sides, movements=movements))
+def comparison_html(runs: Runs, comparison: Comparison, folders: tuple[Path, Path], page: Path) -> str:
+    """The page that is to be saved as `page`. Where either run is redacted, it holds the words of neither."""
+    sides = {}
+    for age, run, folder in zip(("Old", "New"), (runs.old, runs.new), folders, strict=True):
+        report = (folder / ("evidence.html" if run.info.recommend else REPORT_FILE)).absolute()
+        # A folder's name is the user's word too.
+        is_linked = report.is_file() and not run.info.redacted and report.anchor == page.absolute().anchor
+        address = quote(os.fsencode(Path(os.path.relpath(report, page.parent)).as_posix())) if is_linked else None
+        sides[age] = (run, run_digest(folder), address)
+    return render(
+        "comparison.html.j2",
+        comparison=comparison,
+        runs=runs,
+        sides=sides,
+        movements=movements(runs, comparison),
+        step=next_commands(runs, comparison, folders),
+    )
 
 
-def _side(folder: Path, info: RunInfo, page: Path) -> Side:
-    report = (folder / ("evidence.html" if info.recommend else REPORT_FILE)).absolute()
-    # A folder's name is the user's word too.
-    linked = report.is_file() and not info.redacted and report.anchor == page.absolute().anchor
-    address = quote(os.fsencode(Path(os.path.relpath(report, page.parent)).as_posix())) if linked else None
-    return Side(info, labels(info), run_digest(folder), address)
+def movements(runs: Runs, comparison: Comparison) -> list[Movement]:
+    """One for each change, the worst outcome first."""
+    changes = sorted(comparison.changes, key=lambda change: WORST_FIRST.index(change.outcome))
+    return [_movement(runs, change) for change in changes]
 
 
 def _movement(runs: Runs, change: Change) -> Movement:
-    score, moved = SCORES[change.axis], []
-    for before, after in runs.scored_pairs(change.explainer, score):
-        moved.append((getattr(after.scores, score.name) - getattr(before.scores, score.name), after.row, before, after))
-    moved.sort(key=lambda each: each[:2])
-    losses, gains = [each for each in moved if each[0] < -ROUNDING], [each for each in moved if each[0] > ROUNDING]
-    documents = [
-        (excerpt(runs.old, old, score), excerpt(runs.new, new, score))
-        for _, _, old, new in losses[:_LOSSES] + gains[::-1][:_GAINS]
-    ]
-    return Movement(len(losses), len(gains), documents)
+    def gain(pair: tuple[Record, Record]) -> float:
+        before, after = (getattr(record.scores, change.axis) for record in pair)
+        return float(after - before)
+
+    pairs = sorted(runs.scored_pairs(change.explainer, SCORES[change.axis]), key=gain) if change.change else []
+    label = " → ".join(dict.fromkeys([change.explainer, runs.new_name(change.explainer)]))
+    fell, rose = [pair for pair in pairs if gain(pair) < -ROUNDING], [pair for pair in pairs if gain(pair) > ROUNDING]
+    return Movement(change, label, fell, rose[::-1])
+
+
+def next_commands(runs: Runs, comparison: Comparison, folders: tuple[Path, Path]) -> tuple[str, list[str]]:
+    """The next step, and the commands that take it."""
+    advised = [change for change in comparison.changes if change.outcome == comparison.outcome and change.advice]
+    if not advised or comparison.passed:
+        return "Keep the new run as your baseline. Its own report says whether it passes.", []
+    change = max(advised, key=lambda change: change.settings.get("select.limit", 0))
+    old, new = zip((runs.old, runs.new), folders, strict=True)
+    repeated = [old, new] if change.cause == "too_close" else [new]
+    commands = [step_with(run, "", change.settings).command_in(folder) for run, folder in repeated]
+    return str(change.advice), [command for command in commands if command]

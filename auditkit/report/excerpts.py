@@ -1,16 +1,14 @@
-"""Single documents in a few lines, for paper and for pages without a script."""
+"""One document in a few lines that show why it got its score, for the first screen, the terminal and paper."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from auditkit.records.schema import RankedUnit, Record, Swap
-from auditkit.report.rankings import TOP, compared_pair, substitutes
-from auditkit.verdict.rule import SCORES, STABILITY, TESTS, Score
+from auditkit import wording
+from auditkit.records.schema import ModelInfo, RankedUnit, Record, Swap
+from auditkit.report.rankings import LISTED, UNDERLINED, compared_pair, sign_of, substitutes, top_units
+from auditkit.verdict.rule import Score
 from auditkit.verdict.scores import ScoredRun, predicted_name
-
-_WORDS_LISTED = 5
-# A longer text keeps only this many characters on each side of its first few marks.
-_WHOLE, _CONTEXT, _MOST_PIECES = 320, 28, 40
 
 
 class Stretch(NamedTuple):
@@ -22,72 +20,85 @@ class Excerpt(NamedTuple):
     row: int
     prediction: str | None
     score: float
+    # Empty in a redacted run.
     text: list[Stretch]
-    # Short rankings, by what they are.
-    rankings: dict[str, list[str]]
+    # What shows the score: by its heading, a list of words or one figure.
+    evidence: dict[str, list[str]]
 
 
-def worst_cases(scored: ScoredRun, explainer: str, score: Score) -> list[Excerpt]:
-    """Fewer for each where there are many explainers, so that the printout stays short."""
-    records = scored.scored(scored.audited(explainer), score)
-    worst = sorted(records, key=lambda record: (getattr(record.scores, score.name), record.row))
-    return [excerpt(scored, record, score) for record in worst[: 2 if len(scored.records) <= 3 else 1]]
-
-
-def all_worst_cases(scored: ScoredRun) -> dict[str, dict[str, list[Excerpt]]]:
-    return {name: {test: worst_cases(scored, name, SCORES[test]) for test in TESTS} for name in scored.records}
-
-
-def excerpt(scored: ScoredRun, record: Record, score: Score) -> Excerpt:
-    rankings = _compared(record) if score in STABILITY.scores else _against_the_model(record)
-    listed = _WORDS_LISTED if scored.unit == "word" else TOP
+def excerpt(scored: ScoredRun, record: Record, score: Score, length: int = 260) -> Excerpt:
+    """The record's text in about `length` characters, with the evidence for this one of its scores."""
+    model, unit = scored.info.model, scored.unit
+    listed = LISTED if unit == "word" else UNDERLINED
+    swaps, tops = [], top_units(record)[:UNDERLINED]
+    if score.name == "stability":
+        swaps, tops = record.attack.swaps if record.attack and record.text else [], []
+        evidence = _before_and_after(record, unit)
+    elif score.name == "top_words" and record.top_words:
+        evidence = {
+            f"Its top {unit}s": [_signed(record, word.text, word.weight) for word in record.top_words.shown],
+            "What moves the model": [_signed(record, word.text, word.effect) for word in record.top_words.strongest],
+        }
+    else:
+        evidence = {heading: [figure] for heading, figure in removal(record, model, unit).items()}
     return Excerpt(
-        record.row,
-        predicted_name(scored.info.model, record),
-        getattr(record.scores, score.name),
-        _shortened(_stretches(record, with_edits=score in STABILITY.scores)),
-        {name: list(dict.fromkeys(words))[:listed] for name, words in rankings.items()},
+        row=record.row,
+        prediction=predicted_name(model, record),
+        score=getattr(record.scores, score.name),
+        text=_shortened(list(_stretches(record.text, swaps, tops)), length),
+        evidence={heading: words[:listed] for heading, words in evidence.items()},
     )
 
 
-def _against_the_model(record: Record) -> dict[str, list[str]]:
-    if record.top_words is None:
-        return {"Ranked first": [unit.text.casefold() for unit in record.explanation]}
-    lists = {"Ranked first": record.top_words.shown, "Largest effect": record.top_words.strongest}
-    return {name: [word.text.casefold() for word in words] for name, words in lists.items()}
+def _signed(record: Record, word: str, weight: float) -> str:
+    """Only a word with a negative sign is marked, since most words support the explained class."""
+    return f"{word} (opposes)" if sign_of(record, weight) == "−" else word
 
 
-def _compared(record: Record) -> dict[str, list[str]]:
+def removal(record: Record, model: ModelInfo, unit: str) -> dict[str, str]:
+    """What the model says without the first third of the explainer's order, and without the last, by their headings."""
+    curves = record.faithfulness.get("replace" if record.held_out else model.verdict_corruption)
+    if curves is None:
+        return {}
+    removed = max(1, record.units // 3)
+    units = wording.count(removed, unit) if removed > 1 else unit
+    start = wording.number(abs(curves.mif_curve[0]))
+    lead = "the output moves by" if model.regression else f"the probability goes from {start} to"
+    return {
+        f"Without its {end} {units}": f"{lead} {wording.number(abs(curve[removed]))}"
+        for end, curve in (("highest", curves.mif_curve), ("lowest", curves.lif_curve))
+    }
+
+
+def _before_and_after(record: Record, unit: str) -> dict[str, list[str]]:
     pair, renamed = compared_pair(record), substitutes(record)
-    edited = bool(record.attack and record.attack.swaps)
-    if pair is None or (pair.before == pair.after and not edited):
-        return {"Ranked first": [unit.text.casefold() for unit in record.explanation]}
-    after = [renamed.get(word, word) for word in pair.after]
-    return {"Ranked first": pair.before, "After the edits" if edited else "With no edit, again": after}
+    if pair is None:
+        return {}
+    heading = "After the edits" if record.attack and record.attack.swaps else "Asked again, with no edit"
+    return {f"Its top {unit}s": pair.before, heading: [renamed.get(word, word) for word in pair.after]}
 
 
-def _stretches(record: Record, with_edits: bool) -> list[Stretch]:
-    swaps = record.attack.swaps if record.attack and with_edits else []
-    tops = [] if with_edits else record.explanation[:TOP]
+def _stretches(text: str, swaps: list[Swap], tops: list[RankedUnit]) -> Iterator[Stretch]:
     marked: list[Swap | RankedUnit] = [*swaps, *tops]
-    cuts = sorted({0, len(record.text), *(at for each in marked for at in (each.start, each.end))})
-    found = []
+    cuts = sorted({0, len(text), *(at for each in marked for at in (each.start, each.end))})
     for start, end in pairwise([*cuts, cuts[-1]]):
-        found += [Stretch(swap.substitute, "added") for swap in swaps if swap.end == start]
-        removed, top = (any(each.start <= start < each.end for each in spans) for spans in (swaps, tops))
-        found.append(Stretch(record.text[start:end], "removed" if removed else "top" if top else "plain"))
-    return [each for each in found if each.text]
+        yield from (Stretch(swap.substitute, "added") for swap in swaps if swap.end == start and swap.substitute)
+        if start < end:
+            is_marked = any(each.start <= start < each.end for each in marked)
+            yield Stretch(text[start:end], "plain" if not is_marked else "removed" if swaps else "top")
 
 
-def _shortened(stretches: list[Stretch]) -> list[Stretch]:
-    if sum(len(each.text) for each in stretches) <= _WHOLE:
+def _shortened(stretches: list[Stretch], length: int) -> list[Stretch]:
+    """The first few marks, with as much of the text between them as fits. Long stretches lose their middle."""
+    if sum(len(each.text) for each in stretches) <= length:
         return stretches
-    kept = stretches[:_MOST_PIECES]
-    side = max(_CONTEXT, _WHOLE // (len(kept) + 1))
-    short = [
-        Stretch(f"{text[:side].rsplit(' ', 1)[0]} […] {text[-side:].split(' ', 1)[-1]}", kind)
-        if len(text) > 2 * side + 10
-        else Stretch(text, kind)
-        for text, kind in kept
-    ]
-    return short + [Stretch(" […]", "plain")] * (len(kept) < len(stretches))
+    # An edit is never cut between its two halves.
+    end = length // 16
+    kept = stretches[:end] + [each for each in stretches[end : end + 1] if each.kind == "added"]
+    side = max(8, length // (len(kept) + 4))
+    short = []
+    for text, kind in kept:
+        if len(text) > 2 * side + 5:
+            text = f"{text[:side].rsplit(' ', 1)[0]} … {text[-side:].split(' ', 1)[-1]}"
+        short.append(Stretch(text, kind))
+    return short if len(kept) == len(stretches) else [*short, Stretch(" …", "plain")]

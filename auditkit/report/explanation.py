@@ -1,111 +1,87 @@
 """One text's explanations, for the terminal or as a page."""
 
+import re
+
 from rich.console import Console
 from rich.text import Text
 
 from auditkit import wording
 from auditkit.document import cut_units
-from auditkit.records.schema import ModelInfo, RankedUnit, Record
-from auditkit.report.highlight import LEVELS, Sides, pieces, sides
+from auditkit.records.schema import ModelInfo, Record
+from auditkit.report.excerpts import removal
+from auditkit.report.highlight import UNSIGNED, pieces, sides
 from auditkit.report.page import render
+from auditkit.report.rankings import LISTED, sign_of, top_units
 from auditkit.report.terminal import plain
 from auditkit.verdict.scores import class_name, predicted_name
 
-_TOP_WORDS = 5
-# The page's blues and oranges, by level.
+# The page's colours by level: blue for a class, orange against it, and grey where there are no signs.
 _FOR = ("#e3eefa", "#bfdaf4", "#92c0ea", "#62a4de")
 _AGAINST = ("#fdeedd", "#fbd7b0", "#f7b977", "#f09a42")
+_UNSIGNED = ("#eceef1", "#d8dce2", "#bfc5ce", "#a3abb7")
 
 
 def print_explanation(records: list[Record], model: ModelInfo, console: Console) -> None:
     """The colours repeat what the lists of words say, so nothing is lost without them."""
-    explained = next((record for record in records if record.status == "ok"), None)
-    if explained:
-        console.print(plain(_prediction(explained, model), "bold"))
+    for place, sentence in enumerate(_opening(records, model)):
+        console.print(plain(sentence, "dim" if place else "bold"))
     for record in records:
-        console.print()
-        console.print(plain(record.explainer, "bold"))
-        if record.status == "ok":
-            _print_record(record, model, console)
-        else:
-            console.print(plain(f"{record.status}: {record.reason}", "yellow"))
-    if explained and console.color_system and not console.no_color:
-        scale = [("  ", _style(level)) for level in range(-LEVELS, LEVELS + 1)]
-        console.print()
-        positive, negative = _sides(explained, model)
-        console.print(Text.assemble(plain(negative), " ", *scale, " ", plain(positive)))
+        text, joint = Text(), "\n  " if _unit(record) == "sentence" else "  "
+        for piece in pieces(record):
+            text.append("\n".join(map(wording.printable, piece.text.split("\n"))), _style(record, piece.level))
+        console.print("", plain(record.explainer, "bold"), text, sep="\n")
+        for heading, (level, words) in _lists(record, model).items():
+            console.print(plain(f"{heading}:", _style(record, level)), *map(plain, words), sep=joint)
+        for sentence in _test(record, model):
+            console.print(plain(sentence))
+        for warning in record.flags if record.status == "ok" else [f"{record.status}: {record.reason}"]:
+            console.print(plain(warning, "yellow"))
 
 
 def explanation_html(records: list[Record], model: ModelInfo) -> str:
-    explained = next((record for record in records if record.status == "ok"), None)
-    return render(
-        "explanation.html.j2",
-        model=model,
-        prediction=_prediction(explained, model) if explained else "The text could not be explained.",
-        sides=_sides(explained, model) if explained else None,
-        in_sentences=bool(explained and _in_sentences(explained)),
-        entries=[(record, pieces(record), _lists(record, model), _faithfulness(record, model)) for record in records],
-    )
+    entries = [(each, pieces(each), _unit(each), _lists(each, model), _test(each, model)) for each in records]
+    return render("explanation.html.j2", model=model, opening=_opening(records, model), entries=entries)
 
 
-def _print_record(record: Record, model: ModelInfo, console: Console) -> None:
-    text = Text()
-    for piece in pieces(record):
-        text.append("\n".join(map(wording.printable, piece.text.split("\n"))), _style(piece.level))
-    console.print(text)
-    for heading, units in _lists(record, model).items():
-        if _in_sentences(record):
-            console.print(plain(f"{heading}:"))
-            for unit in units:
-                console.print(plain(f"  {unit.weight:+.3g}  {' '.join(unit.text.split())}"))
-        else:
-            console.print(plain(f"{heading}: " + ", ".join(f"{unit.text} ({unit.weight:+.3g})" for unit in units)))
-    if sentence := _faithfulness(record, model):
-        console.print(plain(sentence))
-    for flag in record.flags:
-        console.print(plain(flag, "yellow"))
+def _unit(record: Record) -> str:
+    return "sentence" if any(len(cut_units(unit.text)) > 2 for unit in record.explanation) else "word"
 
 
-def _in_sentences(record: Record) -> bool:
-    """Sentences are listed one a line."""
-    return any(len(cut_units(unit.text)) > 2 for unit in record.explanation)
+def _style(record: Record, level: int) -> str:
+    colours = _UNSIGNED if record.claim != "signs" else _FOR if level > 0 else _AGAINST
+    return f"#000000 on {colours[abs(level) - 1]}" if level else ""
 
 
-def _style(level: int) -> str:
-    return f"#000000 on {(_FOR if level > 0 else _AGAINST)[abs(level) - 1]}" if level else ""
-
-
-def _sides(record: Record, model: ModelInfo) -> Sides:
-    return sides(record, model, class_name(model, record.target))
-
-
-def _prediction(record: Record, model: ModelInfo) -> str:
-    value, target = wording.number(record.probability, 3), class_name(model, record.target)
+def _opening(records: list[Record], model: ModelInfo) -> list[str]:
+    """What the model predicts, and then whatever the reader must know about that."""
+    record = next((record for record in records if record.status == "ok"), None)
+    if record is None:
+        return ["The text could not be explained."]
+    value, notes = wording.number(record.probability, 3), ["The text was cut to fit the model."] * record.truncated
     if model.regression:
-        sentence = f"The model’s output is {value}."
-    elif (predicted := predicted_name(model, record)) == target:
-        sentence = f"Predicted {target}, with probability {value}."
-    else:
-        sentence = f"Predicted {predicted}. Explaining {target}, whose probability is {value}."
-    return sentence + (" The text was cut to fit the model." if record.truncated else "")
+        return [f"The model’s output is {value}.", *notes]
+    if all(re.fullmatch(r"(LABEL_)?\d+", name) for name in model.classes):
+        notes.append("The model only numbers its classes. Name them, in order, with --set model.classes=A,B.")
+    predicted, target = predicted_name(model, record), class_name(model, record.target)
+    if predicted == target:
+        return [f"The model predicts “{target}”, with probability {value}.", *notes]
+    return [f"The model predicts “{predicted}”. This explains “{target}”, whose probability is {value}.", *notes]
 
 
-def _lists(record: Record, model: ModelInfo) -> dict[str, list[RankedUnit]]:
-    """From the two ends of the ranking, which for EvoDropX is not the order of the weights."""
-    positive, negative = _sides(record, model)
-    lists = {
-        positive: [unit for unit in record.explanation[:_TOP_WORDS] if unit.weight > 0],
-        negative: [unit for unit in record.explanation[::-1][:_TOP_WORDS] if unit.weight < 0],
-    }
-    return {heading[0].upper() + heading[1:]: units for heading, units in lists.items() if units}
+def _lists(record: Record, model: ModelInfo) -> dict[str, tuple[int, list[str]]]:
+    """The top words by their heading, with a level that gives the heading their colour."""
+    positive, negative = sides(record, model, class_name(model, record.target))
+    lists: dict[str, tuple[int, list[str]]] = {}
+    for unit in top_units(record):
+        heading, level = (negative, -2) if unit.weight < 0 else (positive, 2)
+        if record.claim != "signs":
+            heading = f"first (it {UNSIGNED[record.claim]})"
+        weight = "" if record.claim == "order" else f"{sign_of(record, unit.weight)}{abs(unit.weight):.3g} "
+        lists.setdefault(heading[0].upper() + heading[1:], (level, []))[1].append(weight + " ".join(unit.text.split()))
+    return {heading: (level, words[:LISTED]) for heading, (level, words) in lists.items()}
 
 
-def _faithfulness(record: Record, model: ModelInfo) -> str | None:
-    measured = record.faithfulness.get(model.verdict_corruption)
-    if measured is None:
-        return None
-    sample = ", in-sample" if measured.in_sample else ""
-    sentence = f"SRG {wording.number(measured.srg)} under {model.verdict_corruption}{sample} (a random order scores 0)."
-    if measured.flipped and measured.cfc is not None:
-        sentence += f" The prediction flips without the top {wording.count(measured.cfc, 'unit')}."
-    return sentence
+def _test(record: Record, model: ModelInfo) -> list[str]:
+    """How the model answers without the two ends of the explainer's order."""
+    sentences = [f"{heading}, {figure}." for heading, figure in removal(record, model, _unit(record)).items()]
+    return [*sentences, "A faithful explanation moves the model far more in the first case."] if sentences else []

@@ -6,11 +6,12 @@ import pandas as pd
 
 from auditkit.records.folder import RunData
 from auditkit.records.schema import Record
+from auditkit.report.rankings import LISTED, top_units
 from auditkit.verdict.scores import ScoredRun, class_name, predicted_name
 
-_TOP_WORDS = 5
 _LEADING = ["row", "explainer", "status", "reason", "text", "group", "label", "prediction", "target", "probability"]
 _JUDGED = ["faithfulness", "top_words_score", "stability", "srg", "ceiling"]
+_NESTED = {"ranking_before", "ranking_after", "tried_by_kind", "least_alike", "backed_swaps"}
 
 
 def records_frame(run: RunData) -> pd.DataFrame:
@@ -24,7 +25,7 @@ def records_frame(run: RunData) -> pd.DataFrame:
 
 def _row(scored: ScoredRun, record: Record) -> dict[str, Any]:
     row = record.model_dump(
-        include={*_LEADING, "truncated", "length_in_tokens", "attack_reason", "language", "floor_rbo"}
+        include={*_LEADING, "truncated", "length_in_tokens", "attack_reason", "language", "floor_rbo", "claim"}
     )
     row |= {key: class_name(scored.info.model, row[key]) for key in ("label", "target")}
     row |= {"prediction": predicted_name(scored.info.model, record)}
@@ -36,7 +37,7 @@ def _row(scored: ScoredRun, record: Record) -> dict[str, Any]:
         "srg": judged.srg if judged and record.untied_srg is None else record.untied_srg,
         "ceiling": record.ceiling,
         "units": record.units,
-        "top_words": " ".join(unit.text for unit in record.explanation[:_TOP_WORDS]),
+        "top_words": " ".join(unit.text for unit in top_units(record)[:LISTED]),
         "flags": " ".join(record.flags),
     }
     for corruption, measured in record.faithfulness.items():
@@ -45,7 +46,7 @@ def _row(scored: ScoredRun, record: Record) -> dict[str, Any]:
     if record.plausibility:
         row |= record.plausibility.model_dump()
     if record.attack:
-        row |= record.attack.model_dump(exclude={"ranking_before", "ranking_after", "tried_by_kind"})
+        row |= record.attack.model_dump(exclude=_NESTED)
         row |= {f"tried_{kind}": tried for kind, tried in record.attack.tried_by_kind.items()}
         row["swaps"] = len(record.attack.swaps)
     row |= {f"passes_{purpose}": passes for purpose, passes in record.passes}

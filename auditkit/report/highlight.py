@@ -3,9 +3,13 @@
 import math
 from typing import NamedTuple
 
-from auditkit.records.schema import ModelInfo, RankedUnit, Record
+from auditkit.records.schema import ModelInfo, Record
 
 LEVELS = 4
+# A weight below this share of a level gets no colour.
+_TRACE = 0.2
+# What the colours mean where an explainer claims no signs.
+UNSIGNED = {"sizes": "shows only how much each matters", "order": "shows only an order"}
 
 
 class Piece(NamedTuple):
@@ -14,8 +18,7 @@ class Piece(NamedTuple):
     text: str
     # From -LEVELS, most strongly against the class, to LEVELS.
     level: int = 0
-    rank: int | None = None
-    weight: float = 0.0
+    weight: float | None = None
 
 
 class Sides(NamedTuple):
@@ -26,7 +29,7 @@ class Sides(NamedTuple):
 
 
 def sides(record: Record | None, model: ModelInfo, name: str | None) -> Sides:
-    """`name` is that of the explained class."""
+    """The meanings of the two signs in this record. `name` is that of the explained class."""
     if model.regression:
         return Sides("moves the output", "offsets other words")
     # A counterfactual's curve is minus the class's probability, and its top words are those that hold the class back.
@@ -35,17 +38,20 @@ def sides(record: Record | None, model: ModelInfo, name: str | None) -> Sides:
     return Sides(f"for {name}", f"against {name}")
 
 
-def levels(units: list[RankedUnit]) -> list[int]:
-    """Relative to the document's largest weight, since explainers share no scale. A trace of weight gets no colour."""
-    largest = max((abs(unit.weight) for unit in units), default=0.0) or 1.0
-    return [int(math.copysign(math.ceil(LEVELS * abs(unit.weight) / largest - 0.2), unit.weight)) for unit in units]
+def levels(record: Record) -> list[int]:
+    """A level for each unit, relative to the document's largest weight. A bare order is coloured by its ranks."""
+    sizes = [unit.weight for unit in record.explanation]
+    if record.claim == "order":
+        sizes = [1 / rank for rank in range(1, len(sizes) + 1)]
+    largest = max(map(abs, sizes), default=0.0) or 1.0
+    return [int(math.copysign(math.ceil(LEVELS * abs(size) / largest - _TRACE), size)) for size in sizes]
 
 
 def pieces(record: Record) -> list[Piece]:
-    ranked = enumerate(zip(record.explanation, levels(record.explanation), strict=True), start=1)
+    """The whole text in order, cut at the edges of its units."""
     found, cursor = [], 0
-    for rank, (unit, level) in sorted(ranked, key=lambda item: item[1][0].start):
+    for unit, level in sorted(zip(record.explanation, levels(record), strict=True), key=lambda pair: pair[0].start):
         start = max(unit.start, cursor)
-        found += [Piece(record.text[cursor:start]), Piece(record.text[start : unit.end], level, rank, unit.weight)]
+        found += [Piece(record.text[cursor:start]), Piece(record.text[start : unit.end], level, unit.weight)]
         cursor = max(unit.end, cursor)
     return [piece for piece in (*found, Piece(record.text[cursor:])) if piece.text]

@@ -1,18 +1,17 @@
-"""The model's reasons across the data: the words that most often lead, and those that most often lose the lead."""
+"""The model's reasons across the data: the words that are most often among a document's top ones."""
 
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from auditkit.records.schema import Record
-from auditkit.report.rankings import TOP, compared_pair
+from auditkit.report.rankings import UNDERLINED, sign_of, top_units
 from auditkit.verdict.scores import ScoredRun, class_name
-
-_LISTED = 8
 
 
 class Word(NamedTuple):
     text: str
-    # The documents in which it happened, of those in which it could.
+    # The signs that it had there, and the documents in which it led, of those that have it.
+    signs: str
     documents: int
     among: int
 
@@ -20,30 +19,11 @@ class Word(NamedTuple):
 class Reasons(NamedTuple):
     explainer: str
     documents: int
-    leading: list[Word]
-    # None where no ranking was compared with another.
-    fragile: list[Word] | None
-
-
-def leading_words(record: Record) -> list[str]:
-    """A word without a positive weight is no reason for the class, wherever it stands."""
-    words: dict[str, None] = {}
-    for unit in record.explanation:
-        if len(words) == TOP or unit.weight <= 0:
-            break
-        words[unit.text.casefold()] = None
-    return list(words)
-
-
-def fallen_words(record: Record) -> list[str]:
-    pair = compared_pair(record)
-    return [word for word in pair.before[:TOP] if word not in pair.after[:TOP]] if pair else []
+    words: list[Word]
 
 
 def reasons_by_class(scored: ScoredRun) -> dict[str | None, list[Reasons]]:
-    """The commonest class first; a regressor has the one class None. Redacted words are alike only by position."""
-    if scored.info.redacted:
-        return {}
+    """By the explained class, the commonest first. A regressor has the one class None."""
     records: dict[int | None, dict[str, list[Record]]] = defaultdict(lambda: defaultdict(list))
     for name in scored.records:
         for record in scored.audited(name):
@@ -55,22 +35,16 @@ def reasons_by_class(scored: ScoredRun) -> dict[str | None, list[Reasons]]:
 
 
 def _reasons(explainer: str, records: list[Record]) -> Reasons:
-    present = Counter(word for record in records for word in {unit.text.casefold() for unit in record.explanation})
-    pairs = [pair for record in records if (pair := compared_pair(record))]
-    on_top = Counter(word for pair in pairs for word in pair.before[:TOP])
-    return Reasons(
-        explainer,
-        len(records),
-        _commonest([leading_words(record) for record in records], present),
-        _commonest([fallen_words(record) for record in records], on_top) if pairs else None,
-    )
-
-
-def _commonest(lists: list[list[str]], chances: Counter[str]) -> list[Word]:
     """Among equally common words, the one that missed fewer chances comes first, then the one that stood higher."""
-    documents, places = Counter[str](), Counter[str]()
-    for words in lists:
-        documents.update(words)
-        places.update({word: place for place, word in enumerate(words)})
-    ranked = sorted(documents, key=lambda word: (-documents[word], chances[word], places[word], word))
-    return [Word(word, documents[word], chances[word]) for word in ranked[:_LISTED]]
+    present, leading, places = Counter[str](), Counter[str](), Counter[str]()
+    signs: dict[str, set[str]] = defaultdict(set)
+    for record in records:
+        present.update({unit.text.casefold() for unit in record.explanation})
+        for place, unit in enumerate(top_units(record)[:UNDERLINED]):
+            word = unit.text.casefold()
+            leading[word] += 1
+            places[word] += place
+            signs[word].add(sign_of(record, unit.weight))
+    ranked = sorted(leading, key=lambda word: (-leading[word], present[word], places[word]))
+    words = [Word(word, "".join(sorted(signs[word])), leading[word], present[word]) for word in ranked]
+    return Reasons(explainer, len(records), words)

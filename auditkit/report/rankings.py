@@ -1,22 +1,33 @@
-"""The two rankings that show a document's instability."""
+"""A record's words in the order in which a reader meets them, and the two rankings that show its instability."""
 
 from collections import Counter
 
-from auditkit.records.schema import RankingPair, Record
+from auditkit.records.schema import RankedUnit, RankingPair, Record
 
-# What the page underlines, and what it means by "the top".
-TOP = 3
+# So many top words are underlined, and so many are listed.
+UNDERLINED, LISTED = 3, 5
 
 
-def fresh_pair(record: Record) -> RankingPair | None:
-    return record.attack.least_alike if record.attack else record.least_alike
+def top_units(record: Record) -> list[RankedUnit]:
+    """One unit for each word that is shown, the largest weight of either sign first. Ties fall as they were judged."""
+    units: dict[str, RankedUnit] = {}
+    for unit in sorted(record.explanation, key=lambda unit: -abs(unit.weight)):
+        if unit.weight or record.claim == "order":
+            units.setdefault(unit.text.casefold(), unit)
+    judged = [word.text.casefold() for word in record.top_words.shown] if record.top_words else []
+    return [units[word] for word in dict.fromkeys([*judged, *units])]
+
+
+def sign_of(record: Record, weight: float) -> str:
+    """A plus or a minus sign. It is empty if the explainer claims no signs."""
+    if record.claim != "signs" or weight == 0:
+        return ""
+    return "+" if weight > 0 else "−"
 
 
 def compared_pair(record: Record) -> RankingPair | None:
-    """The pair behind the judged figure. Older records have only the one under the search's own seed."""
-    if (pair := fresh_pair(record)) or not (attack := record.attack):
-        return pair
-    return RankingPair(before=attack.ranking_before, after=attack.ranking_after, rbo=attack.rbo)
+    """Of the pairs of rankings behind the stability score, the one that is least alike."""
+    return record.attack.least_alike if record.attack else record.least_alike
 
 
 def substitutes(record: Record) -> dict[str, str]:

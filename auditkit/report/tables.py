@@ -3,10 +3,14 @@
 import csv
 import io
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from auditkit.metrics.intervals import Estimate
+from auditkit.report.edits import Edit
 from auditkit.verdict.compare import Comparison
+from auditkit.verdict.recommendation import Recommendation
 from auditkit.verdict.rule import SCORES, TESTS
 from auditkit.verdict.summary import Summary
 from auditkit.wording import printable
@@ -16,7 +20,10 @@ Cell = str | int | float | Estimate | None
 # These columns hold estimates. In CSV each is three columns, also where no row has a value.
 _ESTIMATES = {*SCORES, "srg", "difference", "change", "floor_rbo", "paired_rbo", "occlusion_rbo", "rbo"}
 _ESTIMATES |= {"noise_rbo", "fresh_rbo", "estimate"}
-_PLAUSIBILITY = ("auprc", "f1", "iou")
+_VERDICTS = tuple(test + end for test in TESTS for end in ("", "_verdict"))
+_COUNTS = tuple(f"{score}_documents" for score in SCORES)
+_ALL_SCORES = ("top_words", *_COUNTS)
+_OTHERS = ("auprc", "f1", "iou", "passes", "seconds")
 _CURVE_FIGURES = ("mif", "lif", "p10", "p20", "p30", "cfc", "flip_rate", "in_sample")
 _ATTACK_FIGURES = (
     *("floor_rbo", "paired_rbo", "occlusion_rbo", "probability_change", "swaps", "budget", "tried"),
@@ -39,44 +46,56 @@ class Table:
 
 
 def summary_table(summary: Summary, name: str) -> Table:
-    """`all` is `summary.csv`: the columns of `verdicts`, of the judged corruption and of `stability` together."""
+    """The table of that name. `all` is `summary.csv`, which for a recommendation lists the entrants."""
+    if name == "all" and summary.recommendation:
+        return _entrants_table(summary.recommendation)
     if name == "differences":
-        return Table(("axis", "first", "second", "documents", "difference", "better"), _difference_rows(summary))
+        rows = [{**dict(one), "documents": one.difference.n} for one in summary.differences]
+        return Table(("axis", "first", "second", "documents", "difference", "better"), rows)
     if name == "edits":
         return Table(("explainer", "kind", "tried", "kept", "documents", "fresh_rbo"), _edit_rows(summary))
     if name == "rules":
-        return Table(
-            ("explainer", "axis", "rule", "documents", "estimate", "threshold", "outcome"), _rule_rows(summary)
-        )
+        columns = ("explainer", "axis", "rule", "documents", "estimate", "threshold", "outcome")
+        return Table(columns, _rule_rows(summary))
     if name == "slices":
-        counts = (f"{axis}_documents" for axis in SCORES)
-        return Table(("dimension", "slice", "explainer", "documents", *SCORES, *counts), _slice_rows(summary))
+        return Table(("dimension", "slice", "explainer", "documents", *SCORES, *_COUNTS), _slice_rows(summary))
     if name == "faithfulness":
-        return Table(("explainer", "corruption", "srg", *_CURVE_FIGURES), _corruption_rows(summary))
-    verdicts = ("explainer", "documents", *(axis + end for axis in TESTS for end in ("", "_verdict")))
-    curves = ("corruption", "srg", "ceiling", *_CURVE_FIGURES)
+        return Table(("explainer", "corruption", "srg", *_CURVE_FIGURES, "documents"), _corruption_rows(summary))
+    verdicts = ("explainer", "documents", *_VERDICTS)
     fates = ("skipped", "errors", "missing", "tested", "swapped")
-    columns = {
-        "verdicts": (*verdicts, "top_words"),
-        "stability": ("explainer", "tested", "stability", *_ATTACK_FIGURES, *_BLAME),
-        "all": (
-            *verdicts,
-            *fates,
-            *curves,
-            *_ATTACK_FIGURES,
-            *_PLAUSIBILITY,
-            "passes",
-            "seconds",
-            *_BLAME,
-            "top_words",
-        ),
+    curves = ("corruption", "srg", "untied_srg", "ceiling", *_CURVE_FIGURES)
+    chosen = {
+        "verdicts": (*verdicts, *_ALL_SCORES),
+        "stability": ("explainer", "tested", "stability", *_ATTACK_FIGURES, *_BLAME, "stability_documents"),
+        "all": (*verdicts, *fates, *curves, *_ATTACK_FIGURES, *_OTHERS, *_BLAME, *_ALL_SCORES),
     }
-    return Table(columns[name], [_explainer_row(summary, explainer) for explainer in summary.explainers])
+    return Table(chosen[name], [_explainer_row(summary, explainer) for explainer in summary.explainers])
 
 
 def comparison_table(comparison: Comparison) -> Table:
     columns = ("explainer", "axis", "documents", "old", "new", "change", "outcome")
     return Table(columns, [dict(change) for change in comparison.changes])
+
+
+def edits_table(edits: list[Edit]) -> Table:
+    return Table(Edit._fields, [edit._asdict() for edit in edits])
+
+
+def _entrants_table(recommendation: Recommendation) -> Table:
+    rows = []
+    for each in recommendation.by_cost:
+        row = {"explainer": each.name, "status": each.status, "passes": each.passes, "documents": each.documents}
+        rows.append(row | _scores(dict(each), each.verdicts))
+    return Table(("explainer", "status", "passes", "documents", *_VERDICTS, *_ALL_SCORES), rows)
+
+
+def _scores(estimates: Mapping[str, Any], verdicts: Mapping[str, str]) -> dict[str, Cell]:
+    """The three scores, each with its own number of documents, and the outcomes of the tests."""
+    cells: dict[str, Cell] = {f"{test}_verdict": outcome for test, outcome in verdicts.items()}
+    for name in SCORES:
+        cells[name] = estimates[name]
+        cells[f"{name}_documents"] = estimates[name].n if estimates[name] else 0
+    return cells
 
 
 def _explainer_row(summary: Summary, name: str) -> dict[str, Cell]:
@@ -86,21 +105,19 @@ def _explainer_row(summary: Summary, name: str) -> dict[str, Cell]:
         **dict(own.corruptions.get(corruption, {})),
         **dict(own.attack or {}),
         **{key: estimate.mean for key, estimate in own.plausibility.items()},
-        **{f"{axis}_verdict": outcome for axis, outcome in summary.verdicts.get(name, {}).items()},
-        **{score: getattr(own, score) for score in SCORES},
+        **_scores(dict(own), summary.verdicts.get(name, {})),
+        **own.model_dump(include={"ceiling", "untied_srg", "seconds"}),
         "explainer": name,
         "documents": own.counts.ok,
         "corruption": corruption,
-        "ceiling": own.ceiling,
         "noise_rbo": own.noise_rbo,
         "passes": sum(passes for _, passes in own.passes),
-        "seconds": own.seconds,
     }
 
 
 def _corruption_rows(summary: Summary) -> list[dict[str, Cell]]:
     return [
-        {"explainer": name, "corruption": corruption, **dict(figures)}
+        {"explainer": name, "corruption": corruption, "documents": figures.srg.n, **dict(figures)}
         for name, own in summary.explainers.items()
         for corruption, figures in own.corruptions.items()
     ]
@@ -123,14 +140,9 @@ def _rule_rows(summary: Summary) -> list[dict[str, Cell]]:
     ]
 
 
-def _difference_rows(summary: Summary) -> list[dict[str, Cell]]:
-    return [{**dict(one), "documents": one.difference.n} for one in summary.differences]
-
-
 def _slice_rows(summary: Summary) -> list[dict[str, Cell]]:
     return [
-        {"dimension": part.dimension, "slice": part.name, "explainer": name, "documents": part.documents, **own}
-        | {f"{axis}_documents": estimate.n if estimate else 0 for axis, estimate in own.items()}
+        dict(_scores(own, {}), dimension=part.dimension, slice=part.name, explainer=name, documents=part.documents)
         for part in summary.slices
         for name, own in part.explainers.items()
     ]

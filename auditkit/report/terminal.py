@@ -1,22 +1,118 @@
 """A summary or a comparison, for the terminal. Every string goes in as `Text`, so none is read as markup."""
 
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from textwrap import shorten
+from typing import NamedTuple
+
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
 from auditkit import wording
-from auditkit.verdict.compare import Comparison
+from auditkit.records.folder import read_run
+from auditkit.report.answers import Answer, answers, meanings
+from auditkit.report.comparison import movements, next_commands
+from auditkit.report.excerpts import Excerpt, excerpt
+from auditkit.verdict.compare import Comparison, Runs
 from auditkit.verdict.recommendation import Recommendation
 from auditkit.verdict.rule import SCORES, Outcome
-from auditkit.verdict.summary import Summary
+from auditkit.verdict.scores import ScoredRun, value_of
+from auditkit.verdict.summary import Summary, described_run
 
 _STYLES: dict[Outcome, str] = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold yellow"}
-_CHANGES: dict[Outcome, str] = {"pass": "held", "fail": "regressed", "inconclusive": "inconclusive"}
+# The command then adds a line that names the report.
+_LINES_AN_EXPLAINER = 19
+_EXAMPLE_LENGTH = 120
+_EDIT_MARKS = {"removed": "[-{}]", "added": "[+{}]"}
+
+
+class Paragraph(NamedTuple):
+    text: Text
+    indent: int = 0
+    # One of rank 0 is always printed. The others are printed as far as there is room, the lowest rank first.
+    rank: int = 0
+    # A command is never wrapped, so that it can be copied.
+    is_command: bool = False
 
 
 def plain(text: str, style: str = "") -> Text:
     return Text(wording.printable(text), style)
+
+
+def print_summary(folder: Path, summary: Summary, console: Console) -> None:
+    """Prints the first screen of the folder's report. Notes that do not fit into a screen are only counted."""
+    scored, found = ScoredRun(described_run(read_run(folder), summary)), summary.recommendation
+    scope = f"Model {summary.model.name}, on {summary.data.name}. 1 is the best score."
+    paragraphs = [Paragraph(plain(summary.headline, "bold")), Paragraph(plain(scope))]
+    is_one_of_several = found is not None or len(scored.records) > 1
+    for answer in answers(scored, summary):
+        if is_one_of_several:
+            paragraphs += [Paragraph(Text()), Paragraph(plain(answer.label, "bold"))]
+        paragraphs += _answer(scored, summary, answer, folder)
+    for notice in summary.notices:
+        paragraphs.append(Paragraph(plain(notice, "yellow"), rank=5 if notice in scored.info.notices else 3))
+    room = _LINES_AN_EXPLAINER * len(scored.records) - len(f"Report: {folder.absolute()}/report.html") // console.width
+    _print_within(paragraphs, 2 * room if is_one_of_several else room, console)
+    if found:
+        _print_entrants(found, console)
+    if found and found.python:
+        console.print("In production:", *map(plain, found.python.strip().split("\n")), sep="\n", soft_wrap=True)
+
+
+def _answer(scored: ScoredRun, summary: Summary, answer: Answer, folder: Path) -> Iterator[Paragraph]:
+    for test, judged, conclusion, notes in answer.results:
+        outcome = (judged.outcome, _STYLES[judged.outcome])
+        sentence = "" if judged.outcome == "pass" else conclusion
+        yield Paragraph(Text.assemble(f"{test.adjective.capitalize()}: ", outcome, ". ", plain(sentence)))
+        for name, each in judged.scores.items():
+            decides = answer.outcome == "pass" or SCORES[name] == answer.deciding
+            figure = wording.judged_score(SCORES[name].label, each.estimate, each.threshold)
+            yield Paragraph(plain(figure), 2, rank=0 if decides else 3)
+            if decides:
+                yield Paragraph(plain(meanings(scored.unit)[name], "dim"), 4)
+        for note in notes:
+            yield Paragraph(plain(note), 2, rank=1 if note in judged.obstacles[:1] else 4)
+    own = summary.explainers[answer.explainer]
+    for kind, reasons in {"failed": own.error_reasons, "skipped": own.skip_reasons}.items():
+        for reason, documents in list(reasons.items())[:3]:
+            yield Paragraph(plain(f"{documents:,} {kind}: {reason}", "yellow"), rank=3 if own.counts.ok else 0)
+    if answer.example and answer.deciding:
+        shown = excerpt(scored, answer.example, answer.deciding, _EXAMPLE_LENGTH)
+        score = wording.score(shown.score, scored.threshold(answer.deciding))
+        yield Paragraph(_example(f"Example, row {shown.row} ({answer.deciding.label} {score}):", shown), rank=2)
+    yield from _step(answer.step.sentence, [answer.step.command_in(folder)])
+
+
+def _example(heading: str, shown: Excerpt) -> Text:
+    text = "".join(_EDIT_MARKS.get(kind, "{}").format(text) for text, kind in shown.text)
+    lines = [f"{heading} {text or 'its text is withheld.'}"]
+    lines += [f"  {name}: {shorten(' · '.join(words), 76 - len(name))}" for name, words in shown.evidence.items()]
+    return Text("\n").join(map(plain, lines))
+
+
+def _step(sentence: str, commands: Sequence[str | None]) -> Iterator[Paragraph]:
+    yield Paragraph(Text.assemble(("Next: ", "bold"), plain(sentence)))
+    yield from (Paragraph(plain(command, "cyan"), 2, is_command=True) for command in commands if command)
+
+
+def _print_within(paragraphs: list[Paragraph], room: int, console: Console) -> None:
+    """Prints the paragraphs that fit into so many lines, and says how many did not."""
+    wrapped = [each.text.wrap(console, console.width - each.indent, overflow="fold") for each in paragraphs]
+    if sum(map(len, wrapped)) > room:
+        room -= 1
+    kept = []
+    for at in sorted(range(len(paragraphs)), key=lambda at: paragraphs[at].rank):
+        if paragraphs[at].rank == 0 or len(wrapped[at]) <= room:
+            kept.append(at)
+            room -= len(wrapped[at])
+    for at in sorted(kept):
+        for line in [paragraphs[at].text] if paragraphs[at].is_command else wrapped[at]:
+            line.rstrip()
+            console.print(" " * paragraphs[at].indent, line, sep="", soft_wrap=True)
+    if len(kept) < len(paragraphs):
+        console.print(plain(f"The report has {wording.count(len(paragraphs) - len(kept), 'more note')}.", "yellow"))
 
 
 def _table(*headers: str) -> Table:
@@ -24,46 +120,13 @@ def _table(*headers: str) -> Table:
     return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
 
 
-def _hanging() -> Table:
-    return Table.grid(Column(no_wrap=True), Column(overflow="fold"), padding=(0, 1))
-
-
-def print_summary(summary: Summary, console: Console) -> None:
-    console.print(plain(f"{summary.model.name} on {summary.data.name}", "bold"))
-    console.print(plain(summary.data.description))
-    if summary.recommendation:
-        _print_entrants(summary.recommendation, console)
-    for name, judgements in summary.judgements.items():
-        console.print()
-        console.print(plain(summary.labels[name], "bold"))
-        lines = _hanging()
-        for test, judged in judgements.items():
-            sentences = " ".join([judged.finding, *judged.obstacles, *judged.caveats])
-            lines.add_row(f"  {test}", Text.assemble((judged.outcome, _STYLES[judged.outcome]), ". ", plain(sentences)))
-        own = summary.explainers[name]
-        for kind, reasons_given in {"skipped": own.skip_reasons, "failed": own.error_reasons}.items():
-            for reason, documents in list(reasons_given.items())[:3]:
-                lines.add_row(f"  {documents:,} {kind}", plain(reason))
-        console.print(lines)
-        for advice in dict.fromkeys(judged.advice for judged in judgements.values() if judged.advice):
-            # Not wrapped, so that its flags can be copied.
-            console.print(plain(f"  Next: {advice}"), soft_wrap=True)
-    console.print()
-    for notice in summary.notices:
-        console.print(plain(notice, "yellow"))
-    console.print(plain(summary.headline, "bold"))
-    if summary.recommendation and summary.recommendation.python:
-        console.print("", *map(plain, summary.recommendation.python.split("\n")), sep="\n", soft_wrap=True)
-
-
 def _print_entrants(found: Recommendation, console: Console) -> None:
-    table = _table("explainer", "passes", *(score.label for score in SCORES.values()), "documents", "result")
+    table = _table("explainer", "cost", *(score.label for score in SCORES.values()), "result")
     for entrant in found.by_cost:
         figures = [wording.mean_and_interval(getattr(entrant, name))[0] for name in SCORES]
-        result = Text(entrant.status.replace("_", " "), _STYLES[entrant.outcome])
-        passes = wording.number(entrant.passes, 0)
-        table.add_row(plain(entrant.name), passes, *figures, f"{entrant.documents:,}", result)
-    console.print(table)
+        result = wording.STANDINGS.get(entrant.status, "Out").lower()
+        table.add_row(plain(entrant.name), wording.number(entrant.passes, 0), *figures, result)
+    console.print("", table, "Cost is in model passes: the texts that the model reads for an explanation.", sep="\n")
 
 
 def print_meanings(meanings: dict[str, str], console: Console) -> None:
@@ -72,31 +135,22 @@ def print_meanings(meanings: dict[str, str], console: Console) -> None:
         console.print(plain(f"{pseudonym} stands for {name}"), soft_wrap=True)
 
 
-def print_comparison(comparison: Comparison, console: Console) -> None:
-    console.print(plain(f"{wording.count(comparison.shared, 'document')} in both runs.", "bold"))
-    for note in comparison.notes:
-        console.print(plain(note))
-    console.print()
-    table = _table("explainer", "test", "pairs", "old", "new", "change")
-    for change in comparison.changes:
-        outcome = (_CHANGES[change.outcome], _STYLES[change.outcome])
-        table.add_row(
-            plain(change.explainer),
-            SCORES[change.axis].label,
-            f"{change.documents:,}",
-            wording.score(change.old),
-            wording.score(change.new),
-            Text.assemble(wording.change(change.change, -comparison.tolerance), "\n", outcome),
-        )
-    console.print(table)
-    legend = (
-        f"All intervals hold together with {100 * comparison.confidence:g}% confidence. Held: any loss is at most "
-        f"{comparison.tolerance:g}. Regressed: the loss is larger."
-    )
-    console.print(plain(legend, "dim"))
-    for reason in comparison.obstacles:
-        console.print(plain(reason, "yellow"))
-    for step in comparison.next_steps:
-        # Not wrapped, so that its flags can be copied.
-        console.print(plain(f"Next: {step}"), soft_wrap=True)
+def print_comparison(runs: Runs, comparison: Comparison, folders: tuple[Path, Path], console: Console) -> None:
     console.print(plain(comparison.headline, "bold"))
+    table, moved = _table("explainer", "score", "texts", "old → new", "change"), movements(runs, comparison)
+    for change, label, _, _ in moved:
+        outcome = (wording.CHANGES[change.outcome].lower(), _STYLES[change.outcome])
+        means = f"{wording.score(change.old)} → {wording.score(change.new)}"
+        difference = Text.assemble(outcome, " ", wording.change(change.change, -comparison.tolerance))
+        table.add_row(plain(label), SCORES[change.axis].label, f"{change.documents:,}", means, difference)
+    console.print(table)
+    score = SCORES[moved[0].change.axis]
+    sentences = [f"1 is the best score. A score has held if it fell by at most {comparison.tolerance:g}."]
+    sentences += [] if comparison.passed else [f"{score.label.capitalize()}: {meanings(runs.new.unit)[score.name]}"]
+    paragraphs = [Paragraph(plain(sentence)) for sentence in (*sentences, *comparison.notes, *comparison.obstacles)]
+    if not comparison.passed and moved[0].fell:
+        before, after = moved[0].fell[0]
+        shown = excerpt(runs.new, after, score, _EXAMPLE_LENGTH)
+        fall = f"{wording.score(value_of(before, score))} → {wording.score(shown.score)}"
+        paragraphs.append(Paragraph(_example(f"The largest loss, row {shown.row} ({fall}):", shown)))
+    _print_within([*paragraphs, *_step(*next_commands(runs, comparison, folders))], 0, console)

@@ -25,7 +25,7 @@ def browser():
 @pytest.fixture
 def visit(browser, tmp_path):
     """Opens a run, a string of HTML or a file."""
-    page, trouble = browser.new_page(viewport={"width": 1280, "height": 800}, offline=True), []
+    page, trouble = browser.new_page(viewport={"width": 1280, "height": 900}, offline=True), []
     page.on("console", lambda message: trouble.append(message.text))
     page.on("pageerror", lambda error: trouble.append(str(error)))
     page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))

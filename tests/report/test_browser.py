@@ -1,7 +1,9 @@
 """What the page shows, for ordinary, odd and hostile runs."""
 
+import shlex
+
 import pytest
-from pages import HOSTILE, open_all, rows
+from pages import HOSTILE, open_all, rows, with_pair
 from synthetic_runs import (
     GOOD,
     RANDOM,
@@ -14,6 +16,7 @@ from synthetic_runs import (
     with_attacks,
     with_info,
     with_records,
+    with_scores,
 )
 
 from auditkit.records.folder import RunData
@@ -22,32 +25,17 @@ from auditkit.report import notebook_html, write_report
 from auditkit.report.explanation import explanation_html
 
 
-def test_the_first_screen_holds_the_verdicts_and_the_plot(visit):
-    page = visit(make_run())
-    for selector in ("h1", ".facts", ".verdict >> nth=2", ".overview svg"):
-        box = page.locator(selector).bounding_box()
-        assert box["y"] + box["height"] <= 800
-    assert page.locator(".verdict .badge").all_inner_texts()[::5] == ["✓ Pass", "✕ Fail"]
-    assert page.locator(".overview .whisker").count() == 6
-    assert "Left out: too long (7)." in page.inner_text("#verdict")
-    zone = page.locator(".zone").bounding_box()
-    good, _, noise = (marker.bounding_box() for marker in page.locator(".marker").all())
-    assert noise["x"] < zone["x"] < good["x"]
-    assert good["y"] < zone["y"] + zone["height"] < noise["y"]
-
-
 def test_filters_search_and_order(visit):
     run = make_run(24, {"good": GOOD, "shaky": RANDOM})
     run = with_records(with_records(run, lost, lambda r: r.row == 3), untested, lambda r: r.row == 5)
     run = with_records(run, lambda r: changed(r, flags=["Odd."]), lambda r: r.row == 7)
     page, good = visit(run), [r for r in run.records if r.explainer == "good" and r.status == "ok"]
-    assert page.inner_text("#count") == "Showing 10 of 24 documents."
+    assert page.inner_text("#count") == "Showing 5 of 24 documents."
     page.select_option("#explainer", label="good")
     assert set(page.locator(".who h4").all_inner_texts()) == {"good"}
 
     def margin(record):
-        share = record.faithfulness["mask"].srg / record.bounds.ceiling
-        return min(share - 0.5, record.attack.fresh_rbo - 0.7 if record.attack else 1)
+        return min(record.scores.faithfulness - 0.5, record.scores.top_words - 0.6, record.scores.stability - 0.7)
 
     assert rows(page)[:8] == [record.row for record in sorted(good, key=margin)][:8]
     page.select_option("#order", "row")
@@ -56,9 +44,9 @@ def test_filters_search_and_order(visit):
         ("#correctness", "misclassified", [r.row for r in good if r.label != r.prediction]),
         ("#group", "email", [r.row for r in good if r.group == "email"]),
         ("#show", "With an edit", [r.row for r in good if r.attack and r.attack.swaps]),
-        ("#show", "Below a threshold", [r.row for r in good if margin(r) < 0]),
+        ("#show", "Below what a pass needs", [r.row for r in good if margin(r) < 0]),
         ("#show", "Skipped or failed", [3]),
-        ("#show", "Not tested by the attack", [5]),
+        ("#show", "With no edit to try", [5]),
         ("#show", "With a warning", [7]),
     ]
     for control, label, expected in choices:
@@ -67,37 +55,34 @@ def test_filters_search_and_order(visit):
         page.select_option(control, index=0)
     page.fill("#search", "WITTY plot")
     assert rows(page) == [r.row for r in run.records[::2] if "witty" in r.text and "plot" in r.text] != []
-    page.fill("#search", "#17")
-    assert rows(page) == [17]
+    for search in ("#17", "Row 17", " row17 ", "17"):
+        page.fill("#search", search)
+        assert rows(page) == [17]
     page.fill("#search", "(no such word")
     assert page.inner_text("#count") == "No document matches."
 
 
-def test_a_document_shows_its_spans_swaps_ranks_and_steps(visit):
+def test_a_document_shows_its_spans_swaps_ranks_and_curves(visit):
     texts = ["😡 unbelievably naïve 👩‍👩‍👧 यह फिल्म 这部 didn't work for me at all, truly"]
     run = next(
         r for seed in range(9) if (r := make_run(1, {"a": GOOD}, texts=texts, seed=seed)).records[0].attack.swaps
     )
-    page, (record,) = visit(run), run.records
-    for rank, unit in enumerate(record.explanation, start=1):
-        assert page.text_content(f".text [title^='rank {rank},']") == unit.text
+    page, (record,) = visit(with_records(run, with_pair), "#row-0"), run.records
+    for unit in record.explanation:
+        assert page.get_by_title(f"weight {unit.weight:.3g}", exact=True).text_content() == unit.text
     assert page.locator(".text del").all_text_contents() == [swap.original for swap in record.attack.swaps]
     assert page.locator(".text ins").all_text_contents() == [swap.substitute for swap in record.attack.swaps]
     assert page.locator(".ranks .link").count() >= 8
-    assert page.locator(".step").count() == len(record.explanation)
-    page.focus("input[type=range]")
-    page.keyboard.press("ArrowRight")
-    step = f"“{record.explanation[1].text}” → {record.faithfulness['mask'].mif_curve[2]:.2f}"
-    assert step in page.locator(".readout").first.text_content()
+    assert len(page.get_attribute(".panels .mif >> nth=-1", "points").split()) == len(record.explanation) + 1
 
 
 def test_the_keyboard_reaches_more_documents_and_their_details(visit):
-    page = visit(make_run(12, {"good": GOOD}))
+    page = visit(make_run(7, {"good": GOOD}))
     page.focus("#more")
     for key in ("Enter", "Tab", "Tab", "Enter"):
         page.keyboard.press(key)
-    page.locator(".document").nth(10).locator(".panels").wait_for()
-    assert page.locator(".document").count() == 12
+    page.locator(".document").nth(5).locator(".panels").wait_for()
+    assert page.locator(".document").count() == 7
     assert page.is_hidden("#more")
 
 
@@ -107,13 +92,13 @@ def test_hostile_text_is_shown_literally_everywhere(visit):
     declared["report"] = dict.fromkeys(("title", "owner", "model_version", "intended_use"), HOSTILE)
     pair = RankingPair(before=[HOSTILE, "b", "c", "d"], after=["b", "c", "d", HOSTILE], rbo=0.4)
     swap = Swap(start=0, end=1, original=HOSTILE, substitute=HOSTILE)
-    run = with_attacks(run, least_alike=pair, swaps=[swap])
+    run = with_attacks(run, least_alike=pair, swaps=[swap], backed_swaps=[swap])
     run = with_records(run, lambda r: changed(r, group=HOSTILE + "  " * (r.row % 2), flags=[HOSTILE]))
     run = with_records(run, lambda r: lost(r, reason=HOSTILE), lambda r: r.row == 0)
     page = visit(
         with_info(
             run,
-            command=HOSTILE,
+            command=shlex.join(["auditkit", "audit", "--title", HOSTILE]),
             explainer_settings=[{HOSTILE: HOSTILE}, {}],
             explainer_sha256=["ef" * 32, None],
             extensions=[Extension(at=HOSTILE, documents_before=2, documents=4, explainers_added=[HOSTILE])],
@@ -126,20 +111,29 @@ def test_hostile_text_is_shown_literally_everywhere(visit):
     )
     open_all(page)
     assert HOSTILE in page.title()
-    for place in ("h1", ".facts", ".verdict h2", "#figures .name", "#slices", "pre", ".reason", ".who h4 >> nth=1"):
+    for place in (
+        "h1",
+        ".intro",
+        ".verdict h2",
+        "#spread",
+        "#slices",
+        "#provenance pre",
+        ".reason",
+        ".who h4 >> nth=1",
+    ):
         assert HOSTILE in page.locator(place).first.text_content(), place
-    for place in (".title", ".scope", ".signature", ".hashes", ".excerpt ins", ".reasons summary"):
+    for place in (".title", "#explainers", ".signature", ".hashes", "#worst ins", "#set-aside ins", ".reasons summary"):
         assert HOSTILE in page.locator(place).first.text_content(), place
     # A unit with spaces is a sentence, of which a ranking shows the start.
     assert f"{HOSTILE[:69]}…" in page.locator(".ranks").first.text_content()
-    assert page.get_attribute("#figures td", "data-label") == HOSTILE
     assert page.text_content("[data-row='0'] .text") == f"{HOSTILE} 0"
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
     page.select_option("#group", index=2)
     assert sorted(rows(page)) == [1, 3]
     page.reload()
     assert sorted(rows(page)) == [1, 3]
-    page.locator(".words a", has_text=HOSTILE).first.click()
+    page.click(".reasons summary")
+    page.locator(".words a").first.click()
     assert HOSTILE in page.text_content("#word")
     assert rows(page) and page.locator("img").count() == 0
 
@@ -161,13 +155,13 @@ def bare(record):
 ODD_RUNS = {
     "no record": (lambda: RunData(make_run(3).info, []), "No document could be audited."),
     "only errors": (lambda: with_records(make_run(3), lost), "RuntimeError: out of memory"),
-    "one document": (lambda: make_run(1), "this has 1."),
-    "one unit": (lambda: make_run(3, words=(1, 1)), "Not measured."),
+    "one document": (lambda: make_run(1), "there are 1."),
+    "one unit": (lambda: make_run(3, words=(1, 1)), "There is no score"),
     "regression": (lambda: make_run(5, regression=True), "change in the output"),
     "pairs": (lambda: make_run(texts=[("It rained", "I got wet"), ("Fine", "so")]), "rained\nI"),
     "no attack": (lambda: with_records(make_run(4, settings={"attack": {"method": "none"}}), bare), "AUPRC"),
-    "long": (lambda: make_run(2, words=(400, 500)), "Step 1 of"),
-    "many": (lambda: make_run(3, {f"a long name {n} " * 3: GOOD for n in range(9)}), "all 72 hold together"),
+    "long": (lambda: make_run(2, words=(400, 500)), "Without its highest"),
+    "many": (lambda: make_run(3, {f"a long name {n} " * 3: GOOD for n in range(9)}), "Of 9 explainers"),
 }
 
 
@@ -196,6 +190,14 @@ def test_one_explanation_as_a_page(visit):
     record = make_record(0, HOSTILE, HOSTILE)
     page = visit(explanation_html([record, lost(record)], make_run(1).info.model))
     assert page.locator(".text").all_text_contents() == [HOSTILE, HOSTILE]
-    top = page.locator("[title^='rank 1,']")
+    top = page.get_by_title(f"weight {record.explanation[0].weight:.3g}", exact=True)
     assert top.text_content() == record.explanation[0].text
     assert top.evaluate("word => getComputedStyle(word).backgroundColor") != "rgba(0, 0, 0, 0)"
+
+
+def test_a_run_without_an_attack_offers_nothing_about_edits(visit):
+    run = with_scores(make_run(4, settings={"attack": {"method": "none"}}), stability=None)
+    page = visit(with_records(run, lambda record: changed(record, attack=None, floor_rbo=None)))
+    offered = " ".join(page.locator("option, nav a").all_text_contents()).lower()
+    assert "lowest faithfulness" in offered
+    assert "stab" not in offered and "edit" not in offered

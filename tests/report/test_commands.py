@@ -4,27 +4,15 @@ import subprocess
 import sys
 
 import pytest
-import typer
+from pages import call
 from rich.console import Console
 from synthetic_runs import GOOD, RANDOM, changed, lost, make_record, make_run, save, with_info, with_records
-from typer.testing import CliRunner
 
-from auditkit.cli.compare import compare
-from auditkit.cli.report import report
 from auditkit.errors import InputError
 from auditkit.report.explanation import print_explanation
-from auditkit.report.terminal import print_summary
-from auditkit.verdict.summary import summarise
 
 ESCAPES = "[bold]x[/] \x1b[2J \x9b \u202e :smile:"
 SHOWN = r"[bold]x[/] \x1b[2J \x9b \u202e :smile:"
-
-
-def call(*arguments):
-    app = typer.Typer()
-    app.command()(report)
-    app.command()(compare)
-    return CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
 
 
 def printed(show, *arguments, **options):
@@ -63,7 +51,7 @@ def test_a_format_prints_that_alone_and_writes_nothing(good, bad):
     assert call("report", good, "--format", "csv", "--table", "slices").stdout.startswith("dimension,slice,")
     assert call("report", good, "--format", "latex").stdout.endswith("\\end{tabular}\n")
     assert json.loads(call("report", good, "--format", "json").stdout)["passed"] is True
-    assert call("compare", good, bad, "--format", "markdown").stdout.count("| fail |") == 2
+    assert call("compare", good, bad, "--format", "markdown").stdout.count("| fail |") == 3
     assert json.loads(call("compare", good, bad, "--format", "json").stdout)["shared"] == 30
     assert not (good / "report.html").exists()
 
@@ -96,34 +84,46 @@ def test_a_report_loads_no_model_library(good):
     assert not {"torch", "transformers", "textattack", "pandas"} & set(done.stdout.split())
 
 
-def test_the_terminal_summary_fits_and_shows_hostile_names_literally():
+def test_the_terminal_summary_fits_and_shows_hostile_names_literally(tmp_path):
     run = make_run(12, {ESCAPES: RANDOM, "x" * 120: GOOD})
     run = with_records(run, lambda record: lost(record, reason=ESCAPES), lambda record: record.row == 0)
-    out = printed(print_summary, summarise(with_info(run, model=changed(run.info.model, name=ESCAPES))))
-    assert f"{SHOWN} on reviews.csv" in out
-    assert f"1 failed     {SHOWN}" in out
-    assert not set("\x1b\x9b\u202e…") & set(out)
-    assert max(map(len, out.splitlines())) <= 80
+    out = call("report", save(with_info(run, model=changed(run.info.model, name=ESCAPES)), tmp_path)).stdout
+    assert f"Model {SHOWN}, on reviews.csv" in out
+    assert f"1 failed: {SHOWN}" in out
+    assert not set("\x1b\x9b\u202e") & set(out)
+    assert all(len(line) <= 80 for line in out.splitlines() if not line.startswith(("  auditkit ", "Report: ")))
 
 
 def test_an_explanation_names_the_class_and_its_words_with_or_without_colour():
     model, record = make_run(1).info.model, make_record(0, f"a gripping but hollow film {ESCAPES}")
     name = model.classes[record.target]
     out = printed(print_explanation, [record, lost(record, "skipped", "too odd")], model)
-    assert f"Predicted {name}, with probability {record.probability:.3f}." in out
+    assert f"The model predicts “{name}”, with probability {record.probability:.3f}." in out
     assert f"a gripping but hollow film {SHOWN}" in out
-    assert f"For {name}: {record.explanation[0].text} (+" in out
+    assert f"For {name}:  +{record.explanation[0].weight:.3g} {record.explanation[0].text}" in out
     assert "skipped: too odd" in out
     coloured = printed(print_explanation, [record], model, color_system="truecolor", force_terminal=True)
-    assert "48;2;98;164;222" in coloured
-    assert f" for {name}" in coloured.splitlines()[-1]
+    assert "48;2;98;164;222" in coloured or "48;2;240;154;66" in coloured
     assert "\x1b[2J" not in coloured
 
 
 def test_a_counterfactuals_top_words_are_against_its_class():
     model, record = make_run(1).info.model, make_record(0, "a gripping but hollow film")
-    negated = changed(record.faithfulness["mask"], mif_curve=[-0.1, -0.6])
+    negated = changed(record.faithfulness["mask"], mif_curve=[-0.1, -0.6, -0.7])
     record = changed(record, prediction=0, target=1, probability=0.1, faithfulness={"mask": negated})
     out = printed(print_explanation, [record], model)
-    assert "Predicted negative. Explaining positive" in out
-    assert f"Against positive: {record.explanation[0].text} (+" in out
+    assert "The model predicts “negative”. This explains “positive”" in out
+    assert f"Against positive:  +{record.explanation[0].weight:.3g} {record.explanation[0].text}" in out
+
+
+def test_an_explanation_is_in_plain_words_and_tells_how_to_name_numbered_classes():
+    model, record = make_run(1).info.model, make_record(0, "a gripping but rather hollow film")
+    curve = record.faithfulness["mask"].mif_curve
+    out = printed(print_explanation, [record], changed(model, classes=["0", "1"]))
+    assert f"Without its highest 2 words, the probability goes from {curve[0]:.2f} to {curve[2]:.2f}." in out
+    assert "--set model.classes=A,B" in " ".join(out.split())
+    assert "SRG" not in out and "sample" not in out
+    assert "model.classes" not in printed(print_explanation, [record], model)
+    units = [changed(unit, weight=0.0) for unit in record.explanation]
+    out = printed(print_explanation, [changed(record, claim="order", explanation=units, top_words=None)], model)
+    assert f"First (it shows only an order):  {units[0].text}  {units[1].text}  " in out

@@ -2,9 +2,11 @@ import csv
 import io
 
 import pytest
-from synthetic_runs import GOOD, make_run
+from pages import with_pair
+from synthetic_runs import GOOD, changed, make_run, with_records
 
 from auditkit.metrics.intervals import Estimate
+from auditkit.report.frame import records_frame
 from auditkit.report.tables import Table, export, summary_table
 from auditkit.verdict.summary import summarise
 
@@ -42,5 +44,16 @@ def test_the_csv_holds_the_summarys_figures_in_full():
     assert float(row["srg"]) == own.corruptions["mask"].srg.mean
     assert float(row["floor_rbo_high"]) == own.attack.floor_rbo.high
     assert [name for name, cell in row.items() if not cell] == ["auprc", "f1", "iou", "model_share"]
-    sizes = {"verdicts": 2, "faithfulness": 4, "stability": 2, "differences": 2, "slices": 2 * len(summary.slices)}
+    sizes = {"verdicts": 2, "faithfulness": 4, "stability": 2, "differences": 3, "slices": 2 * len(summary.slices)}
     assert {name: len(read(summary_table(summary, name))) for name in sizes} == sizes
+
+
+def test_the_frame_is_flat_and_its_top_words_are_the_largest_weights_of_either_sign():
+    def opposed(record):
+        *others, last = record.explanation
+        return changed(with_pair(record), explanation=[*others, changed(last, weight=-9.0)], top_words=None)
+
+    run = with_records(make_run(3, {"a": GOOD}), opposed)
+    frame = records_frame(run)
+    assert [words.split()[0] for words in frame["top_words"]] == [each.explanation[-1].text for each in run.records]
+    assert not any(isinstance(cell, list | dict) for cell in frame.to_numpy().flat)

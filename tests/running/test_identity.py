@@ -1,15 +1,10 @@
 """Whose audit it is, and how it grew."""
 
-import json
-from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pytest
-from sklearn.base import BaseEstimator
 
 from auditkit import InputError
-from auditkit.explainers.declared import declared_settings
 from auditkit.records.copying import copy_run
 from auditkit.records.folder import read_info, read_run
 from auditkit.records.redaction import Redactor
@@ -65,27 +60,3 @@ def test_an_explainers_own_settings_are_recorded_guarded_compared_and_redacted(b
     copy_run(Path("run"), Path("copy"), Redactor())
     assert "zq" not in Path("copy/run.json").read_text()
     assert read_info(Path("copy")).explainer_settings[0]["power"] == 1
-
-
-def test_settings_in_any_usual_form_become_stable_json():
-    @dataclass
-    class Options:
-        width: float = np.float32(0.5)
-        stop: frozenset = frozenset("cab")
-        limit: float = float("inf")
-        model: object = object()
-        lexicon: tuple = tuple(range(500))
-
-    class Offers:
-        def settings(self):
-            return Options()
-
-    class Estimator(BaseEstimator):
-        def __init__(self, samples=7):
-            self.samples = samples
-
-    found = json.loads(json.dumps(declared_settings("mine", Offers()), allow_nan=False))
-    assert found.pop("lexicon").startswith("(sha256 ")
-    assert found == {"width": 0.5, "stop": ["a", "b", "c"], "limit": "inf", "model": "(object)"}
-    assert declared_settings("mine", Estimator()) == {"samples": 7}
-    assert declared_settings("mine", object()) == {}

@@ -2,11 +2,9 @@
 // the list are both drawn from it, so they cannot disagree, whichever way the reader came.
 
 // A page has up to this many documents, and fewer when their highlighted texts pass this many characters.
-const PAGE = 10;
+const PAGE = 5;
 const PAGE_CHARACTERS = 12000;
 const CONTROLS = [...byId("filters").querySelectorAll("input, select")];
-// Filters that the links of the model's reasons set. They have a sentence in place of a control.
-const BY_WORD = { leads: "among the top three", fragile: "dropping out of the top three" };
 
 const address = (place, view) => `#${place}${`${view}` && `?${view}`}`;
 // In full, since a notebook's frame would resolve a bare fragment against the notebook.
@@ -29,7 +27,8 @@ function viewOfControls(earlier) {
   const chosen = CONTROLS.filter((control) => control.value !== defaultOf(control));
   return new URLSearchParams([
     ...chosen.map((control) => [control.id, holdsJson(control) ? JSON.parse(control.value) : control.value]),
-    ...[...earlier].filter(([key]) => key === "target" || Object.hasOwn(BY_WORD, key)),
+    // The links of the model's reasons set these. They have a sentence in place of a control.
+    ...[...earlier].filter(([key]) => key === "target" || key === "leads"),
   ]);
 }
 
@@ -41,9 +40,8 @@ function setView(wanted) {
   const next = viewOfControls(wanted);
   if (view && `${view}` === `${next}`) return;
   [view, found, cards] = [next, matching(next), []];
-  const word = Object.keys(BY_WORD).find((key) => view.has(key));
   const bold = (text) => html("b", {}, html("bdi", {}, clipped(text, 80)));
-  const parts = [word && ["With “", bold(view.get(word)), `” ${BY_WORD[word]}`], view.has("target") && [" for ", bold(view.get("target"))]];
+  const parts = [view.has("leads") && ["With “", bold(view.get("leads")), "” among the top three"], view.has("target") && [" for ", bold(view.get("target"))]];
   byId("word").replaceChildren(html("span", {}, parts, "."));
   byId("word").hidden = !parts.some(Boolean);
 }
@@ -51,7 +49,7 @@ function setView(wanted) {
 function addPage() {
   let characters = 0;
   for (const match of found.slice(cards.length, cards.length + PAGE)) {
-    cards.push(card(match, address(`row-${match.entry.row}`, view), cards.length ? 0 : 1));
+    cards.push(card(match, address(`row-${match.entry.row}`, view), false));
     characters += match.entry.text.length * match.results.length;
     if (characters > PAGE_CHARACTERS) break;
   }
@@ -72,14 +70,14 @@ function drawRow(row) {
   const match = () => found.find(({ entry }) => entry.row === row);
   // The document wins over filters that would hide it.
   if (!match()) setView(new URLSearchParams());
-  byId("list").replaceChildren(...(match() ? [card(match(), address(`row-${row}`, view), Infinity)] : []));
+  byId("list").replaceChildren(...(match() ? [card(match(), address(`row-${row}`, view), true)] : []));
   byId("count").textContent = match() ? `Showing row ${row} alone.` : `Row ${row} is not in this audit.`;
   byId("more").hidden = byId("clear").hidden = true;
   byId("whole").hidden = false;
 }
 
-// An entry of the history without a state is new, and the reader is taken to its place. To an old one, the browser scrolls.
-function follow() {
+// An entry of the history without a state is new, and the reader is taken to its place. An old one is restored as it was left.
+function follow(isReturn) {
   const [place, ...filters] = location.hash.slice(1).split("?");
   const row = /^row-(\d+)$/.exec(place)?.[1];
   const isNew = !history.state;
@@ -88,21 +86,34 @@ function follow() {
   else drawList(history.state?.shown || 1);
   record("replaceState", { ...history.state, shown: cards.length }, location.hash && address(place, view));
   const target = row ? (byId("list").firstElementChild ?? byId("status")) : place && byId(place);
+  if (isReturn && !isNew) {
+    document.links[history.state.link]?.focus({ preventScroll: true });
+    scrollTo(0, history.state.top ?? 0);
+  }
   if (!isNew || !target) return;
   (row ? byId("status") : target).scrollIntoView();
   if (!target.matches("a, button, input, select")) target.tabIndex = -1;
   target.focus({ preventScroll: true });
 }
 
+// The browser would scroll before the list is drawn again, and would not give the focus back.
+history.scrollRestoration = "manual";
+const remember = (more) => record("replaceState", { ...history.state, top: scrollY, ...more }, location.hash);
+addEventListener("scrollend", () => remember());
+
 function go(hash, state = null, how = "pushState") {
+  remember();
   record(how, state, hash);
-  follow();
+  follow(false);
+  remember();
 }
 
 document.addEventListener("click", (event) => {
-  const href = event.target.closest("a[href^='#']")?.getAttribute("href");
+  const link = event.target.closest("a[href^='#']");
+  const href = link?.getAttribute("href");
   if (!href || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
+  remember({ link: [...document.links].indexOf(link) });
   const hash = href.includes("?") ? href : address(href.slice(1), view);
   go(hash, null, hash === location.hash ? "replaceState" : "pushState");
 });
@@ -121,16 +132,16 @@ byId("more").addEventListener("click", () => {
   go(location.hash, { ...history.state, shown: shown + 1 }, "replaceState");
   cards[shown].focus();
 });
-addEventListener("popstate", follow);
+addEventListener("popstate", () => follow(true));
 
 // A browser does not scroll to what is partly in view already, even if the menu covers it.
 document.addEventListener("focusin", ({ target }) => {
   const hidden = document.querySelector("nav").getBoundingClientRect().bottom + 8 - target.getBoundingClientRect().top;
-  if (hidden > 0 && target.matches("nav ~ section :focus-visible")) scrollBy(0, -hidden);
+  if (hidden > 0 && target.matches("main :focus-visible")) scrollBy(0, -hidden);
 });
 
 // A notebook's frame may not open the print dialog.
 byId("print").hidden = self !== top;
 byId("print").addEventListener("click", () => print());
-addEventListener("beforeprint", () => (document.querySelector("details.settings").open = true));
-follow();
+addEventListener("beforeprint", () => (document.querySelector("details.printed").open = true));
+follow(true);

@@ -8,12 +8,6 @@ const html = (tag, attributes = {}, ...children) => fill(document.createElement(
 const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-// Halves go up, as in the figures that Python words. `toFixed` would make 0.575 into 0.57.
-function number(value, digits = 2, style = "decimal") {
-  const form = { style, minimumFractionDigits: digits, maximumFractionDigits: digits };
-  return value == null ? "–" : value.toLocaleString("en", form).replace(/^-(?=[0.%]*$)/, "").replace("-", "−");
-}
-const percent = (value) => number(value, 0, "percent");
 const counted = (amount, noun) => `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
 
 function clipped(word, longest) {
@@ -24,87 +18,41 @@ function clipped(word, longest) {
 // Spans count code points, as Python does; `letters` is the text split likewise.
 const wordOf = (letters, [start, end]) => letters.slice(start, end).join("");
 
-function highlighted(letters, units, swaps) {
+function highlighted(letters, { units, swaps, unsigned }) {
   // A swap may span several units, part of one, or none. Its substitute, if it has one, follows what it replaces.
-  const inOrder = units.map((unit, rank) => [...unit, rank + 1]).sort((a, b) => a[0] - b[0]);
+  const inOrder = [...units].sort((a, b) => a[0] - b[0]);
   const cuts = new Set([0, letters.length, ...[...units, ...swaps].flatMap(([start, end]) => [start, end])]);
   const places = [...cuts].sort((a, b) => a - b);
   let next = 0;
   const nodes = places.map((from, index) => {
-    const added = swaps.map(([, end, , word, kind]) => end === from && word && html("ins", { title: kind }, word));
+    const added = swaps.map(([, end, , word]) => end === from && word && html("ins", {}, word));
     const piece = wordOf(letters, [from, places[index + 1] ?? from]);
     while (inOrder[next]?.[1] <= from) next += 1;
-    const [start, , level, weight, rank] = inOrder[next] ?? [Infinity];
+    const [start, , level, weight, isTop] = inOrder[next] ?? [Infinity];
     const swapped = swaps.some((swap) => swap[0] <= from && from < swap[1]);
     if (!piece || start > from) return [added, piece && swapped ? html("del", {}, piece) : piece];
-    const look = { class: `w${level}${rank <= 3 ? " top" : ""}`, title: `rank ${rank}, weight ${weight}` };
+    const look = { class: `w${level}${isTop ? " top" : ""}`, title: weight ? `weight ${weight}` : "" };
     return [added, html(swapped ? "del" : "span", look, piece)];
   });
-  return html("p", { class: "text", dir: "auto" }, nodes);
+  return html("p", { class: unsigned ? "text unsigned" : "text", dir: "auto" }, nodes);
 }
 
-const NAMED_STEPS = 32;
-
-// The outline of the area in which `upper` really is the higher curve.
-function gap(lower, upper, x, y) {
-  const places = lower.flatMap((low, step) => {
-    const [lead, next] = [upper[step] - low, upper[step + 1] - lower[step + 1]];
-    const share = lead / (lead - next);
-    const level = low + share * (lower[step + 1] - low);
-    return [[step, low, Math.max(low, upper[step])], ...(lead * next < 0 ? [[step + share, level, level]] : [])];
-  });
-  const edge = (side) => places.map((place) => `${x(place[0]).toFixed(1)},${y(place[side]).toFixed(1)}`);
-  return [...edge(1), ...edge(2).reverse()].join(" ");
-}
-
-function curveChart(letters, result, { regression, unit }) {
-  const { mif, lif, srg } = result.curves;
-  const steps = mif.length - 1;
-  const words = result.units.map((unit) => wordOf(letters, unit));
+function curveChart({ mif, lif }) {
   const [least, most] = [Math.min(0, ...mif, ...lif), Math.max(0, ...mif, ...lif)];
-  const [low, high] = regression || least < 0 ? [least === most ? -1 : least, most] : [0, 1];
-  const x = (step) => 44 + (406 * step) / Math.max(steps, 1);
-  const y = (value) => 150 - (140 * (value - low)) / (high - low);
-  const points = (curve) => curve.map((value, step) => `${x(step).toFixed(1)},${y(value).toFixed(1)}`);
-  const every = Math.ceil(steps / NAMED_STEPS);
-  const names = words.map((word, index) => {
-    const place = { class: "step", "text-anchor": "end", transform: `translate(${x(index + 1) + 3} 159) rotate(-60)` };
-    return index % every === 0 && svg("text", place, clipped(word, 11));
-  });
-  const grid = [low, (low + high) / 2, high].map((tick) => [
-    svg("path", { class: "grid", d: `M44 ${y(tick)}H450` }),
-    svg("text", { x: 38, y: y(tick) + 4, "text-anchor": "end" }, number(tick)),
+  const [low, high] = data.regression || least < 0 ? [least === most ? -1 : least, most] : [0, 1];
+  const y = (value) => 110 - (100 * (value - low)) / (high - low);
+  const points = (curve) => curve.map((value, step) => `${40 + (290 * step) / Math.max(curve.length - 1, 1)},${y(value)}`).join(" ");
+  const grid = [low, high].map((tick) => [
+    svg("path", { class: "grid", d: `M40 ${y(tick)}H330` }),
+    svg("text", { x: 36, y: y(tick) + 4, "text-anchor": "end" }, Math.abs(tick).toFixed(1)),
   ]);
-  const cursor = svg("path", { class: "cursor" });
-  const chart = svg(
-    "svg",
-    { class: "chart", viewBox: "0 0 460 226", role: "img", "aria-label": `Curves with an SRG of ${number(srg)}` },
+  return svg(
+    "svg", { class: "chart", viewBox: "0 0 340 132", role: "img", "aria-label": "The two curves" },
     grid,
-    svg("polygon", { class: "gap", points: gap(mif, lif, x, y) }),
-    svg("polygon", { class: "loss", points: gap(lif, mif, x, y) }),
-    svg("polyline", { class: "lif", points: points(lif).join(" ") }),
-    svg("polyline", { class: "mif", points: points(mif).join(" ") }),
-    cursor,
-    names,
+    svg("polyline", { class: "lif", points: points(lif) }),
+    svg("polyline", { class: "mif", points: points(mif) }),
+    svg("text", { x: 185, y: 128, "text-anchor": "middle" }, `${data.unit}s removed, from none to all`),
   );
-  const slider = html("input", { type: "range", min: 1, max: steps, value: 1, "aria-label": `${unit}s removed` });
-  const readout = html("p", { class: "readout" });
-  const point = (step) => {
-    const lose = (kind, word, curve) =>
-      html("span", {}, html("i", { class: `stroke ${kind}` }), "“", html("bdi", {}, clipped(word, 80)), `” → ${number(curve[step])}`);
-    slider.value = step;
-    cursor.setAttribute("d", `M${x(step)} 10V150`);
-    readout.replaceChildren(`Step ${step} of ${steps}: `, lose("mif", words[step - 1], mif), " ", lose("lif", words[steps - step], lif));
-    slider.setAttribute("aria-valuetext", readout.textContent);
-  };
-  slider.addEventListener("input", () => point(slider.valueAsNumber));
-  chart.addEventListener("pointermove", (event) => {
-    const box = chart.getBoundingClientRect();
-    const across = (((event.clientX - box.left) / box.width) * 460 - 44) / 406;
-    point(Math.min(steps, Math.max(1, Math.round(across * steps))));
-  });
-  point(1);
-  return [chart, slider, readout];
 }
 
 function rankChart({ before, after }, heading) {
@@ -126,7 +74,7 @@ function rankChart({ before, after }, heading) {
     }));
   return html(
     "div", { class: "ranks" },
-    html("b", {}, "original"), html("b", {}, heading),
+    html("b", {}, "before"), html("b", {}, heading),
     list(before, "to", "gone"),
     svg(
       "svg", { viewBox: `0 0 2 ${height}`, preserveAspectRatio: "none", "aria-hidden": true },

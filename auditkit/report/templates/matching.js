@@ -7,7 +7,7 @@ const SHOW = {
   all: () => true,
   swapped: (result) => result.substitutes.length > 0,
   below: (result) => result.below.length > 0,
-  untested: (result) => result.status === "ok" && !result.tried,
+  untested: (result) => result.stability != null && !result.tried,
   flagged: (result) => result.flags.length > 0,
   lost: (result) => result.status !== "ok",
 };
@@ -15,9 +15,8 @@ const SHOW = {
 const margins = (result) => AXES.filter((axis) => result[axis] != null).map((axis) => result[axis] - data.thresholds[axis]);
 
 // A result's place is a tier, then a figure within it. Whatever lacks the figure is in a later tier.
-const worst = (result) => (margins(result).length ? [0, Math.min(...margins(result))] : [2, 0]);
-const least = (axis) => (result) =>
-  result[axis] != null ? [0, result[axis]] : axis === "stability" && result.noise != null ? [1, result.noise] : [2, 0];
+const worst = (result) => (margins(result).length ? [0, Math.min(...margins(result))] : [1, 0]);
+const least = (axis) => (result) => (result[axis] != null ? [0, result[axis]] : [1, 0]);
 const ORDER = { worst, best: worst, row: () => [0, 0], ...Object.fromEntries(AXES.map((axis) => [axis, least(axis)])) };
 const byPlace = (a, b) => a[0] - b[0] || a[1] - b[1];
 
@@ -33,17 +32,18 @@ function placed(entry, results, order) {
 
 function matching(view) {
   const allows = (key, value) => !view.has(key) || view.get(key) === value;
-  const names = (key, words) => !view.has(key) || words.includes(view.get(key));
-  const terms = (view.get("search") ?? "").toLowerCase().split(/\s+/).filter(Boolean);
+  const search = (view.get("search") ?? "").toLowerCase().trim();
+  const row = Number(/^(?:row\s*)?#?(\d+)$/.exec(search)?.[1]);
+  const terms = row >= 0 ? [search] : search.split(/\s+/);
   const show = SHOW[view.get("show") ?? "all"];
   const found = [];
   for (const entry of data.documents) {
     if (!["prediction", "correctness", "group", "target"].every((key) => allows(key, entry[key]))) continue;
     const results = entry.results.filter((result) =>
-      allows("explainer", result.explainer) && show(result) && names("leads", result.leads) && names("fragile", result.fragile));
+      allows("explainer", result.explainer) && show(result) && (!view.has("leads") || result.leads.includes(view.get("leads"))));
     if (!results.length) continue;
-    const words = terms.length && [entry.text, ...results.flatMap((result) => result.substitutes)].join(" ").toLowerCase();
-    if (terms.every((term) => term === `#${entry.row}` || words.includes(term))) {
+    const words = search && [entry.text, ...results.flatMap((result) => result.substitutes)].join(" ").toLowerCase();
+    if (entry.row === row || terms.every((term) => words.includes(term))) {
       found.push(placed(entry, results, view.get("order") ?? "worst"));
     }
   }

@@ -1,0 +1,101 @@
+"""What is said first about each explainer: the answer, the figure that decided it, an example and the next step."""
+
+import re
+from typing import NamedTuple
+
+from auditkit.records.folder import is_from_another_release
+from auditkit.records.schema import Record
+from auditkit.report.rankings import UNDERLINED, compared_pair
+from auditkit.report.steps import Step, next_step
+from auditkit.verdict.cases import case_of
+from auditkit.verdict.judgement import Judgement
+from auditkit.verdict.rule import SCORES, TESTS, WORST_FIRST, Outcome, Score, Test
+from auditkit.verdict.scores import ScoredRun, value_of
+from auditkit.verdict.summary import Summary
+
+_MEANINGS = {
+    "faithfulness": "How well its order of all {unit}s matches their real effect on the model.",
+    "top_words": "How much its five top {unit}s move the model, as a share of the best five.",
+    "stability": "How alike its top {unit}s stay when the text gets harmless edits.",
+}
+
+
+class Result(NamedTuple):
+    """One test of one explainer. Its scores are shown apart, so the sentences that only state them are left out."""
+
+    test: Test
+    judged: Judgement
+    conclusion: str
+    # What a pass lacks, what was tested, and what qualifies the scores.
+    notes: list[str]
+
+
+class Answer(NamedTuple):
+    explainer: str
+    label: str
+    # These are empty in a run without a verdict.
+    outcome: Outcome | None
+    results: list[Result]
+    # The score that decided, and a document that shows it.
+    deciding: Score | None
+    example: Record | None
+    step: Step
+
+
+def meanings(unit: str) -> dict[str, str]:
+    """What each score measures, by its name."""
+    return {name: meaning.format(unit=unit) for name, meaning in _MEANINGS.items()}
+
+
+def answers(scored: ScoredRun, summary: Summary) -> list[Answer]:
+    """One for each explainer of the audit that the summary describes."""
+    return [_answer(scored, summary, name) for name in scored.records]
+
+
+def _answer(scored: ScoredRun, summary: Summary, name: str) -> Answer:
+    label = summary.recommendation.shown if summary.recommendation else summary.labels[name]
+    results = [_result(TESTS[test], judged) for test, judged in summary.judgements.get(name, {}).items()]
+    if not results:
+        return Answer(name, label, None, [], None, None, next_step(scored, summary, name, None))
+    judged = min((each.judged for each in results), key=_urgency)
+    alike = [score for score, each in judged.scores.items() if each.outcome == judged.outcome]
+    # A test without any score is shown by the other one.
+    names = alike or list(judged.scores) or list(results[0].judged.scores)
+    deciding = SCORES[names[-1]] if names else None
+    example = _example(judged_records(scored, name, deciding), deciding, judged.outcome) if deciding else None
+    return Answer(name, label, judged.outcome, results, deciding, example, next_step(scored, summary, name, judged))
+
+
+def _urgency(judged: Judgement) -> tuple[int, bool, int]:
+    """The worse outcome comes first, then a test that ran to its end, then the one that needs more documents."""
+    return WORST_FIRST.index(judged.outcome), judged.cause == "unfinished", -judged.settings.get("select.limit", 0)
+
+
+def _result(test: Test, judged: Judgement) -> Result:
+    conclusion, *others = re.split(r"(?<=\.) (?=[A-Z])", judged.finding)
+    tested = [sentence for sentence in others if not sentence.startswith("It scores ")]
+    return Result(test, judged, conclusion, [*judged.obstacles, *tested, *judged.caveats])
+
+
+def judged_records(scored: ScoredRun, explainer: str, score: Score) -> list[Record]:
+    """The records whose mean is this score of the explainer, the lowest first."""
+    records = scored.records[explainer]
+    if not is_from_another_release(scored.info):
+        test = next(test for test in TESTS.values() if score in test.scores)
+        records = case_of(scored, explainer, test).records
+    return sorted(scored.scored(records, score), key=lambda record: (value_of(record, score), record.row))
+
+
+def _example(records: list[Record], score: Score, outcome: Outcome) -> Record | None:
+    """The shortest text of the middle third. For a fail, that is within the worse half, where a reader can see it."""
+    if outcome == "fail":
+        records = records[: (len(records) + 1) // 2]
+        if score.name == "stability":
+            records = [record for record in records if _top_changed(record)] or records
+    third = len(records) // 3
+    return min(records[third : len(records) - third], key=lambda record: record.units, default=None)
+
+
+def _top_changed(record: Record) -> bool:
+    pair = compared_pair(record)
+    return pair is not None and pair.before[:UNDERLINED] != pair.after[:UNDERLINED]
