@@ -9,10 +9,11 @@ from functools import partial
 from multiprocessing.connection import Connection, Pipe
 from typing import Any
 
-from loky import ProcessPoolExecutor, cpu_count
+from loky import ProcessPoolExecutor
 from loky.backend.context import LokyContext
 
 from auditkit.models.calls import Caller
+from auditkit.running.capacity import cores
 from auditkit.settings.audit import Settings
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
@@ -23,12 +24,6 @@ _VARIABLES = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18", "PYTHONSAFEPATH": "1", "PYTHO
 def thread_limits(threads: int) -> dict[str, str]:
     """The environment variables that hold a new process's libraries to so many threads."""
     return dict.fromkeys(_THREAD_VARIABLES, str(threads))
-
-
-def cores() -> int:
-    """The cores that a container or a scheduler allows, capped by OMP_NUM_THREADS."""
-    allowed = os.environ.get("OMP_NUM_THREADS", "")
-    return min(cpu_count(), int(allowed)) if allowed.isdecimal() else cpu_count()
 
 
 def local_workers(settings: Settings, count: int, device: str, inputs_left: int) -> list[partial["ProcessWorker"]]:

@@ -1,0 +1,100 @@
+"""How many documents are audited at once where the user has not said."""
+
+import os
+import sys
+from pathlib import Path
+
+import psutil
+from joblib import cpu_count
+
+from auditkit.auditing.plan import Plan
+from auditkit.explainers.registry import BUILT_IN, COLUMN_PREFIX
+from auditkit.plugins import is_file_reference
+from auditkit.settings.budgets import split_budget
+
+_MOST_OVERLAPPING = 8
+# Workers take 10 to 30 seconds longer to start than this process, which has imported some of what they need.
+_WORTH_WORKERS_SECONDS = 60
+# What a worker needs beyond this process's present size: for its batches and cache, and for the attack's networks.
+_WORKING_BYTES, _ATTACK_BYTES = 0.5e9, 1.5e9
+
+
+def overlapping(plan: Plan) -> int:
+    """How many documents one process audits side by side, so that their waits for a server overlap."""
+    settings = plan.settings
+    # Documents that start together could use up such a budget before the first of them is finished.
+    has_budget = settings.run.time or settings.model.max_inputs
+    if not plan.auditor.gate.model.served or settings.run.has_workers or has_budget or _has_users_methods(plan):
+        return 1
+    return min(_MOST_OVERLAPPING, settings.model.concurrency, len(plan.selection.rows))
+
+
+def default_workers(plan: Plan, seconds: float) -> tuple[int, str]:
+    """The number of workers for an audit that would take so long in one process, and what limits it. 1 means none."""
+    settings, model = plan.settings, plan.auditor.gate.model
+    if min(seconds, settings.run.time or seconds) < _WORTH_WORKERS_SECONDS:
+        return 1, "the audit is short"
+    if sys.platform == "win32":
+        return 1, "workers need Linux or macOS"
+    if model.served:
+        return 1, "the server does the work"
+    # It may count its calls, hold a GPU or call a service, and it may not survive pickling.
+    if (
+        plan.request.objects.model is not None
+        or is_file_reference(settings.model.name or "")
+        or _has_users_methods(plan)
+    ):
+        return 1, "your own code is copied only if you ask with --workers"
+    if _uses_gpu(plan):
+        return 1, "networks on a GPU are copied only if you ask with --workers"
+    size = psutil.Process().memory_info().rss
+    each = size + _WORKING_BYTES + (_ATTACK_BYTES if settings.attack.traits.edits else 0)
+    free = min(psutil.virtual_memory().available, memory_limit() - size)
+    limits = {
+        "there are no more cores": cores() // (settings.run.threads or 1),
+        "there are no more documents": len(plan.selection.rows),
+        "the free memory holds no more": int(free // each),
+    }
+    reason = min(limits, key=limits.__getitem__)
+    return max(limits[reason], 1), reason
+
+
+def cores() -> int:
+    """The cores that a container or a scheduler allows, capped by OMP_NUM_THREADS."""
+    allowed = os.environ.get("OMP_NUM_THREADS", "")
+    return min(cpu_count(), int(allowed)) if allowed.isdecimal() else cpu_count()
+
+
+def memory_limit(root: Path = Path("/")) -> int:
+    """The bytes that a container or a scheduler allows, which psutil does not know.
+
+    That is the lowest limit of this process's control group and those above it, in either version of Linux's files.
+    """
+    limits, listing = [sys.maxsize], root / "proc/self/cgroup"
+    for line in listing.read_text().splitlines() if listing.exists() else []:
+        _, controller, name = line.split(":", 2)
+        group = Path(name.lstrip("/"))
+        limit = "memory.limit_in_bytes" if controller else "memory.max"
+        for folder in (group, *group.parents):
+            file = root / "sys/fs/cgroup" / controller / folder / limit
+            if os.access(file, os.R_OK) and file.read_text().strip().isdecimal():
+                limits.append(int(file.read_text()))
+    return min(limits)
+
+
+def _has_users_methods(plan: Plan) -> bool:
+    """A user's explainer or attack may keep the state of one document where the next would overwrite it."""
+    objects = plan.request.objects
+    if objects.explainers or objects.attack or plan.settings.attack.traits.custom:
+        return True
+    computed = [name for name in plan.settings.explainers if not name.startswith(COLUMN_PREFIX)]
+    return any(split_budget(name)[0] not in BUILT_IN for name in computed)
+
+
+def _uses_gpu(plan: Plan) -> bool:
+    """The attack's networks go to the GPU whatever the model, and so may a network inside a pickled pipeline."""
+    if not plan.settings.attack.traits.edits and "torch" not in sys.modules:
+        return False
+    from auditkit.acceleration import choose_device
+
+    return choose_device(plan.settings.model.device).type != "cpu"
