@@ -32,18 +32,17 @@ def overlapping(plan: Plan) -> int:
 def default_workers(plan: Plan, seconds: float) -> tuple[int, str]:
     """The number of workers for an audit that would take so long in one process, and what limits it. 1 means none."""
     settings, model = plan.settings, plan.auditor.gate.model
+    if model.served:
+        return 1, "the model is behind a server"
     if min(seconds, settings.run.time or seconds) < _WORTH_WORKERS_SECONDS:
         return 1, "the audit is short"
     if sys.platform == "win32":
         return 1, "workers need Linux or macOS"
-    if model.served:
-        return 1, "the server does the work"
+    if settings.model.max_inputs:
+        return 1, "documents that start together could use up model.max_inputs before one is finished"
     # It may count its calls, hold a GPU or call a service, and it may not survive pickling.
-    if (
-        plan.request.objects.model is not None
-        or is_file_reference(settings.model.name or "")
-        or _has_users_methods(plan)
-    ):
+    is_users_model = plan.request.objects.model is not None or is_file_reference(settings.model.name or "")
+    if is_users_model or _has_users_methods(plan):
         return 1, "your own code is copied only if you ask with --workers"
     if _uses_gpu(plan):
         return 1, "networks on a GPU are copied only if you ask with --workers"

@@ -1,9 +1,11 @@
 """Workers that are processes on this machine, with its cores and GPUs divided among them."""
 
 import logging
+import multiprocessing
 import os
 import subprocess
 import sys
+import threading
 import warnings
 from functools import partial
 from multiprocessing.connection import Connection, Pipe
@@ -11,6 +13,7 @@ from typing import Any
 
 from loky import ProcessPoolExecutor
 from loky.backend.context import LokyContext
+from tqdm import tqdm
 
 from auditkit.models.calls import Caller
 from auditkit.running.capacity import cores
@@ -64,6 +67,10 @@ class ProcessWorker(ProcessPoolExecutor):
 def _begin(lifeline: Connection, allowance: Any) -> None:
     """Runs first in a worker's process."""
     Caller.ask_parent = partial(_grant, allowance)
+    # loky made its own way of starting processes the default, also for those that the model starts.
+    multiprocessing.set_start_method(None, force=True)
+    # tqdm's own lock is a semaphore, which Python would report as leaked once this process is killed.
+    tqdm.set_lock(threading.RLock())
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
         logging.disable(logging.WARNING)

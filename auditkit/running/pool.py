@@ -67,6 +67,8 @@ class Pool:
             # Waiting workers go first, or Ray would start them on the CPUs that the others free.
             for worker in sorted(self._workers, key=lambda worker: worker.loaded):
                 worker.executor.shutdown()
+                if worker.job:
+                    self._queue.give_back(worker.job)
 
     def _assign(self) -> bool:
         """Gives each idle worker a job, and says whether there is more to wait for."""

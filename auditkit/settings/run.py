@@ -24,7 +24,7 @@ _Duration = Annotated[float, BeforeValidator(_seconds), Field(gt=0, le=10**8)]
 
 class RunSettings(Section):
     workers: PositiveInt | None = None
-    """Processes that audit documents, each with its own copy of the model. Unset: none, or what a Ray cluster fits."""
+    """Processes that audit documents, each with its own copy of the model. Unset: as many as help and fit."""
     ray: str | None = Field(default=None, min_length=1)
     """The Ray cluster for the workers: HOST:PORT, ray://HOST:PORT or auto. It gets your texts and your model."""
     threads: PositiveInt | None = None

@@ -9,14 +9,15 @@ from types import SimpleNamespace
 import pytest
 
 from auditkit import InputError
-from auditkit.running import execution, local
+from auditkit.running import capacity, execution, local
 from auditkit.settings.resolve import resolve
 
 UNGUARDED = """
 import auditkit
+from tqdm import tqdm
 print("the script runs")
 weights = {"good": 0.3, "dull": -0.2}
-model = lambda texts: [0.5 + sum(weights.get(word, 0) for word in text.split()) for text in texts]
+model = lambda texts: [0.5 + sum(weights.get(word, 0) for word in text.split()) for text in tqdm(texts, disable=True)]
 explainers = {"length": lambda task: [len(unit.text) for unit in task.units], "random": "random"}
 for out, workers in (("serial", None), ("run", 1)):
     auditkit.audit(["good film", "a dull one"], model, explainers, attack="none", out=out, workers=workers)
@@ -116,7 +117,7 @@ def test_workers_on_windows_are_refused_at_once(bench, monkeypatch):
 
 
 def test_cores_and_gpus_are_divided(monkeypatch):
-    monkeypatch.setattr(local, "cpu_count", lambda: 16)
+    monkeypatch.setattr(capacity, "cpu_count", lambda: 16)
     monkeypatch.setattr(local, "ProcessWorker", lambda variables, _: variables)
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,6")
