@@ -142,12 +142,22 @@ class Document:
 
     def head(self, units: int) -> Text:
         """The text cut after so many units. A pair loses the end of its longer field first."""
-        if self.boundary is None:
-            return self.text[: self.units[units - 1].end] if units else ""
-        firsts = sum(unit.start < self.boundary for unit in self.units)
-        kept = min(firsts, max((units + 1) // 2, units - (len(self) - firsts)))
-        second_end = self.units[firsts + units - kept - 1].end if units > kept else 0
-        return self.text[: self.units[kept - 1].end] if kept else "", self.text[self.boundary + 1 : second_end]
+        return self.part(units)
+
+    def part(self, units: int, keeps_end: bool = False, strategy: str = "longest_first") -> Text:
+        # So many units from the start or the end. `strategy` is a tokenizer's: it says which field gives way.
+        fields = [self.positions_in(start, end) for start, end in self.extents]
+        wanted = {"only_first": 0, "only_second": units}.get(strategy, (units + 1) // 2)
+        firsts = min(len(fields[0]), max(wanted, units - (len(self) - len(fields[0]))))
+        texts = []
+        for (start, end), positions, kept in zip(self.extents, fields, (firsts, units - firsts), strict=False):
+            if not kept:
+                texts.append("")
+            elif keeps_end:
+                texts.append(self.text[self.units[positions[-kept]].start : end])
+            else:
+                texts.append(self.text[start : self.units[positions[kept - 1]].end])
+        return texts[0] if self.boundary is None else (texts[0], texts[1])
 
     def replace(self, position: int, word: str) -> "Document":
         """The document with one unit's text replaced."""

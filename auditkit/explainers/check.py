@@ -4,7 +4,7 @@ import json
 import os
 import pickle
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -60,7 +60,13 @@ def check_explainer(
     gate = _gate(_toy(3) if model is None else model, chosen.model, pairs=documents[0].boundary is not None)
     check_support(name, made, gate)
     trial = _Trial(made, [_pose(document, gate) for document in documents], toy=model is None)
-    if broken := [line for check in _CHECKS for line in _findings(check, trial)]:
+    broken: list[str] = []
+    for check in _CHECKS:
+        try:
+            broken.extend(check(trial))
+        except _Broken as failure:
+            broken.append(str(failure))
+    if broken:
         lines = "".join(f"\n- {line}" for line in dict.fromkeys(broken))
         raise AssertionError(f"The explainer {name} breaks the contract:{lines}")
 
@@ -170,13 +176,6 @@ _CHECKS = (
     _handles_awkward_tasks,
     _can_be_recorded,
 )
-
-
-def _findings(check: Callable[[_Trial], Iterator[str]], trial: _Trial) -> Iterator[str]:
-    try:
-        yield from check(trial)
-    except _Broken as broken:
-        yield str(broken)
 
 
 def _awkward_tasks(trial: _Trial) -> Iterator[tuple[str, Task]]:

@@ -1,6 +1,5 @@
 """Gradients averaged on the straight path from zero word embeddings (Sundararajan et al., 2017)."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -10,7 +9,6 @@ from scipy.special import roots_sh_legendre
 from torch import Tensor
 
 from auditkit import reasons
-from auditkit.arrays import Floats, Masks
 from auditkit.explainers.base import Explanation
 from auditkit.explainers.gradients import WhiteBox, differentiate, into_units
 from auditkit.explainers.task import Task
@@ -21,12 +19,9 @@ _ROUNDING = 1e-4
 
 
 @dataclass(frozen=True)
-class _AlongPath(WhiteBox, ABC):
+class IntegratedGradients(WhiteBox):
     settings: IgSettings
     signed: ClassVar[bool] = True
-
-    @abstractmethod
-    def _weights(self, task: Task, gradient: Tensor, path: Tensor, incidence: Masks) -> Floats: ...
 
     def explain(self, task: Task) -> Explanation:
         embeddings, incidence = task.gate.embeddings(task.document)
@@ -35,25 +30,19 @@ class _AlongPath(WhiteBox, ABC):
         gradient, change = _integrate(task, embeddings - path, path, self.settings.steps)
         error = abs(float((gradient * path).sum()) - change)
         flag = reasons.NOT_CONVERGED.filled(change=change, error=error)
+        weights = into_units((gradient * path).sum(dim=1) if self.signed else gradient.norm(dim=1), incidence)
         return Explanation(
-            self._weights(task, gradient, path, incidence),
+            task.orient(weights) if self.signed else weights,
             details={"completeness_error": error, "logit_change": change},
             flags=(flag,) if error > max(self.settings.tolerance * abs(change), _ROUNDING) else (),
             signed=self.signed,
         )
 
 
-class IntegratedGradients(_AlongPath):
-    def _weights(self, task: Task, gradient: Tensor, path: Tensor, incidence: Masks) -> Floats:
-        return task.orient(into_units((gradient * path).sum(dim=1), incidence))
+class PathGradient(IntegratedGradients):
+    """The mean gradient's length. Its sum would say nothing, since that is zero in front of a LayerNorm."""
 
-
-class PathGradient(_AlongPath):
     signed = False
-
-    def _weights(self, task: Task, gradient: Tensor, path: Tensor, incidence: Masks) -> Floats:
-        """The length and not the sum: in front of a LayerNorm, a gradient's components sum to zero."""
-        return into_units(gradient.norm(dim=1), incidence)
 
 
 def _integrate(task: Task, baseline: Tensor, path: Tensor, steps: int) -> tuple[Tensor, float]:

@@ -2,7 +2,10 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from auditkit.document import Document, Text
 
@@ -25,8 +28,9 @@ class Cut:
         """The longest part that fits. `count` gives a text's tokens."""
         if count(document.fields) <= self.tokens:
             return document
-        fits = bisect_right(range(1, len(document) + 1), self.tokens, key=lambda n: count(self._part(document, n)))
-        return Document.of(self._part(document, fits))
+        part = partial(document.part, keeps_end=self.keeps_end, strategy=self.strategy)
+        fits = bisect_right(range(1, len(document) + 1), self.tokens, key=lambda units: count(part(units)))
+        return Document.of(part(fits))
 
     def place(self, spans: Iterable[Span], whole: Document, part: Document) -> list[Span | None]:
         """Where each span of the whole text lies in the part that is left of it; None where it was cut away."""
@@ -41,19 +45,19 @@ class Cut:
             placed.append((kept[0][0], kept[-1][1]) if kept else None)
         return placed
 
-    def _part(self, document: Document, units: int) -> Text:
-        if document.boundary is None:
-            return self._field(document, 0, len(document), units)
-        firsts = sum(unit.start < document.boundary for unit in document.units)
-        wanted = {"only_first": 0, "only_second": units}.get(self.strategy, (units + 1) // 2)
-        kept = min(firsts, max(wanted, units - (len(document) - firsts)))
-        return self._field(document, 0, firsts, kept), self._field(document, firsts, len(document), units - kept)
 
-    def _field(self, document: Document, first: int, last: int, kept: int) -> str:
-        """So many units of the field that has those from `first` to before `last`."""
-        if not kept:
-            return ""
-        start, end = next(extent for extent in document.extents if extent[1] > document.units[first].start)
-        if self.keeps_end:
-            return document.text[document.units[last - kept].start : end]
-        return document.text[start : document.units[first + kept - 1].end]
+def count_units(text: Text) -> int:
+    """For a model that shows no tokenizer, each unit counts as one token."""
+    return len(Document.of(text))
+
+
+class TokenCount:
+    """A text's tokens under a Hugging Face tokenizer, with those of a second text that always goes `beside` it."""
+
+    def __init__(self, tokenizer: Any, beside: str | None = None) -> None:
+        # A call changes a fast tokenizer's truncation, so the caller's is not used.
+        self.tokenizer, self._beside = deepcopy(tokenizer), beside
+
+    def __call__(self, text: Text) -> int:
+        first, second = (text, self._beside) if isinstance(text, str) else text
+        return len(self.tokenizer([first], None if second is None else [second], verbose=False)["input_ids"][0])

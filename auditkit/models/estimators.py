@@ -8,10 +8,9 @@ import numpy as np
 from auditkit.arrays import Floats
 from auditkit.errors import InputError
 from auditkit.models.base import Model
-from auditkit.models.cutting import NO_LIMIT, Cut
+from auditkit.models.cutting import NO_LIMIT, Cut, TokenCount
 from auditkit.models.function import Function
 from auditkit.models.given import Given, is_a
-from auditkit.models.limited import LimitedFunction, TokenCount
 
 # scikit-learn checks its input in every call, which takes as long as a linear model needs for a dozen reviews.
 _BATCH_SIZE = 256
@@ -46,7 +45,7 @@ def adapt_setfit(given: Given) -> Model[Any]:
     # A body of static embeddings has a bare tokenizer, and no limit.
     if not callable(body.tokenizer):
         return given.as_function(model.predict_proba, classes)
-    return LimitedFunction(given, model.predict_proba, cut, TokenCount(body.tokenizer), classes)
+    return given.as_function(model.predict_proba, classes, cut=cut, count=TokenCount(body.tokenizer))
 
 
 def _as_multi_label(given: Given) -> Given:

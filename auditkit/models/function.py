@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from auditkit.errors import InputError, LimitReached, describe
 from auditkit.models.answers import EXPECTED, FROM_LABELS, AnswerReader, snapshot
 from auditkit.models.base import Model, name_classes
 from auditkit.models.calls import Caller
-from auditkit.models.cutting import NO_LIMIT, Cut
+from auditkit.models.cutting import NO_LIMIT, Cut, TokenCount, count_units
 from auditkit.settings.model import ModelSettings
 
 Function = Callable[[list[Any]], Any]
@@ -43,12 +44,18 @@ class FunctionModel(Model[Text]):
         classes: Sequence[str] | None = None,
         source: bytes = b"",
         caller: Caller | None = None,
+        cut: Cut = Model.cut,
+        count: Callable[[Text], int] = count_units,
     ) -> None:
+        """`cut` is the function's own length limit, in the tokens that `count` finds in a text."""
         super().__init__()
         self.function = function
         self.name = name
         self.batch_size = settings.batch_size or 32
-        self.cut = Cut(settings.max_tokens or NO_LIMIT)
+        self.cut = replace(cut, tokens=min(cut.tokens, settings.max_tokens or NO_LIMIT))
+        self._count = count
+        if isinstance(count, TokenCount) and getattr(count.tokenizer, "is_fast", False):
+            self.tokenizer = count.tokenizer
         self.caller = caller or Caller(settings.max_inputs, settings.retries)
         texts = probe_texts(pairs)
         first, second = self._read([self._probe(texts), self._probe(texts)], settings, classes or ())
@@ -84,10 +91,8 @@ class FunctionModel(Model[Text]):
         return list(texts)
 
     def fit(self, document: Document) -> Document:
-        """Cut the document to `model.max_tokens`. A function shows no tokenizer, so each unit counts as one token."""
-        if len(document) <= self.cut.tokens:
-            return document
-        return self.cut.apply(document, lambda fields: len(Document.of(fields)))
+        """Return the part that the function reads. Otherwise deleting words would bring unread ones into view."""
+        return document if self.cut.tokens >= NO_LIMIT else self.cut.apply(document, self._count)
 
     def run(self, inputs: Sequence[Text]) -> Floats:
         answer = self.function(list(inputs))

@@ -20,8 +20,11 @@ class Given:
     def with_settings(self, **changes: Any) -> "Given":
         return replace(self, settings=self.settings.model_copy(update=changes))
 
-    def as_function(self, function: Function, classes: Sequence[str] | None = None) -> FunctionModel:
-        return FunctionModel(function, self.name, self.settings, pairs=self.pairs, classes=classes, source=self.source)
+    def as_function(self, function: Function, classes: Sequence[str] | None = None, **limit: Any) -> FunctionModel:
+        """`limit` is the `cut` and `count` of a function that reads only so many tokens."""
+        return FunctionModel(
+            function, self.name, self.settings, pairs=self.pairs, classes=classes, source=self.source, **limit
+        )
 
 
 def is_a(thing: Any, class_name: str) -> bool:

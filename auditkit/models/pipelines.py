@@ -12,9 +12,9 @@ from auditkit.document import Text
 from auditkit.errors import InputError
 from auditkit.models.base import Model
 from auditkit.models.copying import borrow
+from auditkit.models.cutting import TokenCount
 from auditkit.models.given import Given, is_a, is_from
 from auditkit.models.head import Activation
-from auditkit.models.limited import LimitedFunction, TokenCount
 from auditkit.models.serving import Serving, cut_for
 from auditkit.models.stock import can_open
 from auditkit.models.transformer import TransformerModel
@@ -34,7 +34,7 @@ def adapt_pipeline(given: Given) -> Model[Any]:
     cut = cut_for(network, tokenizer, limit, strategy)
     if not is_from(pipeline, "transformers") or not can_open(network, tokenizer):
         names = [str(name) for _, name in sorted(network.config.id2label.items())]
-        return LimitedFunction(given, _Classifying(pipeline), cut, TokenCount(tokenizer), names)
+        return given.as_function(_Classifying(pipeline), names, cut=cut, count=TokenCount(tokenizer))
 
     def scores(text: Text) -> list[float]:
         # The pipeline answers by name, and a config may use one name twice.
@@ -78,12 +78,11 @@ def _adapt_zero_shot(given: Given) -> Model[Any]:
     template = pipeline._preprocess_params.get("hypothesis_template", "This example is {}.")
     # The text must fit beside each label's hypothesis.
     hypothesis = max((template.format(label) for label in labels), key=TokenCount(pipeline.tokenizer))
-    return LimitedFunction(
-        given.with_settings(multi_label=independent, classes=None, output="probabilities"),
+    return given.with_settings(multi_label=independent, classes=None, output="probabilities").as_function(
         _ZeroShot(pipeline, labels, independent),
-        cut_for(pipeline.model, pipeline.tokenizer, pipeline.tokenizer.model_max_length),
-        TokenCount(pipeline.tokenizer, hypothesis),
         labels if len(labels) > 1 else [f"not {labels[0]}", *labels],
+        cut=cut_for(pipeline.model, pipeline.tokenizer, pipeline.tokenizer.model_max_length),
+        count=TokenCount(pipeline.tokenizer, hypothesis),
     )
 
 

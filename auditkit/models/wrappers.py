@@ -15,11 +15,10 @@ from auditkit.document import Text
 from auditkit.errors import InputError
 from auditkit.models.base import Model
 from auditkit.models.copying import borrow, is_quantised
-from auditkit.models.cutting import Cut
+from auditkit.models.cutting import Cut, TokenCount
 from auditkit.models.function import Function
 from auditkit.models.given import Given, is_a, is_from
 from auditkit.models.head import Activation
-from auditkit.models.limited import LimitedFunction, TokenCount
 from auditkit.models.serving import Serving, bare_serving, cut_for
 from auditkit.models.stock import can_open, check_classifier
 from auditkit.models.transformer import TransformerModel
@@ -45,7 +44,7 @@ def adapt_cross_encoder(given: Given) -> Model[Any]:
     # It may also be a chain of modules, or put a prompt before the texts.
     does_more = getattr(encoder, "default_prompt_name", None) or len(getattr(encoder, "_modules", ())) > 2
     if does_more or not (is_stock and activation and can_open(network, tokenizer)):
-        return LimitedFunction(given, encoder.predict, cut, TokenCount(tokenizer))
+        return given.as_function(encoder.predict, cut=cut, count=TokenCount(tokenizer))
 
     def scores(text: Text) -> Any:
         return encoder.predict([text], show_progress_bar=False)
@@ -66,7 +65,7 @@ def adapt_textattack(given: Given) -> Model[Any]:
     cut, count = cut_for(network, tokenizer, limit), TokenCount(tokenizer)
     wrapper.tokenizer = deepcopy(tokenizer)
     if not can_open(network, tokenizer):
-        return LimitedFunction(given, _scoring(wrapper, given), cut, count)
+        return given.as_function(_scoring(wrapper, given), cut=cut, count=count)
 
     def scores(text: Text) -> Any:
         # It pads every text to the limit, which may be 100,000 tokens. A little padding shows as much.
@@ -104,7 +103,7 @@ def _adapt_word_model(given: Given, wrapper: Any) -> Model[Any]:
     function = _scoring(wrapper, given)
     if not is_a(wrapper.tokenizer, "GloveTokenizer"):
         return given.as_function(function)
-    return LimitedFunction(given, function, Cut(wrapper.tokenizer.model_max_length), _count_words)
+    return given.as_function(function, cut=Cut(wrapper.tokenizer.model_max_length), count=_count_words)
 
 
 def _scoring(wrapper: Any, given: Given) -> Function:

@@ -7,14 +7,13 @@ It does not call the library, which is too slow for an attack. For the same samp
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from auditkit import reasons
 from auditkit.arrays import Floats
 from auditkit.errors import Skip
 from auditkit.explainers.base import Explanation
 from auditkit.explainers.eli5.sampling import Neighbourhood, draw_labels, feature_of, sample
-from auditkit.explainers.eli5.surrogate import balanced_mass, fit
 from auditkit.explainers.task import Task
 from auditkit.settings.explainers import LimeSettings
 
@@ -39,19 +38,20 @@ class Eli5:
 def _logistic_weights(near: Neighbourhood, outputs: Floats, target: int) -> Floats:
     """Return each unit's coefficient for the target times its word's count, given the samples' probabilities."""
     labels = draw_labels(outputs, near.randomness)
-    mass = balanced_mass(labels, near.similarity, outputs.shape[1])
-    drawn = np.flatnonzero(mass.any(axis=1))
+    # eli5 has a row for each drawn label. One row for each sample and class, weighted by its draws, gives the same fit.
+    mass = (labels[:, :, None] == np.arange(outputs.shape[1])).sum(axis=1) * near.similarity[:, None]
+    totals = mass.sum(axis=0)
+    drawn = np.flatnonzero(totals).tolist()
     if len(drawn) < 2:
         raise Skip(reasons.ELI5_ONE_CLASS)
     if target not in drawn:
         raise Skip(reasons.ELI5_CLASS_ABSENT)
-    design = np.column_stack([near.counts, np.ones(len(outputs))])
-    coefficients = fit(design, mass[drawn])
-    own = coefficients[drawn == target][0]
+    rows, classes = np.nonzero(mass)
+    balanced = mass[rows, classes] * totals.sum() / (len(drawn) * totals[classes])
+    coefficients = LogisticRegression(max_iter=300).fit(near.counts[rows], classes, balanced).coef_
     if len(drawn) == 2:
-        # With two classes, eli5 reports the coefficients of the log-odds.
-        own = own - coefficients[drawn != target][0]
-    return near.spread @ own[:-1]
+        coefficients = np.concatenate([-coefficients, coefficients])
+    return near.spread @ coefficients[drawn.index(target)]
 
 
 def _ridge_weights(near: Neighbourhood, scores: Floats) -> Floats:
