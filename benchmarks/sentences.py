@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import auditkit
-from auditkit.auditing.estimate import estimate
+from auditkit.auditing.estimate import Estimator
 from auditkit.auditing.plan import make_plan
 from auditkit.auditing.request import Objects, make_request
 from auditkit.data import Row, open_source
@@ -44,7 +44,8 @@ def main(data_dir: Path, explainer: str, out: Path | None) -> None:
     print(json.dumps({"seconds, with loading": round(time.process_time() - start)}), flush=True)
     for unit in ("sentence", "word"):
         choices = merge(settings, {"explain.unit": unit, "explainers": [explainer]})
-        passes = estimate(make_plan(make_request(choices, Objects([text], model)))).passes
+        plan = make_plan(make_request(choices, Objects([text], model)))
+        passes = Estimator(plan, 1).estimate(plan.settings).passes
         print(json.dumps({f"estimate by {unit}": passes | {"all": sum(passes.values())}}), flush=True)
 
 

@@ -11,7 +11,7 @@ from importlib.metadata import PackageNotFoundError, version
 import numpy as np
 from rich.console import Console
 
-from auditkit.auditing.assembly import make_auditor, make_explainers, open_gate
+from auditkit.auditing.assembly import make_explainers, open_gate
 from auditkit.auditing.auditor import Auditor
 from auditkit.auditing.entrants import check_enough, those_that_apply
 from auditkit.auditing.request import Request
@@ -20,7 +20,7 @@ from auditkit.data.label_sets import Decision
 from auditkit.document import Document, Text
 from auditkit.errors import InputError, RunStopped, describe
 from auditkit.explainers.declared import declared_settings
-from auditkit.explainers.registry import BUILT_IN, COLUMN_PREFIX
+from auditkit.explainers.registry import BUILT_IN
 from auditkit.metrics.curves import PRESENT
 from auditkit.models.gate import Gate, Guard
 from auditkit.models.order import check_class_order
@@ -30,7 +30,6 @@ from auditkit.settings.audit import Settings
 from auditkit.settings.budgets import split_budget
 from auditkit.settings.data import SelectSettings
 
-_DOCUMENTS_AT_ONCE = 8
 _LIBRARIES = (
     *("auditkit", "torch", "transformers", "tokenizers", "textattack", "sentence-transformers"),
     *("lime", "eli5", "shap", "sentencex", "deap", "scikit-learn", "numpy", "scipy", "datasets"),
@@ -47,19 +46,6 @@ class Plan:
     @property
     def settings(self) -> Settings:
         return self.request.settings
-
-    @property
-    def documents_at_once(self) -> int:
-        """How many are audited side by side, so that their waits for a server overlap."""
-        settings, objects = self.settings, self.request.objects
-        # Such a run would have paid for documents that it does not keep.
-        may_stop_early = settings.verdict.until_settled or settings.run.time or settings.model.max_inputs
-        # A user's code may keep the state of one document where the next would overwrite it.
-        built_in = all(name in BUILT_IN or name.startswith(COLUMN_PREFIX) for name in settings.explainers)
-        has_users_code = objects.explainers or objects.attack or settings.attack.traits.custom or not built_in
-        if not self.auditor.gate.model.served or settings.run.has_workers or may_stop_early or has_users_code:
-            return 1
-        return min(_DOCUMENTS_AT_ONCE, settings.model.concurrency, len(self.selection.rows))
 
     def sha256_of(self, source: Source) -> str:
         """The hash that a run on that source would record."""
@@ -137,13 +123,13 @@ def _open_gate(request: Request, settings: Settings) -> Gate:
     return gate
 
 
-def make_plan(request: Request, guard: Guard = nullcontext, *, for_workers: bool = False, evenly: bool = True) -> Plan:
-    """Workers load and check the attack's resources themselves, so a plan for them has an auditor without any.
+def make_plan(request: Request, guard: Guard = nullcontext, *, evenly: bool = True) -> Plan:
+    """Loads the model and chooses the documents. The plan's auditor cannot attack: whoever audits loads those networks.
 
     Without `evenly`, documents are drawn whatever their class, which asks nothing of the model.
     """
     settings, loading = request.settings, request.settings
-    if for_workers and settings.run.ray and settings.model.device.startswith("cuda"):
+    if settings.run.ray and settings.model.device.startswith("cuda"):
         # The cluster has the GPUs, and this machine may have none.
         loading = settings.model_copy(update={"model": settings.model.model_copy(update={"device": "auto"})})
     gate = _open_gate(request, loading)
@@ -167,10 +153,7 @@ def make_plan(request: Request, guard: Guard = nullcontext, *, for_workers: bool
     counterfactual = settings.explain.counterfactual
     unexplained = None if counterfactual is None else gate.model.class_index(counterfactual)
     objects = [place for place, name in enumerate(settings.explainers) if name in request.objects.explainers]
-    if for_workers:
-        auditor = Auditor(settings, gate, make_explainers(settings, request.objects, gate))
-    else:
-        auditor = make_auditor(settings, request.objects, gate)
+    auditor = Auditor(settings, gate, make_explainers(settings, request.objects, gate))
     built_in = BUILT_IN.keys() - request.objects.explainers.keys()
     info = RunInfo(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -183,7 +166,7 @@ def make_plan(request: Request, guard: Guard = nullcontext, *, for_workers: bool
         rows=[row.index for row in selection.rows],
         classes_to_cover=[index for index in selection.classes if index != unexplained],
         recommend=RecommendInfo(pairs=request.pairs) if request.recommends else None,
-        resources=auditor.resources,
+        resources={},
         versions=_versions(),
         notices=[*gate.model.notices, *selection.notices],
         explainer_sha256=[_file_hash(name) for name in settings.explainers],

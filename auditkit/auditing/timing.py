@@ -1,60 +1,118 @@
-"""How fast the model is, for `--estimate`."""
+"""Times the model and a user's own explainers on a made-up text, so that no document can hang or spoil the estimate."""
 
 import time
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from itertools import cycle, islice
+from typing import NamedTuple
 
 import numpy as np
 
+from auditkit.arrays import Floats
 from auditkit.auditing.plan import Plan
-from auditkit.document import Document
+from auditkit.auditing.units import cut
+from auditkit.document import Document, count_words
+from auditkit.explainers.base import Explainer
+from auditkit.explainers.task import Task
 from auditkit.models.gate import Gate
+from auditkit.models.replacement import WORDS
 
 # The share of a document's units that a timed input lacks.
 _DELETED = 0.3
-_LARGER_CALL = 8
-# What an audit asks for before it needs the answers: about 8 inputs with EvoDropX, and 20 to 45 with LIME.
-_INPUTS_PER_WAIT = 20
+_SMALL_CALL = 8
+# What an audit asks for before it needs the answers: about 8 inputs with EvoDropX, and hundreds with LIME.
+_INPUTS_PER_WAIT = 100
+# A trial of a user's explainer ends before it would send the model more than this.
+_TRIAL_INPUTS, _TRIAL_SECONDS = 500, 3
 
 
-def seconds_per_unit(plan: Plan, document: Document) -> float:
-    """The time of one pass, for each unit of its text and for two special tokens."""
-    gate = plan.auditor.gate
-    local = gate.model.count_tokens(document.fields) is not None
-    seconds = _network(gate, document) if local else _service(plan, document)
-    return seconds / ((1 - _DELETED) * len(document) + 2)
+class Trial(NamedTuple):
+    """One explanation by a user's explainer, as far as it got."""
+
+    passes: int
+    # Outside the model's passes, for each word of the text.
+    seconds: float
 
 
-def _network(gate: Gate, document: Document) -> float:
-    """Growing batches, since the first ones also pay for warming up."""
-    rates: list[float] = []
-    for rows in (4, 16, 64, 256, 1024):
-        if rates and gate.caller.max_inputs and gate.caller.inputs + rows > gate.caller.max_inputs:
-            break
-        seconds, passes = _timed(gate, document, rows)
-        rates.append(seconds / passes)
-        if seconds > 1:
-            break
-    return min(rates)
+class _Enough(BaseException):
+    """Ends a trial. It is no Exception, so that the explainer does not catch it."""
 
 
-def _service(plan: Plan, document: Document) -> float:
-    """Any function may call a service that charges for each input, so two small calls must do.
+class _TrialGate(Gate):
+    """Counts what is asked for, and passes the first inputs on. Made-up answers could stay in an explainer's cache."""
 
-    They tell what a call costs by itself, and what each input adds. A server is taken to answer concurrent requests
-    side by side, but to work through their inputs one after another.
-    """
+    def __init__(self, gate: Gate, allowed: float) -> None:
+        vars(self).update(gate.__getstate__())
+        self.asked, self.waited, self._allowed = 0, 0.0, allowed
+
+    def _answer(self, inputs: Sequence[Hashable]) -> Floats:
+        if self.asked + len(inputs) > self._allowed:
+            self.asked += len(set(inputs))
+            raise _Enough
+        start = time.perf_counter()
+        answers = super()._answer(inputs)
+        self.waited += time.perf_counter() - start
+        return answers
+
+
+def size_of(document: Document, gate: Gate) -> int:
+    """The tokens of a text, or its words where the model does not tell. A pass takes time in proportion."""
+    return gate.model.count_tokens(document.fields) or count_words(document.text) + 2
+
+
+def made_up(like: Document, plan: Plan) -> Document:
+    """A text of everyday words, as long as the document and in as many fields."""
+    words = [f"{word}." if at % 15 == 14 else word for at, word in enumerate(WORDS)]
+    lengths = [max(count_words(like.text[start:end]), _SMALL_CALL) for start, end in like.extents]
+    fields = [" ".join(islice(cycle(words), length)) for length in lengths]
+    model = plan.auditor.gate.model
+    document = Document.of(fields[0] if like.boundary is None else (fields[0], fields[1]))
+    return model.fit(document)
+
+
+def seconds_per_size(plan: Plan, document: Document, documents_at_once: int) -> float:
+    """The time of one pass, divided by the size of its text."""
     gate, settings = plan.auditor.gate, plan.settings.model
-    (one, _), (several, passes) = _timed(gate, document, 1), _timed(gate, document, _LARGER_CALL)
-    each = max(several - one, 0) / max(passes - 1, 1)
-    at_once = 1 if settings.prompt else settings.batch_size or 32
+    size = (1 - _DELETED) * size_of(document, gate)
+    if gate.model.batch_tokens and not settings.max_inputs:
+        # A network's first batch also pays for warming up.
+        rows = gate.rows_per_batch(round(size))
+        return min(_timed(gate, document, rows, seed) for seed in range(3)) / rows / size
+    # Any function may call a service that charges for each input, so two small calls must do. They tell what a call
+    # costs by itself, and what each input adds.
+    one, several = (_timed(gate, document, rows, rows) for rows in (1, _SMALL_CALL))
+    each = max(several - one, several / _SMALL_CALL / 2) / (_SMALL_CALL - 1)
+    at_once = 1 if settings.prompt else settings.batch_size or _INPUTS_PER_WAIT
     if gate.model.served:
+        # A server is taken to answer concurrent requests side by side, but to work through their inputs in turn.
         at_once *= settings.concurrency
-    at_once = min(at_once, _INPUTS_PER_WAIT * plan.documents_at_once)
-    return each + max(min(one, several) - each, 0) / at_once
+    at_once = min(at_once, _INPUTS_PER_WAIT * documents_at_once)
+    return (each + max(min(one, several) - each, 0) / at_once) / size
 
 
-def _timed(gate: Gate, document: Document, rows: int) -> tuple[float, int]:
-    masks = np.random.default_rng(rows).random((rows, len(document))) < _DELETED
+def try_out(explainer: Explainer, plan: Plan, document: Document, seconds_per_pass: float) -> Trial:
+    allowed = min(_TRIAL_INPUTS, _TRIAL_SECONDS / seconds_per_pass)
+    gate = _TrialGate(plan.auditor.gate, 0 if plan.settings.model.max_inputs else max(allowed, _SMALL_CALL))
+    task = Task(cut(document, gate.model, plan.settings), gate, target=0)
+    start = time.perf_counter()
+    # The audit reports an explainer's faults, with the document on which they happen.
+    with suppress(_Enough, Exception, SystemExit), gate.guard():
+        explainer.explain(task)
+    seconds = time.perf_counter() - start - gate.waited
+    return Trial(gate.asked, seconds / count_words(document.text))
+
+
+def _timed(gate: Gate, document: Document, rows: int, seed: int) -> float:
+    masks = np.random.default_rng(seed).random((rows, len(document))) < _DELETED
     gate.forget()
-    asked, start = gate.asked, time.perf_counter()
+    start = time.perf_counter()
     gate.corrupted(document, masks, "delete")
-    return time.perf_counter() - start, gate.asked - asked
+    return time.perf_counter() - start
+
+
+def seconds_per_operation() -> float:
+    """How fast this process multiplies matrices of a large network's size, which is nearly all that one does."""
+    left, right = np.ones((1024, 768), dtype=np.float32), np.ones((768, 3072), dtype=np.float32)
+    start = time.perf_counter()
+    np.matmul(left, right)
+    return (time.perf_counter() - start) / (2 * left.size * right.shape[1])

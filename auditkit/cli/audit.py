@@ -3,7 +3,6 @@
 import signal
 import time
 from collections.abc import Callable
-from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,7 +14,7 @@ from auditkit.cli import options
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from auditkit.auditing.plan import Plan
+    from auditkit.auditing.request import Request
     from auditkit.running.runner import Runner
 
 
@@ -62,10 +61,7 @@ def audit(
     }
     request = request_for(out, gather(config, flags, parse_assignments(assignments or [])), Objects())
     if estimate:
-        from auditkit.auditing.plan import make_plan
-
-        typer.echo("Loading the model and the other resources.", err=True)
-        _print_estimate(make_plan(request, evenly=False))
+        _print_estimate(request)
     else:
         from auditkit.running.runner import Runner
 
@@ -111,26 +107,19 @@ def _print_report(folder: Path | None, console: "Console") -> None:
         console.print(plain(f"Report: {report.absolute()}"), soft_wrap=True)
 
 
-def _print_estimate(plan: "Plan") -> None:
-    from auditkit.auditing.estimate import estimate
+def _print_estimate(request: "Request") -> None:
+    from auditkit.auditing.plan import make_plan
+    from auditkit.running.forecast import Forecast, duration
     from auditkit.running.runner import out_of_reach
     from auditkit.wording import count, printable
 
-    expected = estimate(plan)
-    is_sequential = plan.settings.verdict.until_settled
-    documents, explainers = count(expected.documents, "document"), count(len(plan.info.explainers), "explainer")
-    typer.echo(f"{'At most ' * is_sequential}{documents}, {explainers}.")
-    for purpose, passes in expected.passes.items():
-        typer.echo(f"  {purpose:<13}{passes:>14,}")
-    typer.echo(f"Expected passes: about {sum(expected.passes.values()):,}")
-    typer.echo(f"Expected time: about {timedelta(seconds=round(expected.seconds))} (h:mm:ss) in the model")
-    if is_sequential:
-        worst = f"{expected.worst_passes:,} passes and {timedelta(seconds=round(expected.worst_seconds))}"
-        typer.echo(f"That is the likely cost. The worst, if nothing settles before the cap: about {worst}")
-    typer.echo("Either may be half or twice that, since the attack stops when it finds nothing more.")
-    sent = plan.auditor.gate.caller
+    typer.echo("Loading the model.", err=True)
+    plan = make_plan(request, evenly=False)
+    forecast, sent = Forecast(plan), plan.auditor.gate.caller
+    for purpose, passes in forecast.expected.passes.items():
+        typer.echo(f"  {purpose:<13}{passes:>14,} passes")
     typer.echo(f"This estimate made {count(sent.calls, 'call')} of the model, with {count(sent.inputs, 'input')}.")
-    for warning in out_of_reach(plan.info):
-        typer.echo(warning)
-    for name in expected.unknown:
-        typer.echo(printable(f"Not included: the passes that {name} makes itself."))
+    for sentence in [*out_of_reach(plan.info), *forecast.remarks()]:
+        typer.echo(printable(sentence))
+    total, documents = sum(forecast.expected.passes.values()), count(forecast.expected.documents, "document")
+    typer.echo(f"Expected passes: about {total:,}. Expected time: {duration(forecast.on_the_clock)}, for {documents}.")

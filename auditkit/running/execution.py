@@ -42,7 +42,7 @@ def machines(run: RunSettings) -> AbstractContextManager[None]:
 
 def plan_for(request: Request) -> Plan:
     """Loads the model and chooses the documents. The attack's networks are loaded later, by whoever audits."""
-    return make_plan(request, interrupting(request.settings.run.timeout), for_workers=True)
+    return make_plan(request, interrupting(request.settings.run.timeout))
 
 
 def documents_at_once(plan: Plan, seconds: float) -> int:

@@ -22,6 +22,7 @@ from auditkit.report.terminal import plain, print_meanings
 from auditkit.running import resume
 from auditkit.running.execution import AuditorLoaded, Events, carry_out, machines, plan_for
 from auditkit.running.files import writing
+from auditkit.running.forecast import Forecast
 from auditkit.running.jobs import JobQueue
 from auditkit.running.progress import show_run
 from auditkit.running.recheck import check_predictions
@@ -53,8 +54,9 @@ class Runner:
             info, names = plan.info, resume.as_stored(plan.info).explainers
             order = [(row, name) for row in info.rows for name in names]
             queue = self._queue(plan, writer, order)
+            seconds = self._forecast(plan, len(writer.done), queue.records_due) if queue else 0
             writer.uncounted.append(plan.auditor.gate.take_spending())
-            events = carry_out(plan, queue, self._say)
+            events = carry_out(plan, queue, self._say, seconds)
             # With workers, this process has no more use for its copy of the model.
             del plan
             try:
@@ -97,6 +99,21 @@ class Runner:
             most = "at most " * self._settings.verdict.until_settled
             self._say(f"Resuming: {len(writer.done):,} of {most}{wording.count(len(order), 'result')} done.")
         return JobQueue(plan, resume.as_stored(plan.info), list(writer.records.values()), self._deadline)
+
+    def _forecast(self, plan: Plan, done: int, due: int) -> float:
+        """Says the expected time, and returns it as the seconds that one process would take."""
+        objects = plan.request.objects
+        if self._console is None and (objects.model is not None or objects.explainers):
+            # Nobody reads it, and a user's objects get no workers by default.
+            return 0
+        # A model that fails here fails on the documents too, and is reported there.
+        with suppress(Exception):
+            forecast = Forecast(plan, done, due)
+            for sentence in forecast.sentences():
+                self._say(sentence)
+            return forecast.seconds
+        self._say("The time cannot be estimated, since the model gave no answer for a made-up text.")
+        return 0
 
     def _write(self, events: Events, info: RunInfo, writer: RunWriter, queue: JobQueue) -> None:
         """The folder changes only once an auditor has loaded, and so checked, every resource."""

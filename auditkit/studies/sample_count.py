@@ -10,7 +10,6 @@ from auditkit.errors import InputError, describe
 from auditkit.explainers.base import Explainer
 from auditkit.explainers.registry import BUILT_IN, COLUMN_PREFIX, as_explainer, load_plugin, make_explainer
 from auditkit.settings.audit import Settings
-from auditkit.settings.explainers import LimeSettings
 
 
 def with_samples(settings: Settings, argument: str | None, samples: int) -> Explainer:
@@ -20,7 +19,7 @@ def with_samples(settings: Settings, argument: str | None, samples: int) -> Expl
     if name in BUILT_IN and BUILT_IN[name].section == "lime":
         if argument is not None:
             raise InputError(f"The samples of {name} are lime.samples. Drop --argument, which is for your own.")
-        return make_explainer(name, settings.model_copy(update={"lime": LimeSettings(samples=samples)}))
+        return make_explainer(f"{name}@{samples}", settings)
     if name in BUILT_IN or name.startswith(COLUMN_PREFIX):
         raise InputError(f"{name} has no number of samples. The study takes lime or eli5, eli5-stock, or your own.")
     if argument is None:

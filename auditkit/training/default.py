@@ -62,11 +62,9 @@ class DefaultClassifier:
 
     def notice(self, training: Training) -> str:
         """Return the sentences that tell a report's reader which model this is."""
-        public = DATASETS[self.dataset].default_model
-        other = f"DistilBERT is --model {public}" if public else "Name your own with --model."
         return (
             f"No model was named, so this audits {self.name}. Its accuracy is {training.accuracy:.1%} on "
-            f"{training.test_rows:,} texts that it was not trained on. {other}"
+            f"{training.test_rows:,} texts that it was not trained on. Name your own with --model."
         )
 
 

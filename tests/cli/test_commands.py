@@ -111,17 +111,6 @@ def test_the_estimate_is_close_and_writes_nothing(run):
     assert 0.5 < int(re.search(r"passes: about ([\d,]+)", out)[1].replace(",", "")) / spent < 2
 
 
-def test_a_sequential_estimate_follows_the_fewest_documents_and_says_when_they_are_out_of_reach(run):
-    def estimate(fewest):
-        out = run(f"{AUDIT} --dataset demo --until-settled --estimate --set verdict.min_documents={fewest}")[1]
-        passes = (re.search(rf"{lead} about ([\d,]+)", out)[1] for lead in ("passes:", "cap:"))
-        return *(int(each.replace(",", "")) for each in passes), "cannot end in a pass" in out
-
-    (usual, worst, warned), (likely, _, too_many) = estimate(15), estimate(50)
-    assert usual < 0.8 * worst and likely == pytest.approx(worst, rel=0.05)
-    assert (warned, too_many) == (False, True)
-
-
 def test_list(run):
     assert all(name in run("list")[1] for name in ("evodropx", "xaifooler", "imdb", "standard"))
     assert "lime.samples" in run("list settings")[1]

@@ -69,4 +69,4 @@ def _cost_row(group: Group, stage: str) -> dict[str, Cell]:
 
 
 def _length(record: Record) -> int:
-    return record.length_in_tokens or len(record.explanation)
+    return record.length_in_tokens or record.units or len(record.explanation)
