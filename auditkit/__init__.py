@@ -4,6 +4,7 @@ The names here, and `auditkit.attack.XAIFooler`, are the public surface. Each is
 the command line starts at once.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +39,11 @@ __all__ = [
     "open_run",
     "recommend",
 ]
+
+# Idle threads otherwise spin, which makes an audit many times slower beside another job. The libraries read these
+# when they are imported.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 _HOMES = {
     **dict.fromkeys(("Run", "audit", "open_run", "recommend"), "api"),

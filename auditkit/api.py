@@ -121,7 +121,7 @@ def audit(
         until_settled: Stop each test once its outcome is settled, with `limit` as the cap.
         out: The run folder. If it holds an earlier part of the same audit, that is continued.
         settings: What `--set` takes, such as `{"lime.samples": 2000}`.
-        workers: The number of processes that audit documents.
+        workers: The number of processes that audit documents. By default, a long audit uses all cores.
         ray: The address of a Ray cluster to run them on, or "auto".
         time: Audit what fits into this time: "10m", or seconds.
         title: The report's title.

@@ -1,5 +1,6 @@
 """What an audit will cost in one process, from its budgets and a short measurement of the model."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -52,13 +53,17 @@ class Estimator:
         self._documents = [cut(model.fit(Document.of(row.fields)), model, plan.settings) for row in looked_at]
         self._documents = sorted(filter(len, self._documents), key=len)
         self._rate = 0.0
+        # The cores that the model kept busy while it was timed. Workers would have to share them.
+        self.busy_cores = 1.0
         self._trials: dict[str, timing.Trial] = {}
         if self._documents:
             self._measure(timing.made_up(self._documents[len(self._documents) // 2], plan), documents_at_once)
 
     def _measure(self, sample: Document, documents_at_once: int) -> None:
         plan = self._plan
+        clock, processor = time.perf_counter(), time.process_time()
         self._rate = timing.seconds_per_size(plan, sample, documents_at_once)
+        self.busy_cores = max(1, (time.process_time() - processor) / (time.perf_counter() - clock))
         each_pass = self._rate * timing.size_of(sample, self._gate)
         for name, explainer in plan.auditor.explainers.items():
             is_own = name in plan.request.objects.explainers

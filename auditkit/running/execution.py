@@ -53,7 +53,7 @@ def documents_at_once(plan: Plan, seconds: float) -> int:
     return max(overlapping(plan), default_workers(plan, seconds)[0])
 
 
-def carry_out(plan: Plan, queue: JobQueue, say: Say, seconds: float = 0) -> Events:
+def carry_out(plan: Plan, queue: JobQueue, say: Say, seconds: float) -> Events:
     """Takes jobs from the queue until it has none, and gives their records.
 
     `say` tells the user something. `seconds` is how long the jobs are expected to take, one after another.

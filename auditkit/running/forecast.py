@@ -55,7 +55,9 @@ class Forecast:
     def _on_the_clock(self, expected: Estimate, workers: int | None = None) -> float:
         attack = self._plan.settings.attack
         start = _NETWORKS_SECONDS if attack.traits.edits and attack.encoder != "none" else 0
-        return start + self._left * expected.seconds / min(workers or self._workers, max(expected.documents, 1))
+        workers = min(workers or self._workers, max(expected.documents, 1))
+        in_model = expected.model_seconds * min(self._estimator.busy_cores, workers)
+        return start + self._left * (in_model + expected.other_seconds) / workers
 
     def _best_ways(self, seconds: float) -> list[str]:
         """Those that give up nothing come first, if they save a quarter of the time."""
