@@ -89,18 +89,18 @@ class Editor:
     ) -> list[Edit]:
         """The synonyms and typos for these units of the original, each word's best first.
 
-        With `most`, each kind stops once about so many words have one. The words are then taken in an order drawn
-        from the seed, those of the reviewed list first, since the networks seldom read one of them in vain.
+        With `most`, each kind is asked about so many words at a time, until half as many have an edit. The order is
+        drawn from the seed, with the reviewed list's words first, since the networks seldom read those in vain.
         """
         edits = []
         for kind in (kind for kind in kinds if kind != FORM):
-            waiting = list(positions) if most is None else _likely_first(current.original, positions, kind, seed)
-            wanted = most or len(waiting)
-            while waiting and wanted > 0:
-                found = self._offers(kind, current, waiting[:wanted])
-                waiting = waiting[wanted:]
-                wanted -= len({edit.start for edit in found})
-                edits += found
+            waiting = positions if most is None else _likely_first(current.original, positions, kind, seed)
+            step = most or len(waiting)
+            found: list[Edit] = []
+            while waiting and 2 * len({edit.start for edit in found}) < step:
+                found += self._offers(kind, current, waiting[:step])
+                waiting = waiting[step:]
+            edits += found
         return edits
 
     def edits_of_form(self, current: Variant, positions: Sequence[int]) -> list[Edit]:

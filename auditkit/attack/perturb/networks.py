@@ -66,8 +66,10 @@ class Network:
 
     def padded(self, batch: Sequence[Ids]) -> dict[str, torch.Tensor]:
         """The model's arguments for a batch of token ids, padded on the right."""
-        inputs = self.tokenizer.pad({"input_ids": [list(ids) for ids in batch]}, padding_side="right")
-        return {name: torch.tensor(rows, device=self.device) for name, rows in inputs.items()}
+        width = max(map(len, batch))
+        rows = torch.tensor([ids + (-1,) * (width - len(ids)) for ids in batch], device=self.device)
+        is_token = rows >= 0
+        return {"input_ids": rows.where(is_token, self.tokenizer.pad_token_id), "attention_mask": is_token.long()}
 
     def _tokenize(self, text: str) -> Ids:
         return tuple(self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
@@ -120,13 +122,10 @@ def loading(role: str, name: str, setting: str, without: str = "") -> Iterator[N
 def accelerate(model: nn.Module) -> None:
     """Changes the model's layers in place, so that they give the same answers sooner."""
     from transformers.models.deberta_v2.modeling_deberta_v2 import DisentangledSelfAttention
-    from transformers.pytorch_utils import Conv1D
 
     for layer in model.modules():
         if isinstance(layer, nn.Linear):
             layer.forward = partial(_multiply, layer.weight, layer.bias)  # type: ignore[method-assign]
-        elif isinstance(layer, Conv1D):
-            layer.forward = partial(_multiply, layer.weight.T, layer.bias)
         elif isinstance(layer, DisentangledSelfAttention) and layer.relative_attention:
             layer.register_forward_pre_hook(partial(_near_distances, layer.pos_ebd_size), with_kwargs=True)
 
