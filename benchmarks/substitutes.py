@@ -1,4 +1,4 @@
-"""What people think of the substitutes: Swords' dev split, cross-validated, beside the released source.
+"""What people think of the substitutes: Swords' dev split, cross-validated, beside `attack.synonyms=wordnet`.
 
 python -m benchmarks.substitutes DATA_DIR
 
@@ -62,7 +62,7 @@ def main() -> None:
     data_dir = arguments.data_dir
     targets = read_targets(data_dir / "swords/dev.json.gz")
     print(
-        json.dumps({"released": figures([approvals(target, {"attack.synonyms": "wordnet"}) for target in targets])}),
+        json.dumps({"wordnet": figures([approvals(target, {"attack.synonyms": "wordnet"}) for target in targets])}),
         flush=True,
     )
     examples = collect(default_source(), targets, data_dir)

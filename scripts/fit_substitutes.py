@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
+from auditkit.attack.perturb.checks import TextChecks
 from auditkit.attack.perturb.contextual import ContextualSynonyms, ranking
 from auditkit.attack.perturb.contextual.pool import Candidate
 from auditkit.document import Document
@@ -109,7 +110,7 @@ def _labelled(source: ContextualSynonyms, data_dir: Path) -> Iterator[Example]:
 
 
 def default_source() -> ContextualSynonyms:
-    return ContextualSynonyms(LanguageSettings(), "cpu", ())
+    return ContextualSynonyms(TextChecks(LanguageSettings(), "cpu"), ())
 
 
 def write(stages: dict[str, dict[str, float]]) -> None:

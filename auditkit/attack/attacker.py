@@ -4,10 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from auditkit import reasons
-from auditkit.attack.cost import Passes, expected_passes
 from auditkit.attack.state import AttackState, Explained
 from auditkit.attack.verify import noise_alone, verify
-from auditkit.document import Document, count_words
 from auditkit.errors import Skip
 from auditkit.explainers.base import Explainer
 from auditkit.models.gate import Gate
@@ -69,10 +67,6 @@ class Attacker:
                 return {"attack_reason": untested, **noise_alone(state)}
             attack = verify(state, found, self._editor.checks if self._editor else None)
             return {"attack": attack, "floor_rbo": attack.floor_rbo}
-
-    def expected_passes(self, document: Document, explanation: float) -> Passes:
-        """The attack's passes for a document, given those of one explanation."""
-        return expected_passes(self._settings, count_words(document.text), explanation)
 
 
 def _why_untested(state: AttackState) -> str | None:

@@ -35,7 +35,8 @@ def as_document(text: str) -> Document:
         raise InputError(f"The text must be a string, not a {type(text).__name__}.")
     if any("\ud800" <= character <= "\udfff" for character in text):
         raise InputError("The text holds half of a Unicode character, so it was read in the wrong encoding.")
-    if len(document := Document.of(text)) > DOCUMENT_UNITS:
+    document = Document.of(text)
+    if len(document) > DOCUMENT_UNITS:
         raise InputError(f"The text is too long: it has over {DOCUMENT_UNITS:,} words and signs.")
     return document
 
@@ -48,11 +49,4 @@ def editor_for(settings: Settings) -> Editor:
 
 @lru_cache(maxsize=4)
 def _editor(settings: AttackSettings, device: str, class_names: tuple[str, ...], _source: str) -> Editor:
-    return Editor(settings, device, class_names, _counter_fitted)
-
-
-def _counter_fitted(word: str, count: int) -> list[tuple[str, float]]:
-    """Only these vectors need TextAttack, whose import takes seconds."""
-    from auditkit.attack.vectors import counter_fitted_neighbours
-
-    return counter_fitted_neighbours(word, count)
+    return Editor(settings, device, class_names)

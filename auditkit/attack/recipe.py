@@ -21,7 +21,6 @@ from auditkit.attack.search.grouped import InGroups
 from auditkit.attack.state import AttackState
 from auditkit.attack.texts import attacked_text
 from auditkit.attack.transformation import HarmlessEdits
-from auditkit.attack.vectors import counter_fitted_neighbours
 from auditkit.errors import InputError, describe
 from auditkit.explainers.base import Explainer
 from auditkit.explainers.registry import as_explainer, check_support, make_explainer, name_of
@@ -105,7 +104,7 @@ class Recipe:
 
 
 def load_editor(settings: Settings, gate: Gate) -> Editor:
-    editor = Editor(settings.attack, settings.model.device, gate.model.classes, counter_fitted_neighbours)
+    editor = Editor(settings.attack, settings.model.device, gate.model.classes)
     editor.load()
     return editor
 

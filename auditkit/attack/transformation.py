@@ -56,9 +56,13 @@ class HarmlessEdits(WordSwap):
             offered = self.editor.replacements(
                 current, positions, state.kinds, state.words_to_replace, self.goal.settings.seed
             )
-        made = ((edit, variant) for edit in offered if (variant := current.plus(edit)))
-        texts = ((edit, self._text(current_text, variant)) for edit, variant in made)
-        return [text for edit, text in texts if edit.kind != SYNONYMS or text.num_words == current_text.num_words]
+        texts = []
+        for edit in offered:
+            variant = current.plus(edit)
+            text = self._text(current_text, variant) if variant else None
+            if text is not None and (edit.kind != SYNONYMS or text.num_words == current_text.num_words):
+                texts.append(text)
+        return texts
 
     def _edits_of_form(self, text: AttackedText, words: set[int]) -> list[tuple[int, Variant]]:
         current, state = self.goal.variant(text), self.goal.state
@@ -66,8 +70,12 @@ class HarmlessEdits(WordSwap):
         allowed = {at: word for place, word in enumerate(nearest) if word in words for at in current.sources[place]}
         with self.goal.gate.spending_on("language"):
             offered = self.editor.edits_of_form(current, [at for at in allowed if at not in state.closed])
-        made = ((edit, variant) for edit in offered if (variant := current.plus(edit)))
-        return [(allowed[unit_of(current.original, edit)], each) for edit, each in made if state.allows(current, each)]
+        found = []
+        for edit in offered:
+            variant = current.plus(edit)
+            if variant and state.allows(current, variant):
+                found.append((allowed[unit_of(current.original, edit)], variant))
+        return found
 
     def _text(self, current_text: AttackedText, variant: Variant) -> AttackedText:
         self.goal.state.remember(variant)

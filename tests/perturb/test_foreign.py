@@ -2,11 +2,15 @@ import json
 
 import pytest
 
+from auditkit.attack.perturb.checks import TextChecks
 from auditkit.attack.perturb.foreign import ForeignSynonyms
+from auditkit.attack.perturb.kinds import Step
 from auditkit.attack.perturb.languages import detect
 from auditkit.attack.perturb.neighbours import NeighbourSource
+from auditkit.attack.perturb.variant import Variant
 from auditkit.document import Document
 from auditkit.errors import InputError
+from auditkit.settings.language import LanguageSettings
 
 THESAURUS = """ISO8859-1
 rápido|2
@@ -31,14 +35,16 @@ GERMAN = {
 
 def source(tmp_path, name, content, encoding="utf-8"):
     (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content), encoding=encoding)
-    return NeighbourSource(str(tmp_path / name), None, 50)
+    return NeighbourSource(str(tmp_path / name), 50)
 
 
 def swaps(source, text, model="none", classes=(), are_close=None):
-    synonyms, document = ForeignSynonyms(source, model, 10, "cpu", classes, are_close), Document.of(text)
-    edits = synonyms.offers(document, range(len(document)), source.language)
-    assert all(document.text[edit.start : edit.end] == edit.original for edit in edits)
-    kept = synonyms.keeps_sense(document, edits, source.language)
+    checks = TextChecks(LanguageSettings(encoder="none", multilingual_model=model), "cpu")
+    checks.words_agree = are_close or checks.words_agree
+    synonyms, original = ForeignSynonyms(source, checks, classes, source.language), Variant.unedited(Document.of(text))
+    edits = synonyms.offers(original, range(len(original.document)), source.language)
+    assert all(original.document.text[edit.start : edit.end] == edit.original for edit in edits)
+    kept = synonyms.keeps_sense([Step(original.plus(edit), edit) for edit in edits])
     return {f"{edit.original}>{edit.substitute}" for edit, keep in zip(edits, kept, strict=True) if keep}
 
 

@@ -1,16 +1,15 @@
 import json
 import pickle
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from perturb.swapping import light, offered
 
-from auditkit.attack.perturb.editor import Editor
 from auditkit.attack.perturb.words import is_stop_word
 from auditkit.document import Document, cut_units
 from auditkit.errors import InputError
-from auditkit.settings.language import LanguageSettings
 
 
 @pytest.mark.parametrize(
@@ -133,19 +132,21 @@ def test_a_mistyped_source_gets_a_suggestion():
         light(synonyms="wordnt").load()
 
 
-def near(word, count):
-    return [("fine", 0.8), ("buena", 0.4)][:count]
+def test_counter_fitted_comes_through_textattack_and_survives_pickling(monkeypatch):
+    from textattack.shared import WordEmbedding
 
+    def unreachable():
+        raise OSError("no route")
 
-def unreachable(word, count):
-    raise OSError("no route")
-
-
-def test_counter_fitted_comes_through_the_hook_and_survives_pickling():
-    settings = LanguageSettings(synonyms="counter-fitted", encoder="none", language_model="none")
-    language = Editor(settings, neighbours=near)
+    monkeypatch.setattr(WordEmbedding, "counterfitted_GLOVE_embedding", unreachable)
+    with pytest.raises(InputError, match=r"counter-fitted.*local file"):
+        light(synonyms="counter-fitted").load()
+    words = ["good", "fine", "poor"]
+    matrix = np.array([[1, 0], [0.8, 0.6], [0, 1]])
+    vectors = WordEmbedding(
+        matrix, {word: at for at, word in enumerate(words)}, dict(enumerate(words)), np.array([[0, 1, 2]])
+    )
+    monkeypatch.setattr(WordEmbedding, "counterfitted_GLOVE_embedding", lambda: vectors)
+    language = light(synonyms="counter-fitted")
     language.load()
     assert offered(pickle.loads(pickle.dumps(language)), "The food is [good].") == ["fine"]
-    for hook in (None, unreachable):
-        with pytest.raises(InputError, match=r"'counter-fitted'.*local file"):
-            Editor(settings, neighbours=hook).load()

@@ -21,7 +21,7 @@ _load_encoder, _load_language_model = lru_cache(maxsize=2)(Encoder), lru_cache(m
 
 class TextChecks:
     def __init__(self, settings: LanguageSettings, device: str) -> None:
-        self.settings, self._device = settings, device
+        self.settings, self.device = settings, device
 
     def load(self) -> None:
         _ = self._encoder, self._language_model, self.thresholds
@@ -94,9 +94,9 @@ class TextChecks:
 
     @cached_property
     def _encoder(self) -> Encoder | None:
-        return None if self.settings.encoder == "none" else _load_encoder(self.settings.encoder, self._device)
+        return None if self.settings.encoder == "none" else _load_encoder(self.settings.encoder, self.device)
 
     @cached_property
     def _language_model(self) -> LanguageModel | None:
         name = self.settings.language_model
-        return None if name == "none" else _load_language_model(name, self._device)
+        return None if name == "none" else _load_language_model(name, self.device)

@@ -1,18 +1,20 @@
 """The one object that the attack asks which edits are harmless."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any, Literal
 
 from auditkit.attack.perturb.checks import TextChecks
+from auditkit.attack.perturb.contextual import ContextualSynonyms
 from auditkit.attack.perturb.edit import CUSTOM, Edit
+from auditkit.attack.perturb.foreign import ForeignSynonyms
 from auditkit.attack.perturb.form import form_edits
 from auditkit.attack.perturb.kept import is_kept
 from auditkit.attack.perturb.kinds import ByRule, Kind, Step
 from auditkit.attack.perturb.languages import detect
 from auditkit.attack.perturb.listed import ListedSynonyms
-from auditkit.attack.perturb.neighbours import Neighbours, NeighbourSource, source_name
-from auditkit.attack.perturb.synonyms import SYNONYMS, FromList, InContext
+from auditkit.attack.perturb.neighbours import NeighbourSource, source_name
+from auditkit.attack.perturb.synonyms import SYNONYMS, Synonyms
 from auditkit.attack.perturb.thesaurus import load_thesaurus
 from auditkit.attack.perturb.typos import typo_edits
 from auditkit.attack.perturb.variant import Variant
@@ -25,36 +27,17 @@ Check = Literal["keeps_grammar", "keeps_meaning", "stays_fluent"]
 CHECKS: tuple[Check, ...] = ("keeps_grammar", "stays_fluent", "keeps_meaning")
 
 FORM = "form"
-# Neighbours fetched for each one wanted, since stop words, numbers and phrases are dropped.
-_SPARE = 5
-
-# The names are those of `attack.edits`.
-KINDS: dict[str, Callable[["Editor"], Kind]] = {
-    SYNONYMS: lambda editor: editor.synonyms,
-    FORM: lambda _: ByRule(form_edits),
-    "typos": lambda _: ByRule(partial(typo_edits, per_word=ENOUGH_EDITS)),
-}
 
 
 class Editor:
-    """Offers edits and checks them. Resources load on first use, and are left behind when it is pickled.
+    """Offers edits and checks them. Resources load on first use, and are left behind when it is pickled."""
 
-    `neighbours` serves the counter-fitted vectors, which only TextAttack can fetch.
-    """
-
-    def __init__(
-        self,
-        settings: LanguageSettings,
-        device: str = "auto",
-        class_names: Sequence[str] = (),
-        neighbours: Neighbours | None = None,
-    ) -> None:
+    def __init__(self, settings: LanguageSettings, device: str = "auto", class_names: Sequence[str] = ()) -> None:
         self.settings, self.checks = settings, TextChecks(settings, device)
-        self._device, self._neighbours = device, neighbours
         self._class_names = tuple(class_names) if settings.keep_class_names else ()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.settings, self._device, self._class_names, self._neighbours)
+        return type(self), (self.settings, self.checks.device, self._class_names)
 
     def load(self) -> None:
         """Loads and checks every resource now, the quickest first."""
@@ -75,7 +58,13 @@ class Editor:
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
-        return {name: make(self) for name, make in KINDS.items() if name in (self.settings.edits or KINDS)}
+        """By their names in `attack.edits`. A user's own edits meet the rules for listed synonyms."""
+        kinds: dict[str, Kind] = {CUSTOM: self.listed, "typos": ByRule(partial(typo_edits, per_word=ENOUGH_EDITS))}
+        if FORM in self.settings.first_kinds:
+            kinds[FORM] = ByRule(form_edits)
+        if SYNONYMS in self.settings.first_kinds:
+            kinds[SYNONYMS] = self.synonyms
+        return kinds
 
     def language_of(self, document: Document) -> str:
         return detect(document.text) if self.settings.language == "auto" else self.settings.language
@@ -113,12 +102,11 @@ class Editor:
         return [edit for edit in offered if not is_kept(original.text, phrases, edit.start, edit.end)]
 
     def passes(self, check: Check, steps: Sequence[Step]) -> list[bool]:
-        """All steps are on one original. A user's own edits meet the rules for listed synonyms."""
+        """For each step, whether its edit passes the check. All steps are on one original."""
         verdicts: dict[Step, bool] = {}
         for name in dict.fromkeys(step.edit.kind for step in steps):
             own = [step for step in steps if step.edit.kind == name]
-            kind = FromList(self.listed, self.checks, ()) if name == CUSTOM else self.kinds[name]
-            verdicts.update(zip(own, getattr(kind, check)(own), strict=True))
+            verdicts.update(zip(own, getattr(self.kinds[name], check)(own), strict=True))
         return [verdicts[step] for step in steps]
 
     def candidates(self, document: Document, positions: Sequence[int] | None = None) -> list[Edit]:
@@ -136,33 +124,24 @@ class Editor:
         return sorted(distinct.values(), key=lambda edit: (edit.start, edit.end))
 
     @cached_property
-    def synonyms(self) -> FromList | InContext:
-        settings, source = self.settings, self._source
-        if settings.synonyms == "contextual":
-            from auditkit.attack.perturb.contextual import ContextualSynonyms
-
-            english = ContextualSynonyms(settings, self._device, self._class_names)
-            return InContext(english.offers, self.checks)
-        language = "en" if source is None else source.language if settings.language == "auto" else settings.language
-        if source is None or language == "en":
-            return FromList(self.listed, self.checks, self._class_names)
-        from auditkit.attack.perturb.foreign import ForeignSynonyms
-
-        shared = (settings.candidates, self._device, self._class_names)
-        foreign = ForeignSynonyms(source, settings.multilingual_model, *shared, are_close=self.checks.words_agree)
-        foreign.load()
-        offers = partial(foreign.offers, language=language)
-        keeps_sense = partial(foreign.keeps_sense, language=language)
-        return InContext(offers, self.checks, language, keeps_sense)
+    def synonyms(self) -> Synonyms:
+        if self.settings.synonyms == "contextual":
+            return ContextualSynonyms(self.checks, self._class_names)
+        if self._source is not None:
+            language = self._source.language if self.settings.language == "auto" else self.settings.language
+            if language != "en":
+                return ForeignSynonyms(self._source, self.checks, self._class_names, language)
+        return self.listed
 
     @cached_property
     def listed(self) -> ListedSynonyms:
-        return ListedSynonyms(self._source, self.checks)
+        return ListedSynonyms(self._source, self.checks, self._class_names)
 
     @cached_property
     def _source(self) -> NeighbourSource | None:
-        name, count = self.settings.synonyms, _SPARE * self.settings.candidates
-        return None if name in ("contextual", "wordnet") else NeighbourSource(name, self._neighbours, count)
+        # Five times the neighbours that are wanted, since stop words, numbers and phrases are dropped.
+        name, count = self.settings.synonyms, 5 * self.settings.candidates
+        return None if name in ("contextual", "wordnet") else NeighbourSource(name, count)
 
 
 def _likely_first(document: Document, positions: Sequence[int], kind: str, seed: int) -> list[int]:

@@ -1,6 +1,6 @@
 """What a kind of edit is, and the kinds that are harmless by the way they are made."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ class Step(NamedTuple):
 class Kind:
     """Offers edits, and checks them in three stages from the cheapest on. By default every edit passes."""
 
-    def offers(self, current: Variant, positions: Collection[int], language: str) -> list[Edit]:
+    def offers(self, current: Variant, positions: Sequence[int], language: str) -> list[Edit]:
         """The edits that start at these units of the original."""
         raise NotImplementedError
 
@@ -40,7 +40,7 @@ class ByRule(Kind):
         self._rule = rule
         self._by_unit = lru_cache(maxsize=4)(self._group)
 
-    def offers(self, current: Variant, positions: Collection[int], language: str) -> list[Edit]:
+    def offers(self, current: Variant, positions: Sequence[int], language: str) -> list[Edit]:
         by_unit = self._by_unit(current.original, language)
         return [edit for position in positions for edit in by_unit.get(position, ())]
 

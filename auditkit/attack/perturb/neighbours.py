@@ -1,7 +1,6 @@
 """Substitutes by nearness: TextAttack's counter-fitted vectors, or a user's file of neighbours, vectors or senses."""
 
 import hashlib
-from collections.abc import Callable
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -10,10 +9,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from auditkit.attack.perturb.languages import detect
 from auditkit.attack.perturb.mythes import MyThes, is_mythes
+from auditkit.attack.perturb.vectors import Neighbours, counter_fitted
 from auditkit.errors import InputError, describe, unknown
-
-# Maps a word and a count to that many neighbours with their cosines, the nearest first.
-Neighbours = Callable[[str, int], list[tuple[str, float]]]
 
 NAMED_SOURCES = ("contextual", "wordnet", "counter-fitted")
 _MIN_COSINE = 0.5
@@ -26,8 +23,8 @@ _TABLE = TypeAdapter(dict[str, list[str | tuple[str, float]]])
 class NeighbourSource:
     """A word's neighbours at a cosine of at least 0.5, as in the paper."""
 
-    def __init__(self, name: str, counter_fitted: Neighbours | None, count: int) -> None:
-        neighbours, words = (_checked(counter_fitted), []) if name == "counter-fitted" else _read(_file(name))
+    def __init__(self, name: str, count: int) -> None:
+        neighbours, words = (counter_fitted(), []) if name == "counter-fitted" else _read(_file(name))
         self._sample = words[:: 1 + len(words) // _SAMPLED_WORDS]
         # A thesaurus lists only the base form of a word, with all of its senses, however rare.
         self.is_thesaurus = name != "counter-fitted" and is_mythes(_file(name))
@@ -57,19 +54,6 @@ def _file(name: str) -> Path:
     if not path.is_file():
         raise InputError(f"{unknown('synonym source', name, NAMED_SOURCES)} Or give the path of a file that exists.")
     return path
-
-
-def _checked(counter_fitted: Neighbours | None) -> Neighbours:
-    fix = "Set attack.synonyms to a local file of neighbours or word vectors, or to wordnet."
-    if counter_fitted is None:
-        raise InputError(f"The synonyms 'counter-fitted' come through TextAttack, so only the attack has them. {fix}")
-    try:
-        counter_fitted("good", 1)
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(f"The synonyms 'counter-fitted' cannot be loaded ({describe(error)}). {fix}") from error
-    return counter_fitted
 
 
 def _read(path: Path) -> tuple[Neighbours, list[str]]:
