@@ -10,8 +10,6 @@ from auditkit.report.page import render, report_html
 from auditkit.report.tables import export, summary_table
 from auditkit.verdict.summary import Summary, summarise
 
-__all__ = ["notebook_html", "write_report"]
-
 REPORT_FILE = "report.html"
 
 

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from auditkit.metrics.intervals import ROUNDING, average
 from auditkit.records.folder import is_from_another_release
 from auditkit.records.schema import Record
 from auditkit.report.rankings import UNDERLINED, compared_pair
@@ -14,9 +15,9 @@ from auditkit.verdict.scores import ScoredRun, value_of
 from auditkit.verdict.summary import Summary
 
 _MEANINGS = {
-    "faithfulness": "How well its order of all {unit}s matches their real effect on the model.",
-    "top_words": "How much its five top {unit}s move the model, as a share of the best five.",
-    "stability": "How alike its top {unit}s stay when the text gets harmless edits.",
+    "faithfulness": "How well its order of all {unit}s matches what removing them does.",
+    "top_words": "How much its first five {unit}s move the model, against the best five.",
+    "stability": "How alike its top {unit}s stay under the most upsetting small edits.",
 }
 
 
@@ -87,9 +88,10 @@ def judged_records(scored: ScoredRun, explainer: str, score: Score) -> list[Reco
 
 
 def _example(records: list[Record], score: Score, outcome: Outcome) -> Record | None:
-    """The shortest text of the middle third. For a fail, that is within the worse half, where a reader can see it."""
+    """The shortest text of the middle third. For a fail, that is of those below the mean that show it best."""
     if outcome == "fail":
-        records = records[: (len(records) + 1) // 2]
+        mean = average(value_of(record, score) for record in records) or 0.0
+        records = [record for record in records if (value_of(record, score) or 0.0) <= mean + ROUNDING]
         if score.name == "stability":
             records = [record for record in records if _top_changed(record)] or records
     third = len(records) // 3

@@ -9,7 +9,8 @@ from auditkit.verdict.rule import Outcome, worst
 from auditkit.verdict.summary import Summary
 
 MARKS: dict[Outcome, str] = {"fail": "✕", "inconclusive": "?", "pass": "✓"}
-_LABEL_HEIGHT, _LETTER_WIDTH, _LONGEST_LABEL = 16, 7.8, 18
+_ENDINGS = {"fail": " fails", "inconclusive": "?", "pass": " passes"}
+_LABEL_HEIGHT, _LETTER_WIDTH, _LONGEST_LABEL = 16, 7.8, 13
 # The left, top, right and bottom edge.
 Box = tuple[float, float, float, float]
 
@@ -60,11 +61,11 @@ def scatter(summary: Summary) -> Scatter:
     lane = 228.0 if any(up is None for *_, up in found) else None
     x, y = Scale(lowest - 0.04, 1.04, 48, 336), Scale(0, 1.05, 208 if lane else 240, 4)
     spots = [(x(across.mean), y(up.mean) if up else lane or 0.0) for _, _, across, up in found]
-    taken = [(left - 7, top - 7, left + 7, top + 7) for left, top in spots]
+    taken = [(0, 0, x.start, 240), *((left - 7, top - 7, left + 7, top + 7) for left, top in spots)]
     points = []
     for (name, outcome, across, up), spot in zip(found, spots, strict=True):
         # A file's name comes before the part that tells its explainers apart.
-        label = f"{MARKS[outcome]} {name if len(name) <= _LONGEST_LABEL else '…' + name[1 - _LONGEST_LABEL :]}"
+        label = (name if len(name) <= _LONGEST_LABEL else "…" + name[1 - _LONGEST_LABEL :]) + _ENDINGS[outcome]
         taken.append(_free_box(spot, len(label) * _LETTER_WIDTH, taken, x))
         points.append(Point(outcome, across, up, *spot, label, taken[-1]))
     return Scatter(x, y, points, lane)
@@ -72,14 +73,13 @@ def scatter(summary: Summary) -> Scatter:
 
 def _free_box(spot: tuple[float, float], width: float, taken: list[Box], x: Scale) -> Box:
     """The nearest place beside a point where its label stays in the plot and covers least."""
-    boxes = []
+    boxes: list[Box] = []
     for away in range(4, 200, _LABEL_HEIGHT):
         for top in (spot[1] + away, spot[1] - away - _LABEL_HEIGHT):
             for left in (spot[0] + 7, spot[0] - 7 - width):
-                if x.start <= left <= x.end - width and 0 <= top <= 240 - _LABEL_HEIGHT:
+                if 0 <= left <= x.end - width and 0 <= top <= 240 - _LABEL_HEIGHT:
                     boxes.append((round(left), round(top), round(left + width), round(top + _LABEL_HEIGHT)))
-    middle = (x.start, spot[1] - 20, x.start + width, spot[1] - 4)
-    return min(boxes, key=lambda box: sum(_overlap(box, other) for other in taken), default=middle)
+    return min(boxes, key=lambda box: sum(_overlap(box, other) for other in taken))
 
 
 def _overlap(a: Box, b: Box) -> bool:

@@ -76,11 +76,12 @@ def _movement(runs: Runs, change: Change) -> Movement:
 
 def next_commands(runs: Runs, comparison: Comparison, folders: tuple[Path, Path]) -> tuple[str, list[str]]:
     """The next step, and the commands that take it."""
-    advised = [change for change in comparison.changes if change.outcome == comparison.outcome and change.advice]
-    if not advised or comparison.passed:
+    if comparison.passed:
         return "Keep the new run as your baseline. Its own report says whether it passes.", []
+    advised = [change for change in comparison.changes if change.outcome == comparison.outcome]
     change = max(advised, key=lambda change: change.settings.get("select.limit", 0))
     old, new = zip((runs.old, runs.new), folders, strict=True)
     repeated = [old, new] if change.cause == "too_close" else [new]
-    commands = [step_with(run, "", change.settings).command_in(folder) for run, folder in repeated]
-    return str(change.advice), [command for command in commands if command]
+    # A recommendation always stops early, so no command of its own gives it more documents.
+    commands = [step_with(run, "", change.settings).command_in(at) for run, at in repeated if not run.info.recommend]
+    return change.advice or "Audit more documents in both runs.", [command for command in commands if command]

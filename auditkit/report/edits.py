@@ -1,6 +1,6 @@
 """The single edits of a run, so that a reader can judge whether they were harmless."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from auditkit.records.schema import Record, Swap
 from auditkit.verdict.scores import ScoredRun
@@ -8,14 +8,12 @@ from auditkit.verdict.scores import ScoredRun
 # Characters of the text on each side of an edit.
 _AROUND = 45
 
-Fate = Literal["kept", "set aside"]
-
 
 class Edit(NamedTuple):
     explainer: str
     row: int
-    # A kept edit counts against the explainer. One is set aside if the model itself then relies on other words.
-    fate: Fate
+    # A "kept" edit counts against the explainer. One is "set aside" if the model itself then relies on other words.
+    fate: str
     kind: str
     before: str
     original: str
@@ -35,7 +33,7 @@ def edits_of(scored: ScoredRun) -> list[Edit]:
     return sorted(found, key=lambda edit: (edit.document_stability is None, edit.document_stability, edit.row))
 
 
-def _edit(record: Record, swap: Swap, fate: Fate) -> Edit:
+def _edit(record: Record, swap: Swap, fate: str) -> Edit:
     before, after = record.text[: swap.start], record.text[swap.end :]
     if len(before) > _AROUND:
         before = "… " + before[-_AROUND:].split(" ", 1)[-1]

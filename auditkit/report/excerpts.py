@@ -52,7 +52,7 @@ def excerpt(scored: ScoredRun, record: Record, score: Score, length: int = 260) 
 
 def _signed(record: Record, word: str, weight: float) -> str:
     """Only a word with a negative sign is marked, since most words support the explained class."""
-    return f"{word} (opposes)" if sign_of(record, weight) == "−" else word
+    return word.casefold() + (" (opposes)" if sign_of(record, weight) == "−" else "")
 
 
 def removal(record: Record, model: ModelInfo, unit: str) -> dict[str, str]:

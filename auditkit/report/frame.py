@@ -28,9 +28,9 @@ def _row(scored: ScoredRun, record: Record) -> dict[str, Any]:
         include={*_LEADING, "truncated", "length_in_tokens", "attack_reason", "language", "floor_rbo", "claim"}
     )
     row |= {key: class_name(scored.info.model, row[key]) for key in ("label", "target")}
-    row |= {"prediction": predicted_name(scored.info.model, record)}
     judged = record.faithfulness.get(scored.info.model.verdict_corruption)
     row |= {
+        "prediction": predicted_name(scored.info.model, record),
         "faithfulness": record.scores.faithfulness,
         "stability": record.scores.stability,
         "top_words_score": record.scores.top_words,

@@ -21,21 +21,14 @@ class Piece(NamedTuple):
     weight: float | None = None
 
 
-class Sides(NamedTuple):
-    """What a weight's sign means."""
-
-    positive: str
-    negative: str
-
-
-def sides(record: Record | None, model: ModelInfo, name: str | None) -> Sides:
-    """The meanings of the two signs in this record. `name` is that of the explained class."""
+def sides(record: Record | None, model: ModelInfo, name: str | None) -> tuple[str, str]:
+    """What a positive and a negative weight mean in this record. `name` is that of the explained class."""
     if model.regression:
-        return Sides("moves the output", "offsets other words")
+        return "moves the output", "offsets other words"
     # A counterfactual's curve is minus the class's probability, and its top words are those that hold the class back.
     if record and any(measured.mif_curve[0] < 0 for measured in record.faithfulness.values()):
-        return Sides(f"against {name}", f"for {name}")
-    return Sides(f"for {name}", f"against {name}")
+        return f"against {name}", f"for {name}"
+    return f"for {name}", f"against {name}"
 
 
 def levels(record: Record) -> list[int]:

@@ -16,25 +16,19 @@ class Word(NamedTuple):
     among: int
 
 
-class Reasons(NamedTuple):
-    explainer: str
-    documents: int
-    words: list[Word]
-
-
-def reasons_by_class(scored: ScoredRun) -> dict[str | None, list[Reasons]]:
-    """By the explained class, the commonest first. A regressor has the one class None."""
+def reasons_by_class(scored: ScoredRun) -> dict[str | None, list[tuple[str, int, list[Word]]]]:
+    """For each explained class, the commonest first: each explainer with its number of documents and its words."""
     records: dict[int | None, dict[str, list[Record]]] = defaultdict(lambda: defaultdict(list))
     for name in scored.records:
         for record in scored.audited(name):
             records[record.target][name].append(record)
     return {
-        class_name(scored.info.model, target): [_reasons(name, own) for name, own in records[target].items()]
+        class_name(scored.info.model, target): [(name, len(own), _words(own)) for name, own in records[target].items()]
         for target in sorted(records, key=lambda target: (-max(map(len, records[target].values())), target))
     }
 
 
-def _reasons(explainer: str, records: list[Record]) -> Reasons:
+def _words(records: list[Record]) -> list[Word]:
     """Among equally common words, the one that missed fewer chances comes first, then the one that stood higher."""
     present, leading, places = Counter[str](), Counter[str](), Counter[str]()
     signs: dict[str, set[str]] = defaultdict(set)
@@ -46,5 +40,4 @@ def _reasons(explainer: str, records: list[Record]) -> Reasons:
             places[word] += place
             signs[word].add(sign_of(record, unit.weight))
     ranked = sorted(leading, key=lambda word: (-leading[word], present[word], places[word]))
-    words = [Word(word, "".join(sorted(signs[word])), leading[word], present[word]) for word in ranked]
-    return Reasons(explainer, len(records), words)
+    return [Word(word, "".join(sorted(signs[word])), leading[word], present[word]) for word in ranked]

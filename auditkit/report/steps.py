@@ -37,11 +37,9 @@ def next_step(scored: ScoredRun, summary: Summary, explainer: str, judged: Judge
         return Step("Finish the run: repeat its command with the same --out.", info.command, continues=True)
     if judged.advice is None:
         return Step("You can show these explanations for texts like these. Audit again when the model changes.")
-    entered = {entrant.name for entrant in found.entrants} if found else set()
-    if found and (judged.cause == "explainer" or entered & set(judged.settings.get("explainers", ()))):
-        if "--explainer" in shlex.split(info.command or ""):
-            return Step("Show none of these. Try auditkit’s own explainers.", _changed(info.command, ["explainers"]))
-        return Step("Show none of these. Enter another explainer, as --explainer FILE.py:NAME.")
+    if found and judged.cause == "explainer":
+        wider = Step("Show none of these. Try auditkit’s own explainers.", _changed(info.command, ["explainers"]))
+        return wider if "--explainer" in shlex.split(info.command or "") else Step(judged.advice)
     if judged.cause == "explainer" and explainer != "random":
         weak = [] if scored.attack_method.supports_pass else ["attack.method", "explain.unit"]
         command = _changed(info.command, [*_NOT_FOR_RECOMMEND, *weak, *(ladder.key for ladder in LADDERS.values())])

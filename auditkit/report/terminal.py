@@ -5,7 +5,6 @@ from pathlib import Path
 from textwrap import shorten
 from typing import NamedTuple
 
-from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
@@ -117,7 +116,7 @@ def _print_within(paragraphs: list[Paragraph], room: int, console: Console) -> N
 
 def _table(*headers: str) -> Table:
     columns = (Column(header, overflow="fold") for header in headers)
-    return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    return Table(*columns, box=None, pad_edge=False)
 
 
 def _print_entrants(found: Recommendation, console: Console) -> None:

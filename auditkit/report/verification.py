@@ -9,7 +9,6 @@ from auditkit.records.digest import run_digest
 from auditkit.records.folder import SUMMARY_FILE, is_from_another_release, read_info
 from auditkit.report import REPORT_FILE, report_files
 
-_STATED = re.compile(r'<meta name="auditkit-digest" content="([0-9a-f]{64})">')
 _FLOAT = re.compile(r"-?\d+(?:\.\d+(?:e[-+]?\d+)?|e[-+]\d+)")
 
 
@@ -26,11 +25,8 @@ def verify_report(folder: Path) -> Verification:
     digest = run_digest(folder)
     if not (folder / REPORT_FILE).is_file():
         raise InputError(f"{folder} has no {REPORT_FILE} to verify. Write one with: auditkit report {folder}")
-    stated = _STATED.search(_read(folder / REPORT_FILE))
-    if stated is None:
-        return Verification(digest, [f"{REPORT_FILE} states no digest: it is from an earlier release, or was edited."])
-    if stated[1] != digest:
-        return Verification(digest, [f"{REPORT_FILE} was made from other records, with the digest {stated[1]}."])
+    if f'<meta name="auditkit-digest" content="{digest}">' not in _read(folder / REPORT_FILE):
+        return Verification(digest, [f"{REPORT_FILE} lacks this digest: it was made from other records, or edited."])
     summary, files = report_files(folder)
     problems = [f"{name} is missing." for name in files if not (folder / name).is_file()]
     # Only the release that wrote a page can build the same one again.

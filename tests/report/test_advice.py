@@ -145,25 +145,26 @@ def test_advice_about_the_users_own_code_names_no_command(cause):
 
 
 def test_a_class_that_is_explained_badly_is_then_tested_alone():
-    lenient = "--set verdict.faithfulness=0.2 --set verdict.top_words=0.2 --label-column none"
+    lenient = "--set verdict.faithfulness=0.2 --set verdict.top_words=0.2"
     _, (advised,), before = start(f"audit --explainer mine.py:one_class --limit 20 --attack none {lenient}")
     assert judgements(before)[0]["cause"] == "uncovered_classes"
     assert judgements(run(advised)[2])[0]["outcome"] == "fail"
 
 
 def test_a_finished_recommendation_without_a_winner_sends_nobody_in_a_circle():
-    said, advised, _ = start("recommend --set verdict.faithfulness=1 --limit 10 --explainer lime@8,lime@32")
-    assert "Finish" not in said and "--until-settled" not in said
-    assert all("lime@32" not in command for command in advised)
+    said, advised, summary = start("recommend --limit 10 --set model.name=mine.py:constant")
+    assert summary["recommendation"]["finished"] and not summary["passed"]
+    assert "Next: Check that each text" in said and advised == []
 
 
-def test_the_advice_of_a_comparison_runs_and_helps():
+def test_the_advice_of_a_comparison_of_runs_that_stopped_early_runs_and_helps():
     for out, samples in {"old": 80, "new": 60}.items():
-        start(f"audit --explainer lime --set lime.samples={samples} --limit 10 --attack none", out)
+        start(f"audit --explainer lime --set lime.samples={samples} --limit 12 --until-settled --attack none", out)
     compared = json.loads(call("compare", "old", "new", "--format", "json").stdout)
     assert "too_close" in {change["cause"] for change in compared["changes"]}
     _, advised, _ = run("compare old new")
     assert len(advised) == 2
     for command in advised:
         run(command)
-    assert json.loads(call("compare", "old", "new", "--format", "json").stdout)["shared"] > compared["shared"]
+    again = call("compare", *sorted(Path("reports").iterdir()), "--format", "json")
+    assert json.loads(again.stdout)["shared"] == 46 > compared["shared"]

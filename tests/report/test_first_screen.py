@@ -1,7 +1,7 @@
 """The first screen, in a browser and in a terminal: the answer, its figure, an example and the next step."""
 
 import re
-from statistics import fmean, median
+from statistics import fmean
 
 import pytest
 from pages import call, old_run, stopped_early, with_pair
@@ -32,7 +32,7 @@ TERMS = {
     "attack": "The attack is",
     "xaifooler": "xaifooler is",
     "ranking": "A ranking is",
-    "agree": "Agreement is",
+    "agree": "Agreement with itself",
     "kept": "keeps the few",
     "settle": "Settled means",
     "samples": "Samples are",
@@ -65,7 +65,7 @@ def test_a_pass_and_a_fail_fit_the_first_screen_with_all_that_a_reader_needs(vis
     scores = {r.row: r.scores.stability for r in run.records if r.explainer == "lime@100"}
     deciding = " ".join(shaky.locator(".deciding").inner_text().split())
     assert deciding.startswith(f"Stability {fmean(scores.values()):.2f} (")
-    assert deciding.endswith("needs 0.70 How alike its top words stay when the text gets harmless edits.")
+    assert deciding.endswith("needs 0.70 How alike its top words stay under the most upsetting small edits.")
     assert shaky.locator(".command").inner_text().endswith("--explainer lime@400")
     assert "You can show these explanations" in good.locator(".next").inner_text()
     assert_plain(page)
@@ -75,7 +75,7 @@ def test_a_pass_and_a_fail_fit_the_first_screen_with_all_that_a_reader_needs(vis
         return next(record for record in run.records if (record.row, record.explainer) == (row, name))
 
     failed = example(shaky, "lime@100")
-    assert failed.scores.stability <= median(scores.values()) < 0.7
+    assert failed.scores.stability <= fmean(scores.values()) < 0.7
     assert shaky.locator("ins").all_inner_texts()[1:] == [swap.substitute for swap in failed.attack.swaps]
     before, after = shaky.locator("dd").all_inner_texts()
     assert after != before == " · ".join(failed.attack.least_alike.before[:5])
@@ -149,7 +149,7 @@ def test_a_recommendation_opens_with_its_winner_and_its_links_arrive(visit, tmp_
     assert re.search(r"lime@50 .* failed *\nocclusion .* recommended *\ncostly-one .* not needed", said)
     page = visit(folder / "report.html")
     assert page.inner_text(".verdict h2").startswith("occlusion ✓ Pass")
-    assert page.locator(".overview .label").all_text_contents() == ["✕ lime@50", "✓ occlusion"]
+    assert page.locator(".overview .label").all_text_contents() == ["lime@50 fails", "occlusion passes"]
     assert 'explainer="occlusion"' in page.inner_text("#production") and 'explainer="occlusion"' in said
     assert_plain(page)
     row = page.inner_text(".example a")

@@ -44,7 +44,7 @@ def test_a_moved_report_verifies_by_the_digest_that_it_shows_and_nothing_is_writ
         ("records.jsonl", "{", "", "other records"),
         ("run.json", "additive-model", "another-model", "other records"),
         ("report.html", "Inconclusive", "Pass", "report.html is not what these records give"),
-        ("report.html", "auditkit-digest", "other", "states no digest"),
+        ("report.html", "auditkit-digest", "other", "lacks this digest"),
         ("summary.json", '"passed": false', '"passed": true', "summary.json is not what"),
         ("summary.csv", ",0.", ",1.", "summary.csv is not what"),
     ],
