@@ -151,8 +151,8 @@ def test_a_class_that_is_explained_badly_is_then_tested_alone():
     assert judgements(run(advised)[2])[0]["outcome"] == "fail"
 
 
-def test_a_finished_recommendation_without_a_winner_sends_nobody_in_a_circle():
-    said, advised, summary = start("recommend --limit 10 --set model.name=mine.py:constant")
+def test_a_finished_recommendation_without_a_winner_is_not_told_to_finish():
+    said, advised, summary = start(f"recommend {EXACT} --limit 10 --model mine.py:constant")
     assert summary["recommendation"]["finished"] and not summary["passed"]
     assert "Next: Check that each text" in said and advised == []
 
