@@ -1,5 +1,6 @@
 """Where torch runs, and the quickest exact matrix multiplication there."""
 
+import os
 import platform
 
 import torch
@@ -13,6 +14,10 @@ _HAS_ONEDNN = (
     and torch.backends.mkldnn.is_available()
     and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 )
+# oneDNN, and torch's layer around it, each keep a kernel for the last 1,024 shapes. Batches of texts rarely have the
+# same shape twice, so that takes hundreds of megabytes for nothing. Both read these at their first product.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
 
 
 def choose_device(name: str) -> torch.device:

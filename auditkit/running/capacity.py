@@ -15,8 +15,10 @@ from auditkit.settings.budgets import split_budget
 _MOST_OVERLAPPING = 8
 # Workers take 10 to 30 seconds longer to start than this process, which has imported some of what they need.
 _WORTH_WORKERS_SECONDS = 60
-# What a worker needs beyond this process's present size: for its batches and cache, and for the attack's networks.
-_WORKING_BYTES, _ATTACK_BYTES = 0.5e9, 1.5e9
+# What a worker needs beyond this process's present size: for its batches and cache, and for the attack.
+_WORKING_BYTES, _ATTACK_BYTES = 0.4e9, 0.5e9
+# The weights of the attack's networks, which all workers map from the same files.
+_SHARED_BYTES = 1.2e9
 
 
 def overlapping(plan: Plan) -> int:
@@ -47,8 +49,10 @@ def default_workers(plan: Plan, seconds: float) -> tuple[int, str]:
     if _uses_gpu(plan):
         return 1, "networks on a GPU are copied only if you ask with --workers"
     size = psutil.Process().memory_info().rss
-    each = size + _WORKING_BYTES + (_ATTACK_BYTES if settings.attack.traits.edits else 0)
+    each = size + _WORKING_BYTES
     free = min(psutil.virtual_memory().available, memory_limit() - size)
+    if settings.attack.traits.edits:
+        each, free = each + _ATTACK_BYTES, free - _SHARED_BYTES
     limits = {
         "there are no more cores": cores() // (settings.run.threads or 1),
         "there are no more documents": len(plan.selection.rows),
