@@ -1,1 +1,1 @@
-"""Speed beside the stock tools. `python -m benchmarks --help` runs them; docs/benchmarks.md has the figures."""
+"""Speed beside the stock tools. `python -m benchmarks --help` runs them; docs/development.md has the figures."""

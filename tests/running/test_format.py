@@ -100,5 +100,5 @@ def field_names(kind):
 
 
 def test_every_field_is_documented():
-    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "format.md").read_text(encoding="utf-8")))
+    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "runs.md").read_text(encoding="utf-8")))
     assert {name for kind in (RunInfo, Record, Summary) for name in field_names(kind)} - documented == set()
