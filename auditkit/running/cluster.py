@@ -109,8 +109,8 @@ def cluster_workers(settings: Settings, most: int, inputs_left: int, say: Callab
     allowance = None
     if settings.model.max_inputs:
         # It keeps the count on the head node, which outlasts the others.
-        allowance = ray.remote(Caller).options(num_cpus=0, resources={"node:__internal_head__": 0.001})
-        allowance = allowance.remote(inputs_left)
+        counter = ray.remote(Caller).options(num_cpus=0, resources={"node:__internal_head__": 0.001})
+        allowance = counter.remote(inputs_left)
     actor = ray.remote(_Actor).options(
         num_cpus=threads, num_gpus=gpus, runtime_env={"env_vars": thread_limits(threads)}, scheduling_strategy="SPREAD"
     )

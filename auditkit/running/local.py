@@ -17,6 +17,7 @@ from tqdm import tqdm
 
 from auditkit.models.calls import Caller
 from auditkit.running.capacity import cores
+from auditkit.running.pool import Starter
 from auditkit.settings.audit import Settings
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
@@ -29,7 +30,7 @@ def thread_limits(threads: int) -> dict[str, str]:
     return dict.fromkeys(_THREAD_VARIABLES, str(threads))
 
 
-def local_workers(settings: Settings, count: int, device: str, inputs_left: int) -> list[partial["ProcessWorker"]]:
+def local_workers(settings: Settings, count: int, device: str, inputs_left: int) -> list[Starter]:
     """A function to start each worker. `device` is where the model went here, and `inputs_left` is their joint cap."""
     threads = settings.run.threads or max(1, cores() // count)
     # A model that was put on one particular GPU stays there.
@@ -37,7 +38,7 @@ def local_workers(settings: Settings, count: int, device: str, inputs_left: int)
     gpus = [] if pinned else _gpus()
     allowance = LokyContext().SimpleQueue()
     allowance.put(inputs_left)
-    starters = []
+    starters: list[Starter] = []
     for number in range(count):
         gpu = {"CUDA_VISIBLE_DEVICES": gpus[number % len(gpus)]} if gpus else {}
         starters.append(partial(ProcessWorker, thread_limits(threads) | gpu, allowance))
