@@ -18,13 +18,17 @@ from typing import Any
 import psutil
 
 # While FLAKY is set it fails on some inputs, so that there are records to retry and a file to rewrite.
+# It never fails on a whole document, since a resume that cannot check its finished documents is refused.
 MODEL = """
 import os, time, zlib
 import numpy as np
 
+DOCUMENTS = set(open("data.csv").read().splitlines())
+
 def predict(texts):
     time.sleep(0.005)
-    if os.environ.get("FLAKY") and any(len(text) > 45 and zlib.crc32(text.encode()) % 50 == 0 for text in texts):
+    parts = set(texts) - DOCUMENTS
+    if os.environ.get("FLAKY") and any(len(text) > 35 and zlib.crc32(text.encode()) % 50 == 0 for text in parts):
         raise ConnectionError("the server is down")
     scores = [sum(zlib.crc32(word.encode()) % 9 - 4 for word in text.split()) / 5 for text in texts]
     chance = 1 / (1 + np.exp(-np.array(scores)))
