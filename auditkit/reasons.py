@@ -46,10 +46,12 @@ NO_WORD_FITS = _define("no_word_fits", "no word fits into the model")
 TOO_LONG = _define("too_long", "too long to audit", ": over {limit:,} words and signs")
 TOO_SHORT = _define("too_short", "fewer than two words")
 BEYOND_LIMIT = _define("beyond_limit", "beyond the limit")
+NO_LABEL = _define("no_label", "the model twice gave a reply that is none of its classes", ": {reply!r:.80}")
 
 # A document that an explainer cannot explain.
 NO_ATTRIBUTIONS = _define("no_attributions", "the row has no attributions")
 EMPTY_EXPLANATION = _define("empty_explanation", "the explanation is empty")
+NO_QUOTES = _define("no_quotes", "the model twice gave a reply without a list of quotes", ": {reply!r:.80}")
 ALREADY_COUNTERFACTUAL = _define("already_counterfactual", "the model already predicts the counterfactual class")
 ELI5_NO_WORDS = _define(
     "eli5_no_words", "eli5 weighs no stop words, single letters or punctuation, and the text has nothing else"

@@ -8,10 +8,11 @@ from auditkit.auditing.request import Objects
 from auditkit.document import Document
 from auditkit.errors import InputError
 from auditkit.explainers.base import Explainer
-from auditkit.explainers.registry import COLUMN_PREFIX, as_explainer, check_support, make_explainer
+from auditkit.explainers.registry import COLUMN_PREFIX, SELF, as_explainer, check_support, make_explainer
 from auditkit.models.base import Model
 from auditkit.models.gate import Gate
 from auditkit.models.loading import REQUEST_SECONDS, load_model
+from auditkit.plugins import is_url
 from auditkit.settings.audit import Settings
 
 
@@ -22,7 +23,13 @@ def open_gate(settings: Settings, objects: Objects, *, pairs: bool = False) -> G
 def open_model(settings: Settings, objects: Objects, *, pairs: bool = False) -> Model[Any]:
     # A request that hangs is tried again, so by default it is given up on sooner than a local model.
     timeout = settings.run.timeout if "timeout" in settings.run.model_fields_set else REQUEST_SECONDS
-    return load_model(settings.model, objects.model, pairs=pairs, timeout=timeout)
+    chosen = settings.model
+    if SELF in settings.explainers and SELF not in objects.explainers:
+        if objects.model is not None or not is_url(chosen.name or ""):
+            raise InputError(f"The explainer {SELF} asks an OpenAI-compatible server, so --model must be its URL.")
+        # The quotes are the reasons for the label that the model writes, so that label is audited.
+        chosen = chosen.model_copy(update={"output": "labels"})
+    return load_model(chosen, objects.model, pairs=pairs, timeout=timeout, layout=objects.layout)
 
 
 def gate_to(model: Model[Any], settings: Settings) -> Gate:
@@ -58,4 +65,4 @@ def make_auditor(settings: Settings, objects: Objects, gate: Gate, like: Auditor
     attacker = (
         Attacker(settings, gate, explainers, objects.attack, like.attacker if like else None) if attacks else None
     )
-    return Auditor(settings, gate, explainers, attacker)
+    return Auditor(settings, gate, explainers, attacker, texts=like.texts if like else objects.texts)

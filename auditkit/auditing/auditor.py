@@ -6,17 +6,21 @@ from typing import Any
 
 from auditkit import reasons
 from auditkit.attack.attacker import Attacker
+from auditkit.attack.quotes import requote
 from auditkit.attack.state import Explained
 from auditkit.auditing.faithfulness import curve_steps, measure
 from auditkit.auditing.imported import Imported
+from auditkit.auditing.quotes import QuoteJudge
 from auditkit.auditing.units import cut, in_own_words
 from auditkit.auditing.yardstick import Yardstick
 from auditkit.data import Row
 from auditkit.data.labels import Label
 from auditkit.data.limits import DOCUMENT_UNITS
-from auditkit.document import Document
+from auditkit.data.table import as_text
+from auditkit.document import Document, Text
 from auditkit.errors import Skip, describe
 from auditkit.explainers.base import Explainer, Explanation
+from auditkit.explainers.quotes import Quotation
 from auditkit.explainers.registry import COLUMN_PREFIX
 from auditkit.explainers.task import Task
 from auditkit.metrics.intervals import ROUNDING
@@ -32,6 +36,8 @@ Fields = dict[str, Any]
 # By explainer: the tests that are not measured.
 Settled = Mapping[str, Sequence[str]]
 
+_OTHER_TEXTS = 16
+
 
 class Auditor:
     def __init__(
@@ -41,7 +47,10 @@ class Auditor:
         explainers: Mapping[str, Explainer],
         attacker: Attacker | None = None,
         with_scores: bool = True,
+        texts: Sequence[Text] = (),
     ) -> None:
+        """`texts` are a few of the data's, which some measurements put in a document's place or beside it."""
+        self.texts, self._quote_judge = texts, QuoteJudge(texts)
         self.settings, self.gate, self.attacker = settings, gate, attacker
         self.explainers, self._with_scores = explainers, with_scores
 
@@ -62,10 +71,12 @@ class Auditor:
         """One record for each named explainer. An error or a skip is recorded, and not raised."""
         settled = settled or {}
         self.gate.forget()
+        self.gate.set_context(row.context)
         self.gate.restart_clock()
         shared: Fields = {"row": row.index, "label": label, "group": row.group, "status": "ok"}
         whole = Document.of(row.fields)
         shared.update(text=whole.text, boundary=whole.boundary)
+        shared.update(context={name: as_text(value) or "" for name, value in row.context.items()})
         try:
             task = self._prepare(row, whole, shared)
         except (Exception, SystemExit) as error:
@@ -77,7 +88,10 @@ class Auditor:
             try:
                 explained = self._explain(task, name, row, whole)
                 own = self._describe(_in_words(explained), row, whole)
-                own |= self._test(explained, name, yardstick, settled.get(name, ()))
+                if isinstance(explained.explanation, Quotation):
+                    own |= self._test_quotes(explained, explained.explanation, name, settled.get(name, ()))
+                else:
+                    own |= self._test(explained, name, yardstick, settled.get(name, ()))
                 record = self._record(name, settled, shared | own)
             except (Exception, SystemExit) as error:
                 record = self._record(name, settled, shared | _failure(error))
@@ -98,7 +112,16 @@ class Auditor:
         task = Task.pose(document, self.gate, settings.explain)
         shared.update(prediction=task.prediction, probability=float(task.output[task.target]))
         shared.update(target=None if model.regression else task.target)
+        if row.context:
+            shared.update(text_reach=self._text_reach(task))
         return task
+
+    def _text_reach(self, task: Task) -> float:
+        """The range of the explained output over this text, no text and other rows' texts, all in this row."""
+        document = task.document
+        texts = [document.fields, document.without([True] * len(document)), *self.texts[:_OTHER_TEXTS]]
+        outputs = task.predict(texts)[:, task.target]
+        return round(float(outputs.max() - outputs.min()), 4)
 
     def _explain(self, task: Task, name: str, row: Row, whole: Document) -> Explained:
         explainer: Explainer
@@ -143,6 +166,20 @@ class Auditor:
         fields["flags"] = [*explained.explanation.flags, *fields.get("flags", ())]
         return fields
 
+    def _test_quotes(self, explained: Explained, quoted: Quotation, name: str, settled: Sequence[str]) -> Fields:
+        """The record's fields for quotes, which have no order and so get tests of their own."""
+        fields: Fields = {"quotes": quoted.found, "invented": quoted.invented, "invented_quotes": len(quoted.invented)}
+        scores = {}
+        if self._with_scores and "faithfulness" not in settled:
+            with self.gate.spending_on("faithfulness"):
+                scores["faithfulness"], fields["quote_test"] = self._quote_judge.judge(explained.task, quoted)
+        if "stability" not in settled:
+            fields |= self._attack(explained, name)
+        if "requoting" in fields:
+            edited = fields["requoting"].agreement
+            scores["stability"] = min(fields["floor_rbo"], 1.0 if edited is None else edited)
+        return fields | {"scores": Scores(**{key: round(score, 4) for key, score in scores.items()})}
+
     def _curves(self, explained: Explained) -> dict[str, Faithfulness]:
         task, explanation = explained.task, explained.explanation
         steps = curve_steps(task.document, self.settings.faithfulness)
@@ -159,6 +196,8 @@ class Auditor:
             return {"attack_reason": reasons.ATTACK_OFF}
         if name.startswith(COLUMN_PREFIX):
             return {"attack_reason": reasons.FROM_A_FILE}
+        if isinstance(explained.explanation, Quotation):
+            return requote(explained.task, explained.explainer, explained.explanation, self.attacker)
         return self.attacker.attack(name, explained)
 
     def _record(self, name: str, settled: Settled, fields: Fields) -> Record:

@@ -5,17 +5,24 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import TYPE_CHECKING, cast
 
 from auditkit.attack.cost import expected_language_seconds, expected_passes
+from auditkit.attack.quotes import COPIES
 from auditkit.auditing import timing
 from auditkit.auditing.ceiling import EXACT_UNITS
 from auditkit.auditing.faithfulness import curve_steps
 from auditkit.auditing.plan import Plan
+from auditkit.auditing.quotes import EXPECTED_CALLS
 from auditkit.auditing.units import cut
+from auditkit.data.cells import tokens_of
 from auditkit.document import Document, count_words
 from auditkit.explainers.cost import Cost, expected_cost
-from auditkit.explainers.registry import COLUMN_PREFIX
+from auditkit.explainers.registry import COLUMN_PREFIX, SELF
 from auditkit.settings.audit import Settings
+
+if TYPE_CHECKING:
+    from auditkit.models.served.model import ServedModel
 
 # So many are looked at, to stand for all the chosen documents.
 _DOCUMENTS = 50
@@ -35,6 +42,8 @@ class Estimate:
     model_seconds: float
     # The attack's language checks, and what a user's explainer computes itself.
     other_seconds: float
+    # Of the prompts and replies, for a language model that writes its label. Otherwise 0.
+    tokens: int
 
     @property
     def seconds(self) -> float:
@@ -76,26 +85,47 @@ class Estimator:
             documents = min(documents, max(_UNTIL_SETTLED, settings.verdict.min_documents))
         share = documents / max(len(self._documents), 1)
         passes: Counter[str] = Counter()
-        size = other_seconds = 0.0
+        size = other_seconds = tokens = 0.0
         for document in self._documents:
             whole = timing.size_of(document, self._gate)
             for purpose, cost, seconds in self._steps(document, settings):
                 passes[purpose] += round(share * cost.passes)
                 size += share * cost.passes * cost.weight * whole
                 other_seconds += share * seconds
-        return Estimate(documents, dict(passes), size, size * self._rate, other_seconds)
+                tokens += share * cost.passes * self._tokens(document, cost)
+        return Estimate(documents, dict(passes), size, size * self._rate, other_seconds, round(tokens))
+
+    def _tokens(self, document: Document, cost: Cost) -> int:
+        if not self._gate.model.served:
+            return 0
+        return cast("ServedModel", self._gate.model).expected_tokens(document.fields, with_quotes=cost.weight > 1)
+
+    def _gives_quotes(self, name: str) -> bool:
+        if name.startswith(COLUMN_PREFIX):
+            return any(tokens_of(row.extra[name.removeprefix(COLUMN_PREFIX)]) for row in self._plan.selection.rows)
+        return self._trials[name].gave_quotes if name in self._trials else name == SELF
 
     def _steps(self, document: Document, settings: Settings) -> Iterator[tuple[str, Cost, float]]:
         """For each step of a document's audit: its purpose, its passes, and its seconds outside the model."""
         words, units = count_words(document.text), len(document)
         points = curve_steps(document, settings.faithfulness) or units
         searched = 2 * units + settings.faithfulness.ceiling_passes + _TOP_WORDS_PASSES
-        yield "other", Cost(2**units if units <= EXACT_UNITS else searched, 0.7), 0
+        quoting = list(filter(self._gives_quotes, settings.explainers))
+        if len(quoting) < len(settings.explainers):
+            yield "other", Cost(2**units if units <= EXACT_UNITS else searched, 0.7), 0
         for name in settings.explainers:
             one, seconds = self._explanation(name, document, settings)
             yield "explain", one, seconds * words
+            is_attacked = settings.attack.traits.measures_stability and not name.startswith(COLUMN_PREFIX)
+            if name in quoting:
+                yield "faithfulness", Cost(1 + EXPECTED_CALLS, 0.7), 0
+                if is_attacked:
+                    yield "verify", one, seconds * words
+                    yield "attack", Cost(COPIES, 1), expected_language_seconds(settings.attack, words, 1)
+                    yield "attack", Cost(COPIES * one.passes, one.weight), COPIES * seconds * words
+                continue
             yield "faithfulness", Cost(2 * points * len(self._plan.info.model.corruptions), 0.85), 0
-            if settings.attack.traits.measures_stability and not name.startswith(COLUMN_PREFIX):
+            if is_attacked:
                 attack, verify = expected_passes(settings.attack, words, one.passes)
                 language = expected_language_seconds(settings.attack, words, one.passes)
                 explanations = (attack + verify) / max(one.passes, words, 1)

@@ -10,6 +10,7 @@ from auditkit.document import Document
 from auditkit.errors import Skip
 from auditkit.explainers.answers import on_units, read_answer, unit_weights
 from auditkit.explainers.base import Explanation
+from auditkit.explainers.quotes import are_quotes, quotation
 from auditkit.explainers.task import Task
 
 
@@ -23,6 +24,8 @@ class Imported:
         if self.cell is None or (isinstance(self.cell, str) and not self.cell.strip()):
             raise Skip(reasons.NO_ATTRIBUTIONS)
         whole, answer = self.whole, _parse(self.cell) if isinstance(self.cell, str) else self.cell
+        if are_quotes(task, answer):
+            return quotation(task, answer, whole)
         if task.document == whole:
             return read_answer(task, answer)
         uncut = on_units(whole, answer)
@@ -49,5 +52,5 @@ def _parse(cell: str) -> Any:
     """Reads JSON, a list as pandas or NumPy write one, or numbers without brackets."""
     value = unpacked(f"[{cell}]")
     if isinstance(value, str):
-        raise ValueError("The attributions are neither JSON nor a list of numbers.")
+        raise ValueError("The attributions are neither JSON nor a list of numbers or quotes.")
     return value[0] if len(value) == 1 and isinstance(value[0], list | tuple | dict) else value

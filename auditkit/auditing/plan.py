@@ -68,9 +68,9 @@ class _Judge:
     def label(self) -> int | None:
         return self.gate.model.label
 
-    def predict(self, texts: Sequence[Text]) -> Sequence[int | Decision]:
+    def predict(self, rows: Sequence[Row]) -> Sequence[int | Decision]:
         try:
-            outputs = self.gate.predict(texts)
+            outputs = self.gate.predict_beside([row.fields for row in rows], [row.context for row in rows])
         except Exception as error:
             self.gate.caller.check()
             raise InputError(
@@ -97,7 +97,7 @@ class _RowClassifier:
     def __call__(self, row: Row) -> int | None:
         try:
             text = self.gate.model.fit(Document.of(row.fields)).fields
-            prediction = int(self.gate.predict([text])[0].argmax())
+            prediction = int(self.gate.predict_beside([text], [row.context])[0].argmax())
         except Exception as error:
             self.gate.caller.check()
             self.failures += 1
@@ -153,7 +153,7 @@ def make_plan(request: Request, guard: Guard = nullcontext, *, evenly: bool = Tr
     counterfactual = settings.explain.counterfactual
     unexplained = None if counterfactual is None else gate.model.class_index(counterfactual)
     objects = [place for place, name in enumerate(settings.explainers) if name in request.objects.explainers]
-    auditor = Auditor(settings, gate, make_explainers(settings, request.objects, gate))
+    auditor = Auditor(settings, gate, make_explainers(settings, request.objects, gate), texts=request.objects.texts)
     built_in = BUILT_IN.keys() - request.objects.explainers.keys()
     info = RunInfo(
         created=datetime.now(UTC).isoformat(timespec="seconds"),

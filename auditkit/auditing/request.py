@@ -2,16 +2,23 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 from auditkit.data import Source, open_source
+from auditkit.document import Text
 from auditkit.errors import InputError
 from auditkit.explainers.registry import COLUMN_PREFIX, check_name
+from auditkit.models.tabular import Layout
 from auditkit.plugins import is_file_reference, referenced_file
+from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
 from auditkit.settings.resolve import Choices, as_arguments, merge, resolve
 from auditkit.training.default import DefaultClassifier, default_classifier
+
+# So many texts, drawn from so many first rows, stand for the data.
+_TEXTS, _ROWS = 64, 2000
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,9 @@ class Objects:
     model: object | None = None
     explainers: Mapping[str, object] = field(default_factory=dict)
     attack: Any = None
+    # These come from the data, and go to the workers with the rest: its columns, and a few of its texts.
+    layout: Layout | None = None
+    texts: Sequence[Text] = ()
 
     def __bool__(self) -> bool:
         return bool(self.explainers) or any(each is not None for each in (self.table, self.model, self.attack))
@@ -70,7 +80,16 @@ def make_request(choices: Choices, objects: Objects, *, may_stop: bool = True) -
     # A report's reader needs neither the workers nor the cluster's address to repeat the audit.
     lasting = {key: value for key, value in merge(choices).items() if key != "run"}
     command = None if objects else shlex.join(["auditkit", "audit", *as_arguments(lasting)])
-    return Request(settings, objects, source, command, classifier=classifier)
+    return Request(settings, _with_data(objects, source), source, command, classifier=classifier)
+
+
+def _with_data(objects: Objects, source: Source) -> Objects:
+    names, columns = list(source.table.columns), source.columns
+    rows = [row for row in islice(source.rows(), _ROWS) if row.problem is None]
+    text_columns = [names[position] for position in (columns.text, columns.pair) if position is not None]
+    layout = Layout(names, text_columns, source.context.types, source.context.of_row(0))
+    drawn = sorted(rows, key=lambda row: derive_seed(row.index))[:_TEXTS]
+    return replace(objects, layout=layout, texts=[row.fields for row in drawn])
 
 
 def check_names(settings: Settings, objects: Objects) -> None:

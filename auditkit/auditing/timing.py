@@ -12,7 +12,9 @@ from auditkit.arrays import Floats
 from auditkit.auditing.plan import Plan
 from auditkit.auditing.units import cut
 from auditkit.document import Document, count_words
+from auditkit.errors import Skip
 from auditkit.explainers.base import Explainer
+from auditkit.explainers.quotes import are_quotes
 from auditkit.explainers.task import Task
 from auditkit.models.gate import Gate
 from auditkit.models.replacement import WORDS
@@ -32,6 +34,7 @@ class Trial(NamedTuple):
     passes: int
     # Outside the model's passes, for each word of the text.
     seconds: float
+    gave_quotes: bool
 
 
 class _Enough(BaseException):
@@ -94,19 +97,21 @@ def try_out(explainer: Explainer, plan: Plan, document: Document, seconds_per_pa
     allowed = min(_TRIAL_INPUTS, _TRIAL_SECONDS / seconds_per_pass)
     gate = _TrialGate(plan.auditor.gate, 0 if plan.settings.model.max_inputs else max(allowed, _SMALL_CALL))
     task = Task(cut(document, gate.model, plan.settings), gate, target=0)
-    start = time.perf_counter()
+    start, answer = time.perf_counter(), None
     # The audit reports an explainer's faults, with the document on which they happen.
     with suppress(_Enough, Exception, SystemExit), gate.guard():
-        explainer.explain(task)
+        answer = explainer.explain(task)
     seconds = time.perf_counter() - start - gate.waited
-    return Trial(gate.asked, seconds / count_words(document.text))
+    return Trial(gate.asked, seconds / count_words(document.text), are_quotes(task, answer))
 
 
 def _timed(gate: Gate, document: Document, rows: int, seed: int) -> float:
     masks = np.random.default_rng(seed).random((rows, len(document))) < _DELETED
     gate.forget()
     start = time.perf_counter()
-    gate.corrupted(document, masks, "delete")
+    # A language model may have no label for a made-up text, and takes its time all the same.
+    with suppress(Skip):
+        gate.corrupted(document, masks, "delete")
     return time.perf_counter() - start
 
 

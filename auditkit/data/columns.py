@@ -43,6 +43,7 @@ class Columns:
     rationale: int | None
     group: int | None
     extra: dict[str, int]
+    context: list[int]
     notices: list[str]
     # Those of `text` and `pair` that hold lists of tokens.
     tokenised: frozenset[int]
@@ -66,7 +67,8 @@ def find_columns(table: InputTable, settings: DataSettings, name: str) -> Column
     label = finder.given(settings.label_column, "--label-column ")
     rationale = finder.given(settings.rationale_column, "--set data.rationale_column=")
     group = finder.given(settings.group_column, "--set data.group_column=")
-    taken = {text, pair, label, rationale, *extra.values(), *table.choices, *table.marks}
+    context = sorted({finder.named(column, "--set data.context_columns=") for column in settings.context_columns})
+    taken = {text, pair, label, rationale, *extra.values(), *context, *table.choices, *table.marks}
     if text is None:
         first, second = finder.pair(taken - {pair})
         text = finder.text(taken) if first is None else first
@@ -76,6 +78,8 @@ def find_columns(table: InputTable, settings: DataSettings, name: str) -> Column
     elif table.header_guessed and str(settings.text_column).isdecimal():
         # A column given by number hints at a file without a header.
         finder.check_header([at for at, name in enumerate(table.columns) if " " in name])
+    if text in context or pair in context:
+        raise InputError("data.context_columns names a column of texts. Name only those that stay as they are.")
     taken |= {text, pair}
     # doccano and Label Studio call a column of spans "label".
     marks = [*table.marks, *(at for at in finder.others if at not in taken and finder.holds_spans(at))]
@@ -86,7 +90,7 @@ def find_columns(table: InputTable, settings: DataSettings, name: str) -> Column
     if rationale is not None and not finder.holds_rationales(rationale, text, settings.rationale_column is not None):
         rationale = None
     tokenised = frozenset(at for at in (text, pair) if at is not None and finder.mostly(at, tokens_of))
-    return Columns(text, pair, label, rationale, group, extra, finder.notices, tokenised)
+    return Columns(text, pair, label, rationale, group, extra, context, finder.notices, tokenised)
 
 
 def _key(name: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from auditkit.data.annotations import with_answers
 from auditkit.data.columns import find_columns
+from auditkit.data.context import read_context
 from auditkit.data.formats import READERS, read_file, suffix_of
 from auditkit.data.formats.objects import read_dataset, read_object
 from auditkit.data.hub import load_split
@@ -48,7 +49,8 @@ def _source(name: str, origin: str, table: InputTable, settings: DataSettings) -
     table = with_answers(table)
     columns = find_columns(table, settings, repr(name))
     class_names = None if columns.label is None else table.class_names.get(table.columns[columns.label])
-    return Source(name, origin, table, columns, class_names=class_names, label_map=settings.label_map)
+    context = read_context(table, columns.context)
+    return Source(name, origin, table, columns, class_names=class_names, label_map=settings.label_map, context=context)
 
 
 def _open_named(name: str, settings: DataSettings, folder: str | None) -> Source:

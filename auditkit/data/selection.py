@@ -40,7 +40,7 @@ class Predictor(Protocol):
     def label(self) -> int | None:
         """The output that the user named, of a multi-label model."""
 
-    def predict(self, texts: Sequence[Text]) -> Sequence[int | Decision]: ...
+    def predict(self, rows: Sequence[Row]) -> Sequence[int | Decision]: ...
 
     def count_tokens(self, text: Text) -> int | None:
         """None for a model that takes strings."""
@@ -131,6 +131,7 @@ def _survey(source: Source) -> _Survey:
     rows = size = 0
     for row in source.rows():
         content = ascii((row.text, row.pair, row.label, row.rationales, row.group, row.problem, row.extra))
+        content += ascii(row.context) if row.context else ""
         digest.update(content.encode())
         rows, size = rows + 1, size + len(content)
         # A broken row's cells may have slipped, so what stands as its label must not stop the run.
@@ -195,7 +196,7 @@ class _Filters:
         # No batch is larger than what is still wanted, so the model sees no row past the last one chosen.
         while batch := list(islice(candidates, min(_BATCH, limit - len(chosen)))):
             if self.predicts:
-                predicted = zip(batch, self.model.predict([row.fields for row in batch]), strict=True)
+                predicted = zip(batch, self.model.predict(batch), strict=True)
                 batch = [row for row, prediction in predicted if self._passes(self._prediction_fault(row, prediction))]
             chosen += batch
         return chosen

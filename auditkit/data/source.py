@@ -8,6 +8,7 @@ from auditkit import reasons
 from auditkit.data import limits
 from auditkit.data.cells import label_of, labels_of, tokens_of
 from auditkit.data.columns import Columns
+from auditkit.data.context import Context
 from auditkit.data.rationales import Rationales, read_rationales
 from auditkit.data.table import InputTable, as_text
 from auditkit.document import Text
@@ -30,6 +31,8 @@ class Row:
     problem: str | None = None
     # The raw cells of the attribution columns.
     extra: Mapping[str, object] = field(default_factory=dict)
+    # The values that the model reads beside the text, by column.
+    context: Mapping[str, object] = field(default_factory=dict)
 
     @property
     def fields(self) -> Text:
@@ -55,6 +58,7 @@ class Source:
     label_map: Mapping[str, str] = field(default_factory=dict)
     # A list of labels then stays a list, written out.
     multi_label: bool = False
+    context: Context = field(default_factory=Context)
 
     @property
     def notices(self) -> list[str]:
@@ -88,7 +92,8 @@ class Source:
         if label == "-1" and self.class_names and label not in self.class_names:
             label = None
         extra = {name: cells[position] for name, position in columns.extra.items()}
-        return Row(index, text, pair, label, rationales or (), as_text(cells.get(columns.group)), problem, extra)
+        group = as_text(cells.get(columns.group))
+        return Row(index, text, pair, label, rationales or (), group, problem, extra, self.context.of_row(index))
 
     def _text(self, cells: Mapping[int | None, object], position: int) -> tuple[str, str | None]:
         """Gives the text at a position, and the reason why it cannot be audited, if there is one."""

@@ -26,6 +26,8 @@ class InputTable:
     # In an annotation tool's export: the columns of the questions that were answered with a class, and with spans.
     choices: Sequence[int] = ()
     marks: Sequence[int] = ()
+    # Every cell is a string, also where it stands for a number.
+    untyped: bool = False
 
 
 def table_of_items(items: Callable[[], Iterable[object]], name: str, notices: Sequence[str] = ()) -> InputTable:

@@ -16,9 +16,10 @@ from auditkit.errors import Skip
 from auditkit.explainers.alignment import Span, locate_tokens
 from auditkit.explainers.base import Explainer, Explanation
 from auditkit.explainers.listed import lime_spans, locate_words
+from auditkit.explainers.quotes import are_quotes, quotation
 from auditkit.explainers.task import Task
 
-_FORMS = "one number per unit, (word, weight) pairs, or (start, end, weight) spans"
+_FORMS = "one number per unit, (word, weight) pairs, (start, end, weight) spans, or a list of quotes"
 
 
 def explain(explainer: Explainer, task: Task) -> Explanation:
@@ -42,6 +43,8 @@ def explain(explainer: Explainer, task: Task) -> Explanation:
 
 def read_answer(task: Task, answer: Any) -> Explanation:
     """Return the explanation in an answer of any form, whose weights are attributions to the task's target."""
+    if are_quotes(task, answer):
+        return quotation(task, answer)
     if hasattr(answer, "local_exp"):
         answer = lime_spans(answer, task.text, task.target)
     explanation = on_units(task.document, answer)

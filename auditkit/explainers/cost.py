@@ -57,6 +57,9 @@ def expected_cost(name: str, document: Document, model: Model[Any], settings: Se
             return Cost(1, _GRADIENT_COST)
         case "occlusion":
             return Cost(size + 1, 1)
+        case "self":
+            # Writing the quotes takes longer than reading the text.
+            return Cost(1, 3)
         case "random":
             return Cost(0, 1)
     return None

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 ENTRY_POINT_GROUP = "auditkit.explainers"
 COLUMN_PREFIX = "column:"
+SELF = "self"
 
 
 class BuiltIn(NamedTuple):
@@ -47,6 +48,7 @@ BUILT_IN = {
     "attnlrp": BuiltIn("attnlrp:AttnLRP", None, "Attention-aware LRP. Patented: for personal and scientific use"),
     "occlusion": BuiltIn("occlusion:Occlusion", None, "Leave-one-out"),
     "random": BuiltIn("random:Random", None, "Random weights, as a control"),
+    SELF: BuiltIn("quotes:OwnQuotes", None, "The phrases that a served language model quotes as its own reasons"),
 }
 
 

@@ -12,8 +12,8 @@ from auditkit.settings.model import ModelSettings
 EXPECTED = "one row of class probabilities per text"
 FROM_LABELS = (
     "An explanation is tested by how the scores move, so return them: scikit-learn's predict_proba, a pipeline called "
-    "with top_k=None, or a language model's probabilities of the label words. With nothing but labels, return rows "
-    "with 1 for the label and 0 elsewhere, and expect coarse figures."
+    "with top_k=None, or a language model's probabilities of the label words. If there is nothing but labels, "
+    "list them in model.classes."
 )
 _ALL_SCORES = "Return every label's score, as a pipeline does with top_k=None and fastText with k=-1."
 _PLACEHOLDER = re.compile(r"(LABEL_|)\d+")

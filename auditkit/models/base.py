@@ -9,6 +9,7 @@ from auditkit.document import Document, Text
 from auditkit.errors import InputError, unknown
 from auditkit.models.calls import Caller
 from auditkit.models.cutting import Cut
+from auditkit.models.tabular import InTable
 from auditkit.settings.explainers import Corruption
 
 Input = TypeVar("Input", bound=Hashable)
@@ -24,6 +25,8 @@ class Model(ABC, Generic[Input]):
     # The classes are independent outputs, so a row need not sum to 1. `label` is the one that the user named.
     multi_label: bool = False
     label: int | None = None
+    # It gives one label for each text, which counts as a probability of 1.
+    only_labels: bool = False
     corruptions: tuple[Corruption, ...] = ("delete",)
     device: str = "cpu"
     deterministic: bool = True
@@ -34,6 +37,8 @@ class Model(ABC, Generic[Input]):
     caller: Caller | None = None
     # Behind a URL. The adapter then batches, times and retries its own requests.
     served: bool = False
+    # Set if it reads other columns beside the text.
+    table: InTable | None = None
     # How much of a long document it reads, and from which end.
     cut: Cut = Cut()
     # Our copy of its fast Hugging Face tokenizer, if it shows one.

@@ -8,13 +8,16 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
+from auditkit import reasons
 from auditkit.arrays import Floats
 from auditkit.document import Document, Text
-from auditkit.errors import InputError, LimitReached, describe
+from auditkit.errors import InputError, LimitReached, Skip, describe
+from auditkit.models import labels
 from auditkit.models.answers import EXPECTED, FROM_LABELS, AnswerReader, snapshot
 from auditkit.models.base import Model, name_classes
 from auditkit.models.calls import Caller
 from auditkit.models.cutting import NO_LIMIT, Cut, TokenCount, count_units
+from auditkit.models.tabular import InTable
 from auditkit.settings.model import ModelSettings
 
 Function = Callable[[list[Any]], Any]
@@ -25,6 +28,11 @@ _PROBES = ("A good, warm film.", "It was awful and I hated every minute", "She h
 _SUM_TOLERANCE = 0.02
 # How far rounding may take one probability beyond 0 or 1. fastText adds 0.00001 to each.
 _RANGE_TOLERANCE = 1e-3
+_TAKES_TEXTS = (
+    f"It must map a list of texts, the empty one included (`text or ' '` will do), to {EXPECTED}. If it takes a "
+    "DataFrame, name the columns beside the text in data.context_columns."
+)
+_TAKES_TABLE = f"It must map a DataFrame of the text's column and data.context_columns to {EXPECTED}."
 
 
 def probe_texts(pairs: bool) -> list[Text]:
@@ -46,11 +54,17 @@ class FunctionModel(Model[Text]):
         caller: Caller | None = None,
         cut: Cut = Model.cut,
         count: Callable[[Text], int] = count_units,
+        advice: str | None = None,
     ) -> None:
-        """`cut` is the function's own length limit, in the tokens that `count` finds in a text."""
+        """`cut` is the function's own length limit, in the tokens that `count` finds in a text.
+
+        `advice` is said if the function fails on the probe.
+        """
         super().__init__()
         self.function = function
+        self.table = function if isinstance(function, InTable) else None
         self.name = name
+        self._advice = advice or (_TAKES_TABLE if self.table else _TAKES_TEXTS)
         self.batch_size = settings.batch_size or 32
         self.cut = replace(cut, tokens=min(cut.tokens, settings.max_tokens or NO_LIMIT))
         self._count = count
@@ -58,7 +72,17 @@ class FunctionModel(Model[Text]):
             self.tokenizer = count.tokenizer
         self.caller = caller or Caller(settings.max_inputs, settings.retries)
         texts = probe_texts(pairs)
-        first, second = self._read([self._probe(texts), self._probe(texts)], settings, classes or ())
+        probes = [self._probe(texts), self._probe(texts)]
+        replies = [reply for answer, _ in probes[0] for reply in labels.replies_in(answer)]
+        names = labels.label_names(replies, settings, classes or ())
+        self.only_labels = bool(names)
+        if self.only_labels:
+            self.notices.append(labels.NOTICE)
+            probes = [
+                [(labels.as_rows(labels.replies_in(answer), names), size) for answer, size in each] for each in probes
+            ]
+            settings = settings.model_copy(update={"output": "probabilities", "classes": names})
+        first, second = self._read(probes, settings, classes or ())
         self._width = first.shape[1]
         self.multi_label = self._width > 1 and _is_multi_label(first, settings)
         self._output = self._interpret(first) if settings.output == "auto" else settings.output
@@ -72,7 +96,7 @@ class FunctionModel(Model[Text]):
         says_its_order = classes or self._reader.classes or settings.output != "auto"
         # Much noise would pass for the signs by which sorted rows are told.
         is_steady = np.abs(first - second).max() < 0.01
-        if is_steady and not says_its_order and not self.multi_label:
+        if is_steady and not says_its_order and not self.multi_label and not self.table:
             self.sorted_from = _sorted_from(converted, frozenset({0, width - 1}))
         numbered = [] if self._output == "regression" else [str(index) for index in range(width)]
         named = classes if classes and len(classes) == width else numbered
@@ -95,7 +119,7 @@ class FunctionModel(Model[Text]):
         return document if self.cut.tokens >= NO_LIMIT else self.cut.apply(document, self._count)
 
     def run(self, inputs: Sequence[Text]) -> Floats:
-        answer = self.function(list(inputs))
+        answer = self._labels_for(inputs) if self.only_labels else self.function(list(inputs))
         try:
             table = self._reader.table(answer, len(inputs))
             if table.shape[1] != self._width:
@@ -107,6 +131,20 @@ class FunctionModel(Model[Text]):
         self.sorted_from = _sorted_from(table, self.sorted_from)
         return table
 
+    def _labels_for(self, inputs: Sequence[Text]) -> Floats:
+        """Return a row for each input. One whose reply is no label is sent again, and then its document is skipped."""
+        replies = labels.replies_in(self.function(list(inputs)))
+        if len(replies) != len(inputs):
+            raise ValueError(f"The model returned {len(replies)} labels for {len(inputs)} texts.")
+        for place, text in enumerate(inputs):
+            if labels.class_of(replies[place], self.classes) is None:
+                if not self.served:
+                    self.caller.take(1)
+                [replies[place]] = labels.replies_in(self.function([text]))
+            if labels.class_of(replies[place], self.classes) is None:
+                raise Skip(reasons.NO_LABEL.filled(reply=replies[place]))
+        return labels.as_rows(replies, self.classes)
+
     def _probe(self, texts: list[Text]) -> list[tuple[Any, int]]:
         """Each batch's answer and size."""
         answers = []
@@ -117,10 +155,8 @@ class FunctionModel(Model[Text]):
             except (InputError, LimitReached):
                 raise
             except Exception as error:
-                raise InputError(
-                    f"{self.name} failed on the probe {batch!r}: {describe(error)}. It must map a list of texts, "
-                    f"the empty one included (`text or ' '` will do), to {EXPECTED}."
-                ) from error
+                message = f"{self.name} failed on the probe {batch!r}: {describe(error)}. {self._advice}"
+                raise InputError(message) from error
         return answers
 
     def _read(

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from operator import itemgetter
@@ -66,6 +66,31 @@ class Gate:
     def predict(self, texts: Sequence[Text]) -> Floats:
         """One row of probabilities per text; for a regression model, one value in each."""
         return self._answer(self.model.encode(texts))
+
+    def set_context(self, context: Mapping[str, object]) -> None:
+        """Give a model that reads other columns these values beside every text from now on."""
+        if self.model.table and context:
+            self.model.table.context = context
+            self.forget()
+
+    def predict_beside(self, texts: Sequence[Text], contexts: Sequence[Mapping[str, object]]) -> Floats:
+        """`predict` for the texts of several rows, each beside the values of its own context columns."""
+        if not any(contexts):
+            return self.predict(texts)
+        rows = []
+        for text, context in zip(texts, contexts, strict=True):
+            self.set_context(context)
+            rows.append(self.predict([text])[0])
+        return np.array(rows)
+
+    def own_quotes(self, text: Text) -> list[str]:
+        """The phrases that a served language model gives as its reasons. It is asked anew each time."""
+        model = cast("ServedModel", self.model)
+        self.asked += 1
+        try:
+            return model.quotes(text)
+        finally:
+            self._count(model.take_answered())
 
     def corrupted(self, document: Document, masks: Masks, corruption: Corruption) -> Floats:
         """`predict` for the document with the marked units corrupted, one row per mask."""

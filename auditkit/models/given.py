@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from auditkit.models.function import Function, FunctionModel
+from auditkit.models.tabular import InTable, Layout
 from auditkit.settings.model import ModelSettings
 
 
@@ -16,15 +17,19 @@ class Given:
     pairs: bool = False
     # What it was loaded from, for its hash.
     source: bytes = b""
+    layout: Layout | None = None
 
     def with_settings(self, **changes: Any) -> "Given":
         return replace(self, settings=self.settings.model_copy(update=changes))
 
     def as_function(self, function: Function, classes: Sequence[str] | None = None, **limit: Any) -> FunctionModel:
         """`limit` is the `cut` and `count` of a function that reads only so many tokens."""
-        return FunctionModel(
-            function, self.name, self.settings, pairs=self.pairs, classes=classes, source=self.source, **limit
-        )
+        wanted = list(getattr(getattr(self.thing, "__self__", self.thing), "feature_names_in_", ()))
+        if self.layout and (self.layout.types or wanted):
+            function = InTable(function, self.layout)
+        advice = self.layout.advice(wanted) if self.layout and wanted else None
+        options = {"pairs": self.pairs, "classes": classes, "source": self.source, "advice": advice, **limit}
+        return FunctionModel(function, self.name, self.settings, **options)
 
 
 def is_a(thing: Any, class_name: str) -> bool:

@@ -46,7 +46,7 @@ _PLAIN_NAME = re.compile(r"[\w-]+(@\d+)?")
 _RECORD_KEEPS = (
     *("row", "status", "settled", "reason_code", "attack_reason_code", "flag_codes", "language", "truncated"),
     *("label", "prediction", "target", "claim", "units", "shown_words", "floor_rbo", "plausibility"),
-    *("cost", "passes", "tokens", "seconds"),
+    *("cost", "passes", "tokens", "seconds", "invented_quotes"),
 )
 _ATTACK_WITHHOLDS: dict[str, Any] = {
     "backed_swaps": [],
@@ -85,7 +85,9 @@ class Redactor:
             sealed_probability=sealed,
             group=record.group and self.names.of(record.group, "group"),
             probability=None if info.model.regression else _banded(record.probability),
+            text_reach=None if record.text_reach is None else round(record.text_reach, 1),
             scores=Scores(**scores),
+            requoting=record.requoting and record.requoting.model_copy(update={"swaps": [], "quotes": []}),
             attack=record.attack and _attack(record.attack),
             reason=record.reason and _sentence(record.reason, record.reason_code, record.text),
             attack_reason=record.attack_reason

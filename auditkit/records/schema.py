@@ -13,7 +13,7 @@ FORMAT_VERSION = 3
 # `custom` is the work of a user's own transformation.
 EditKind = Literal["synonyms", "form", "typos", "custom"]
 # What an explanation tells its reader: see `Explanation.claim`.
-Claim = Literal["signs", "sizes", "order"]
+Claim = Literal["signs", "sizes", "order", "quotes"]
 
 
 class Logged(Value):
@@ -159,6 +159,27 @@ class Attack(Logged):
     original_ppl: float | None
 
 
+class QuoteTest(Value):
+    """What the label does with the quotes, and the share of other spans of the same lengths for which it does so."""
+
+    changes_without: bool
+    holds_alone: bool
+    others_change: float
+    others_hold: float
+    # Words of another class that stood before every text, since the model gives this class to the empty one too.
+    counterweight: str | None = None
+
+
+class Requoting(Value):
+    """The quotes of edited copies that kept the label. The edits and quotes are those of the least alike answer."""
+
+    # The edits in all copies, and the copies' mean agreement with the original's quotes.
+    tried: int
+    agreement: float | None
+    swaps: list[Swap] = []
+    quotes: list[str] = []
+
+
 class Passes(Value):
     """Inputs that reached the model, or their tokens, by purpose."""
 
@@ -193,6 +214,10 @@ class Record(Logged):
     length_in_tokens: int | None = None
     # The value in the column that the user chose to slice by.
     group: str | None = None
+    # The values of the columns that the model read beside the text. With those fixed, `text_reach` is the range of
+    # `probability` over this text, the empty one and a few of the data's others.
+    context: dict[str, str] = {}
+    text_reach: float | None = None
     # Indices into the model's classes. `probability` is that of `target`, the explained class (a regressor's output).
     # For a multi-label model, `label` has all that apply, and `prediction` is the highest output.
     label: int | tuple[int, ...] | None = None
@@ -217,6 +242,12 @@ class Record(Logged):
     top_words: TopWords | None = None
     # Where the explainer optimised its SRG under the verdict's corruption. These are then judged.
     held_out: HeldOut | None = None
+    # Only where the explanation is a list of quotes: those that are in the text, and those that are not.
+    quotes: list[str] = []
+    invented: list[str] = []
+    invented_quotes: int | None = None
+    quote_test: QuoteTest | None = None
+    requoting: Requoting | None = None
     plausibility: Plausibility | None = None
     attack: Attack | None = None
     # Why `attack` is None in a record that is otherwise fine.

@@ -19,6 +19,10 @@ _MEANINGS = {
     "top_words": "How much its first five {unit}s move the model, against the best five.",
     "stability": "How alike its top {unit}s stay under the most upsetting small edits.",
 }
+_FOR_QUOTES = {
+    "faithfulness": "How much more its quotes decide the label than other spans of the same length do.",
+    "stability": "How many words it quotes again when asked again, and after small edits elsewhere.",
+}
 
 
 class Result(NamedTuple):
@@ -43,9 +47,11 @@ class Answer(NamedTuple):
     step: Step
 
 
-def meanings(unit: str) -> dict[str, str]:
-    """What each score measures, by its name."""
-    return {name: meaning.format(unit=unit) for name, meaning in _MEANINGS.items()}
+def meanings(scored: ScoredRun, explainer: str) -> dict[str, str]:
+    """What each of the explainer's scores measures, by its name."""
+    has_quotes = any(record.claim == "quotes" for record in scored.audited(explainer))
+    usual = {name: meaning.format(unit=scored.unit) for name, meaning in _MEANINGS.items()}
+    return usual | _FOR_QUOTES if has_quotes else usual
 
 
 def answers(scored: ScoredRun, summary: Summary) -> list[Answer]:

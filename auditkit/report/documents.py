@@ -5,9 +5,10 @@ from typing import Any
 
 from auditkit import wording
 from auditkit.records.schema import Record
-from auditkit.report.excerpts import removal
+from auditkit.report.excerpts import quote_test, quotes_of, removal, requoted
 from auditkit.report.highlight import UNSIGNED, levels
-from auditkit.report.rankings import UNDERLINED, compared_pair, substitutes, top_units
+from auditkit.report.rankings import compared_pair, kept_swaps, substitutes, underlined
+from auditkit.verdict.conditions import edits_tried
 from auditkit.verdict.rule import SCORES
 from auditkit.verdict.scores import ScoredRun, class_name, predicted_name
 from auditkit.verdict.slices import correctness
@@ -34,7 +35,7 @@ def _document(scored: ScoredRun, records: list[Record]) -> dict[str, Any]:
     model = scored.info.model
     first = next((record for record in records if record.status == "ok"), records[0])
     return {
-        **first.model_dump(include={"row", "text", "truncated", "group"}),
+        **first.model_dump(include={"row", "text", "truncated", "group", "context"}),
         "label": class_name(model, first.label),
         "prediction": predicted_name(model, first),
         "target": class_name(model, first.target),
@@ -48,8 +49,8 @@ def _result(scored: ScoredRun, record: Record) -> dict[str, Any]:
     """What the list is filtered and sorted by. The rest is a string, which is parsed only when it is drawn."""
     scores = {name: score for name, score in record.scores if score is not None}
     bars = {name: scored.threshold(SCORES[name]) for name in scores}
-    tops, attack = top_units(record)[:UNDERLINED], record.attack
-    swaps, backed = (attack.swaps, attack.backed_swaps) if attack else ([], [])
+    tops, swaps = underlined(record), kept_swaps(record)
+    backed = record.attack.backed_swaps if record.attack else []
     coloured = zip(record.explanation, levels(record), strict=True)
     drawn = {
         "reason": record.reason or record.attack_reason,
@@ -60,6 +61,8 @@ def _result(scored: ScoredRun, record: Record) -> dict[str, Any]:
         "swaps": [[swap.start, swap.end, swap.original, swap.substitute] for swap in swaps],
         "backed": [[swap.original, swap.substitute] for swap in backed],
         "noise": None if record.floor_rbo is None else wording.score(record.floor_rbo, scored.thresholds.stability),
+        "invented": quotes_of(record).get("Invented"),
+        "quoted": list((quotes_of(record) | quote_test(record) | requoted(record)).items()),
         "ranks": _ranks(record),
         "curves": _curves(scored, record),
     }
@@ -67,7 +70,7 @@ def _result(scored: ScoredRun, record: Record) -> dict[str, Any]:
         **record.model_dump(include={"explainer", "status", "flags"}),
         **scores,
         "below": [name for name, score in scores.items() if score < bars[name]],
-        "tried": attack.tried if attack else 0,
+        "tried": edits_tried(record),
         "substitutes": [swap.substitute for swap in swaps],
         "leads": [unit.text.casefold() for unit in tops],
         "drawn": json.dumps(drawn, separators=(",", ":")),

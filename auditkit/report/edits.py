@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from auditkit.records.schema import Record, Swap
+from auditkit.report.rankings import kept_swaps
 from auditkit.verdict.scores import ScoredRun
 
 # Characters of the text on each side of an edit.
@@ -27,8 +28,8 @@ def edits_of(scored: ScoredRun) -> list[Edit]:
     found = []
     for name in scored.records:
         for record in scored.audited(name):
+            found += [_edit(record, swap, "kept") for swap in kept_swaps(record)]
             if record.attack:
-                found += [_edit(record, swap, "kept") for swap in record.attack.swaps]
                 found += [_edit(record, swap, "set aside") for swap in record.attack.backed_swaps]
     return sorted(found, key=lambda edit: (edit.document_stability is None, edit.document_stability, edit.row))
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from auditkit import wording
 from auditkit.records.schema import ModelInfo, RankedUnit, Record, Swap
-from auditkit.report.rankings import LISTED, UNDERLINED, compared_pair, sign_of, substitutes, top_units
+from auditkit.report.rankings import LISTED, UNDERLINED, compared_pair, kept_swaps, sign_of, substitutes, underlined
 from auditkit.verdict.rule import Score
 from auditkit.verdict.scores import ScoredRun, predicted_name
 
@@ -30,10 +30,12 @@ def excerpt(scored: ScoredRun, record: Record, score: Score, length: int = 260) 
     """The record's text in about `length` characters, with the evidence for this one of its scores."""
     model, unit = scored.info.model, scored.unit
     listed = LISTED if unit == "word" else UNDERLINED
-    swaps, tops = [], top_units(record)[:UNDERLINED]
+    swaps, tops = [], underlined(record)
     if score.name == "stability":
-        swaps, tops = record.attack.swaps if record.attack and record.text else [], []
-        evidence = _before_and_after(record, unit)
+        swaps, tops = kept_swaps(record) if record.text else [], []
+        evidence = _before_and_after(record, unit) | requoted(record)
+    elif record.claim == "quotes":
+        evidence = quotes_of(record) | quote_test(record)
     elif score.name == "top_words" and record.top_words:
         evidence = {
             f"Its top {unit}s": [_signed(record, word.text, word.weight) for word in record.top_words.shown],
@@ -48,6 +50,39 @@ def excerpt(scored: ScoredRun, record: Record, score: Score, length: int = 260) 
         text=_shortened(list(_stretches(record.text, swaps, tops)), length),
         evidence={heading: words[:listed] for heading, words in evidence.items()},
     )
+
+
+def quotes_of(record: Record) -> dict[str, list[str]]:
+    """The record's quotes by their headings. A redacted record has none."""
+    lists = {"Its quotes": record.quotes, "Invented": record.invented}
+    return {heading: [_in_marks(quote) for quote in quotes] for heading, quotes in lists.items() if quotes}
+
+
+def quote_test(record: Record) -> dict[str, list[str]]:
+    """What the label did without the quotes and with them alone, and how often it did so for other spans."""
+    test = record.quote_test
+    if test is None:
+        return {}
+    without, alone = ("changes" if test.changes_without else "stays"), ("stays" if test.holds_alone else "changes")
+    evidence = {
+        "Without them": [f"the label {without}; {wording.percent(test.others_change)} of other spans change it"],
+        "With only them": [f"the label {alone}; {wording.percent(test.others_hold)} of other spans keep it"],
+    }
+    if test.counterweight:
+        evidence["Tested beside"] = [_in_marks(test.counterweight), "since an empty text has this label too"]
+    return evidence
+
+
+def requoted(record: Record) -> dict[str, list[str]]:
+    """The quotes, and the later answer that was least like them."""
+    if record.requoting is None or not record.text:
+        return {}
+    heading = "After the edits" if record.requoting.swaps else "Asked again, with no edit"
+    return quotes_of(record) | {heading: [_in_marks(quote) for quote in record.requoting.quotes]}
+
+
+def _in_marks(quote: str) -> str:
+    return "“" + " ".join(quote.strip('"“”').split()) + "”"
 
 
 def _signed(record: Record, word: str, weight: float) -> str:

@@ -8,7 +8,7 @@ from rich.text import Text
 from auditkit import wording
 from auditkit.document import cut_units
 from auditkit.records.schema import ModelInfo, Record
-from auditkit.report.excerpts import removal
+from auditkit.report.excerpts import quotes_of, removal
 from auditkit.report.highlight import UNSIGNED, pieces, sides
 from auditkit.report.page import render
 from auditkit.report.rankings import LISTED, sign_of, top_units
@@ -70,6 +70,8 @@ def _opening(records: list[Record], model: ModelInfo) -> list[str]:
 
 def _lists(record: Record, model: ModelInfo) -> dict[str, tuple[int, list[str]]]:
     """The top words by their heading, with a level that gives the heading their colour."""
+    if record.claim == "quotes":
+        return {heading: (2, quotes) for heading, quotes in quotes_of(record).items()}
     positive, negative = sides(record, model, class_name(model, record.target))
     lists: dict[str, tuple[int, list[str]]] = {}
     for unit in top_units(record):

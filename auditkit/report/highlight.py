@@ -9,7 +9,7 @@ LEVELS = 4
 # A weight below this share of a level gets no colour.
 _TRACE = 0.2
 # What the colours mean where an explainer claims no signs.
-UNSIGNED = {"sizes": "shows only how much each matters", "order": "shows only an order"}
+UNSIGNED = {"sizes": "shows only how much each matters", "order": "shows only an order", "quotes": "shows quotes"}
 
 
 class Piece(NamedTuple):

@@ -23,7 +23,7 @@ def summary_markdown(scored: ScoredRun, summary: Summary, digest: str) -> str:
         f"## {text(named.title or 'Explanation audit')}",
         f"**{text(summary.headline)}**",
         "\n".join(f"- **{name}:** {text(value)}" for name, value in facts.items() if value),
-        *(_findings(answer, meanings(scored.unit)) for answer in answers(scored, summary)),
+        *(_findings(answer, meanings(scored, answer.explainer)) for answer in answers(scored, summary)),
         *(f"> **Note:** {text(notice)}" for notice in summary.notices),
         f"On every score 1 is the best, and brackets hold {wording.percent(summary.thresholds.confidence)} intervals. "
         "This judges the explanations, not the model, and holds for texts like these. "

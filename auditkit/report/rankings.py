@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from auditkit.records.schema import RankedUnit, RankingPair, Record
+from auditkit.records.schema import RankedUnit, RankingPair, Record, Swap
 
 # So many top words are underlined, and so many are listed.
 UNDERLINED, LISTED = 3, 5
@@ -16,6 +16,19 @@ def top_units(record: Record) -> list[RankedUnit]:
             units.setdefault(unit.text.casefold(), unit)
     judged = [word.text.casefold() for word in record.top_words.shown] if record.top_words else []
     return [units[word] for word in dict.fromkeys([*judged, *units])]
+
+
+def underlined(record: Record) -> list[RankedUnit]:
+    """The first few units, or all that are quoted."""
+    if record.claim == "quotes":
+        return [unit for unit in record.explanation if unit.weight]
+    return top_units(record)[:UNDERLINED]
+
+
+def kept_swaps(record: Record) -> list[Swap]:
+    """The edits that changed the explanation most."""
+    attack = record.attack or record.requoting
+    return attack.swaps if attack else []
 
 
 def sign_of(record: Record, weight: float) -> str:

@@ -70,7 +70,7 @@ def _answer(scored: ScoredRun, summary: Summary, answer: Answer, folder: Path) -
             figure = wording.judged_score(SCORES[name].label, each.estimate, each.threshold)
             yield Paragraph(plain(figure), 2, rank=0 if decides else 3)
             if decides:
-                yield Paragraph(plain(meanings(scored.unit)[name], "dim"), 4)
+                yield Paragraph(plain(meanings(scored, answer.explainer)[name], "dim"), 4)
         for note in notes:
             yield Paragraph(plain(note), 2, rank=1 if note in judged.obstacles[:1] else 4)
     own = summary.explainers[answer.explainer]
@@ -145,7 +145,11 @@ def print_comparison(runs: Runs, comparison: Comparison, folders: tuple[Path, Pa
     console.print(table)
     score = SCORES[moved[0].change.axis]
     sentences = [f"1 is the best score. A score has held if it fell by at most {comparison.tolerance:g}."]
-    sentences += [] if comparison.passed else [f"{score.label.capitalize()}: {meanings(runs.new.unit)[score.name]}"]
+    sentences += (
+        []
+        if comparison.passed
+        else [f"{score.label.capitalize()}: {meanings(runs.new, moved[0].change.explainer)[score.name]}"]
+    )
     paragraphs = [Paragraph(plain(sentence)) for sentence in (*sentences, *comparison.notes, *comparison.obstacles)]
     if not comparison.passed and moved[0].fell:
         before, after = moved[0].fell[0]

@@ -46,6 +46,10 @@ class Forecast:
             yield "That is for all entrants. The first that passes ends the run."
         elif most > self.expected.documents:
             yield f"A close result needs up to {most} documents: {duration(seconds * most / self.expected.documents)}."
+        if self._plan.auditor.gate.model.only_labels:
+            calls = round(self._left * sum(self.expected.passes.values()))
+            tokens = round(self._left * self.expected.tokens, -2)
+            yield f"Expected calls: about {calls:,}" + (f", with about {tokens:,.0f} tokens." if tokens else ".")
         if seconds > _LONG_SECONDS and not self._plan.request.recommends:
             yield from self._best_ways(seconds)
         if (classifier := self._plan.request.classifier) and (public := DATASETS[classifier.dataset].default_model):

@@ -3,6 +3,7 @@
 A function's hash covers one file and five texts, so it misses an edit to a module or to weights that the file loads.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ class _Finished(NamedTuple):
     text: Text
     output: int
     recorded: float
+    context: Mapping[str, object]
 
 
 def check_predictions(folder: Path, old: RunInfo, plan: Plan) -> None:
@@ -77,7 +79,7 @@ def _sample(folder: Path, old: RunInfo, plan: Plan) -> list[_Finished]:
         )
         if record.status == "ok" and recorded is not None and record.row in rows:
             text = Document(record.text, (), record.boundary).fields
-            finished[record.row] = _Finished(record.row, text, record.target or 0, recorded)
+            finished[record.row] = _Finished(record.row, text, record.target or 0, recorded, rows[record.row].context)
     found = list(finished.values())
     sample = [found[at] for at in np.linspace(0, len(found) - 1, min(len(found), _DOCUMENTS)).round().astype(int)]
     if old.redacted:
@@ -89,7 +91,8 @@ def _sample(folder: Path, old: RunInfo, plan: Plan) -> list[_Finished]:
 def _predict(gate: Gate, sample: list[_Finished]) -> Floats:
     gate.forget()
     try:
-        return gate.predict([each.text for each in sample])[range(len(sample)), [each.output for each in sample]]
+        outputs = gate.predict_beside([each.text for each in sample], [each.context for each in sample])
+        return outputs[range(len(sample)), [each.output for each in sample]]
     except Exception as error:
         gate.caller.check()
         raise InputError(

@@ -61,6 +61,8 @@ class DataSettings(Section):
     """The column with the words that people marked, or "none". Default: found if obvious."""
     group_column: str | None = None
     """A column by whose values the report slices its figures."""
+    context_columns: _Names = ()
+    """Columns that the model reads beside the text. It then gets a DataFrame, in which only the text varies."""
     attribution_columns: _Names = ()
     """Columns with attributions computed elsewhere."""
     label_map: Annotated[dict[str, str], BeforeValidator(_pairs)] = {}

@@ -15,8 +15,8 @@ class ModelSettings(Section):
     """A hub id, a folder, a URL, a .joblib file, or file.py:name. The sentiment data sets have a default."""
     classes: Annotated[tuple[str, ...] | None, BeforeValidator(split_names)] = None
     """The classes' names in the order of the model's outputs, where the model does not know them."""
-    output: Literal["auto", "probabilities", "logits", "regression"] = "auto"
-    """What a function or a single-output head returns. `auto` refuses to guess where it is ambiguous."""
+    output: Literal["auto", "probabilities", "logits", "labels", "regression"] = "auto"
+    """What a function, a prompt or a single-output head returns. `auto` refuses to guess where it is ambiguous."""
     label: str | None = None
     """The output of a multi-label model that is explained, by name or number. Unset: each document's highest."""
     multi_label: bool | None = None

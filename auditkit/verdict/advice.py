@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Cause = Literal[
     # A fail.
-    "noise", "wrong_class", "unsigned", "explainer", "regression",
+    "noise", "wrong_class", "unsigned", "explainer", "quotes", "regression",
     # Too close to call.
     "too_close",
     # Too little tested.
@@ -77,6 +77,9 @@ def after_a_fail(case: "Case") -> Advice:
     """The likeliest cause that the records show, and its cure."""
     if case.explainer == "random":
         return Advice("explainer", "Nothing: this is the control, which ranks words at random and is there to fail.")
+    if case.has_quotes:
+        cure = "Lower its temperature" if case.test is STABILITY else "Ask for short, exact quotes"
+        return Advice("quotes", f"Do not show these quotes as reasons. {cure} or try another model, and audit again.")
     if case.test is not STABILITY and any((estimate.high or 0.0) < 0 for estimate in case.estimates.values()):
         sentence = "It is worse than random. Check that a positive weight supports the class in task.target."
         return Advice("wrong_class", sentence)
@@ -104,4 +107,4 @@ def _less_noise(case: "Case", noise: float) -> Advice:
     if budget is None:
         return Advice("noise", f"{lead} Give it {_MORE_SAMPLES} times as many samples, and audit it again.")
     larger = f"{budget.explainer}@{_MORE_SAMPLES * budget.amount}"
-    return run_again("noise", {"explainers": [larger]}, f"{lead} Give it more {budget.unit}: audit")
+    return run_again("noise", {"explainers": [larger]}, f"{lead} Give it more {budget.key.partition('.')[2]}: audit")

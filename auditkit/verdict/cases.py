@@ -38,6 +38,10 @@ class Case:
         """One record for each distinct text that has a score."""
         return self.run.scored(self.records, self.test.scores[0])
 
+    @property
+    def has_quotes(self) -> bool:
+        return any(record.claim == "quotes" for record in self.scored)
+
     @cached_property
     def gaps(self) -> list[Gap]:
         """What a pass still needs besides its scores."""

@@ -121,11 +121,12 @@ def compare_runs(old: RunData, new: RunData, tolerance: float) -> Comparison:
     if not shared:
         raise InputError("The runs share no audited document. Audit the same data, with the same --seed and --limit.")
     tests = max(runs.old.tests, runs.new.tests, key=len)
-    # A score that the old run never measured cannot have fallen.
-    measured = {name for record in runs.old.run.records for name, value in record.scores if value is not None}
-    scores = [(test, each) for test in tests for each in test.scores if each.name in {*measured, test.name}]
-    confidence = shared_confidence(runs.new.thresholds.confidence, len(names) * len(scores))
-    changes = [_change(runs, name, test, score, confidence, tolerance) for name in names for test, score in scores]
+    # A score that the old run never measured for an explainer, such as the top words of quotes, cannot have fallen.
+    measured = {(each.explainer, key) for each in runs.old.run.records for key, got in each.scores if got is not None}
+    axes = [(name, test, score) for name in names for test in tests for score in test.scores]
+    axes = [(name, test, each) for name, test, each in axes if each.name == test.name or (name, each.name) in measured]
+    confidence = shared_confidence(runs.new.thresholds.confidence, len(axes))
+    changes = [_change(runs, name, test, score, confidence, tolerance) for name, test, score in axes]
     outcome = worst([change.outcome for change in changes])
     return Comparison(
         passed=outcome == "pass",

@@ -60,7 +60,7 @@ def _attack_was_real(case: "Case") -> Gap | None:
     run, method = case.run, case.run.attack_method
     if any(record.attack_reason_code == reasons.FROM_A_FILE.code for record in case.records):
         advice = Advice("weak_attack", "To test stability, give the explainer itself, as --explainer FILE.py:NAME.")
-        return Gap("Weights from a file cannot be made again for an edited text.", advice, is_lasting=True)
+        return Gap("Explanations from a file cannot be made again for an edited text.", advice, is_lasting=True)
     mends: dict[str, object] = {} if method.supports_pass else {"attack.method": DEFAULT_METHOD}
     for key, (weak, strong) in _WEAK_SETTINGS.items():
         if setting(run.info, "attack", key) == weak:
@@ -73,7 +73,7 @@ def _attack_was_real(case: "Case") -> Gap | None:
     real = [_is_real_test(run, record) for record in case.scored]
     if 2 * sum(real) >= len(real):
         return None
-    tried = median_high(record.attack.tried if record.attack else 0 for record in case.scored)
+    tried = median_high(map(edits_tried, case.scored))
     sentence = (
         f"Only {sum(real):,} of {count(len(real), 'document')} were a real test, with {ENOUGH_EDITS} edits to try and "
         f"enough {run.unit}s to rank. A pass needs half. The median document had {count(tried, 'edit')}."
@@ -81,12 +81,15 @@ def _attack_was_real(case: "Case") -> Gap | None:
     return Gap(sentence, _widen(run), _clearly_below(run, real, 0.5))
 
 
+def edits_tried(record: Record) -> int:
+    attack = record.attack or record.requoting
+    return attack.tried if attack else 0
+
+
 def _is_real_test(run: ScoredRun, record: Record) -> bool:
     """In a very short text, even two random rankings would meet the threshold."""
-    attack = record.attack
-    if attack is None or attack.tried < ENOUGH_EDITS:
-        return False
-    return chance_rbo(record.units, attack.p) < run.thresholds.stability
+    by_chance = chance_rbo(record.units, record.attack.p) if record.attack else 0
+    return edits_tried(record) >= ENOUGH_EDITS and by_chance < run.thresholds.stability
 
 
 def _widen(run: ScoredRun) -> Advice:
@@ -153,7 +156,7 @@ def _classes_covered(case: "Case") -> Gap | None:
         return Gap(sentence, more if is_cut_short else Advice("uncovered_classes", advice))
     for prediction in sorted({record.prediction for record in case.scored if record.prediction is not None}):
         own = [record for record in case.scored if record.prediction == prediction]
-        for score in case.test.scores:
+        for score in case.estimates:
             mean = fmean(value_of(record, score) or 0.0 for record in own)
             if mean < run.threshold(score) / 2:
                 sentence = (

@@ -10,7 +10,7 @@ from auditkit.records.schema import Attack
 from auditkit.values import Value
 from auditkit.verdict.advice import Advice, Cause, after_a_fail, documents_to_settle, more_documents
 from auditkit.verdict.cases import Case
-from auditkit.verdict.conditions import describe_losses, losses_of, unjudged_classes
+from auditkit.verdict.conditions import describe_losses, edits_tried, losses_of, unjudged_classes
 from auditkit.verdict.rule import STABILITY, Outcome, Score
 from auditkit.verdict.scores import setting
 
@@ -19,10 +19,12 @@ _FAILS = {
     "faithfulness": "Its order of the {unit}s is too far from the model’s.",
     "top_words": "The {unit}s that it shows first are not the ones that move the model.",
     "stability": "Its explanation changes while the prediction stays.",
+    "quotes": "Its quotes do not decide the label clearly more than other words of the text do.",
 }
 _PASSES = {
     "faithfulness": "The {unit}s that it ranks highest are the ones that move the model.",
     "stability": "Its explanation held under harmless edits.",
+    "quotes": "Its quotes decide the label, and other words of the text do not.",
 }
 _CLAIMS = {
     "sizes": "It claims only how much each {unit} matters, so its top {unit}s are judged without signs.",
@@ -75,10 +77,11 @@ def _conclusion(case: Case) -> Iterator[str]:
     """The outcome in words, then the scores that led to it."""
     unit = case.run.unit
     deciding = [score for score, outcome in case.outcomes.items() if outcome == case.outcome]
+    own = "quotes" if case.has_quotes and case.test is not STABILITY else None
     if case.outcome == "pass":
-        yield _PASSES[case.test.name].format(unit=unit)
+        yield _PASSES[own or case.test.name].format(unit=unit)
     elif case.outcome == "fail":
-        yield _FAILS[deciding[-1].name].format(unit=unit)
+        yield _FAILS[own or deciding[-1].name].format(unit=unit)
     elif case.gaps:
         yield "Too little was tested."
         deciding = list(case.outcomes)
@@ -95,6 +98,8 @@ def _what_was_tested(case: Case) -> Iterator[str]:
     if case.outcome == "pass" and unjudged:
         yield f"Of the {len(info.classes_to_cover):,} classes, {len(unjudged):,} were not judged."
     attacks = [record.attack for record in case.scored if record.attack and record.attack.tried]
+    if case.test is STABILITY and case.has_quotes:
+        yield f"It was asked again, also after {wording.count(sum(map(edits_tried, case.scored)), 'edit')} in all."
     if case.test is not STABILITY or not attacks:
         return
     tried = wording.count(sum(attack.tried for attack in attacks), "edit")
@@ -121,10 +126,13 @@ def _caveats(case: Case) -> Iterator[str]:
         if any(record.attack and record.attack.fixed_draws for record in case.scored):
             yield "It ignores task.seed, so its noise was found by shifting its random draws in another way."
         return
+    invented = [record.invented_quotes for record in case.scored if record.invented_quotes]
+    if invented:
+        yield f"It invented {wording.count(sum(invented), 'quote')} in {wording.count(len(invented), 'document')}."
     for claim in sorted({record.claim for record in case.scored} & _CLAIMS.keys()):
         yield _CLAIMS[claim].format(unit=unit)
     partial = [each.shown_words for each in case.scored if each.shown_words and 2 * each.shown_words < each.units]
-    if 2 * len(partial) > len(case.scored):
+    if 2 * len(partial) > len(case.scored) and not case.has_quotes:
         shown = wording.count(median_high(partial), unit)
         yield f"It shows about {shown} of each text, and is measured against the best that so many can do."
     if any(record.held_out for record in case.scored):

@@ -15,10 +15,6 @@ class Budget(NamedTuple):
     key: str
     amount: int
 
-    @property
-    def unit(self) -> str:
-        return self.key.partition(".")[2]
-
 
 def budget_of(info: RunInfo, name: str) -> Budget | None:
     """A built-in explainer's budget, from its name or from the run's settings. None if it has no fixed one."""

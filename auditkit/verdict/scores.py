@@ -94,7 +94,7 @@ class ScoredRun:
         statuses = Counter(record.status for record in records)
         # A run that may stop early owes no document that it has not reached.
         expected = len(records) if self.thresholds.until_settled else max(self.info.data.chosen, len(records))
-        attacks = [record.attack for record in audited if record.attack]
+        attacks = list(filter(None, (record.attack or record.requoting for record in audited)))
         return Counts(
             expected=expected,
             ok=len(audited),
@@ -123,8 +123,7 @@ class ScoredRun:
 
 
 def value_of(record: Record, score: Score) -> float | None:
-    value: float | None = getattr(record.scores, score.name)
-    return value
+    return getattr(record.scores, score.name)
 
 
 def class_name(model: ModelInfo, index: int | tuple[int, ...] | None) -> str | None:

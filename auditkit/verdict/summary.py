@@ -5,7 +5,7 @@ from itertools import combinations
 
 from auditkit import wording
 from auditkit.errors import InputError, describe
-from auditkit.metrics.intervals import ROUNDING, Estimate, mean_interval, shared_confidence
+from auditkit.metrics.intervals import ROUNDING, Estimate, average, mean_interval, shared_confidence
 from auditkit.records.folder import SUMMARY_FILE, RunData, is_from_another_release, passes_spent
 from auditkit.records.schema import FORMAT_VERSION, DataInfo, Extension, ModelInfo
 from auditkit.settings.verdict import VerdictSettings
@@ -172,6 +172,10 @@ def _notices(scored: ScoredRun, concluded: Verdicts) -> Iterator[str]:
             f"The model is brittle: in {len(followed):,} of {wording.count(len(attacked), 'attacked document')} a "
             "harmless edit changed the words that it relies on. That fails no explainer."
         )
+    reach = average(record.text_reach for record in scored.run.records)
+    if reach is not None:
+        moved = "output" if info.model.regression else "probability"
+        yield f"Only the text is explained. With the other columns fixed, it can move the {moved} by about {reach:.2f}."
     if info.extensions:
         steps = "; then ".join(map(describe_extension, info.extensions))
         is_resized = any(each.documents != each.documents_before for each in info.extensions)

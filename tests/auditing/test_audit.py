@@ -139,13 +139,10 @@ def test_deleting_never_pulls_an_unseen_tail_into_view(audit, tmp_path):
 
 def test_every_explainer_can_be_attacked(audit, tmp_path):
     folder = tiny_checkpoint(tmp_path / "model", "distilbert")
-    run = audit(
-        TEXTS[:1], folder, list(BUILT_IN), {"attack.max_probability_change": 1, "shap.passes": 60, "ig.steps": 4}
-    )
-    assert {record["explainer"]: record["attack"]["tried"] > 0 for record in run.records} == dict.fromkeys(
-        BUILT_IN, True
-    )
-    assert run.records[list(BUILT_IN).index("evodropx")]["faithfulness"]["zero"]["in_sample"]
+    names = [name for name in BUILT_IN if name != "self"]
+    run = audit(TEXTS[:1], folder, names, {"attack.max_probability_change": 1, "shap.passes": 60, "ig.steps": 4})
+    assert {record["explainer"]: record["attack"]["tried"] > 0 for record in run.records} == dict.fromkeys(names, True)
+    assert run.records[names.index("evodropx")]["faithfulness"]["zero"]["in_sample"]
 
 
 def test_pairs_and_token_units(audit, tmp_path):

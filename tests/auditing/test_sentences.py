@@ -120,7 +120,7 @@ def test_the_eli5_package_gives_a_sentence_the_sum_of_its_words(audit):
 
 def test_every_explainer_runs_on_a_network_and_on_pairs(audit, tmp_path):
     pair = (" ".join(SENTENCES[1:3]), " ".join(SENTENCES[3:5]))
-    names = [name for name in BUILT_IN if "eli5" not in name]
+    names = [name for name in BUILT_IN if "eli5" not in name and name != "self"]
     run = audit([pair], names, tiny_checkpoint(tmp_path / "model", "bert"), {"attack.max_probability_change": 1})
     for record in run.records:
         assert sorted(ranking(record)) == sorted(SENTENCES[1:5])

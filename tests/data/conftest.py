@@ -16,7 +16,8 @@ class WordJudge:
     label: int | None = None
     batches: list[list] = field(default_factory=list)
 
-    def predict(self, texts):
+    def predict(self, rows):
+        texts = [row.fields for row in rows]
         self.batches.append(list(texts))
         return [int("good" in text) for text in texts]
 

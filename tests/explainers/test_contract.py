@@ -14,13 +14,14 @@ from auditkit.document import Document
 from auditkit.errors import InputError, Skip
 from auditkit.explainers.answers import explain
 from auditkit.explainers.check import check_explainer
-from auditkit.explainers.registry import BUILT_IN, check_support, make_explainer
+from auditkit.explainers.registry import BUILT_IN, SELF, check_support, make_explainer
 from auditkit.explainers.task import Task
 from auditkit.settings.audit import Settings
 from auditkit.settings.explainers import ExplainSettings
 
 WHITE_BOX = ["gradient", "gradient-x-input", "ig", "ig-x-input", "attnlrp"]
-BLACK_BOX = [name for name in BUILT_IN if name not in WHITE_BOX]
+LOCAL = [name for name in BUILT_IN if name != SELF]
+BLACK_BOX = [name for name in LOCAL if name not in WHITE_BOX]
 INFORMED = [name for name in BLACK_BOX if name != "random"]
 CLASSIFIERS_ONLY = ["eli5-stock"]
 SETTINGS = Settings(
@@ -62,7 +63,7 @@ def checkpoint(tmp_path_factory):
     return make
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", LOCAL)
 def test_passes_check_explainer(name):
     assert check_explainer(make_explainer(name, SETTINGS)) is None
 
@@ -73,7 +74,7 @@ def test_passes_check_explainer_on_a_function(name):
 
 
 @pytest.mark.parametrize("kind", ["bert", "gpt2"])
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", LOCAL)
 def test_every_architecture_on_words_tokens_and_pairs(name, kind, checkpoint):
     gate = gate_for(checkpoint(kind))
     words = Document.of(TEXT)
@@ -87,7 +88,7 @@ def test_every_architecture_on_words_tokens_and_pairs(name, kind, checkpoint):
         assert tells_units_apart(run(name, Task.pose(document, gate)))
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", LOCAL)
 def test_every_mode_gives_an_answer(name, checkpoint):
     document, gate = Document.of(TEXT), gate_for(checkpoint("bert"))
     runner_up = int(np.argsort(gate.predict([TEXT])[0])[-2])
@@ -97,7 +98,7 @@ def test_every_mode_gives_an_answer(name, checkpoint):
     assert name in CLASSIFIERS_ONLY or tells_units_apart(run(name, regression))
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", LOCAL)
 def test_one_unit(name, checkpoint):
     task = Task.pose(Document.of("Awful"), gate_for(checkpoint("bert")))
     if name.startswith("eli5"):
@@ -116,7 +117,7 @@ def test_the_word_that_matters_comes_first_in_every_mode(name):
     assert name in CLASSIFIERS_ONLY or top_word(name, Task.pose(KNOWN, gate_for(stars, output="regression"))) == "dull"
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", LOCAL)
 def test_the_batch_size_is_honoured_and_changes_nothing(name, checkpoint):
     gate, sizes = gate_for(checkpoint("gpt2" if name in BLACK_BOX else "bert"), batch_size=3), []
     embeddings = gate.model.network.get_input_embeddings()
@@ -163,7 +164,7 @@ def test_half_precision(name, checkpoint):
     assert np.corrcoef(weights)[0, 1] > 0.95
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", LOCAL)
 def test_pickles_after_use(name, checkpoint):
     explainer, task = make_explainer(name, SETTINGS), Task.pose(Document.of(TEXT), gate_for(checkpoint("bert")))
     before = explain(explainer, task)

@@ -37,8 +37,7 @@ def test_unambiguous_answers_are_accepted(answer, settings):
         (lambda rows: rows * 0.7, "do not sum to 1.*model.multi_label=true.*divide each row"),
         (lambda rows: rows[:, 1] * 9, "one per text.*model.output=regression"),
         (lambda rows: rows.argmax(axis=1), "look like labels"),
-        (lambda rows: ["positive"] * len(rows), "no table of numbers"),
-        (lambda rows: [{"label": "x"}] * len(rows), "no table of numbers"),
+        (lambda rows: [["positive"]] * len(rows), "no table of numbers"),
         (lambda rows: None, "NoneType"),
         (lambda rows: rows * np.nan, "NaN"),
         (lambda rows: rows[1:], r"shape \(4, 2\) for 5 texts"),
@@ -177,5 +176,5 @@ def test_names_that_are_not_the_labels_are_refused_unless_those_are_numbers():
 
 @pytest.mark.parametrize("label", ["positive", 1, True, {"label": "positive"}])
 def test_a_model_of_only_labels_is_told_what_to_do(label):
-    with pytest.raises(InputError, match=r"predict_proba.*1 for the label and 0 elsewhere"):
+    with pytest.raises(InputError, match=r"labels.*model\.classes"):
         gate_for(lambda texts: [label] * len(texts))

@@ -20,7 +20,7 @@ from synthetic_runs import (
 )
 
 from auditkit.records.folder import RunData
-from auditkit.records.schema import Extension, Plausibility, RankingPair, Swap
+from auditkit.records.schema import Extension, Plausibility, QuoteTest, RankingPair, Swap
 from auditkit.report import notebook_html, write_report
 from auditkit.report.explanation import explanation_html
 
@@ -201,3 +201,15 @@ def test_a_run_without_an_attack_offers_nothing_about_edits(visit):
     offered = " ".join(page.locator("option, nav a").all_text_contents()).lower()
     assert "lowest faithfulness" in offered
     assert "stab" not in offered and "edit" not in offered
+
+
+def test_quotes_and_context_columns_are_shown_as_text(visit):
+    test = QuoteTest(changes_without=True, holds_alone=True, others_change=0, others_hold=0.25)
+    fields = {"claim": "quotes", "quotes": ["good"], "invented": ["<b>made up</b>"], "invented_quotes": 1}
+    fields |= {"quote_test": test, "context": {"<i>price": "<u>3"}}
+    page = visit(with_records(make_run(3, {"good": GOOD}), lambda record: changed(record, **fields)))
+    card = page.locator("article.document").first
+    card.locator("details").evaluate("details => (details.open = true)")
+    card.get_by_text("25% of other spans keep it").wait_for()
+    assert "Invented, and not in the text: “<b>made up</b>”" in card.inner_text()
+    assert "<i>price <u>3" in card.inner_text()

@@ -79,7 +79,6 @@ def test_an_unlisted_label_gets_the_last_listed_chance(serve):
         (always({"ne": 0.9, "neg": 0.1}), {"classes": "negative,neutral"}, "begin alike"),
         (always({"<think>": 0.9, "Okay": 0.1}), {}, "answers begin with '<think>'"),
         (openai(lambda asked: [("The", -1), ("positive" if "good" in str(asked) else "A", -2)]), {}, "with 'The'"),
-        (lambda _: {"choices": [{"message": {"content": "positive"}, "logprobs": None}]}, {}, "log-probabilities"),
         (openai(linear), {"body": {"top_logprobs": 50}}, "400 Bad Request: Invalid logprobs"),
     ],
 )

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -29,7 +30,8 @@ def read_delimited(file: File, settings: DataSettings) -> InputTable:
     notices = file.notices
     if "quoting" in dialect and settings.quoted is None:
         notices.append(f"No cell of {file.name} is read as quoted, so its quotation marks are part of the texts.")
-    return table_of_grid(lambda: _rows(file.lines(), dialect), settings, file.name, notices)
+    table = table_of_grid(lambda: _rows(file.lines(), dialect), settings, file.name, notices)
+    return replace(table, untyped=True)
 
 
 def find_delimiter(file: File, settings: DataSettings) -> tuple[str, Header | None]:

@@ -22,44 +22,60 @@ NOTICE = "The model's scores are the chances that its answer begins with each la
 
 
 @dataclass(frozen=True)
-class ChatFormat:
+class Prompt:
+    """The user's question, and the labels that answer it."""
+
     settings: ModelSettings
     labels: tuple[str, ...]
     # /completions, which continues a bare prompt, and not /chat/completions.
     bare: bool
 
     @classmethod
-    def checked(cls, settings: ModelSettings, *, bare: bool, pairs: bool) -> "ChatFormat":
+    def checked(cls, settings: ModelSettings, *, bare: bool, pairs: bool) -> "Prompt":
         places = {"text", "pair"} if pairs else {"text"}
-        if set(_PLACE.findall(settings.prompt or "")) != places or len(settings.classes or ()) < 2:
+        has_default = settings.prompt is None and settings.output == "labels"
+        if not has_default and set(_PLACE.findall(settings.prompt or "")) != places:
             raise InputError(
                 f"An OpenAI-compatible server needs model.prompt, with {'{text} and {pair}' if pairs else '{text}'} "
-                "where the document goes, and model.classes, the two or more answers that the prompt allows."
+                "where the document goes."
             )
+        if len(settings.classes or ()) < 2:
+            raise InputError("An OpenAI-compatible server needs model.classes, the two or more labels to choose from.")
         if bare and settings.system_prompt:
             raise InputError("/completions takes no model.system_prompt. Use /chat/completions.")
-        labels = settings.classes or ()
-        for one, other in permutations(labels, 2):
-            if _folded(other).startswith(_folded(one).partition(" ")[0]):
-                raise _alike(one, other)
-        return cls(settings, labels, bare)
+        return cls(settings, settings.classes or (), bare)
 
-    def body(self, texts: Sequence[Text]) -> dict[str, Any]:
-        (text,), settings, extra = texts, self.settings, self.settings.body or {}
+    def filled(self, text: Text) -> str:
         fields = {"text": text} if isinstance(text, str) else {"text": text[0], "pair": text[1]}
         # In one pass, so that braces in a document stay as they are.
-        prompt = _PLACE.sub(lambda place: fields[place[1]], settings.prompt or "")
+        return _PLACE.sub(lambda place: fields[place[1]], self.settings.prompt or "")
+
+    def request(self, prompt: str, options: dict[str, Any], most_tokens: int) -> dict[str, Any]:
+        """Gives the body of a request. The user's own fields outweigh the options."""
+        settings, extra = self.settings, self.settings.body or {}
         system = [{"role": "system", "content": settings.system_prompt}] if settings.system_prompt else []
         asked = {"prompt": prompt} if self.bare else {"messages": [*system, {"role": "user", "content": prompt}]}
         return {
             **({"model": settings.served_name} if settings.served_name else {}),
-            **({"logprobs": _COMPLETION_TOKENS} if self.bare else {"logprobs": True, "top_logprobs": _CHAT_TOKENS}),
-            **({} if "max_completion_tokens" in extra else {"max_tokens": 1}),
-            # Some servers report chances after the temperature is applied. The token that is drawn is never read.
-            "temperature": 1,
+            **({} if "max_completion_tokens" in extra else {"max_tokens": most_tokens}),
+            **options,
             **extra,
             **asked,
         }
+
+
+class ChatFormat:
+    def __init__(self, prompt: Prompt) -> None:
+        self.prompt, self.labels = prompt, prompt.labels
+        # The field that says how many tokens the server lists.
+        self.field = "logprobs" if prompt.bare else "top_logprobs"
+
+    def body(self, texts: Sequence[Text]) -> dict[str, Any]:
+        (text,) = texts
+        listed = _COMPLETION_TOKENS if self.prompt.bare else _CHAT_TOKENS
+        # Some servers report chances after the temperature is applied. The token that is drawn is never read.
+        options = {"logprobs": True, self.field: listed, "temperature": 1}
+        return self.prompt.request(self.prompt.filled(text), options, most_tokens=1)
 
     def read(self, answer: Any, count: int) -> list[Scores]:
         tokens = first_tokens(answer)
@@ -79,6 +95,9 @@ class ChatFormat:
 
     def check_answers(self, answers: Sequence[Any]) -> None:
         """A model that first thinks aloud or writes a sentence would seem to give every text the same scores."""
+        for one, other in permutations(self.labels, 2):
+            if _folded(other).startswith(_folded(one).partition(" ")[0]):
+                raise _alike(one, other)
         unlabelled = [
             each for each in map(first_tokens, answers) if not any(self._begun_by(token) for token, _ in each)
         ]
@@ -86,14 +105,13 @@ class ChatFormat:
             likeliest = max(unlabelled[0], key=lambda each: each[1])[0]
             raise ServerError(
                 f"The model's answers begin with {likeliest!r}, and none of model.classes is among the likely first "
-                "tokens. Let model.prompt ask for the label alone."
+                "tokens. Let model.prompt ask for the label alone, or read whole replies with model.output=labels."
             )
 
     def advice(self, refusal: str) -> str:
         """Names the setting that changes the field of which a server's refusal speaks, or both if it names neither."""
-        field = "logprobs" if self.bare else "top_logprobs"
         fixes = {
-            "logprob": f"If it lists fewer tokens, ask for as many: --set 'model.body={{{field}=5}}'.",
+            "logprob": f"If it lists fewer tokens, ask for as many: --set 'model.body={{{self.field}=5}}'.",
             "max_tokens": "If it refuses max_tokens, use --set 'model.body={max_completion_tokens=1}'.",
         }
         return " ".join([fix for word, fix in fixes.items() if word in refusal.lower()] or fixes.values())
@@ -131,5 +149,5 @@ def _folded(text: str) -> str:
 def _alike(one: str, other: str) -> InputError:
     return InputError(
         f"The labels {one!r} and {other!r} begin alike, and only the answer's first token is read. Let the prompt ask "
-        "for words or letters that begin differently."
+        "for words or letters that begin differently, or read whole replies with model.output=labels."
     )

@@ -18,6 +18,11 @@ function curvePanel({ curves }) {
   return html("div", {}, html("h5", {}, `Removing ${data.unit}s`), lines, curveChart(curves));
 }
 
+function quotePanel({ quoted }) {
+  const lines = quoted.map(([heading, parts]) => html("p", {}, `${heading}: `, html("bdi", {}, parts.join(", ") || "none")));
+  return html("div", {}, html("h5", {}, "The quotes"), lines);
+}
+
 function attackPanel({ reason, tried, swaps, backed, noise, shown, ranks }) {
   const edited = swaps.length > 0;
   const listed = backed.map(([from, to], place) => [place ? ", " : "", html("del", {}, from), to && html("ins", {}, to)]);
@@ -37,12 +42,14 @@ function attackPanel({ reason, tried, swaps, backed, noise, shown, ranks }) {
 function resultBlock(letters, listed, open) {
   const result = { ...listed, ...JSON.parse(listed.drawn) };
   const text = data.redacted ? html("p", { class: "quiet" }, "The text is withheld.") : highlighted(letters, result);
-  const warnings = result.status === "ok" ? result.flags : [sentence(result.reason ?? result.status)];
+  const invented = result.invented ? [`Invented, and not in the text: ${result.invented.join(", ")}`] : [];
+  const warnings = result.status === "ok" ? [...invented, ...result.flags] : [sentence(result.reason ?? result.status)];
   const body = html("div", { class: "what" }, text, warnings.map((warning) => html("p", { class: "notice" }, warning)));
   if (result.status === "ok") {
     const details = html("details", {}, html("summary", {}, "Behind the scores"));
     const draw = () => details.append(html("div", { class: "panels" },
-      result.curves && curvePanel(result), !result.settled.includes("stability") && attackPanel(result)));
+      result.curves && curvePanel(result), result.quoted.length > 0 && quotePanel(result),
+      !result.settled.includes("stability") && attackPanel(result)));
     if (open) draw();
     else details.addEventListener("toggle", draw, { once: true });
     details.open = open;
@@ -59,6 +66,7 @@ function card({ entry, results }, link, open) {
     named(data.regression ? "output " : data.redacted ? "probability about " : "probability ", entry.probability),
     named(entry.correctness === "misclassified" ? "misclassified, labelled " : "labelled ", entry.label),
     named("group ", entry.group),
+    Object.entries(entry.context).map(([column, value]) => named(`${column} `, value || "(empty)")),
     entry.truncated && html("span", {}, "cut to fit the model"),
   ];
   return html(
