@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import re
 import threading
 import time
 from contextlib import suppress
@@ -133,6 +134,10 @@ def openai(first_tokens):
         chat = path.endswith("/chat/completions")
         if not path.endswith("/completions") or ("messages" if chat else "prompt") not in body:
             return Reply({"error": {"message": "Invalid request", "type": "invalid_request_error"}}, 400)
+        if "logprobs" not in body:
+            label = max(first_tokens(body["messages"]), key=lambda each: each[1])[0]
+            quotes = re.findall(r"\w+", body["messages"][-1]["content"])[-1:]
+            return {"choices": [{"message": {"content": json.dumps({"label": label, "quotes": quotes})}}]}
         wanted = body["top_logprobs"] if chat else body["logprobs"]
         if wanted > (20 if chat else 5) or (chat and body["logprobs"] is not True):
             return Reply({"error": {"message": "Invalid logprobs", "type": "invalid_request_error"}}, 400)

@@ -24,7 +24,7 @@ class Imported:
         if self.cell is None or (isinstance(self.cell, str) and not self.cell.strip()):
             raise Skip(reasons.NO_ATTRIBUTIONS)
         whole, answer = self.whole, _parse(self.cell) if isinstance(self.cell, str) else self.cell
-        if are_quotes(task, answer):
+        if are_quotes(answer, task):
             return quotation(task, answer, whole)
         if task.document == whole:
             return read_answer(task, answer)

@@ -102,7 +102,7 @@ def try_out(explainer: Explainer, plan: Plan, document: Document, seconds_per_pa
     with suppress(_Enough, Exception, SystemExit), gate.guard():
         answer = explainer.explain(task)
     seconds = time.perf_counter() - start - gate.waited
-    return Trial(gate.asked, seconds / count_words(document.text), are_quotes(task, answer))
+    return Trial(gate.asked, seconds / count_words(document.text), are_quotes(answer, task))
 
 
 def _timed(gate: Gate, document: Document, rows: int, seed: int) -> float:

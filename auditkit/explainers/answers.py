@@ -43,7 +43,7 @@ def explain(explainer: Explainer, task: Task) -> Explanation:
 
 def read_answer(task: Task, answer: Any) -> Explanation:
     """Return the explanation in an answer of any form, whose weights are attributions to the task's target."""
-    if are_quotes(task, answer):
+    if are_quotes(answer, task):
         return quotation(task, answer)
     if hasattr(answer, "local_exp"):
         answer = lime_spans(answer, task.text, task.target)

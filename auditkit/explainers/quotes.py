@@ -48,7 +48,7 @@ class OwnQuotes:
         return task.gate.own_quotes(task.document.fields)
 
 
-def are_quotes(task: Task, answer: object) -> TypeGuard[Sequence[str]]:
+def are_quotes(answer: object, task: Task) -> TypeGuard[Sequence[str]]:
     """Return whether the answer is a list of phrases. For a model that gives only labels, the empty list is one."""
     if not isinstance(answer, list | tuple):
         return False
