@@ -6,8 +6,10 @@ COMPILE := $(BIN)/python -W ignore -m compileall -qq -j0 .venv/lib || true
 
 .PHONY: demo test lint install benchmarks
 
+# DistilBERT is slow on a CPU, so the demo names short texts and small budgets.
 demo: install
-	$(BIN)/auditkit audit --dataset demo --limit 3 --explainer lime,evodropx
+	$(BIN)/auditkit audit --dataset demo --explainer lime@80,evodropx@120 --until-settled \
+		--set select.max_words=17 --set attack.finalists=3 --set faithfulness.ceiling_passes=100
 
 test: .venv/dev.stamp
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile
