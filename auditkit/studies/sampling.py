@@ -101,6 +101,7 @@ def _measure(
     row: Row, gate: Gate, explainers: Mapping[int, Explainer], settings: Settings, study: SampleSettings
 ) -> Agreement:
     gate.forget()
+    gate.set_context(row.context)
     try:
         if row.problem:
             raise Skip(row.problem)
