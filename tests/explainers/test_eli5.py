@@ -117,14 +117,16 @@ def test_labels_follow_the_probabilities_and_a_small_change_moves_few():
     assert (draw_labels(np.tile(shifted, (len(randomness), 1)), randomness) != labels).mean() < 0.025
 
 
-def test_a_swap_keeps_the_masks_so_half_the_passes_are_cached():
+def test_a_swap_redraws_only_the_words_that_it_passes_in_the_alphabet():
     task = Task.pose(Document.of(TEXT), gate_for(linear_model(2)))
     ours(task)
     task.gate.take_spending()
-    ours(task.on(task.document.replace(1, "zzz")))
+    ours(task.on(task.document.replace(1, "fine")))
     masks = sample(task.document, SAMPLES, 2, task.seed).masks
     assert task.gate.take_spending().passes.total() == len(np.unique(masks[~masks[:, 1]], axis=0))
     assert not np.array_equal(masks, sample(task.document, SAMPLES, 2, seed=1).masks)
+    redrawn = (masks != sample(task.document.replace(1, "movie"), SAMPLES, 2, task.seed).masks).any(axis=0)
+    assert {task.document.words[at] for at in np.flatnonzero(redrawn)} == {"film", "is", "lovely"}
 
 
 @pytest.mark.parametrize(

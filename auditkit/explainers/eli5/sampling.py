@@ -38,7 +38,7 @@ def feature_of(word: str) -> str | None:
 
 
 def sample(document: Document, samples: int, classes: int, seed: int) -> Neighbourhood:
-    """eli5 draws over the sorted vocabulary. Drawing by position lets a text with one word swapped keep its masks."""
+    """Draws over the sorted vocabulary, as eli5 does. So a swap deals other masks to the words that it passes there."""
     generator, size = np.random.default_rng(seed), samples - int(np.ceil(_HELD_OUT * samples))
     words = [unit.text if unit.is_word else None for unit in document.units]
     occurrences = _group(words)
@@ -55,8 +55,8 @@ def draw_labels(probabilities: Floats, randomness: Floats) -> Ints:
 
 
 def _group(keys: Sequence[str | None]) -> Floats:
-    """Positions by distinct keys, in the order in which those first occur."""
-    columns = {key: column for column, key in enumerate(dict.fromkeys(filter(None, keys)))}
+    """Positions by distinct keys, in sorted order."""
+    columns = {key: column for column, key in enumerate(sorted(set(filter(None, keys))))}
     return np.equal.outer([columns.get(key or "", -1) for key in keys], range(len(columns))).astype(float)
 
 
