@@ -29,7 +29,7 @@ class Attacker:
         like: "Attacker | None" = None,
     ) -> None:
         self._settings = settings.attack
-        self._editor: Editor | None = None
+        self.editor: Editor | None = None
         self._recipes: dict[str, Recipe] = {}
         if settings.attack.traits.edits and explainers:
             # TextAttack takes seconds to import, so only an attack that edits pays for it.
@@ -37,21 +37,21 @@ class Attacker:
 
             if is_file_reference(settings.attack.method):
                 custom = load_reference(settings.attack.method)
-            self._editor = (like._editor if like else None) or recipe.load_editor(settings, gate)
+            self.editor = (like.editor if like else None) or recipe.load_editor(settings, gate)
             for name, explainer in explainers.items():
-                self._recipes[name] = recipe.Recipe(gate, explainer, name, settings, self._editor, custom)
+                self._recipes[name] = recipe.Recipe(gate, explainer, name, settings, self.editor, custom)
 
     @property
     def resources(self) -> dict[str, str]:
         """What decides which edits are harmless, by role."""
-        return self._editor.names if self._editor else {}
+        return self.editor.names if self.editor else {}
 
     def attack(self, name: str, explained: Explained) -> dict[str, Any]:
         """The record's fields about stability. `flags` are in addition to the explainer's own."""
         fields: dict[str, Any] = {"flags": []}
-        if self._editor:
-            language = fields["language"] = self._editor.language_of(explained.task.document)
-            if self._editor.lacks_synonyms(language):
+        if self.editor:
+            language = fields["language"] = self.editor.language_of(explained.task.document)
+            if self.editor.lacks_synonyms(language):
                 fields["flags"] = [reasons.NO_SYNONYMS.filled(language=language)]
         try:
             return fields | self._measure(name, AttackState(explained, self._settings))
@@ -65,7 +65,7 @@ class Attacker:
             untested = _why_untested(state)
             if untested:
                 return {"attack_reason": untested, **noise_alone(state)}
-            attack = verify(state, found, self._editor.checks if self._editor else None)
+            attack = verify(state, found, self.editor.checks if self.editor else None)
             return {"attack": attack, "floor_rbo": attack.floor_rbo}
 
 

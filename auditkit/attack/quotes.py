@@ -34,7 +34,7 @@ class _Answer(NamedTuple):
 
 def requote(task: Task, explainer: Explainer, quoted: Quotation, attacker: Attacker) -> dict[str, Any]:
     """Return the record's fields about the quotes' stability. An attacker that edits nothing only asks again."""
-    editor = attacker._editor
+    editor = attacker.editor
     original = Variant.unedited(Document.of(task.document.fields))
 
     def ask(copy: Variant, number: int) -> _Answer:

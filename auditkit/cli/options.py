@@ -7,7 +7,10 @@ from typer import Option
 
 Model = Annotated[
     str | None,
-    Option(metavar="HUB_ID|FOLDER|URL|FILE.py:NAME", help="The classifier. Default: DistilBERT, for sentiment data."),
+    Option(
+        metavar="HUB_ID|FOLDER|URL|FILE.joblib|FILE.py:NAME",
+        help="The classifier. Default: a small BERT trained on the named data set, or DistilBERT for sentiment.",
+    ),
 ]
 Explainer = Annotated[
     list[str] | None,
@@ -23,7 +26,7 @@ TextColumn = Annotated[str | None, Option(metavar="NAME", help="Default: found i
 LabelColumn = Annotated[str | None, Option(metavar="NAME", help="Default: found if obvious. Labels are optional.")]
 Preset = Annotated[
     str | None,
-    Option(metavar="quick|standard|paper", help="quick, the default, has small budgets; standard has larger ones."),
+    Option(metavar="quick|standard|paper", help="quick, the default, stops early. standard is more precise."),
 ]
 Limit = Annotated[int | None, Option(metavar="N", help="The most documents.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Default: 0.")]
@@ -36,7 +39,7 @@ Out = Annotated[
     Path | None, Option(metavar="DIR", help="The run folder, to start or continue. Default: a new one in reports/.")
 ]
 Title = Annotated[str | None, Option(metavar="TEXT", help="The report's title.")]
-Workers = Annotated[int | None, Option(metavar="N", help="Work in N processes, each with its own model.")]
+Workers = Annotated[int | None, Option(metavar="N", help="Work in N processes. A long audit uses all cores.")]
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Run the workers on a Ray cluster that you trust.")]
 Duration = Annotated[str | None, Option("--time", metavar="10m", help="Do what fits into this time.")]
 Redact = Annotated[bool, Option("--redact", help="Keep the documents' words out of the run folder.")]
