@@ -33,7 +33,7 @@ from auditkit.settings.resolve import known_settings, merge, read_config, resolv
 
 ROOT = Path(__file__).parents[1]
 README, CHANGELOG = ROOT / "README.md", ROOT / "CHANGELOG.md"
-MANUAL = sorted(page for page in (ROOT / "docs").glob("*.md") if page.stem not in {"api", "edits", "language-models"})
+MANUAL = sorted(set((ROOT / "docs").glob("*.md")) - {ROOT / "docs/api.md"})
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 ONLY_PARSED = {"reproduce", "imdb", "--ray"}
 # Any address in an example leads to the test's own server.
