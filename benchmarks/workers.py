@@ -21,8 +21,8 @@ from typing import Any
 import psutil
 
 COSTS = ("passes", "tokens", "seconds")
-# Reading the PSS of a large process takes some milliseconds.
-SAMPLE_SECONDS = 0.5
+# Reading the PSS of a large process takes time from the audit, so it is done seldom.
+SAMPLE_SECONDS = 5
 
 
 def run(arguments: Sequence[str], cores: Sequence[int], checkout: Path) -> dict[str, Any]:
@@ -46,7 +46,8 @@ def _audit(arguments: Sequence[str], cores: int, checkout: Path, out: Path) -> d
     with psutil.Popen(command, env=environment, stdout=sys.stderr) as parent:
         while parent.poll() is None:
             peak = max(peak, _sample(parent, processor))
-            time.sleep(SAMPLE_SECONDS)
+            with suppress(psutil.TimeoutExpired):
+                parent.wait(SAMPLE_SECONDS)
     seconds = time.perf_counter() - start
     if parent.returncode:
         raise subprocess.CalledProcessError(parent.returncode, command)
