@@ -8,7 +8,7 @@ COMPILE := $(BIN)/python -W ignore -m compileall -qq -j0 .venv/lib || true
 
 # DistilBERT is slow on a CPU, so the demo names short texts and small budgets.
 demo: install
-	$(BIN)/auditkit audit --dataset demo --explainer lime@80,evodropx@120 --until-settled \
+	$(BIN)/auditkit audit --dataset demo --explainer lime@80,evodropx@120 --until-settled --limit 15 \
 		--set select.max_words=17 --set attack.finalists=3 --set faithfulness.ceiling_passes=100
 
 test: .venv/dev.stamp

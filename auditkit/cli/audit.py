@@ -17,6 +17,14 @@ if TYPE_CHECKING:
     from auditkit.auditing.request import Request
     from auditkit.running.runner import Runner
 
+_PURPOSES = {
+    "other": "find the best that an explainer could do",
+    "explain": "explain the documents",
+    "faithfulness": "test faithfulness",
+    "attack": "search for harmful edits",
+    "verify": "check those edits under new seeds",
+}
+
 
 def audit(
     dataset: options.Dataset = None,
@@ -117,7 +125,7 @@ def _print_estimate(request: "Request") -> None:
     plan = make_plan(request, evenly=False)
     forecast, sent = Forecast(plan), plan.auditor.gate.caller
     for purpose, passes in forecast.expected.passes.items():
-        typer.echo(f"  {purpose:<13}{passes:>14,} passes")
+        typer.echo(f"{passes:>12,} model passes to {_PURPOSES[purpose]}")
     typer.echo(f"This estimate made {count(sent.calls, 'call')} of the model, with {count(sent.inputs, 'input')}.")
     for sentence in [*out_of_reach(plan.info), *forecast.remarks()]:
         typer.echo(printable(sentence))
