@@ -51,12 +51,12 @@ def more_documents(run: ScoredRun, cause: Cause, wanted: int) -> Advice:
     available = data.chosen + unseen * data.chosen // (data.rows - unseen)
     wanted = max(wanted, data.chosen + 10)
     if available == data.chosen:
-        return Advice(cause, f"Add texts: it takes about {wanted:,} distinct ones, and the data has {available:,}.")
+        return Advice(cause, f"Add texts: it takes about {wanted:,} distinct ones, and {available:,} can be used.")
     settings: dict[str, object] = {"select.limit": min(wanted, available)}
     # Without the flag, a limit would make an audit a fixed one.
     if run.thresholds.until_settled and not run.info.recommend:
         settings["verdict.until_settled"] = True
-    enough = "should settle it" if wanted <= available else f"would settle it, and the data has {available:,}"
+    enough = "should settle it" if wanted <= available else f"would settle it, and only {available:,} can be used"
     flags = shlex.join(as_arguments(settings))
     return Advice(cause, f"About {wanted:,} documents {enough}. Repeat the command with {flags}", settings)
 

@@ -28,7 +28,7 @@ _PASSES = {
 }
 _CLAIMS = {
     "sizes": "It claims only how much each {unit} matters, so its top {unit}s are judged without signs.",
-    "order": "It claims only an order, so its first {unit}s are judged as the ones that support the class most.",
+    "order": "It gives only an order, so we check that its first {unit}s support the explained class most.",
 }
 
 
