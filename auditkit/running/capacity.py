@@ -45,9 +45,9 @@ def default_workers(plan: Plan, seconds: float) -> tuple[int, str]:
     # It may count its calls, hold a GPU or call a service, and it may not survive pickling.
     is_users_model = plan.request.objects.model is not None or is_file_reference(settings.model.name or "")
     if is_users_model or _has_users_methods(plan):
-        return 1, "your own code is copied only if you ask with --workers"
+        return 1, "your own code runs in several processes only if you ask with --workers"
     if _uses_gpu(plan):
-        return 1, "networks on a GPU are copied only if you ask with --workers"
+        return 1, "several processes share a GPU only if you ask with --workers"
     size = psutil.Process().memory_info().rss
     each = size + _WORKING_BYTES
     free = min(psutil.virtual_memory().available, memory_limit() - size)

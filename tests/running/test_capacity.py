@@ -72,7 +72,7 @@ def test_python_objects_are_not_copied_and_a_named_number_is_kept(machine):
 def test_the_attacks_networks_are_not_multiplied_on_a_gpu(machine, monkeypatch):
     made = plan({"attack.method": "xaifooler"})
     monkeypatch.setattr("auditkit.acceleration.choose_device", lambda _: SimpleNamespace(type="cuda"))
-    assert capacity.default_workers(made, HOUR) == (1, "networks on a GPU are copied only if you ask with --workers")
+    assert capacity.default_workers(made, HOUR) == (1, "several processes share a GPU only if you ask with --workers")
 
 
 @pytest.mark.parametrize(
