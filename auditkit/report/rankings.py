@@ -10,11 +10,11 @@ UNDERLINED, LISTED = 3, 5
 
 def top_units(record: Record) -> list[RankedUnit]:
     """One unit for each word that is shown, the largest weight of either sign first. Ties fall as they were judged."""
+    judged = [word.text.casefold() for word in record.top_words.shown] if record.top_words else []
     units: dict[str, RankedUnit] = {}
     for unit in sorted(record.explanation, key=lambda unit: -abs(unit.weight)):
-        if unit.weight or record.claim == "order":
+        if unit.weight or record.claim == "order" or unit.text.casefold() in judged:
             units.setdefault(unit.text.casefold(), unit)
-    judged = [word.text.casefold() for word in record.top_words.shown] if record.top_words else []
     return [units[word] for word in dict.fromkeys([*judged, *units])]
 
 

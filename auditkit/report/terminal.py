@@ -145,11 +145,9 @@ def print_comparison(runs: Runs, comparison: Comparison, folders: tuple[Path, Pa
     console.print(table)
     score = SCORES[moved[0].change.axis]
     sentences = [f"1 is the best score. A score has held if it fell by at most {comparison.tolerance:g}."]
-    sentences += (
-        []
-        if comparison.passed
-        else [f"{score.label.capitalize()}: {meanings(runs.new, moved[0].change.explainer)[score.name]}"]
-    )
+    if not comparison.passed:
+        meaning = meanings(runs.new, runs.new_name(moved[0].change.explainer))[score.name]
+        sentences.append(f"{score.label.capitalize()}: {meaning}")
     paragraphs = [Paragraph(plain(sentence)) for sentence in (*sentences, *comparison.notes, *comparison.obstacles)]
     if not comparison.passed and moved[0].fell:
         before, after = moved[0].fell[0]

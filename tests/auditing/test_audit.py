@@ -40,7 +40,7 @@ def results(run):
 
 def test_the_run_folder_keeps_its_contract(audit):
     model = Linear()
-    run = audit(model=model, explainer="lime,evodropx")
+    run = audit(model=model, explainer="lime,evodropx", settings={"attack.fresh_seeds": 2})
     files = {"run.json", "records.jsonl", "summary.json", "summary.csv", "report.html"}
     assert {path.name for path in run.folder.glob("[!.]*")} == files
     records = [json.loads(line) for line in (run.folder / "records.jsonl").read_text().splitlines()]
@@ -207,7 +207,8 @@ def test_an_explainer_comes_from_a_file_or_an_entry_point(audit, tmp_path, monke
 
 def test_inherency_swaps_nothing_and_shows_the_explainers_own_noise(audit):
     noisy, exact = (
-        record["attack"] for record in audit(TEXTS[:1], explainer="lime,occlusion", attack="inherency").records
+        record["attack"]
+        for record in audit(TEXTS[:1], None, "lime,occlusion", {"attack.fresh_seeds": 2}, attack="inherency").records
     )
     assert (noisy["swaps"], noisy["perturbed_text"], noisy["paired_rbo"]) == ([], TEXTS[0], 1)
     assert noisy["rbo"] < 1

@@ -53,6 +53,10 @@ def one_class(task):
     return exact(task) if task.target else np.zeros(len(task.units))
 
 
+def invented(task):
+    return ["no such phrase"]
+
+
 def crashing(task):
     return exact(task) if len(task.text) % 2 else 1 / 0
 """
@@ -83,6 +87,7 @@ COMMANDS = {
 SENTENCES = {
     "wrong_class": ("--explainer mine.py:negated", "Check that a positive weight"),
     "unsigned": ("--explainer mine.py:sizes --set verdict.top_words=0.95", "signed=False"),
+    "quotes": ("--explainer mine.py:invented", "Ask for short, exact quotes"),
     "lost_documents": ("--explainer mine.py:crashing", "ZeroDivisionError"),
     "unresponsive_model": (f"{EXACT} --model mine.py:constant", "Check that each text"),
 }

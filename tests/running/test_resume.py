@@ -70,7 +70,7 @@ def test_other_settings_weights_data_or_code_are_refused_by_name(bench):
     Path("own.py").write_text("def explain(task):\n    return list(range(len(task.units)))\n")
     bench.audit(explainer="own.py:explain", limit=1)
     before = bench.files()
-    with pytest.raises(InputError, match=r"seed was 0 and is now 1; lime\.samples was 500 and is now 77"):
+    with pytest.raises(InputError, match=r"seed was 0 and is now 1; lime\.samples was 5000 and is now 77"):
         bench.audit(explainer="own.py:explain", seed=1, settings={"lime.samples": 77})
     edits = {
         "scripted.py": ('"good": 2', '"good": 5', "the model has other weights"),
@@ -97,7 +97,6 @@ def test_moved_data_and_another_numpy_resume_and_the_version_is_noted(bench, unb
     assert any('numpy was "0.1"' in notice for notice in run.summary["notices"])
 
 
-@pytest.mark.parametrize("name", ["notes.txt", "records.jsonl", "run.json", "report.html"])
 @pytest.mark.parametrize("library", ["lime", "shap", "auditkit"])
 def test_an_upgrade_that_may_change_explanations_is_refused_and_names_both_versions(bench, library):
     bench.audit(limit=1)
@@ -110,6 +109,7 @@ def test_an_upgrade_that_may_change_explanations_is_refused_and_names_both_versi
     assert bench.files() == before
 
 
+@pytest.mark.parametrize("name", ["notes.txt", "records.jsonl", "run.json", "report.html"])
 def test_a_folder_that_is_no_run_is_left_alone(bench, name):
     Path("run").mkdir()
     Path("run", name).write_text("{}")

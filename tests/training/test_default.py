@@ -54,13 +54,14 @@ def test_runs_that_start_together_train_once_and_later_ones_not_at_all(imdb, mon
     )
 
 
-def test_an_audit_without_a_model_names_it_with_its_accuracy_and_resumes(imdb, tmp_path):
+def test_an_audit_without_a_model_names_it_with_its_accuracy_and_resumes(imdb, tmp_path, capsys):
     for explainers in (["occlusion"], ["occlusion", "random"]):
         settings = {"data.dir": imdb.dir}
         run = auditkit.audit("imdb", None, explainers, attack="none", limit=2, out=tmp_path / "run", settings=settings)
         info = json.loads((run.folder / "run.json").read_text())
         assert info["model"]["name"] == "a small BERT fine-tuned on imdb"
-        assert re.search(r"100\.0% on 10 texts.*--model distilbert", " ".join(info["notices"]))
+        assert "100.0% on 10 texts" in " ".join(info["notices"])
+        assert re.search(r"--model distilbert\S+ \(about \d+ \w+ on this machine", capsys.readouterr().err)
         assert [record["prediction"] == record["label"] for record in run.records] == [True] * 2 * len(explainers)
 
 
