@@ -51,7 +51,7 @@ def _enough_documents(case: "Case") -> Gap | None:
     needed, scored = case.run.thresholds.min_documents, len(case.scored)
     if scored >= needed:
         return None
-    sentence = f"A pass needs {needed:,} distinct documents with a score, and there are {scored:,}."
+    sentence = f"A pass needs {needed:,} distinct documents with a score, and the run has {scored:,}."
     return Gap(sentence, more_documents(case.run, "too_few_documents", 2 * needed))
 
 

@@ -155,7 +155,7 @@ def bare(record):
 ODD_RUNS = {
     "no record": (lambda: RunData(make_run(3).info, []), "No document could be audited."),
     "only errors": (lambda: with_records(make_run(3), lost), "RuntimeError: out of memory"),
-    "one document": (lambda: make_run(1), "there are 1."),
+    "one document": (lambda: make_run(1), "the run has 1."),
     "one unit": (lambda: make_run(3, words=(1, 1)), "There is no score"),
     "regression": (lambda: make_run(5, regression=True), "change in the output"),
     "pairs": (lambda: make_run(texts=[("It rained", "I got wet"), ("Fine", "so")]), "rained\nI"),

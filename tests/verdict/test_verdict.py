@@ -64,7 +64,7 @@ def test_advice_never_names_more_documents_than_the_data_has():
 def test_fifteen_documents_can_pass_and_fewer_cannot_though_they_can_fail():
     assert judged(good(15)).outcome == "pass"
     found = judged(good(14))
-    assert found.finding.startswith("Too little was tested.") and "there are 14" in found.obstacles[0]
+    assert found.finding.startswith("Too little was tested.") and "the run has 14" in found.obstacles[0]
     assert judged(with_scores(good(6), stability=0.2)).outcome == "fail"
 
 
