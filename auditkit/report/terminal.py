@@ -87,7 +87,7 @@ def _answer(scored: ScoredRun, summary: Summary, answer: Answer, folder: Path) -
 def _example(heading: str, shown: Excerpt) -> Text:
     text = "".join(_EDIT_MARKS.get(kind, "{}").format(text) for text, kind in shown.text)
     lines = [f"{heading} {text or 'its text is withheld.'}"]
-    lines += [f"  {name}: {shorten(' · '.join(words), _EXAMPLE_LENGTH)}" for name, words in shown.evidence.items()]
+    lines += [f"  {name}: {shorten(' · '.join(words), 76 - len(name))}" for name, words in shown.evidence.items()]
     return Text("\n").join(map(plain, lines))
 
 
