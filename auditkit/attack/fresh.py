@@ -6,6 +6,7 @@ fixed.
 
 from itertools import permutations
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from auditkit.explainers.answers import explain
 from auditkit.explainers.base import Explanation
 from auditkit.explainers.occlusion import Occlusion
 from auditkit.explainers.task import Task
+from auditkit.metrics.intervals import average
+from auditkit.metrics.shifts import absolute_change
 from auditkit.records.schema import RankingPair
 from auditkit.seeds import derive_seed
 
@@ -25,7 +28,7 @@ _TIED_WEIGHTS, _TIED_EFFECTS = 1e-9, 1e-6
 
 
 class FreshSeeds:
-    """Explains the original under two seeds or more, and compares copies with that. All figures are mean RBOs."""
+    """Explains the original under two seeds or more, and compares copies with that."""
 
     def __init__(self, state: AttackState) -> None:
         self._state = state
@@ -42,21 +45,25 @@ class FreshSeeds:
         self.rankings = [self._rank(state.original, *each) for each in zip(self._tasks, explanations, strict=True)]
         self.noise = fmean(state.rbo(*pair) for pair in permutations(self.rankings, 2))
 
-    def check(self, found: Variant) -> tuple[float, float | None, RankingPair]:
-        """Original against copy under different seeds; under the same seed, if measured; and the least alike pair."""
+    def check(self, found: Variant) -> dict[str, Any]:
+        """Returns the record's fields that compare the original with this copy under the new seeds."""
         state = self._state
         originals = [state.comparable(found, ranking) for ranking in self.rankings]
         if state.settings.fresh_seeds == 1:
             copy = self._copy(found, self._task_for_one_copy(), 2) if found.edits else originals[1]
-            pairs, paired = [(originals[0], copy)], None
+            pairs, same_seed = [(originals[0], copy)], []
         else:
             numbered = enumerate(self._tasks, 1)
             copies = [self._copy(found, task, number) for number, task in numbered] if found.edits else originals
             pairs = [(originals[i], copies[j]) for i, j in permutations(range(len(copies)), 2)]
-            paired = fmean(map(state.rbo, originals, copies))
+            same_seed = list(zip(originals, copies, strict=True))
         before, after = min(pairs, key=lambda pair: state.rbo(*pair))
-        least_alike = RankingPair(before=words_of(before), after=words_of(after), rbo=state.rbo(before, after))
-        return fmean(state.rbo(*pair) for pair in pairs), paired, least_alike
+        return {
+            "fresh_rbo": average(state.rbo(*pair) for pair in pairs),
+            "paired_rbo": average(state.rbo(*pair) for pair in same_seed),
+            "paired_abs": average(absolute_change(*pair, state.k) for pair in same_seed),
+            "least_alike": RankingPair(before=words_of(before), after=words_of(after), rbo=state.rbo(before, after)),
+        }
 
     def _task_for_one_copy(self) -> Task:
         """A search that had only one copy to take has selected no noise, so that copy's explanation can stand."""

@@ -22,7 +22,7 @@ _BACKED_SWAPS = 5
 def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> Attack:
     """The record of the copy that the search found. `checks` is None for a method that edits nothing."""
     task, settings, seeds = state.task, state.settings, FreshSeeds(state)
-    fresh, paired, least_alike = seeds.check(found)
+    fresh = seeds.check(found)
     evaluation = state.evaluate(found)
     assert evaluation is not None
     before = state.comparable(found, state.base.ranking)
@@ -53,10 +53,8 @@ def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> A
         success=rbo <= settings.success_rbo,
         ranking_before=words_of(before),
         ranking_after=words_of(after),
-        fresh_rbo=fresh,
-        paired_rbo=paired,
+        **fresh,
         floor_rbo=seeds.noise,
-        least_alike=least_alike,
         fixed_draws=seeds.has_fixed_draws,
         occlusion_rbo=_occlusion_rbo(state, found),
         model_share=state.blame(found, evaluation).model_share if settings.blame else None,
@@ -71,8 +69,7 @@ def verify(state: AttackState, found: Variant, checks: "TextChecks | None") -> A
 def noise_alone(state: AttackState) -> dict[str, Any]:
     """The record's fields on how far the explainer agrees with itself, for a document with nothing to try."""
     seeds = FreshSeeds(state)
-    _, _, least_alike = seeds.check(state.original)
-    return {"floor_rbo": seeds.noise, "least_alike": least_alike}
+    return {"floor_rbo": seeds.noise, "least_alike": seeds.check(state.original)["least_alike"]}
 
 
 def _occlusion_rbo(state: AttackState, found: Variant) -> float:
