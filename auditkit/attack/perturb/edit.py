@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-# The kind of an edit that a user's own transformation made.
-CUSTOM = "custom"
+from auditkit.document import Document
+
+# The kinds of edit. A custom one comes from a user's own transformation.
+SYNONYMS, FORM, TYPOS, CUSTOM = "synonyms", "form", "typos", "custom"
 
 
 class Edit(NamedTuple):
@@ -14,7 +16,6 @@ class Edit(NamedTuple):
     end: int
     original: str
     substitute: str
-    # `synonyms`, `form`, `typos` or `custom`.
     kind: str
 
 
@@ -23,3 +24,8 @@ def apply(text: str, edits: Iterable[Edit]) -> str:
     for edit in sorted(edits, reverse=True):
         text = text[: edit.start] + edit.substitute + text[edit.end :]
     return text
+
+
+def unit_of(document: Document, edit: Edit) -> int:
+    """The position of the first unit in the edit's span; for an insertion, of the unit before it."""
+    return max(0, sum(unit.start <= edit.start for unit in document.units) - 1)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from auditkit.attack.perturb.checks import TextChecks
 from auditkit.attack.perturb.contextual import ContextualSynonyms
-from auditkit.attack.perturb.edit import CUSTOM, Edit
+from auditkit.attack.perturb.edit import CUSTOM, FORM, Edit
 from auditkit.attack.perturb.foreign import ForeignSynonyms
 from auditkit.attack.perturb.form import form_edits
 from auditkit.attack.perturb.kept import is_kept
@@ -25,8 +25,6 @@ from auditkit.settings.methods import ENOUGH_EDITS
 
 Check = Literal["keeps_grammar", "keeps_meaning", "stays_fluent"]
 CHECKS: tuple[Check, ...] = ("keeps_grammar", "stays_fluent", "keeps_meaning")
-
-FORM = "form"
 
 
 class Editor:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from auditkit.attack.perturb.edit import Edit
+from auditkit.attack.perturb.edit import Edit, unit_of
 from auditkit.attack.perturb.variant import Variant
 from auditkit.document import Document
 
@@ -49,8 +49,3 @@ class ByRule(Kind):
         for edit in self._rule(document, language):
             by_unit.setdefault(unit_of(document, edit), []).append(edit)
         return by_unit
-
-
-def unit_of(document: Document, edit: Edit) -> int:
-    """The position of the first unit in the edit's span; for an insertion, of the unit before it."""
-    return max(0, sum(unit.start <= edit.start for unit in document.units) - 1)

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from itertools import compress
 
 from auditkit.attack.perturb.checks import TextChecks
-from auditkit.attack.perturb.edit import CUSTOM, Edit
+from auditkit.attack.perturb.edit import CUSTOM, SYNONYMS, Edit
 from auditkit.attack.perturb.kinds import Kind, Step
 from auditkit.attack.perturb.passages import WordChange
 from auditkit.attack.perturb.variant import Variant
-
-SYNONYMS = "synonyms"
 
 
 class Synonyms(Kind):
