@@ -10,9 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
-from auditkit.auditing.entrants import as_recommendation, with_entrants
-from auditkit.auditing.given import name_given, named_explainers, object_of
-from auditkit.auditing.request import Objects
+from auditkit.auditing.request import split_given
 from auditkit.records.folder import RunData, read_run
 from auditkit.report import notebook_html
 from auditkit.running.resume import request_for
@@ -24,6 +22,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 StrPath = str | os.PathLike[str]
+
+# The setting that each plain argument of `audit` stands for.
+_KEYS = {
+    **{"preset": "preset", "limit": "select.limit", "seed": "seed", "split": "data.split", "data_dir": "data.dir"},
+    **{"text_column": "data.text_column", "label_column": "data.label_column", "title": "report.title"},
+    **{"workers": "run.workers", "ray": "run.ray", "time": "run.time", "until_settled": "verdict.until_settled"},
+}
 
 
 @dataclass(frozen=True)
@@ -126,23 +131,7 @@ def audit(
         time: Audit what fits into this time: "10m", or seconds.
         title: The report's title.
     """
-    started = clock.monotonic()
-    names, explainers = named_explainers(explainer)
-    objects = Objects(object_of(dataset), object_of(model), explainers, object_of(attack))
-    flags = {
-        **{"data.dataset": name_given(dataset), "model.name": name_given(model), "attack.method": name_given(attack)},
-        **{"explainers": names, "preset": preset, "select.limit": limit, "seed": seed, "data.split": split},
-        **{"data.dir": name_given(data_dir), "data.text_column": text_column, "data.label_column": label_column},
-        **{"run.workers": workers, "run.ray": ray, "run.time": time, "report.title": title},
-        "verdict.until_settled": until_settled,
-    }
-    choices = gather(None if config is None else Path(config).expanduser(), flags, settings or {})
-    folder = None if out is None else Path(out).expanduser()
-    request = request_for(folder, choices, objects)
-    runner = Runner(request, folder, Console(stderr=True) if progress else None, started)
-    runner.run()
-    assert runner.folder is not None
-    return Run(runner.folder.absolute())
+    return _run(locals(), recommends=False)
 
 
 def recommend(
@@ -163,18 +152,19 @@ def recommend(
     progress: bool = True,
 ) -> Run:
     """Find the cheapest explainer that passes both tests, as `auditkit recommend` does. The arguments are `audit`'s."""
+    return _run(locals(), recommends=True)
+
+
+def _run(given: Mapping[str, Any], *, recommends: bool) -> Run:
+    """Carries out `audit` or `recommend`, given its arguments by name."""
     started = clock.monotonic()
-    names, explainers = named_explainers(explainer)
-    objects = Objects(object_of(dataset), object_of(model), explainers, object_of(attack))
-    flags = {
-        **{"data.dataset": name_given(dataset), "model.name": name_given(model), "attack.method": name_given(attack)},
-        **{"explainers": names, "preset": preset, "select.limit": limit, "seed": seed},
-        **{"run.workers": workers, "run.ray": ray, "run.time": time},
-    }
-    choices = gather(None if config is None else Path(config).expanduser(), flags, settings or {})
-    folder = None if out is None else Path(out).expanduser()
-    request = as_recommendation(request_for(folder, with_entrants(choices, objects), objects), choices)
-    runner = Runner(request, folder, Console(stderr=True) if progress else None, started)
+    flags, objects = split_given(given["model"], given["explainer"], given["dataset"], given["attack"])
+    for name, key in _KEYS.items():
+        value = given.get(name)
+        flags[key] = os.fspath(value) if isinstance(value, os.PathLike) else value
+    config, out = (None if given[name] is None else Path(given[name]).expanduser() for name in ("config", "out"))
+    request = request_for(out, gather(config, flags, given["settings"] or {}), objects, recommends=recommends)
+    runner = Runner(request, out, Console(stderr=True) if given["progress"] else None, started)
     runner.run()
     assert runner.folder is not None
     return Run(runner.folder.absolute())

@@ -1,10 +1,17 @@
-"""The checks that `auditkit explain` and `auditkit.explain` make before they load a model."""
+"""One text explained, with no attack and no run folder, for `auditkit explain` and `auditkit.explain`."""
 
+from auditkit.auditing.assembly import make_explainers, open_gate
+from auditkit.auditing.auditor import Auditor
+from auditkit.auditing.plan import describe_model
 from auditkit.auditing.request import Objects, check_names
+from auditkit.data import Row
 from auditkit.data.named import SENTIMENT_MODEL
 from auditkit.document import cut_units
 from auditkit.errors import InputError
 from auditkit.explainers.registry import COLUMN_PREFIX
+from auditkit.models.gate import Gate
+from auditkit.models.order import check_class_order
+from auditkit.records.schema import ModelInfo, Record
 from auditkit.settings.audit import Settings
 from auditkit.settings.resolve import Choices, merge, resolve
 
@@ -23,3 +30,19 @@ def check_text(text: str) -> None:
         raise InputError("The text is empty, so there is nothing to explain.")
     if any("\ud800" <= character <= "\udfff" for character in text):
         raise InputError("The text is not in this terminal's encoding.")
+
+
+def explain_text(
+    text: str, pair: str | None, settings: Settings, objects: Objects, gate: Gate | None = None, *, score: bool = True
+) -> tuple[list[Record], ModelInfo, list[str]]:
+    """Gives a record for each explainer, the model's description, and what the reader must know about the model.
+
+    The model is loaded unless its `gate` is given. `score` also measures the curves.
+    """
+    gate = gate or open_gate(settings, objects, pairs=pair is not None)
+    row = Row(0, text, pair)
+    check_class_order(gate, [row.fields])
+    auditor = Auditor(settings, gate, make_explainers(settings, objects, gate), with_scores=False)
+    unmeasured = dict.fromkeys(settings.explainers, () if score else ("faithfulness",))
+    records = auditor.audit(row, None, settings.explainers, unmeasured)
+    return list(records), describe_model(auditor), gate.model.notices

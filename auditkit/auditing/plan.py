@@ -52,21 +52,10 @@ class Plan:
         return choose(source, SelectSettings(limit=1, shuffle=False), 0, _Judge(self.auditor.gate)).info.sha256
 
 
-@dataclass(frozen=True)
 class _Judge:
-    gate: Gate
-
-    @property
-    def classes(self) -> list[str]:
-        return self.gate.model.classes
-
-    @property
-    def multi_label(self) -> bool:
-        return self.gate.model.multi_label
-
-    @property
-    def label(self) -> int | None:
-        return self.gate.model.label
+    def __init__(self, gate: Gate) -> None:
+        self.gate = gate
+        self.classes, self.multi_label, self.label = gate.model.classes, gate.model.multi_label, gate.model.label
 
     def predict(self, rows: Sequence[Row]) -> Sequence[int | Decision]:
         try:

@@ -1,5 +1,6 @@
 """What was asked for, checked as far as it can be without loading a model."""
 
+import os
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,16 +10,19 @@ from typing import Any
 from auditkit.data import Source, open_source
 from auditkit.document import Text
 from auditkit.errors import InputError
-from auditkit.explainers.registry import COLUMN_PREFIX, check_name
+from auditkit.explainers.registry import COLUMN_PREFIX, check_name, name_of
 from auditkit.models.tabular import Layout
 from auditkit.plugins import is_file_reference, referenced_file
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
-from auditkit.settings.resolve import Choices, as_arguments, merge, resolve
+from auditkit.settings.budgets import LADDERS
+from auditkit.settings.resolve import Choices, as_arguments, flatten, merge, resolve
 from auditkit.training.default import DefaultClassifier, default_classifier
 
 # So many texts, drawn from so many first rows, stand for the data.
 _TEXTS, _ROWS = 64, 2000
+# What `recommend` chooses among. Not attnlrp, which is patented, nor those that lack a sign or repeat another.
+_ENTRANTS = ("gradient-x-input", "ig-x-input", "occlusion", "shap", "lime", "evodropx", "evodropx-robust")
 
 
 @dataclass(frozen=True)
@@ -44,55 +48,76 @@ class Request:
     source: Source
     # The shell command that asks for the same; None where Python objects were given.
     command: str | None
+    # Set if the model is the data set's own small classifier.
+    classifier: DefaultClassifier | None
+    # It is `auditkit recommend`, and the user has named no explainers for it.
+    recommends: bool
+    has_default_entrants: bool
     # The rows that were chosen for the run that this request continues.
     earlier_rows: Sequence[int] = ()
-    # It is `auditkit recommend`, and the user has named no explainers for it.
-    recommends: bool = False
-    has_default_entrants: bool = False
-    # Set if the model is the data set's own small classifier.
-    classifier: DefaultClassifier | None = None
 
     @property
     def pairs(self) -> bool:
         return self.source.columns.pair is not None
 
 
-def make_request(choices: Choices, objects: Objects, *, may_stop: bool = True) -> Request:
+def split_given(model: Any, explainer: Any, dataset: Any = None, attack: Any = None) -> tuple[Choices, Objects]:
+    """Splits the arguments of a caller from Python into names, by their keys in the settings, and objects."""
+    given = {"data.dataset": dataset, "model.name": model, "attack.method": attack}
+    names = {key: os.fspath(each) for key, each in given.items() if isinstance(each, str | os.PathLike)}
+    table, model, attack = (None if key in names else each for key, each in given.items())
+    if explainer is None or isinstance(explainer, str):
+        return names | {"explainers": explainer}, Objects(table, model, {}, attack)
+    if isinstance(explainer, Mapping):
+        named = list(explainer.items())
+    else:
+        named = [(name_of(each), each) for each in (explainer if isinstance(explainer, Sequence) else [explainer])]
+    for name, each in named:
+        if isinstance(each, str) and each != name:
+            raise InputError(f"Only an explainer object can be given another name, and {name!r} is a string.")
+    explainers = {name: each for name, each in named if not isinstance(each, str)}
+    return {**names, "explainers": [name for name, _ in named]}, Objects(table, model, explainers, attack)
+
+
+def make_request(choices: Choices, objects: Objects, *, may_stop: bool = True, recommends: bool = False) -> Request:
+    """Checks the choices and opens the data. `may_stop` is off for a study, which has no verdict to settle."""
+    given = flatten(merge(choices))
+    if recommends:
+        choices = _with_entrants(choices, objects)
     settings = resolve(choices)
     check_names(settings, objects)
-    columns = [name.removeprefix(COLUMN_PREFIX) for name in settings.explainers if name.startswith(COLUMN_PREFIX)]
-    found: Choices = {"data.attribution_columns": columns} if columns else {}
-    source = open_source(resolve(merge(choices, found)).data, objects.table)
+    if attribution_columns(settings.explainers):
+        choices = merge(choices, {"data.attribution_columns": attribution_columns(settings.explainers)})
+    source = open_source(resolve(choices).data, objects.table)
     is_named = objects.model is None and objects.table is None
     classifier = default_classifier(settings.data, settings.model.name) if is_named else None
-    if classifier:
-        found["model.name"] = str(classifier.folder)
-    elif objects.model is None and settings.model.name is None:
-        if source.default_model is None:
+    if classifier or (objects.model is None and settings.model.name is None):
+        default = classifier.folder if classifier else source.default_model
+        if default is None:
             raise InputError(
                 f"{source.name} has no default model. Name yours with --model HUB_ID, FOLDER or file.py:function."
             )
-        found["model.name"] = source.default_model
-    settings = resolve(merge(choices, found), sampled=source.sampled, may_stop=may_stop)
+        choices = merge(choices, {"model.name": str(default)})
+    settings = resolve(choices, sampled=source.sampled, may_stop=may_stop)
     if objects.attack is not None:
-        named = settings.attack.model_copy(update={"method": getattr(objects.attack, "__name__", "own") + "()"})
-        settings = settings.model_copy(update={"attack": named})
-    # A report's reader needs neither the workers nor the cluster's address to repeat the audit.
-    lasting = {key: value for key, value in merge(choices).items() if key != "run"}
-    command = None if objects else shlex.join(["auditkit", "audit", *as_arguments(lasting)])
-    return Request(settings, _with_data(objects, source), source, command, classifier=classifier)
+        settings = changed(settings, "attack", method=getattr(objects.attack, "__name__", "own") + "()")
+    command = None if objects else _command(given, recommends)
+    has_defaults = recommends and "explainers" not in given
+    return Request(settings, _with_data(objects, source), source, command, classifier, recommends, has_defaults)
 
 
-def _with_data(objects: Objects, source: Source) -> Objects:
-    names, columns = list(source.table.columns), source.columns
-    rows = [row for row in islice(source.rows(), _ROWS) if row.problem is None]
-    text_columns = [names[position] for position in (columns.text, columns.pair) if position is not None]
-    layout = Layout(names, text_columns, source.context.types, source.context.of_row(0))
-    drawn = sorted(rows, key=lambda row: derive_seed(row.index))[:_TEXTS]
-    return replace(objects, layout=layout, texts=[row.fields for row in drawn])
+def changed(settings: Settings, section: str, **values: Any) -> Settings:
+    """A copy of the settings with other values in one section. They are not checked."""
+    return settings.model_copy(update={section: getattr(settings, section).model_copy(update=values)})
+
+
+def attribution_columns(explainers: Sequence[str]) -> list[str]:
+    """The data's columns that are named as explainers, as in `column:NAME`."""
+    return [name.removeprefix(COLUMN_PREFIX) for name in explainers if name.startswith(COLUMN_PREFIX)]
 
 
 def check_names(settings: Settings, objects: Objects) -> None:
+    """Refuses an explainer that is unknown or named twice, and a `file.py:name` without its file."""
     for name in settings.explainers:
         if settings.explainers.count(name) > 1:
             raise InputError(f"The explainer {name} is named twice.")
@@ -102,6 +127,42 @@ def check_names(settings: Settings, objects: Objects) -> None:
             )
         if name not in objects.explainers:
             check_name(name)
-    for name in (settings.model.name or "", settings.attack.method):
-        if is_file_reference(name):
-            referenced_file(name)
+    for name in filter(is_file_reference, (settings.model.name or "", settings.attack.method)):
+        referenced_file(name)
+
+
+def _command(given: Choices, recommends: bool) -> str:
+    """A report's reader needs neither the workers nor the cluster's address to repeat the run."""
+    left_out = ("run.", "verdict.until_settled") if recommends else "run."
+    lasting = {key: value for key, value in given.items() if not key.startswith(left_out)}
+    return shlex.join(["auditkit", "recommend" if recommends else "audit", *as_arguments(lasting)])
+
+
+def _with_entrants(choices: Choices, objects: Objects) -> Choices:
+    """A recommendation's choices as those of an audit that stops early, with an explainer's name for each budget."""
+    choices = merge({"explainers": _ENTRANTS, "select.limit": 120, "verdict.until_settled": True}, choices)
+    settings = resolve(choices)
+    if not settings.verdict.until_settled:
+        raise InputError("recommend always stops each test once it is settled, so leave verdict.until_settled alone.")
+    if objects.attack is None and not settings.attack.traits.supports_pass:
+        raise InputError(f"Nothing can be recommended under --attack {settings.attack.method}, which gives no pass.")
+    entrants = []
+    for name in settings.explainers:
+        if name.startswith(COLUMN_PREFIX):
+            raise InputError(f"{name} is a column of a data set, so it cannot be attacked or recommended.")
+        ladder = None if name in objects.explainers else LADDERS.get(name)
+        has_no_budget = name == "evodropx" and settings.evodropx.search == "paper"
+        if ladder is None or has_no_budget or ladder.key in flatten(choices):
+            entrants.append(name)
+        else:
+            entrants += [f"{name}@{amount}" for amount in ladder.amounts]
+    return merge(choices, {"explainers": entrants})
+
+
+def _with_data(objects: Objects, source: Source) -> Objects:
+    names, columns = list(source.table.columns), source.columns
+    rows = [row for row in islice(source.rows(), _ROWS) if row.problem is None]
+    text_columns = [names[position] for position in (columns.text, columns.pair) if position is not None]
+    layout = Layout(names, text_columns, source.context.types, source.context.of_row(0))
+    drawn = sorted(rows, key=lambda row: derive_seed(row.index))[:_TEXTS]
+    return replace(objects, layout=layout, texts=[row.fields for row in drawn])

@@ -40,18 +40,18 @@ _RESUMED = "The run was resumed in another environment, so its records may diffe
 _EXPLAINING = ("lime", "eli5", "shap", "deap", "sentencex")
 
 
-def request_for(folder: Path | None, choices: Choices, objects: Objects) -> Request:
+def request_for(folder: Path | None, choices: Choices, objects: Objects, *, recommends: bool = False) -> Request:
     """The request of an audit that starts in `folder`, or continues the run that is there."""
     old = check_folder(folder) if folder else None
     if old is None:
-        return make_request(choices, objects)
+        return make_request(choices, objects, recommends=recommends)
     if is_from_another_release(old):
         raise InputError(
             f"{folder} was made by auditkit {old.versions.get('auditkit')}, and this is {version('auditkit')}, which "
             f"cannot continue it. `auditkit report {folder}` still opens it. Choose another --out."
         )
     labels = {key: value for key, value in flatten(old.settings).items() if key in LABELS and value is not None}
-    return replace(make_request(merge(labels, choices), objects), earlier_rows=old.rows)
+    return replace(make_request(merge(labels, choices), objects, recommends=recommends), earlier_rows=old.rows)
 
 
 def setting_changes(recorded: Choices, settings: Settings) -> list[str]:
