@@ -7,13 +7,12 @@ import warnings
 
 import typer
 
-from auditkit.cli.audit import audit
-from auditkit.cli.compare import compare
+from auditkit.cli.audit import Audit, Recommend
 from auditkit.cli.edits import edits
 from auditkit.cli.explain import explain
 from auditkit.cli.listing import list_names
-from auditkit.cli.recommend import recommend
-from auditkit.cli.report import report
+from auditkit.cli.options import say
+from auditkit.cli.report import compare, report
 from auditkit.cli.reproduce import analyse, reproduce
 from auditkit.cli.samples import samples
 from auditkit.cli.setup import setup
@@ -28,7 +27,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (audit, recommend, explain, edits, report, compare, train, samples, reproduce, analyse, setup):
+for command in (Audit, Recommend, explain, edits, report, compare, train, samples, reproduce, analyse, setup):
     app.command()(command)
 app.command("list")(list_names)
 
@@ -42,9 +41,7 @@ def main() -> None:
     try:
         app(prog_name="auditkit")
     except (InputError, RunStopped) as error:
-        from auditkit.wording import printable
-
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        say(f"Error: {error}", err=True)
         sys.exit(2 if isinstance(error, InputError) else 1)
 
 

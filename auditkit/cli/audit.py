@@ -1,21 +1,24 @@
-"""`auditkit audit`."""
+"""`auditkit audit` and `auditkit recommend`.
+
+They are classes so that they can share their options. Typer makes an option of each field, and runs a command by making
+an instance, which calls `__post_init__`.
+"""
 
 import signal
-import time
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from time import monotonic
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
 
 from auditkit.cli import options
+from auditkit.errors import RunStopped
+from auditkit.wording import count
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
     from auditkit.auditing.request import Request
-    from auditkit.running.runner import Runner
 
 _PURPOSES = {
     "other": "find the best that an explainer could do",
@@ -26,100 +29,135 @@ _PURPOSES = {
 }
 
 
-def audit(
-    dataset: options.Dataset = None,
-    split: options.Split = None,
-    data_dir: options.DataDir = None,
-    text_column: options.TextColumn = None,
-    label_column: options.LabelColumn = None,
-    model: options.Model = None,
-    explainer: options.Explainer = None,
+@dataclass
+class _RunCommand:
+    dataset: options.Dataset = None
+    split: options.Split = None
+    data_dir: options.DataDir = None
+    text_column: options.TextColumn = None
+    label_column: options.LabelColumn = None
+    model: options.Model = None
+    explainer: options.Explainer = None
     attack: Annotated[
         str | None, Option(metavar="NAME", help="xaifooler (the default), greedy, random, l2, lom, inherency or none.")
-    ] = None,
-    preset: options.Preset = None,
-    limit: options.Limit = None,
-    until_settled: Annotated[
-        bool, Option("--until-settled", help="Stop each test once its outcome is settled. --limit is then the cap.")
-    ] = False,
-    seed: options.Seed = None,
-    out: options.Out = None,
-    title: options.Title = None,
-    config: options.Config = None,
-    assignments: options.Set = None,
-    workers: options.Workers = None,
-    ray: options.Ray = None,
-    duration: options.Duration = None,
-    redact: options.Redact = False,
-    estimate: Annotated[bool, Option("--estimate", help="Print the expected passes and time, and stop.")] = False,
-    gate: Annotated[bool, Option("--gate", help="Exit with 3 unless every explainer passes both tests.")] = False,
-) -> None:
-    """Test explainers for faithfulness and stability, and write a report."""
-    started = time.monotonic()
-    from auditkit.auditing.request import Objects
-    from auditkit.running.resume import request_for
-    from auditkit.settings.resolve import gather, parse_assignments
+    ] = None
+    preset: options.Preset = None
+    limit: options.Limit = None
+    seed: options.Seed = None
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The run folder, to start or continue. Default: a new one in reports/.")
+    ] = None
+    title: Annotated[str | None, Option(metavar="TEXT", help="The report's title.")] = None
+    config: options.Config = None
+    assignments: options.Set = None
+    workers: Annotated[int | None, Option(metavar="N", help="Work in N processes. A long audit uses all cores.")] = None
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run the workers on a Ray cluster that you trust.")] = (
+        None
+    )
+    time: Annotated[str | None, Option(metavar="10m", help="Do what fits into this time.")] = None
+    redact: Annotated[bool | None, Option("--redact", help="Keep the documents' words out of the run folder.")] = None
+    gate: options.Gate = False
 
-    flags = {
-        **{"data.dataset": dataset, "data.split": split, "data.dir": data_dir, "data.text_column": text_column},
-        **{"data.label_column": label_column, "model.name": model, "explainers": options.joined(explainer)},
-        **{"attack.method": attack, "preset": preset, "select.limit": limit, "seed": seed, "redact": redact or None},
-        **{"run.workers": workers, "run.ray": ray, "run.time": duration, "report.title": title},
-        "verdict.until_settled": until_settled or None,
-    }
-    request = request_for(out, gather(config, flags, parse_assignments(assignments or [])), Objects())
-    if estimate:
-        _print_estimate(request)
-    else:
+    def _choices(self) -> dict[str, Any]:
+        from auditkit.settings.resolve import OPTIONS
+
+        given = {name: getattr(self, name, None) for name in OPTIONS}
+        return options.choices(self.config, self.assignments, **given, redact=self.redact)
+
+    def _carry_out(self, request: "Request", started: float) -> None:
+        """Runs the request, prints its summary, and exits with the status that it earned."""
+        from rich.console import Console
+
+        from auditkit.report.terminal import print_summary
         from auditkit.running.runner import Runner
 
-        carry_out(lambda log: Runner(request, out, log, started), gate)
+        runner = Runner(request, self.out, Console(stderr=True), started)
+        # A scheduler's SIGTERM is a Ctrl-C.
+        handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            summary = runner.run()
+        except (KeyboardInterrupt, RunStopped) as error:
+            stopped = isinstance(error, RunStopped)
+            options.say(f"Error: {error}" if stopped else "Interrupted.", err=True)
+            if runner.folder:
+                kept = f"What was finished is kept. To continue, repeat the command with --out {runner.folder}"
+                options.say(kept, err=True)
+                _name_report(runner.folder, err=True)
+            raise typer.Exit(1 if stopped else 130) from None
+        finally:
+            signal.signal(signal.SIGTERM, handler)
+        assert runner.folder is not None
+        print_summary(runner.folder, summary, Console())
+        _name_report(runner.folder)
+        if summary.audited_nothing:
+            options.say("Error: no document could be audited. The reasons are above.", err=True)
+            raise typer.Exit(1)
+        if self.gate and not summary.passed:
+            raise typer.Exit(3)
 
 
-def carry_out(make_runner: Callable[["Console"], "Runner"], gate: bool) -> None:
-    from rich.console import Console
+@dataclass
+class Audit(_RunCommand):
+    """Test explainers for faithfulness and stability, and write a report."""
 
-    from auditkit.errors import RunStopped
-    from auditkit.report.terminal import plain, print_summary
+    until_settled: Annotated[
+        bool | None,
+        Option("--until-settled", help="Stop each test once its outcome is settled. --limit is then the cap."),
+    ] = None
+    estimate: Annotated[bool, Option("--estimate", help="Print the expected passes and time, and stop.")] = False
 
-    log, console = Console(stderr=True), Console()
-    runner = make_runner(log)
-    # A scheduler's SIGTERM is a Ctrl-C.
-    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        summary = runner.run()
-    except (KeyboardInterrupt, RunStopped) as error:
-        stopped = isinstance(error, RunStopped)
-        log.print(plain(f"Error: {error}" if stopped else "Interrupted."), soft_wrap=True)
-        if runner.folder:
-            kept = f"What was finished is kept. To continue, repeat the command with --out {runner.folder}"
-            log.print(plain(kept), soft_wrap=True)
-            _print_report(runner.folder, log)
-        raise typer.Exit(1 if stopped else 130) from None
-    finally:
-        signal.signal(signal.SIGTERM, handler)
-    assert runner.folder is not None
-    print_summary(runner.folder, summary, console)
-    _print_report(runner.folder, console)
-    if summary.audited_nothing:
-        log.print("Error: no document could be audited. The reasons are above.", highlight=False)
-        raise typer.Exit(1)
-    if gate and not summary.passed:
-        raise typer.Exit(3)
+    def __post_init__(self) -> None:
+        started = monotonic()
+        from auditkit.auditing.request import Objects
+        from auditkit.running.resume import request_for
+
+        request = request_for(self.out, self._choices(), Objects())
+        if self.estimate:
+            _print_estimate(request)
+        else:
+            self._carry_out(request, started)
 
 
-def _print_report(folder: Path | None, console: "Console") -> None:
-    from auditkit.report.terminal import plain
+@dataclass
+class Recommend(_RunCommand):
+    """Find the cheapest explainer that is both faithful and stable."""
 
-    if folder and (report := folder / "report.html").is_file():
-        console.print(plain(f"Report: {report.absolute()}"), soft_wrap=True)
+    explainer: Annotated[
+        list[str] | None,
+        Option(metavar="A,B", help="Names, FILE.py:NAME, or lime@500 for one budget. Default: those that apply."),
+    ] = None
+    attack: Annotated[str | None, Option(metavar="NAME", help="xaifooler (the default), greedy or FILE.py:NAME.")] = (
+        None
+    )
+    limit: Annotated[int | None, Option(metavar="N", help="The most documents for each entrant. Default: 120.")] = None
+    gate: Annotated[bool, Option("--gate", help="Exit with 3 unless an explainer is recommended.")] = False
+
+    def __post_init__(self) -> None:
+        started = monotonic()
+        from auditkit.settings.resolve import resolve
+
+        choices = self._choices()
+        # A mistyped setting is refused before the slow imports.
+        resolve({"verdict.until_settled": True, **choices})
+
+        from auditkit.auditing.entrants import as_recommendation, with_entrants
+        from auditkit.auditing.request import Objects
+        from auditkit.running.resume import request_for
+
+        request = request_for(self.out, with_entrants(choices, Objects()), Objects())
+        self._carry_out(as_recommendation(request, choices), started)
+
+
+def _name_report(folder: Path, err: bool = False) -> None:
+    report = folder.absolute() / "report.html"
+    if report.is_file():
+        options.say(f"Report: {report}", err=err)
 
 
 def _print_estimate(request: "Request") -> None:
     from auditkit.auditing.plan import make_plan
     from auditkit.running.forecast import Forecast, duration
     from auditkit.running.runner import out_of_reach
-    from auditkit.wording import count, printable
 
     typer.echo("Loading the model.", err=True)
     plan = make_plan(request, evenly=False)
@@ -128,6 +166,6 @@ def _print_estimate(request: "Request") -> None:
         typer.echo(f"{passes:>12,} model passes to {_PURPOSES[purpose]}")
     typer.echo(f"This estimate made {count(sent.calls, 'call')} of the model, with {count(sent.inputs, 'input')}.")
     for sentence in [*out_of_reach(plan.info), *forecast.remarks()]:
-        typer.echo(printable(sentence))
+        options.say(sentence)
     total, documents = sum(forecast.expected.passes.values()), count(forecast.expected.documents, "document")
     typer.echo(f"Expected passes: about {total:,}. Expected time: {duration(forecast.on_the_clock)}, for {documents}.")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from auditkit import reasons, wording
 from auditkit.cli import options
 from auditkit.errors import InputError
 from auditkit.settings.methods import ENOUGH_EDITS
@@ -22,13 +23,12 @@ def edits(
     assignments: options.Set = None,
 ) -> None:
     """Show the edits of one text that the attack counts as harmless. No classifier is loaded."""
-    from auditkit.settings.resolve import gather, parse_assignments, resolve
+    from auditkit.settings.resolve import resolve
 
-    settings = resolve(gather(config, {"preset": preset}, parse_assignments(assignments or [])))
+    settings = resolve(options.choices(config, assignments, preset=preset))
     if not text.strip():
         raise InputError("The text is empty, so there is nothing to edit.")
 
-    from auditkit import reasons, wording
     from auditkit.attack.candidates import as_document, editor_for
 
     document, editor = as_document(text), editor_for(settings)
@@ -40,7 +40,7 @@ def edits(
         return
     for start, end, original, substitute, kind in found:
         before, after = text[max(0, start - _AROUND) : start], text[end : end + _AROUND]
-        typer.echo(wording.printable(f"{kind:<9} {before:>{_AROUND}}[{original} → {substitute}]{after}"))
+        options.say(f"{kind:<9} {before:>{_AROUND}}[{original} → {substitute}]{after}")
     typer.echo(f"{wording.count(len(found), 'edit')} passed every language check.")
     if settings.attack.edits is None and len(found) < ENOUGH_EDITS:
         typer.echo("That is too few, so an audit would add typos. See them with --set attack.edits=typos.")

@@ -1,9 +1,8 @@
 """`auditkit explain`."""
 
 import json
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -11,11 +10,8 @@ from typer import Argument, Option
 from auditkit.cli import options
 from auditkit.errors import InputError
 
-
-class Form(StrEnum):
-    terminal = "terminal"
-    html = "html"
-    json = "json"
+Form = Literal["terminal", "html", "json"]
+_ENDINGS: dict[str, Form] = {".html": "html", ".htm": "html", ".json": "json"}
 
 
 def explain(
@@ -34,54 +30,42 @@ def explain(
     """Show which words of one text the model relied on."""
     from auditkit.auditing.one_text import check_text, settings_for_one
     from auditkit.auditing.request import Objects
-    from auditkit.settings.resolve import gather, parse_assignments
 
-    flags = {"model.name": model, "explainers": options.joined(explainer), "explain.target": target}
-    choices = gather(config, flags | {"preset": preset, "seed": seed}, parse_assignments(assignments or []))
-    settings = settings_for_one(choices, Objects())
-    form = _choose_form(form, out)
+    given = {"model": model, "explainer": explainer, "explain.target": target, "preset": preset, "seed": seed}
+    settings = settings_for_one(options.choices(config, assignments, **given), Objects())
+    form = _form_of(out, form) if out else form or "terminal"
     check_text(text + (pair or ""))
 
     from rich.console import Console
 
     from auditkit.auditing.single import explain_text
+    from auditkit.report import replace_text
     from auditkit.report.explanation import explanation_html, print_explanation
     from auditkit.report.terminal import plain
 
     records, info, notices = explain_text(text, pair, settings)
     for notice in notices:
         Console(stderr=True).print(plain(notice, "yellow"))
-    if form is Form.terminal:
+    if form == "terminal":
         print_explanation(records, info, Console())
-    elif form is Form.html:
-        _emit(explanation_html(records, info), out)
     else:
-        _emit(
-            json.dumps({"model": info.model_dump(), "records": [each.model_dump() for each in records]}, indent=2), out
-        )
+        dumped = {"model": info.model_dump(), "records": [each.model_dump() for each in records]}
+        content = explanation_html(records, info) if form == "html" else json.dumps(dumped, indent=2)
+        if out:
+            replace_text(out, content)
+            options.say(f"Wrote {out.absolute()}", err=True)
+        else:
+            typer.echo(content.encode())
     if all(record.status != "ok" for record in records):
         raise typer.Exit(1)
 
 
-def _choose_form(form: Form | None, out: Path | None) -> Form:
-    if out is None:
-        return form or Form.terminal
+def _form_of(out: Path, asked: Form | None) -> Form:
+    """The form in which `out` is to be written: the one that was asked for, or else the one that its ending names."""
     if out.exists() or not out.parent.is_dir():
-        raise InputError(
-            f"{out} {'already exists' if out.exists() else 'is in no existing folder'}. Choose another --out."
-        )
-    form = form or {".html": Form.html, ".htm": Form.html, ".json": Form.json}.get(out.suffix.lower())
-    if form is None or form is Form.terminal:
+        fault = "already exists" if out.exists() else "is in no existing folder"
+        raise InputError(f"{out} {fault}. Choose another --out.")
+    form = asked or _ENDINGS.get(out.suffix.lower(), "terminal")
+    if form == "terminal":
         raise InputError("--out writes HTML or JSON: end its name in .html or .json, or give --format.")
     return form
-
-
-def _emit(content: str, out: Path | None) -> None:
-    if out is None:
-        typer.echo(content.encode())
-        return
-    try:
-        out.write_text(content, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror}.") from error
-    typer.echo(f"Wrote {out.absolute()}", err=True)

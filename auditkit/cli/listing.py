@@ -1,17 +1,11 @@
 """`auditkit list`."""
 
-from enum import StrEnum
-from typing import Annotated
+import json
+from typing import Annotated, Any, Literal
 
 from typer import Argument
 
-
-class Kind(StrEnum):
-    explainers = "explainers"
-    attacks = "attacks"
-    datasets = "datasets"
-    presets = "presets"
-    settings = "settings"
+Kind = Literal["explainers", "attacks", "datasets", "presets", "settings"]
 
 
 def list_names(kind: Annotated[Kind | None, Argument(help="Default: all but the settings.")] = None) -> None:
@@ -21,40 +15,35 @@ def list_names(kind: Annotated[Kind | None, Argument(help="Default: all but the 
     from rich.text import Text
 
     console = Console()
-    for each in [kind] if kind else [each for each in Kind if each is not Kind.settings]:
+    for each in [kind] if kind else ["explainers", "attacks", "datasets", "presets"]:
         table = Table.grid(Column(overflow="fold", ratio=2), Column(overflow="fold", ratio=5), padding=(0, 2))
         for name, description in _entries(each).items():
             table.add_row(Text(f"  {name}", "cyan"), Text(description))
-        console.print(Text(each.value.capitalize(), "bold"), table, "")
+        console.print(Text(each.capitalize(), "bold"), table, "")
 
 
-def _entries(kind: Kind) -> dict[str, str]:
+def _entries(kind: str) -> dict[str, str]:
     from auditkit.data.named import DATASETS
     from auditkit.explainers.registry import BUILT_IN, installed
     from auditkit.settings.methods import METHODS
     from auditkit.settings.presets import PRESETS, SAMPLES
     from auditkit.settings.resolve import flatten, known_settings
 
-    if kind is Kind.explainers:
+    if kind == "explainers":
         return {name: entry.description for name, entry in BUILT_IN.items()} | installed()
-    if kind is Kind.attacks:
+    if kind == "attacks":
         return {name: method.description for name, method in METHODS.items()}
-    if kind is Kind.datasets:
+    if kind == "datasets":
         return {name: entry.description for name, entry in DATASETS.items()}
-    if kind is Kind.presets:
+    if kind == "presets":
         changes = {name: flatten({"select": SAMPLES[name], **table}) for name, table in PRESETS.items()}
         return {name: ", ".join(f"{key}={value}" for key, value in own.items()) for name, own in changes.items()}
-    return {
-        key: (field.description or "") + ("" if field.default in (None, (), {}) else f" [{_shown(field.default)}]")
-        for key, field in known_settings()
-    }
+    return {key: (field.description or "") + _default(field.default) for key, field in known_settings()}
 
 
-def _shown(default: object) -> str:
-    return (
-        ",".join(default)
-        if isinstance(default, tuple)
-        else str(default).lower()
-        if isinstance(default, bool)
-        else str(default)
-    )
+def _default(value: Any) -> str:
+    """A setting's default in brackets, as `--set` would take it. Nothing for one that is unset or empty."""
+    if value in (None, (), {}):
+        return ""
+    shown = ",".join(value) if isinstance(value, tuple) else json.dumps(value).strip('"')
+    return f" [{shown}]"

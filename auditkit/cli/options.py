@@ -1,9 +1,11 @@
-"""The options that several commands share."""
+"""What several commands share: their options, and the way to print a line."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Option, echo
+
+from auditkit.wording import printable
 
 Model = Annotated[
     str | None,
@@ -35,15 +37,18 @@ Set = Annotated[
     list[str] | None,
     Option("--set", metavar="SECTION.KEY=VALUE", help="Any of `auditkit list settings`. May be repeated."),
 ]
-Out = Annotated[
-    Path | None, Option(metavar="DIR", help="The run folder, to start or continue. Default: a new one in reports/.")
-]
-Title = Annotated[str | None, Option(metavar="TEXT", help="The report's title.")]
-Workers = Annotated[int | None, Option(metavar="N", help="Work in N processes. A long audit uses all cores.")]
-Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Run the workers on a Ray cluster that you trust.")]
-Duration = Annotated[str | None, Option("--time", metavar="10m", help="Do what fits into this time.")]
-Redact = Annotated[bool, Option("--redact", help="Keep the documents' words out of the run folder.")]
+Gate = Annotated[bool, Option("--gate", help="Exit with 3 unless every explainer passes both tests.")]
 
 
-def joined(names: list[str] | None) -> str | None:
-    return None if names is None else ",".join(names)
+def choices(config: Path | None, assignments: list[str] | None, **options: Any) -> dict[str, Any]:
+    """Merges `--config`, the options and `--set` into a user's choices. Each option is named as in `OPTIONS`."""
+    from auditkit.settings.resolve import gather, parse_assignments
+
+    if isinstance(options.get("explainer"), list):
+        options["explainer"] = ",".join(options["explainer"])
+    return gather(config, options, parse_assignments(assignments or []))
+
+
+def say(line: str, err: bool = False) -> None:
+    """Prints a line that may hold a user's words, to the standard error if `err`."""
+    echo(printable(line), err=err)

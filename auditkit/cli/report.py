@@ -1,67 +1,51 @@
-"""`auditkit report`."""
+"""`auditkit report` and `auditkit compare`, which read run folders and load no model."""
 
 import json
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
+from typer import Argument, Option
 
+from auditkit.cli.options import Gate, say
+from auditkit.errors import InputError
 
-class Format(StrEnum):
-    csv = "csv"
-    markdown = "markdown"
-    latex = "latex"
-    json = "json"
-
-
-class TableName(StrEnum):
-    verdicts = "verdicts"
-    faithfulness = "faithfulness"
-    stability = "stability"
-    differences = "differences"
-    slices = "slices"
-    edits = "edits"
-    each_edit = "each-edit"
-    rules = "rules"
-    all = "all"
+Format = Literal["csv", "markdown", "latex", "json"]
+Table = Literal["verdicts", "faithfulness", "stability", "differences", "slices", "edits", "each-edit", "rules", "all"]
 
 
 def report(
-    run: Annotated[Path, typer.Argument(help="A run folder.")],
+    run: Annotated[Path, Argument(help="A run folder.")],
     redact: Annotated[
-        bool, typer.Option("--redact", help="Write a copy without the users' words, to --out or RUN-redacted.")
+        bool, Option("--redact", help="Write a copy without the users' words, to --out or RUN-redacted.")
     ] = False,
-    out: Annotated[Path | None, typer.Option(help="Copy the run to this new folder and report there.")] = None,
+    out: Annotated[Path | None, Option(help="Copy the run to this new folder and report there.")] = None,
     form: Annotated[
-        Format | None, typer.Option("--format", help="Print a table (json: the whole summary) and leave RUN as it is.")
+        Format | None, Option("--format", help="Print a table (json: the whole summary) and leave RUN as it is.")
     ] = None,
-    table: Annotated[TableName | None, typer.Option(help="The table that --format prints (default: verdicts).")] = None,
-    gate: Annotated[bool, typer.Option("--gate", help="Exit with 3 unless every explainer passes both tests.")] = False,
+    table: Annotated[Table | None, Option(help="The table that --format prints (default: verdicts).")] = None,
+    gate: Gate = False,
     verify: Annotated[
-        bool, typer.Option("--verify", help="Write nothing, and exit with 3 unless the report matches its records.")
+        bool, Option("--verify", help="Write nothing, and exit with 3 unless the report matches its records.")
     ] = False,
     short: Annotated[
-        bool, typer.Option("--summary", help="Print a short summary in Markdown and leave RUN as it is.")
+        bool, Option("--summary", help="Print a short summary in Markdown and leave RUN as it is.")
     ] = False,
 ) -> None:
     """Rebuild a run's report and summary from its records, without loading a model."""
     from rich.console import Console
 
-    from auditkit.errors import InputError
     from auditkit.records.copying import copy_run
     from auditkit.records.digest import run_digest
     from auditkit.records.folder import read_run
     from auditkit.records.redaction import Redactor
     from auditkit.report import write_report
-    from auditkit.report.edits import edits_of
     from auditkit.report.markdown import summary_markdown
-    from auditkit.report.tables import edits_table, export, summary_table
-    from auditkit.report.terminal import plain, print_meanings, print_summary
-    from auditkit.verdict.scores import ScoredRun
-    from auditkit.verdict.summary import described_run, summarise
+    from auditkit.report.tables import export, summary_table
+    from auditkit.report.terminal import print_meanings, print_summary
+    from auditkit.verdict.summary import summarise
 
-    if table and form in (None, Format.json):
+    if table and form in (None, "json"):
         raise InputError("--table needs --format csv, markdown or latex.")
     if short and form:
         raise InputError("--summary is always Markdown, so it takes no --format.")
@@ -70,44 +54,81 @@ def report(
             raise InputError("--verify only checks RUN. Give --redact, --out, --format or --summary in another call.")
         _verify(run)
         raise typer.Exit(3 if gate and not summarise(read_run(run)).passed else 0)
-    prints = bool(form or short)
-    if redact and out is None:
-        out = Path(f"{run.resolve()}-redacted")
-    if out:
-        redactor = Redactor() if redact else None
+    if redact:
+        out, redactor = out or Path(f"{run.resolve()}-redacted"), Redactor()
         copy_run(run, out, redactor)
-        if redactor:
-            print_meanings(redactor.names.meanings, Console(stderr=True))
-    folder = out or run
-    records = read_run(folder)
-    summary = summarise(records) if prints and not out else write_report(folder)
-    scored = ScoredRun(described_run(records, summary))
+        print_meanings(redactor.names.meanings, Console(stderr=True))
+    elif out:
+        copy_run(run, out, None)
+    folder, prints = out or run, bool(form or short)
+    writes = out or not prints
+    summary = write_report(folder) if writes else summarise(read_run(folder))
     if short:
-        typer.echo(summary_markdown(scored, summary, run_digest(folder)), nl=False)
-    elif form is Format.json:
+        typer.echo(summary_markdown(summary, run_digest(folder)), nl=False)
+    elif form == "json":
         typer.echo(json.dumps(summary.model_dump(), indent=2))
-    elif form and table is TableName.each_edit:
-        typer.echo(export(edits_table(edits_of(scored)), form), nl=False)
     elif form:
-        typer.echo(export(summary_table(summary, table or TableName.verdicts), form), nl=False)
+        typer.echo(export(summary_table(summary, table or "verdicts"), form), nl=False)
     else:
         print_summary(folder, summary, Console())
-    if out or not prints:
-        Console(stderr=prints).print(plain(f"Report: {folder / 'report.html'}"), soft_wrap=True)
+    if writes:
+        say(f"Report: {folder / 'report.html'}", err=prints)
     if gate and not summary.passed:
         raise typer.Exit(3)
 
 
 def _verify(run: Path) -> None:
-    from auditkit.report.verification import verify_report
+    from auditkit.records.digest import run_digest
+    from auditkit.records.folder import is_from_another_release, read_info
+    from auditkit.report import mismatches
 
-    digest, problems, is_rebuilt = verify_report(run)
-    typer.echo(f"Digest of the records: {digest}")
+    digest = run_digest(run)
+    problems = mismatches(run, digest)
+    say(f"Digest of the records: {digest}")
     for problem in problems:
-        typer.echo(f"No match: {problem}")
+        say(f"No match: {problem}")
     if problems:
         raise typer.Exit(3)
-    if not is_rebuilt:
-        typer.echo("The report states this digest. Another release wrote it, so its other content was not checked.")
-        return
-    typer.echo("The report matches its records. A printout belongs to them if it shows this digest.")
+    if is_from_another_release(read_info(run)):
+        say("The report states this digest. Another release wrote it, so its other content was not checked.")
+    else:
+        say("The report matches its records. A printout belongs to them if it shows this digest.")
+
+
+def compare(
+    old: Annotated[Path, Argument(help="The earlier run folder.")],
+    new: Annotated[Path, Argument(help="The later run folder.")],
+    tolerance: Annotated[float, Option(help="The largest loss, in any score, that is no regression.")] = 0.05,
+    form: Annotated[Format | None, Option("--format", help="Print the table in this form.")] = None,
+    gate: Annotated[bool, Option("--gate", help="Exit with 3 unless a regression is ruled out.")] = False,
+    out: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Also write a page, with the documents that moved most.")
+    ] = None,
+) -> None:
+    """Show how each explainer changed between two runs, on the documents that they share."""
+    from rich.console import Console
+
+    from auditkit.records.folder import read_run
+    from auditkit.report.comparison import comparison_path, write_comparison
+    from auditkit.report.tables import comparison_table, export
+    from auditkit.report.terminal import print_comparison
+    from auditkit.verdict.compare import compare_runs
+
+    page = out and comparison_path(out)
+    comparison = compare_runs(read_run(old), read_run(new), tolerance)
+    if page:
+        write_comparison(comparison, (old, new), page)
+    if form == "json":
+        typer.echo(json.dumps(comparison.model_dump(), indent=2))
+    elif form:
+        typer.echo(export(comparison_table(comparison), form), nl=False)
+        for sentence in (*comparison.notes, *comparison.obstacles, *comparison.next_steps):
+            say(sentence, err=True)
+    else:
+        print_comparison(comparison, (old, new), Console())
+    if page:
+        say(f"Page: {page}", err=bool(form))
+    elif not form:
+        say("For the documents that moved most, add --out comparison.html.", err=True)
+    if gate and not comparison.passed:
+        raise typer.Exit(3)

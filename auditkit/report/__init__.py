@@ -1,30 +1,31 @@
 """The report and the summaries of a run folder. Nothing here loads a model."""
 
 import os
+import re
 from pathlib import Path
 
 from auditkit.errors import InputError
 from auditkit.records.digest import run_digest
-from auditkit.records.folder import SUMMARY_FILE, is_from_another_release, read_info, read_run
+from auditkit.records.folder import SUMMARY_FILE, is_from_another_release, read_run
 from auditkit.report.page import render, report_html
 from auditkit.report.tables import export, summary_table
 from auditkit.verdict.summary import Summary, summarise
 
 REPORT_FILE = "report.html"
+_FLOAT = re.compile(r"-?\d+(?:\.\d+(?:e[-+]?\d+)?|e[-+]\d+)")
 
 
 def report_files(folder: Path) -> tuple[Summary, dict[str, str]]:
-    """What the folder's records give, by the name of each file."""
-    run, digest = read_run(folder), run_digest(folder)
-    summary = summarise(run)
+    """The summary of the folder's records, and the content of each file that is made from it, by the file's name."""
+    summary, digest = summarise(read_run(folder)), run_digest(folder)
     files = {
         SUMMARY_FILE: summary.model_dump_json(indent=2) + "\n",
         "summary.csv": export(summary_table(summary, "all"), "csv"),
-        REPORT_FILE: report_html(run, summary, digest),
+        REPORT_FILE: report_html(summary, digest),
     }
     if summary.recommendation:
         files["evidence.html"] = files[REPORT_FILE]
-        files[REPORT_FILE] = report_html(run, summary, digest, "recommendation.html.j2")
+        files[REPORT_FILE] = report_html(summary, digest, "recommendation.html.j2")
     return summary, files
 
 
@@ -34,11 +35,44 @@ def write_report(folder: Path) -> Summary:
     Another release's files are kept, since someone may have signed them. Only those that it lacks are added.
     """
     summary, files = report_files(folder)
-    keeps_files = is_from_another_release(read_info(folder))
+    keeps_files = is_from_another_release(summary.scored.info)
     for name, text in files.items():
         if not (keeps_files and (folder / name).exists()):
             replace_text(folder / name, text)
     return summary
+
+
+def mismatches(folder: Path, digest: str) -> list[str]:
+    """A sentence for each way in which the folder's files differ from what its records give, whose digest this is.
+
+    A digest that agrees proves nothing about the page around it, so the files are also built again.
+    """
+    if not (folder / REPORT_FILE).is_file():
+        raise InputError(f"{folder} has no {REPORT_FILE} to verify. Write one with: auditkit report {folder}")
+    if f'<meta name="auditkit-digest" content="{digest}">' not in _read(folder / REPORT_FILE):
+        return [f"{REPORT_FILE} lacks this digest: it was made from other records, or edited."]
+    summary, files = report_files(folder)
+    problems = [f"{name} is missing." for name in files if not (folder / name).is_file()]
+    # Only the release that wrote a page can build the same one again.
+    if is_from_another_release(summary.scored.info):
+        return problems if summary.judgements else [*problems, f"{SUMMARY_FILE} holds no verdicts for these records."]
+    for name, text in files.items():
+        if (folder / name).is_file() and _content(name, _read(folder / name)) != _content(name, text):
+            problems.append(f"{name} is not what these records give: it was edited.")
+    return problems
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_bytes().decode(errors="replace")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _content(name: str, text: str) -> str:
+    """A summary's figures are written in full, and their last places differ from one machine to another."""
+    text = text.replace("\r\n", "\n")
+    return text if name.endswith(".html") else _FLOAT.sub(lambda figure: f"{float(figure[0]):z.8f}", text)
 
 
 def notebook_html(folder: Path) -> str:

@@ -7,11 +7,11 @@ from auditkit.metrics.intervals import ROUNDING, average
 from auditkit.records.folder import is_from_another_release
 from auditkit.records.schema import Record
 from auditkit.report.rankings import UNDERLINED, compared_pair
-from auditkit.report.steps import Step, next_step
+from auditkit.report.steps import next_step
 from auditkit.verdict.cases import case_of
 from auditkit.verdict.judgement import Judgement
 from auditkit.verdict.rule import SCORES, TESTS, WORST_FIRST, Outcome, Score, Test
-from auditkit.verdict.scores import ScoredRun, value_of
+from auditkit.verdict.scores import ScoredRun, has_quotes, value_of
 from auditkit.verdict.summary import Summary
 
 _MEANINGS = {
@@ -35,42 +35,38 @@ class Result(NamedTuple):
     notes: list[str]
 
 
-class Answer(NamedTuple):
-    explainer: str
-    label: str
-    # These are empty in a run without a verdict.
-    outcome: Outcome | None
-    results: list[Result]
-    # The score that decided, and a document that shows it.
-    deciding: Score | None
-    example: Record | None
-    step: Step
+class Answer:
+    """What is said first about one explainer. In a run without a verdict it has no results and no outcome."""
+
+    def __init__(self, summary: Summary, explainer: str) -> None:
+        self.explainer, self.meanings = explainer, meanings(summary.scored, explainer)
+        self.label = summary.recommendation.shown if summary.recommendation else summary.labels[explainer]
+        judgements = summary.judgements.get(explainer, {})
+        self.results = [_result(TESTS[test], judged) for test, judged in judgements.items()]
+        judged = min(judgements.values(), key=_urgency, default=None)
+        self.outcome = judged.outcome if judged else None
+        self.step = next_step(summary, explainer, judged)
+        # The score that decided, and a document that shows it.
+        self.deciding = _deciding(judged, self.results[0].judged) if judged else None
+        self.example = _example(summary.scored, explainer, self.deciding, self.outcome) if self.deciding else None
 
 
 def meanings(scored: ScoredRun, explainer: str) -> dict[str, str]:
     """What each of the explainer's scores measures, by its name."""
-    has_quotes = any(record.claim == "quotes" for record in scored.audited(explainer))
     usual = {name: meaning.format(unit=scored.unit) for name, meaning in _MEANINGS.items()}
-    return usual | _FOR_QUOTES if has_quotes else usual
+    return usual | _FOR_QUOTES if has_quotes(scored.records.get(explainer, [])) else usual
 
 
-def answers(scored: ScoredRun, summary: Summary) -> list[Answer]:
+def answers(summary: Summary) -> list[Answer]:
     """One for each explainer of the audit that the summary describes."""
-    return [_answer(scored, summary, name) for name in scored.records]
+    return [Answer(summary, name) for name in summary.explainers]
 
 
-def _answer(scored: ScoredRun, summary: Summary, name: str) -> Answer:
-    label = summary.recommendation.shown if summary.recommendation else summary.labels[name]
-    results = [_result(TESTS[test], judged) for test, judged in summary.judgements.get(name, {}).items()]
-    if not results:
-        return Answer(name, label, None, [], None, None, next_step(scored, summary, name, None))
-    judged = min((each.judged for each in results), key=_urgency)
+def _deciding(judged: Judgement, first: Judgement) -> Score | None:
+    """The last score with the test's own outcome. A test without any score is shown by the first test."""
     alike = [score for score, each in judged.scores.items() if each.outcome == judged.outcome]
-    # A test without any score is shown by the other one.
-    names = alike or list(judged.scores) or list(results[0].judged.scores)
-    deciding = SCORES[names[-1]] if names else None
-    example = _example(judged_records(scored, name, deciding), deciding, judged.outcome) if deciding else None
-    return Answer(name, label, judged.outcome, results, deciding, example, next_step(scored, summary, name, judged))
+    names = alike or list(judged.scores) or list(first.scores)
+    return SCORES[names[-1]] if names else None
 
 
 def _urgency(judged: Judgement) -> tuple[int, bool, int]:
@@ -93,8 +89,9 @@ def judged_records(scored: ScoredRun, explainer: str, score: Score) -> list[Reco
     return sorted(scored.scored(records, score), key=lambda record: (value_of(record, score), record.row))
 
 
-def _example(records: list[Record], score: Score, outcome: Outcome) -> Record | None:
+def _example(scored: ScoredRun, explainer: str, score: Score, outcome: Outcome | None) -> Record | None:
     """The shortest text of the middle third. For a fail, that is of those below the mean that show it best."""
+    records = judged_records(scored, explainer, score)
     if outcome == "fail":
         mean = average(value_of(record, score) for record in records) or 0.0
         records = [record for record in records if (value_of(record, score) or 0.0) <= mean + ROUNDING]

@@ -50,9 +50,9 @@ class Scatter(NamedTuple):
 def scatter(summary: Summary) -> Scatter:
     """Faithfulness against stability: for each explainer with a score, or for each entrant of a recommendation."""
     found = [
-        (summary.labels[name], worst(list(summary.verdicts[name].values())), own.faithfulness, own.stability)
+        (summary.labels[name], worst(summary.verdicts[name].values()), own["faithfulness"], own["stability"])
         for name, own in summary.explainers.items()
-        if own.faithfulness
+        if own["faithfulness"]
     ]
     if summary.recommendation:
         entrants = summary.recommendation.entrants

@@ -9,11 +9,12 @@ from auditkit.errors import InputError
 from auditkit.metrics.intervals import ROUNDING
 from auditkit.records.digest import run_digest
 from auditkit.records.schema import Record
-from auditkit.report import REPORT_FILE
+from auditkit.report import REPORT_FILE, replace_text
 from auditkit.report.page import render
 from auditkit.report.steps import step_with
-from auditkit.verdict.compare import Change, Comparison, Pairs, Runs
+from auditkit.verdict.compare import Change, Comparison
 from auditkit.verdict.rule import SCORES, WORST_FIRST
+from auditkit.verdict.setups import Pairs, Runs
 
 # What the template puts into every comparison.
 _MARK = b'<p class="eyebrow">Comparison of two audits'
@@ -38,29 +39,24 @@ def comparison_path(out: Path) -> Path:
     return path
 
 
-def comparison_html(runs: Runs, comparison: Comparison, folders: tuple[Path, Path], page: Path) -> str:
-    """The page that is to be saved as `page`. Where either run is redacted, it holds the words of neither."""
-    sides = {}
+def write_comparison(comparison: Comparison, folders: tuple[Path, Path], page: Path) -> None:
+    """Writes the page. Where either run is redacted, it holds the words of neither."""
+    runs, sides = comparison.runs, {}
     for age, run, folder in zip(("Old", "New"), (runs.old, runs.new), folders, strict=True):
         report = (folder / ("evidence.html" if run.info.recommend else REPORT_FILE)).absolute()
         # A folder's name is the user's word too.
         is_linked = report.is_file() and not run.info.redacted and report.anchor == page.absolute().anchor
         address = quote(os.fsencode(Path(os.path.relpath(report, page.parent)).as_posix())) if is_linked else None
         sides[age] = (run, run_digest(folder), address)
-    return render(
-        "comparison.html.j2",
-        comparison=comparison,
-        runs=runs,
-        sides=sides,
-        movements=movements(runs, comparison),
-        step=next_commands(runs, comparison, folders),
-    )
+    moved, step = movements(comparison), next_commands(comparison, folders)
+    html = render("comparison.html.j2", comparison=comparison, runs=runs, sides=sides, movements=moved, step=step)
+    replace_text(page, html)
 
 
-def movements(runs: Runs, comparison: Comparison) -> list[Movement]:
+def movements(comparison: Comparison) -> list[Movement]:
     """One for each change, the worst outcome first."""
     changes = sorted(comparison.changes, key=lambda change: WORST_FIRST.index(change.outcome))
-    return [_movement(runs, change) for change in changes]
+    return [_movement(comparison.runs, change) for change in changes]
 
 
 def _movement(runs: Runs, change: Change) -> Movement:
@@ -74,14 +70,14 @@ def _movement(runs: Runs, change: Change) -> Movement:
     return Movement(change, label, fell, rose[::-1])
 
 
-def next_commands(runs: Runs, comparison: Comparison, folders: tuple[Path, Path]) -> tuple[str, list[str]]:
+def next_commands(comparison: Comparison, folders: tuple[Path, Path]) -> tuple[str, list[str]]:
     """The next step, and the commands that take it."""
     if comparison.passed:
         return "Keep the new run as your baseline. Its own report says whether it passes.", []
     advised = [change for change in comparison.changes if change.outcome == comparison.outcome]
     change = max(advised, key=lambda change: change.settings.get("select.limit", 0))
-    old, new = zip((runs.old, runs.new), folders, strict=True)
+    old, new = zip((comparison.runs.old.info, comparison.runs.new.info), folders, strict=True)
     repeated = [old, new] if change.cause == "too_close" else [new]
     # A recommendation always stops early, so no command of its own gives it more documents.
-    commands = [step_with(run, "", change.settings).command_in(at) for run, at in repeated if not run.info.recommend]
+    commands = [step_with(info, "", change.settings).command_in(at) for info, at in repeated if not info.recommend]
     return change.advice or "Audit more documents in both runs.", [command for command in commands if command]

@@ -7,10 +7,9 @@ from auditkit import wording
 from auditkit.records.schema import Record
 from auditkit.report.excerpts import quote_test, quotes_of, removal, requoted
 from auditkit.report.highlight import UNSIGNED, levels
-from auditkit.report.rankings import compared_pair, kept_swaps, substitutes, underlined
-from auditkit.verdict.conditions import edits_tried
+from auditkit.report.rankings import compared_pair, substitutes, underlined
 from auditkit.verdict.rule import SCORES
-from auditkit.verdict.scores import ScoredRun, class_name, predicted_name
+from auditkit.verdict.scores import ScoredRun, class_name, edits_tried, kept_swaps, predicted_name
 from auditkit.verdict.slices import correctness
 
 _RANKS_DRAWN = 8

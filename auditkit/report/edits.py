@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from auditkit.records.schema import Record, Swap
-from auditkit.report.rankings import kept_swaps
-from auditkit.verdict.scores import ScoredRun
+from auditkit.verdict.scores import ScoredRun, kept_swaps
 
 # Characters of the text on each side of an edit.
 _AROUND = 45

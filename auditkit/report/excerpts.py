@@ -1,14 +1,13 @@
 """One document in a few lines that show why it got its score, for the first screen, the terminal and paper."""
 
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from auditkit import wording
-from auditkit.records.schema import ModelInfo, RankedUnit, Record, Swap
-from auditkit.report.rankings import LISTED, UNDERLINED, compared_pair, kept_swaps, sign_of, substitutes, underlined
+from auditkit.records.schema import ModelInfo, Record, Swap
+from auditkit.report.highlight import cut
+from auditkit.report.rankings import LISTED, UNDERLINED, compared_pair, sign_of, substitutes, underlined
 from auditkit.verdict.rule import Score
-from auditkit.verdict.scores import ScoredRun, predicted_name
+from auditkit.verdict.scores import ScoredRun, kept_swaps, predicted_name, value_of
 
 
 class Stretch(NamedTuple):
@@ -16,40 +15,31 @@ class Stretch(NamedTuple):
     kind: Literal["plain", "top", "removed", "added"]
 
 
-class Excerpt(NamedTuple):
-    row: int
-    prediction: str | None
-    score: float
-    # Empty in a redacted run.
-    text: list[Stretch]
-    # What shows the score: by its heading, a list of words or one figure.
-    evidence: dict[str, list[str]]
+class Excerpt:
+    """A record's text in about `length` characters, with the evidence for one of its scores."""
+
+    def __init__(self, scored: ScoredRun, record: Record, score: Score, length: int = 260) -> None:
+        self.row, self.score = record.row, value_of(record, score)
+        self.prediction = predicted_name(scored.info.model, record)
+        # Empty in a redacted run.
+        self.text = _shortened(_stretches(record, score), length) if record.text else []
+        # By its heading, a list of words or one figure.
+        most = LISTED if scored.unit == "word" else UNDERLINED
+        self.evidence = {heading: words[:most] for heading, words in _evidence(scored, record, score).items()}
 
 
-def excerpt(scored: ScoredRun, record: Record, score: Score, length: int = 260) -> Excerpt:
-    """The record's text in about `length` characters, with the evidence for this one of its scores."""
-    model, unit = scored.info.model, scored.unit
-    listed = LISTED if unit == "word" else UNDERLINED
-    swaps, tops = [], underlined(record)
+def _evidence(scored: ScoredRun, record: Record, score: Score) -> dict[str, list[str]]:
+    unit = scored.unit
     if score.name == "stability":
-        swaps, tops = kept_swaps(record) if record.text else [], []
-        evidence = _before_and_after(record, unit) | requoted(record)
-    elif record.claim == "quotes":
-        evidence = quotes_of(record) | quote_test(record)
-    elif score.name == "top_words" and record.top_words:
-        evidence = {
+        return _before_and_after(record, unit) | requoted(record)
+    if record.claim == "quotes":
+        return quotes_of(record) | quote_test(record)
+    if score.name == "top_words" and record.top_words:
+        return {
             f"Its top {unit}s": [_signed(record, word.text, word.weight) for word in record.top_words.shown],
             "What moves the model": [_signed(record, word.text, word.effect) for word in record.top_words.strongest],
         }
-    else:
-        evidence = {heading: [figure] for heading, figure in removal(record, model, unit).items()}
-    return Excerpt(
-        row=record.row,
-        prediction=predicted_name(model, record),
-        score=getattr(record.scores, score.name),
-        text=_shortened(list(_stretches(record.text, swaps, tops)), length),
-        evidence={heading: words[:listed] for heading, words in evidence.items()},
-    )
+    return {heading: [figure] for heading, figure in removal(record, scored.info.model, unit).items()}
 
 
 def quotes_of(record: Record) -> dict[str, list[str]]:
@@ -113,14 +103,16 @@ def _before_and_after(record: Record, unit: str) -> dict[str, list[str]]:
     return {f"Its top {unit}s": pair.before, heading: [renamed.get(word, word) for word in pair.after]}
 
 
-def _stretches(text: str, swaps: list[Swap], tops: list[RankedUnit]) -> Iterator[Stretch]:
-    marked: list[Swap | RankedUnit] = [*swaps, *tops]
-    cuts = sorted({0, len(text), *(at for each in marked for at in (each.start, each.end))})
-    for start, end in pairwise([*cuts, cuts[-1]]):
-        yield from (Stretch(swap.substitute, "added") for swap in swaps if swap.end == start and swap.substitute)
-        if start < end:
-            is_marked = any(each.start <= start < each.end for each in marked)
-            yield Stretch(text[start:end], "plain" if not is_marked else "removed" if swaps else "top")
+def _stretches(record: Record, score: Score) -> list[Stretch]:
+    """The text with its kept edits marked if the score is stability, and else with its top words."""
+    marks = kept_swaps(record) if score.name == "stability" else underlined(record)
+    stretches = []
+    for text, mark in cut(record.text, marks):
+        if isinstance(mark, Swap):
+            stretches += [Stretch(text, "removed"), Stretch(mark.substitute, "added")]
+        else:
+            stretches.append(Stretch(text, "top" if mark else "plain"))
+    return [each for each in stretches if each.text]
 
 
 def _shortened(stretches: list[Stretch], length: int) -> list[Stretch]:

@@ -9,7 +9,7 @@ from auditkit import wording
 from auditkit.document import cut_units
 from auditkit.records.schema import ModelInfo, Record
 from auditkit.report.excerpts import quotes_of, removal
-from auditkit.report.highlight import UNSIGNED, pieces, sides
+from auditkit.report.highlight import UNSIGNED, cut, levels, sides
 from auditkit.report.page import render
 from auditkit.report.rankings import LISTED, sign_of, top_units
 from auditkit.report.terminal import plain
@@ -27,8 +27,8 @@ def print_explanation(records: list[Record], model: ModelInfo, console: Console)
         console.print(plain(sentence, "dim" if place else "bold"))
     for record in records:
         text, joint = Text(), "\n  " if _unit(record) == "sentence" else "  "
-        for piece in pieces(record):
-            text.append("\n".join(map(wording.printable, piece.text.split("\n"))), _style(record, piece.level))
+        for piece, _, level in _pieces(record):
+            text.append("\n".join(map(wording.printable, piece.split("\n"))), _style(record, level))
         console.print("", plain(record.explainer, "bold"), text, sep="\n")
         for heading, (level, words) in _lists(record, model).items():
             console.print(plain(f"{heading}:", _style(record, level)), *map(plain, words), sep=joint)
@@ -39,8 +39,14 @@ def print_explanation(records: list[Record], model: ModelInfo, console: Console)
 
 
 def explanation_html(records: list[Record], model: ModelInfo) -> str:
-    entries = [(each, pieces(each), _unit(each), _lists(each, model), _test(each, model)) for each in records]
+    entries = [(each, _pieces(each), _unit(each), _lists(each, model), _test(each, model)) for each in records]
     return render("explanation.html.j2", model=model, opening=_opening(records, model), entries=entries)
+
+
+def _pieces(record: Record) -> list[tuple[str, object, int]]:
+    """The whole text in pieces, each with its unit and its level, or else with None and 0."""
+    level: dict[object, int] = dict(zip(record.explanation, levels(record), strict=True))
+    return [(text, unit, level.get(unit, 0)) for text, unit in cut(record.text, record.explanation) if text]
 
 
 def _unit(record: Record) -> str:

@@ -1,24 +1,15 @@
 """How strongly each unit is coloured."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
-from auditkit.records.schema import ModelInfo, Record
+from auditkit.records.schema import ModelInfo, RankedUnit, Record, Swap
 
 LEVELS = 4
 # A weight below this share of a level gets no colour.
 _TRACE = 0.2
 # What the colours mean where an explainer claims no signs.
 UNSIGNED = {"sizes": "shows only how much each matters", "order": "shows only an order", "quotes": "shows quotes"}
-
-
-class Piece(NamedTuple):
-    """A stretch of the text: a unit, or what lies between two."""
-
-    text: str
-    # From -LEVELS, most strongly against the class, to LEVELS.
-    level: int = 0
-    weight: float | None = None
 
 
 def sides(record: Record | None, model: ModelInfo, name: str | None) -> tuple[str, str]:
@@ -32,7 +23,7 @@ def sides(record: Record | None, model: ModelInfo, name: str | None) -> tuple[st
 
 
 def levels(record: Record) -> list[int]:
-    """A level for each unit, relative to the document's largest weight. A bare order is coloured by its ranks."""
+    """A level for each unit, from -LEVELS to LEVELS by its share of the largest weight, or by its rank in an order."""
     sizes = [unit.weight for unit in record.explanation]
     if record.claim == "order":
         sizes = [1 / rank for rank in range(1, len(sizes) + 1)]
@@ -40,11 +31,11 @@ def levels(record: Record) -> list[int]:
     return [int(math.copysign(math.ceil(LEVELS * abs(size) / largest - _TRACE), size)) for size in sizes]
 
 
-def pieces(record: Record) -> list[Piece]:
-    """The whole text in order, cut at the edges of its units."""
-    found, cursor = [], 0
-    for unit, level in sorted(zip(record.explanation, levels(record), strict=True), key=lambda pair: pair[0].start):
-        start = max(unit.start, cursor)
-        found += [Piece(record.text[cursor:start]), Piece(record.text[start : unit.end], level, unit.weight)]
-        cursor = max(unit.end, cursor)
-    return [piece for piece in (*found, Piece(record.text[cursor:])) if piece.text]
+def cut(text: str, marks: Sequence[RankedUnit | Swap]) -> Iterator[tuple[str, RankedUnit | Swap | None]]:
+    """The whole text in order, as pieces, each with the unit or the edit that covers it. Some pieces are empty."""
+    cursor = 0
+    for mark in sorted(marks, key=lambda mark: (mark.start, mark.end)):
+        yield text[cursor : mark.start], None
+        yield text[max(cursor, mark.start) : mark.end], mark
+        cursor = max(cursor, mark.end)
+    yield text[cursor:], None

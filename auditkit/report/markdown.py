@@ -1,29 +1,28 @@
 """A run in half a page of Markdown, for a model card or a pull request. It quotes no document."""
 
 from auditkit import wording
-from auditkit.report.answers import Answer, answers, meanings
+from auditkit.report.answers import Answer, answers
 from auditkit.report.charts import MARKS
 from auditkit.report.provenance import labels
 from auditkit.report.tables import markdown_text as text
 from auditkit.verdict.rule import SCORES
-from auditkit.verdict.scores import ScoredRun
 from auditkit.verdict.summary import Summary
 
 
-def summary_markdown(scored: ScoredRun, summary: Summary, digest: str) -> str:
-    info, named = scored.info, labels(scored.info)
+def summary_markdown(summary: Summary, digest: str) -> str:
+    info, named = summary.scored.info, labels(summary.scored)
     facts = {
         "Model": f"{info.model.name} (SHA-256 {info.model.sha256[:12]})",
-        "Version": named.model_version,
-        "Owner": named.owner,
-        "Intended use": named.intended_use,
+        "Version": named["model_version"],
+        "Owner": named["owner"],
+        "Intended use": named["intended_use"],
         "Data": info.data.description,
     }
     blocks = [
-        f"## {text(named.title or 'Explanation audit')}",
+        f"## {text(named['title'] or 'Explanation audit')}",
         f"**{text(summary.headline)}**",
         "\n".join(f"- **{name}:** {text(value)}" for name, value in facts.items() if value),
-        *(_findings(answer, meanings(scored, answer.explainer)) for answer in answers(scored, summary)),
+        *map(_findings, answers(summary)),
         *(f"> **Note:** {text(notice)}" for notice in summary.notices),
         f"On every score 1 is the best, and brackets hold {wording.percent(summary.thresholds.confidence)} intervals. "
         "This judges the explanations, not the model, and holds for texts like these. "
@@ -32,12 +31,12 @@ def summary_markdown(scored: ScoredRun, summary: Summary, digest: str) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _findings(answer: Answer, meaning: dict[str, str]) -> str:
+def _findings(answer: Answer) -> str:
     lines = [f"### {text(answer.label)}\n"]
     for test, judged, conclusion, notes in answer.results:
         outcome = f"{MARKS[judged.outcome]} **{test.name.capitalize()}: {judged.outcome}.**"
         lines.append(f"- {outcome} {text(' '.join([conclusion, *notes]))}")
         for name, each in judged.scores.items():
             figure = wording.judged_score(SCORES[name].label, each.estimate, each.threshold)
-            lines.append(f"  - {figure} {meaning[name]}")
+            lines.append(f"  - {figure} {answer.meanings[name]}")
     return "\n".join([*lines, f"- **Next:** {text(answer.step.sentence)}"])

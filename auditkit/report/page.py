@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -11,18 +10,16 @@ from markupsafe import Markup
 
 from auditkit import wording
 from auditkit.metrics.intervals import average
-from auditkit.records.folder import RunData
 from auditkit.report import charts, provenance
 from auditkit.report.answers import answers, judged_records, meanings
 from auditkit.report.documents import documents_data
 from auditkit.report.edits import edits_of
-from auditkit.report.excerpts import excerpt
+from auditkit.report.excerpts import Excerpt
 from auditkit.report.highlight import sides
 from auditkit.report.leading import reasons_by_class
 from auditkit.verdict.judgement import KIND_NAMES
-from auditkit.verdict.rule import SCORES, TESTS
-from auditkit.verdict.scores import ScoredRun
-from auditkit.verdict.summary import Summary, describe_extension, described_run
+from auditkit.verdict.rule import SCORES
+from auditkit.verdict.summary import Summary, describe_extension
 
 
 class Inline(NamedTuple):
@@ -41,33 +38,28 @@ def _admitted(code: str) -> Inline:
     return Inline(Markup(code), Markup(f"'sha256-{digest}'"))
 
 
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("auditkit.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        extensions=["jinja2.ext.do"],
-    )
-    wordings = ("number", "score", "threshold", "with_interval", "mean_and_interval", "change", "percent", "listed")
-    environment.filters.update({name: getattr(wording, name) for name in wordings})
-    environment.filters.update(counted=wording.count, average=average)
-    environment.globals.update(TESTS=TESTS, SCORES=SCORES, KIND_NAMES=KIND_NAMES, inline=_inline, charts=charts)
-    environment.globals.update(provenance=provenance, excerpt=excerpt, judged_records=judged_records)
-    environment.globals.update(meanings=meanings, wording=wording, describe_extension=describe_extension)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return environment
+_TEMPLATES = Environment(
+    loader=PackageLoader("auditkit.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    extensions=["jinja2.ext.do"],
+)
+_WORDINGS = ("number", "score", "threshold", "with_interval", "mean_and_interval", "change", "percent", "listed")
+_TEMPLATES.filters.update({name: getattr(wording, name) for name in _WORDINGS}, counted=wording.count, average=average)
+_TEMPLATES.globals.update(SCORES=SCORES, KIND_NAMES=KIND_NAMES, wording=wording, charts=charts, provenance=provenance)
+_TEMPLATES.globals.update(inline=_inline, excerpt=Excerpt, judged_records=judged_records, meanings=meanings)
+_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
 def render(template: str, **context: Any) -> str:
-    return _environment().get_template(template).render(context)
+    return _TEMPLATES.get_template(template).render(context)
 
 
-def report_html(run: RunData, summary: Summary, digest: str, template: str = "report.html.j2") -> str:
+def report_html(summary: Summary, digest: str, template: str = "report.html.j2") -> str:
     """The page of an audit. With the template of a recommendation, the page that sums one up."""
-    scored = ScoredRun(described_run(run, summary))
+    scored = summary.scored
     explained = next((record for record in scored.run.records if record.faithfulness), None)
     return render(
         template,
@@ -78,10 +70,11 @@ def report_html(run: RunData, summary: Summary, digest: str, template: str = "re
         digest=digest,
         # A margin of the printed page can hold only what a style sheet says.
         footer=_admitted(f'@page {{ @bottom-left {{ content: "Digest {digest}"; }} }}'),
-        labels=provenance.labels(run.info),
-        answers=answers(scored, summary),
+        labels=provenance.labels(scored),
+        answers=answers(summary),
         edits=edits_of(scored),
         reasons=reasons_by_class(scored),
-        sides=sides(explained, run.info.model, "the explained class"),
+        sides=sides(explained, summary.model, "the explained class"),
         documents=documents_data(scored),
+        describe_extension=describe_extension,
     )

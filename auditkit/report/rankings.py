@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from auditkit.records.schema import RankedUnit, RankingPair, Record, Swap
+from auditkit.records.schema import RankedUnit, RankingPair, Record
 
 # So many top words are underlined, and so many are listed.
 UNDERLINED, LISTED = 3, 5
@@ -23,12 +23,6 @@ def underlined(record: Record) -> list[RankedUnit]:
     if record.claim == "quotes":
         return [unit for unit in record.explanation if unit.weight]
     return top_units(record)[:UNDERLINED]
-
-
-def kept_swaps(record: Record) -> list[Swap]:
-    """The edits that changed the explanation most."""
-    attack = record.attack or record.requoting
-    return attack.swaps if attack else []
 
 
 def sign_of(record: Record, weight: float) -> str:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from auditkit.records.folder import is_from_another_release
+from auditkit.records.schema import RunInfo
 from auditkit.settings.budgets import LADDERS
 from auditkit.settings.resolve import as_arguments
 from auditkit.verdict.judgement import Judgement
-from auditkit.verdict.scores import ScoredRun
 from auditkit.verdict.summary import Summary
 
 # `recommend` chooses these itself.
@@ -28,9 +28,9 @@ class Step(NamedTuple):
         return f"{self.command} --out {shlex.quote(str(folder))}" if self.command and self.continues else self.command
 
 
-def next_step(scored: ScoredRun, summary: Summary, explainer: str, judged: Judgement | None) -> Step:
+def next_step(summary: Summary, explainer: str, judged: Judgement | None) -> Step:
     """What to do about an explainer. `judged` is the test that decided its outcome."""
-    info, found = scored.info, summary.recommendation
+    info, found = summary.scored.info, summary.recommendation
     if judged is None or is_from_another_release(info):
         return Step("For a verdict under today’s rules, run it again into a new folder.")
     if judged.cause == "unfinished" or (found and not found.finished):
@@ -41,18 +41,18 @@ def next_step(scored: ScoredRun, summary: Summary, explainer: str, judged: Judge
         wider = Step("Show none of these. Try auditkit’s own explainers.", _changed(info.command, ["explainers"]))
         return wider if "--explainer" in shlex.split(info.command or "") else Step(judged.advice)
     if judged.cause == "explainer" and explainer != "random":
-        weak = [] if scored.attack_method.supports_pass else ["attack.method", "explain.unit"]
+        weak = [] if summary.scored.attack_method.supports_pass else ["attack.method", "explain.unit"]
         command = _changed(info.command, [*_NOT_FOR_RECOMMEND, *weak, *(ladder.key for ladder in LADDERS.values())])
         return Step(judged.advice, command and command.replace("auditkit audit", "auditkit recommend", 1))
-    return step_with(scored, judged.advice, judged.settings)
+    return step_with(info, judged.advice, judged.settings)
 
 
-def step_with(scored: ScoredRun, sentence: str, settings: Mapping[str, object]) -> Step:
+def step_with(info: RunInfo, sentence: str, settings: Mapping[str, object]) -> Step:
     """The step that runs the same again with these settings. Only a larger limit can go on in the same folder."""
-    if not settings or is_from_another_release(scored.info):
+    if not settings or is_from_another_release(info):
         return Step(sentence)
     continues = "select.limit" in settings and settings.get("verdict.until_settled") is not False
-    return Step(sentence, _changed(scored.info.command, settings, as_arguments(settings)), continues)
+    return Step(sentence, _changed(info.command, settings, as_arguments(settings)), continues)
 
 
 def _changed(command: str | None, without: Collection[str], added: Iterable[str] = ()) -> str | None:

@@ -3,33 +3,46 @@
 import csv
 import io
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from auditkit.metrics.intervals import Estimate
-from auditkit.report.edits import Edit
+from auditkit.report.edits import Edit, edits_of
 from auditkit.verdict.compare import Comparison
-from auditkit.verdict.recommendation import Recommendation
-from auditkit.verdict.rule import SCORES, TESTS
+from auditkit.verdict.rule import SCORES
 from auditkit.verdict.summary import Summary
 from auditkit.wording import printable
 
 Cell = str | int | float | Estimate | None
+Row = dict[str, Any]
 
 # These columns hold estimates. In CSV each is three columns, also where no row has a value.
 _ESTIMATES = {*SCORES, "srg", "difference", "change", "floor_rbo", "paired_rbo", "occlusion_rbo", "rbo"}
 _ESTIMATES |= {"noise_rbo", "fresh_rbo", "estimate"}
-_VERDICTS = tuple(test + end for test in TESTS for end in ("", "_verdict"))
+_VERDICTS = ("documents", "faithfulness", "faithfulness_verdict", "stability", "stability_verdict")
 _COUNTS = tuple(f"{score}_documents" for score in SCORES)
-_ALL_SCORES = ("top_words", *_COUNTS)
-_OTHERS = ("auprc", "f1", "iou", "passes", "seconds")
 _CURVE_FIGURES = ("mif", "lif", "p10", "p20", "p30", "cfc", "flip_rate", "in_sample")
 _ATTACK_FIGURES = (
     *("floor_rbo", "paired_rbo", "occlusion_rbo", "probability_change", "swaps", "budget", "tried"),
     *("rbo", "abs", "rc", "ins", "success_rate", "sim", "sim_angular", "ppl", "original_ppl"),
 )
 _BLAME = ("model_share", "backed_rate", "noise_rbo")
+_COLUMNS = {
+    "verdicts": ("explainer", *_VERDICTS, "top_words", *_COUNTS),
+    "entrants": ("explainer", "status", "passes", *_VERDICTS, "top_words", *_COUNTS),
+    "faithfulness": ("explainer", "corruption", "srg", *_CURVE_FIGURES, "documents"),
+    "stability": ("explainer", "tested", "stability", *_ATTACK_FIGURES, *_BLAME, "stability_documents"),
+    "differences": ("axis", "first", "second", "documents", "difference", "better"),
+    "slices": ("dimension", "slice", "explainer", "documents", *SCORES, *_COUNTS),
+    "edits": ("explainer", "kind", "tried", "kept", "documents", "fresh_rbo"),
+    "each-edit": Edit._fields,
+    "rules": ("explainer", "axis", "rule", "documents", "estimate", "threshold", "outcome"),
+    "all": (
+        *("explainer", *_VERDICTS, "skipped", "errors", "missing", "tested", "swapped"),
+        *("corruption", "srg", "untied_srg", "ceiling", *_CURVE_FIGURES, *_ATTACK_FIGURES),
+        *("auprc", "f1", "iou", "passes", "seconds", *_BLAME, "top_words", *_COUNTS),
+    ),
+}
 _LATEX = str.maketrans(
     {
         **{character: "\\" + character for character in "&%$#_{}"},
@@ -39,37 +52,32 @@ _LATEX = str.maketrans(
 )
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
+    """A row may lack some of the columns, and have other keys besides."""
+
     columns: tuple[str, ...]
-    rows: list[dict[str, Cell]]
+    rows: list[Row]
 
 
 def summary_table(summary: Summary, name: str) -> Table:
     """The table of that name. `all` is `summary.csv`, which for a recommendation lists the entrants."""
     if name == "all" and summary.recommendation:
-        return _entrants_table(summary.recommendation)
-    if name == "differences":
-        rows = [{**dict(one), "documents": one.difference.n} for one in summary.differences]
-        return Table(("axis", "first", "second", "documents", "difference", "better"), rows)
-    if name == "edits":
-        return Table(("explainer", "kind", "tried", "kept", "documents", "fresh_rbo"), _edit_rows(summary))
-    if name == "rules":
-        columns = ("explainer", "axis", "rule", "documents", "estimate", "threshold", "outcome")
-        return Table(columns, _rule_rows(summary))
-    if name == "slices":
-        return Table(("dimension", "slice", "explainer", "documents", *SCORES, *_COUNTS), _slice_rows(summary))
-    if name == "faithfulness":
-        return Table(("explainer", "corruption", "srg", *_CURVE_FIGURES, "documents"), _corruption_rows(summary))
-    verdicts = ("explainer", "documents", *_VERDICTS)
-    fates = ("skipped", "errors", "missing", "tested", "swapped")
-    curves = ("corruption", "srg", "untied_srg", "ceiling", *_CURVE_FIGURES)
-    chosen = {
-        "verdicts": (*verdicts, *_ALL_SCORES),
-        "stability": ("explainer", "tested", "stability", *_ATTACK_FIGURES, *_BLAME, "stability_documents"),
-        "all": (*verdicts, *fates, *curves, *_ATTACK_FIGURES, *_OTHERS, *_BLAME, *_ALL_SCORES),
-    }
-    return Table(chosen[name], [_explainer_row(summary, explainer) for explainer in summary.explainers])
+        entrants = summary.recommendation.by_cost
+        rows = [_with_scores(dict(each), each.verdicts) | {"explainer": each.name} for each in entrants]
+        return Table(_COLUMNS["entrants"], rows)
+    if name == "each-edit":
+        rows = [edit._asdict() for edit in edits_of(summary.scored)]
+    elif name == "differences":
+        rows = [dict(one, documents=one.difference.n) for one in summary.differences]
+    elif name == "slices":
+        rows = [
+            _with_scores(dict(part, slice=part.name, explainer=explainer, **estimates), {})
+            for part in summary.slices
+            for explainer, estimates in part.explainers.items()
+        ]
+    else:
+        rows = [row | {"explainer": each} for each in summary.explainers for row in _rows_of(summary, each, name)]
+    return Table(_COLUMNS[name], rows)
 
 
 def comparison_table(comparison: Comparison) -> Table:
@@ -77,75 +85,36 @@ def comparison_table(comparison: Comparison) -> Table:
     return Table(columns, [dict(change) for change in comparison.changes])
 
 
-def edits_table(edits: list[Edit]) -> Table:
-    return Table(Edit._fields, [edit._asdict() for edit in edits])
+def _rows_of(summary: Summary, explainer: str, table: str) -> Iterator[Row]:
+    """One explainer's rows in the table of that name."""
+    own = summary.explainers[explainer]
+    attack = own["attack"] or {}
+    if table == "faithfulness":
+        for corruption, figures in own["corruptions"].items():
+            yield dict(figures, corruption=corruption, documents=figures["srg"].n)
+    elif table == "edits":
+        for kind, figures in attack.get("kinds", {}).items():
+            yield dict(figures, kind=kind, documents=_documents(figures["fresh_rbo"]))
+    elif table == "rules":
+        for test, judged in summary.judgements.get(explainer, {}).items():
+            for score, result in judged.scores.items():
+                yield dict(result, axis=test, rule=score, documents=result.estimate.n)
+    else:
+        corruption = summary.model.verdict_corruption
+        row = own | own["counts"] | own["corruptions"].get(corruption, {}) | attack
+        row |= {key: estimate.mean for key, estimate in own["plausibility"].items()}
+        row |= {"documents": row["ok"], "corruption": corruption, "passes": sum(own["passes"].values())}
+        yield _with_scores(row, summary.verdicts.get(explainer, {}))
 
 
-def _entrants_table(recommendation: Recommendation) -> Table:
-    rows = []
-    for each in recommendation.by_cost:
-        row = {"explainer": each.name, "status": each.status, "passes": each.passes, "documents": each.documents}
-        rows.append(row | _scores(dict(each), each.verdicts))
-    return Table(("explainer", "status", "passes", "documents", *_VERDICTS, *_ALL_SCORES), rows)
+def _with_scores(row: Row, verdicts: dict[str, Any]) -> Row:
+    """Adds the number of documents behind each of the row's three scores, and the outcomes of the tests."""
+    counts = {f"{name}_documents": _documents(row[name]) for name in SCORES}
+    return row | counts | {f"{test}_verdict": outcome for test, outcome in verdicts.items()}
 
 
-def _scores(estimates: Mapping[str, Any], verdicts: Mapping[str, str]) -> dict[str, Cell]:
-    """The three scores, each with its own number of documents, and the outcomes of the tests."""
-    cells: dict[str, Cell] = {f"{test}_verdict": outcome for test, outcome in verdicts.items()}
-    for name in SCORES:
-        cells[name] = estimates[name]
-        cells[f"{name}_documents"] = estimates[name].n if estimates[name] else 0
-    return cells
-
-
-def _explainer_row(summary: Summary, name: str) -> dict[str, Cell]:
-    own, corruption = summary.explainers[name], summary.model.verdict_corruption
-    return {
-        **dict(own.counts),
-        **dict(own.corruptions.get(corruption, {})),
-        **dict(own.attack or {}),
-        **{key: estimate.mean for key, estimate in own.plausibility.items()},
-        **_scores(dict(own), summary.verdicts.get(name, {})),
-        **own.model_dump(include={"ceiling", "untied_srg", "seconds"}),
-        "explainer": name,
-        "documents": own.counts.ok,
-        "corruption": corruption,
-        "noise_rbo": own.noise_rbo,
-        "passes": sum(passes for _, passes in own.passes),
-    }
-
-
-def _corruption_rows(summary: Summary) -> list[dict[str, Cell]]:
-    return [
-        {"explainer": name, "corruption": corruption, "documents": figures.srg.n, **dict(figures)}
-        for name, own in summary.explainers.items()
-        for corruption, figures in own.corruptions.items()
-    ]
-
-
-def _edit_rows(summary: Summary) -> list[dict[str, Cell]]:
-    return [
-        {"explainer": name, "kind": kind, "documents": figures.fresh_rbo.n if figures.fresh_rbo else 0, **dict(figures)}
-        for name, own in summary.explainers.items()
-        for kind, figures in (own.attack.kinds if own.attack else {}).items()
-    ]
-
-
-def _rule_rows(summary: Summary) -> list[dict[str, Cell]]:
-    return [
-        {"explainer": name, "axis": axis, "rule": rule, "documents": result.estimate.n, **dict(result)}
-        for name, judgements in summary.judgements.items()
-        for axis, judged in judgements.items()
-        for rule, result in judged.scores.items()
-    ]
-
-
-def _slice_rows(summary: Summary) -> list[dict[str, Cell]]:
-    return [
-        dict(_scores(own, {}), dimension=part.dimension, slice=part.name, explainer=name, documents=part.documents)
-        for part in summary.slices
-        for name, own in part.explainers.items()
-    ]
+def _documents(estimate: Estimate | None) -> int:
+    return estimate.n if estimate else 0
 
 
 def export(table: Table, form: str) -> str:

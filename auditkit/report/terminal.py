@@ -10,15 +10,14 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from auditkit import wording
-from auditkit.records.folder import read_run
 from auditkit.report.answers import Answer, answers, meanings
 from auditkit.report.comparison import movements, next_commands
-from auditkit.report.excerpts import Excerpt, excerpt
-from auditkit.verdict.compare import Comparison, Runs
+from auditkit.report.excerpts import Excerpt
+from auditkit.verdict.compare import Comparison
 from auditkit.verdict.recommendation import Recommendation
 from auditkit.verdict.rule import SCORES, Outcome
-from auditkit.verdict.scores import ScoredRun, value_of
-from auditkit.verdict.summary import Summary, described_run
+from auditkit.verdict.scores import value_of
+from auditkit.verdict.summary import Summary
 
 _STYLES: dict[Outcome, str] = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold yellow"}
 # The command then adds a line that names the report.
@@ -42,14 +41,14 @@ def plain(text: str, style: str = "") -> Text:
 
 def print_summary(folder: Path, summary: Summary, console: Console) -> None:
     """Prints the first screen of the folder's report. Notes that do not fit into a screen are only counted."""
-    scored, found = ScoredRun(described_run(read_run(folder), summary)), summary.recommendation
+    scored, found = summary.scored, summary.recommendation
     scope = f"Model {summary.model.name}, on {summary.data.name}. 1 is the best score."
     paragraphs = [Paragraph(plain(summary.headline, "bold")), Paragraph(plain(scope))]
     is_one_of_several = found is not None or len(scored.records) > 1
-    for answer in answers(scored, summary):
+    for answer in answers(summary):
         if is_one_of_several:
             paragraphs += [Paragraph(Text()), Paragraph(plain(answer.label, "bold"))]
-        paragraphs += _answer(scored, summary, answer, folder)
+        paragraphs += _answer(summary, answer, folder)
     for notice in summary.notices:
         paragraphs.append(Paragraph(plain(notice, "yellow"), rank=5 if notice in scored.info.notices else 3))
     room = _LINES_AN_EXPLAINER * len(scored.records) - len(f"Report: {folder.absolute()}/report.html") // console.width
@@ -60,7 +59,7 @@ def print_summary(folder: Path, summary: Summary, console: Console) -> None:
         console.print("In production:", *map(plain, found.python.strip().split("\n")), sep="\n", soft_wrap=True)
 
 
-def _answer(scored: ScoredRun, summary: Summary, answer: Answer, folder: Path) -> Iterator[Paragraph]:
+def _answer(summary: Summary, answer: Answer, folder: Path) -> Iterator[Paragraph]:
     for test, judged, conclusion, notes in answer.results:
         outcome = (judged.outcome, _STYLES[judged.outcome])
         sentence = "" if judged.outcome == "pass" else conclusion
@@ -70,16 +69,16 @@ def _answer(scored: ScoredRun, summary: Summary, answer: Answer, folder: Path) -
             figure = wording.judged_score(SCORES[name].label, each.estimate, each.threshold)
             yield Paragraph(plain(figure), 2, rank=0 if decides else 3)
             if decides:
-                yield Paragraph(plain(meanings(scored, answer.explainer)[name], "dim"), 4)
+                yield Paragraph(plain(answer.meanings[name], "dim"), 4)
         for note in notes:
             yield Paragraph(plain(note), 2, rank=1 if note in judged.obstacles[:1] else 4)
     own = summary.explainers[answer.explainer]
-    for kind, reasons in {"failed": own.error_reasons, "skipped": own.skip_reasons}.items():
+    for kind, reasons in {"failed": own["error_reasons"], "skipped": own["skip_reasons"]}.items():
         for reason, documents in list(reasons.items())[:3]:
-            yield Paragraph(plain(f"{documents:,} {kind}: {reason}", "yellow"), rank=3 if own.counts.ok else 0)
+            yield Paragraph(plain(f"{documents:,} {kind}: {reason}", "yellow"), rank=3 if own["counts"]["ok"] else 0)
     if answer.example and answer.deciding:
-        shown = excerpt(scored, answer.example, answer.deciding, _EXAMPLE_LENGTH)
-        score = wording.score(shown.score, scored.threshold(answer.deciding))
+        shown = Excerpt(summary.scored, answer.example, answer.deciding, _EXAMPLE_LENGTH)
+        score = wording.score(shown.score, summary.scored.threshold(answer.deciding))
         yield Paragraph(_example(f"Example, row {shown.row} ({answer.deciding.label} {score}):", shown), rank=2)
     yield from _step(answer.step.sentence, [answer.step.command_in(folder)])
 
@@ -134,9 +133,9 @@ def print_meanings(meanings: dict[str, str], console: Console) -> None:
         console.print(plain(f"{pseudonym} stands for {name}"), soft_wrap=True)
 
 
-def print_comparison(runs: Runs, comparison: Comparison, folders: tuple[Path, Path], console: Console) -> None:
+def print_comparison(comparison: Comparison, folders: tuple[Path, Path], console: Console) -> None:
     console.print(plain(comparison.headline, "bold"))
-    table, moved = _table("explainer", "score", "texts", "old → new", "change"), movements(runs, comparison)
+    table, moved = _table("explainer", "score", "texts", "old → new", "change"), movements(comparison)
     for change, label, _, _ in moved:
         outcome = (wording.CHANGES[change.outcome].lower(), _STYLES[change.outcome])
         means = f"{wording.score(change.old)} → {wording.score(change.new)}"
@@ -146,12 +145,12 @@ def print_comparison(runs: Runs, comparison: Comparison, folders: tuple[Path, Pa
     score = SCORES[moved[0].change.axis]
     sentences = [f"1 is the best score. A score has held if it fell by at most {comparison.tolerance:g}."]
     if not comparison.passed:
-        meaning = meanings(runs.new, runs.new_name(moved[0].change.explainer))[score.name]
+        meaning = meanings(comparison.runs.new, comparison.runs.new_name(moved[0].change.explainer))[score.name]
         sentences.append(f"{score.label.capitalize()}: {meaning}")
     paragraphs = [Paragraph(plain(sentence)) for sentence in (*sentences, *comparison.notes, *comparison.obstacles)]
     if not comparison.passed and moved[0].fell:
         before, after = moved[0].fell[0]
-        shown = excerpt(runs.new, after, score, _EXAMPLE_LENGTH)
+        shown = Excerpt(comparison.runs.new, after, score, _EXAMPLE_LENGTH)
         fall = f"{wording.score(value_of(before, score))} → {wording.score(shown.score)}"
         paragraphs.append(Paragraph(_example(f"The largest loss, row {shown.row} ({fall}):", shown)))
-    _print_within([*paragraphs, *_step(*next_commands(runs, comparison, folders))], 0, console)
+    _print_within([*paragraphs, *_step(*next_commands(comparison, folders))], 0, console)

@@ -1,6 +1,11 @@
 """What all sections of the settings share."""
 
-from pydantic import BaseModel, ConfigDict
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from auditkit.errors import InputError
 
 
 class Section(BaseModel):
@@ -14,9 +19,38 @@ class Section(BaseModel):
         use_attribute_docstrings=True,
     )
 
+    @classmethod
+    def from_options(cls, **options: Any) -> Self:
+        """Checks a command's options, each named as its field is. One that is None was not given."""
+        try:
+            return cls(**{name: value for name, value in options.items() if value is not None})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            option = str(fault["loc"][0]).replace("_", "-")
+            raise InputError(f"Bad --{option} {fault['input']!r}: {cause_of(fault)}.") from None
+
+    @classmethod
+    def from_file(cls, table: Mapping[str, Any], what: str) -> Self:
+        """Checks a table that was read from a file. An error calls it `what`."""
+        try:
+            return cls.model_validate(table)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            place = f" at {'.'.join(map(str, fault['loc']))}" if fault["loc"] else ""
+            raise InputError(f"{what} is wrong{place}: {cause_of(fault)}.") from None
+
+
+def cause_of(fault: Any) -> str:
+    """One of pydantic's errors as the end of a sentence."""
+    cause = "there is no such key" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
+    return cause[0].lower() + cause[1:]
+
 
 def split_names(value: object) -> object:
     """On the command line, one value or "a,b" stands for a list."""
     if isinstance(value, str):
         return [name.strip() for name in value.split(",") if name.strip()]
     return [value] if isinstance(value, int) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(split_names)]

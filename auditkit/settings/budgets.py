@@ -1,4 +1,4 @@
-"""An explainer's name with a budget of its own, such as `lime@500`, and the budgets that a race tries."""
+"""An explainer's name with a budget of its own, such as `lime@500`, and the budgets that `recommend` tries."""
 
 from typing import NamedTuple
 
@@ -24,6 +24,12 @@ def split_budget(name: str) -> tuple[str, dict[str, int]]:
     if explainer in LADDERS and amount.isascii() and amount.isdigit() and len(amount) < 10:
         return explainer, {LADDERS[explainer].key: int(amount)}
     return name, {}
+
+
+def section_of(name: str) -> str | None:
+    """The section of the settings that has a built-in explainer's budget, and its other choices."""
+    ladder = LADDERS.get(split_budget(name)[0])
+    return ladder.key.partition(".")[0] if ladder else None
 
 
 def with_budget(name: str, settings: Settings) -> Settings:

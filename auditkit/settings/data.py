@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, NonNegativeInt, PositiveInt, model_validator
 
-from auditkit.settings.base import Section, split_names
+from auditkit.settings.base import Names, Section
 
 
 def _path(value: object) -> object:
@@ -39,7 +39,6 @@ def _delimiter(sign: str) -> str:
 
 
 _Path = Annotated[str | None, BeforeValidator(_path)]
-_Names = Annotated[tuple[str, ...], BeforeValidator(split_names)]
 
 
 class DataSettings(Section):
@@ -61,9 +60,9 @@ class DataSettings(Section):
     """The column with the words that people marked, or "none". Default: found if obvious."""
     group_column: str | None = None
     """A column by whose values the report slices its figures."""
-    context_columns: _Names = ()
+    context_columns: Names = ()
     """Columns that the model reads beside the text. It then gets a DataFrame, in which only the text varies."""
-    attribution_columns: _Names = ()
+    attribution_columns: Names = ()
     """Columns with attributions computed elsewhere."""
     label_map: Annotated[dict[str, str], BeforeValidator(_pairs)] = {}
     """The model's class, by name or number, for each label in the data: bad=NEGATIVE,good=POSITIVE."""
@@ -82,7 +81,7 @@ class DataSettings(Section):
 class SelectSettings(Section):
     limit: PositiveInt | None = None
     """The most documents to audit."""
-    classes: _Names = ()
+    classes: Names = ()
     """Keep these classes, by name or number: the labels, or the predictions where the data has no labels."""
     correctness: Literal["any", "correct", "wrong"] = "any"
     """Keep the documents that the model classifies correctly, or wrongly."""

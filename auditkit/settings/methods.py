@@ -3,17 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Search = Literal["grouped", "greedy", "random"]
-Objective = Literal["ranking", "distance", "centre"]
-
 
 @dataclass(frozen=True)
 class Method:
     description: str
     # How edits are looked for. None for a method that edits nothing.
-    search: Search | None
+    search: Literal["grouped", "greedy", "random"] | None
     # What the search maximises: the change in the ranking, in the weights, or in their centre of mass.
-    objective: Objective = "ranking"
+    objective: Literal["ranking", "distance", "centre"] = "ranking"
     # Whether an explainer that survives it has shown enough for a stability pass.
     supports_pass: bool = False
     measures_stability: bool = True

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt
 
-from auditkit.settings.base import Section, split_names
+from auditkit.settings.base import Names, Section
 
 # The texts in one request to a URL. With 16 requests, that is a quarter of text-embeddings-inference's 512 permits.
 REQUEST_TEXTS = 8
@@ -13,7 +13,7 @@ REQUEST_TEXTS = 8
 class ModelSettings(Section):
     name: str | None = None
     """A hub id, a folder, a URL, a .joblib file, or file.py:name. The sentiment data sets have a default."""
-    classes: Annotated[tuple[str, ...] | None, BeforeValidator(split_names)] = None
+    classes: Names | None = None
     """The classes' names in the order of the model's outputs, where the model does not know them."""
     output: Literal["auto", "probabilities", "logits", "labels", "regression"] = "auto"
     """What a function, a prompt or a single-output head returns. `auto` refuses to guess where it is ambiguous."""

@@ -12,31 +12,30 @@ from pydantic.fields import FieldInfo
 
 from auditkit.errors import InputError, unknown
 from auditkit.settings.audit import Settings
+from auditkit.settings.base import cause_of
 from auditkit.settings.presets import CAPS, PAPER_BY_DATASET, PRESETS, SAMPLES, SEQUENTIAL, Choices
 
-# What a top-level value means where a table is expected, as in `model = "my/model"`.
-_SHORTHANDS = {"model": "model.name", "attack": "attack.method"}
-_FLAGS = {
-    "data.dataset": "--dataset",
-    "data.split": "--split",
-    "data.dir": "--data-dir",
-    "data.text_column": "--text-column",
-    "data.label_column": "--label-column",
-    "model.name": "--model",
-    "explainers": "--explainer",
-    "attack.method": "--attack",
-    "preset": "--preset",
-    "select.limit": "--limit",
-    "seed": "--seed",
-    "report.title": "--title",
-}
-_ALIASES = {
+# The setting that each option of a command stands for. The option's name serves in a TOML file and in `--set` too.
+OPTIONS = {
     "dataset": "data.dataset",
     "split": "data.split",
-    "limit": "select.limit",
+    "data_dir": "data.dir",
+    "text_column": "data.text_column",
+    "label_column": "data.label_column",
+    "model": "model.name",
     "explainer": "explainers",
+    "attack": "attack.method",
+    "preset": "preset",
+    "limit": "select.limit",
+    "seed": "seed",
+    "workers": "run.workers",
+    "ray": "run.ray",
+    "time": "run.time",
     "title": "report.title",
+    "until_settled": "verdict.until_settled",
 }
+# The options that take a value, by their settings.
+_FLAGS = {key: "--" + name.replace("_", "-") for name, key in OPTIONS.items() if name != "until_settled"}
 
 
 def resolve(choices: Choices, *, sampled: bool = False, may_stop: bool = True) -> Settings:
@@ -75,7 +74,7 @@ def _checked(*layers: Choices) -> Settings:
 
 
 def gather(config: Path | None, flags: Mapping[str, Any], assigned: Mapping[str, Any]) -> Choices:
-    """A user's choices. A flag that is None was not given."""
+    """Merges the file, the flags and the values of `--set` into a user's choices. A flag of None was not given."""
     given = {key: value for key, value in flags.items() if value is not None}
     configured = read_config(config) if config else {}
     if "recipe" in configured:
@@ -104,7 +103,7 @@ def flatten(table: Mapping[str, Any]) -> Choices:
         if isinstance(value, Mapping) and "." not in key:
             flat.update({f"{key}.{name}": each for name, each in value.items()})
         else:
-            flat[(_SHORTHANDS | _ALIASES).get(key, key)] = value
+            flat[OPTIONS.get(key, key)] = value
     return flat
 
 
@@ -181,4 +180,4 @@ def _explain(error: Any) -> str:
     if error["type"] == "value_error":
         cause = error["ctx"]["error"]
         return str(cause) if isinstance(cause, InputError) else f"Bad setting in {key}: {cause}."
-    return f"Bad setting {key} = {error['input']!r}: {error['msg'][0].lower()}{error['msg'][1:]}."
+    return f"Bad setting {key} = {error['input']!r}: {cause_of(error)}."

@@ -9,7 +9,6 @@ from auditkit import reasons, wording
 from auditkit.metrics.intervals import Estimate, average
 from auditkit.settings.resolve import as_arguments
 from auditkit.verdict.rule import MARGIN, STABILITY
-from auditkit.verdict.scope import budget_of
 from auditkit.verdict.scores import ScoredRun
 
 if TYPE_CHECKING:
@@ -103,8 +102,7 @@ def _less_noise(case: "Case", noise: float) -> Advice:
     lead = f"Asked twice about the same text, it agrees with itself at only {wording.number(noise)}."
     if not case.run.info.model.deterministic:
         return Advice("noise", f"{lead} The model’s own answers vary, so switch off its dropout or sampling.")
-    budget = budget_of(case.run.info, case.explainer)
-    if budget is None:
-        return Advice("noise", f"{lead} Give it {_MORE_SAMPLES} times as many samples, and audit it again.")
-    larger = f"{budget.explainer}@{_MORE_SAMPLES * budget.amount}"
-    return run_again("noise", {"explainers": [larger]}, f"{lead} Give it more {budget.key.partition('.')[2]}: audit")
+    for key, amount in case.run.budget(case.explainer).items():
+        larger = f"{case.explainer.partition('@')[0]}@{_MORE_SAMPLES * amount}"
+        return run_again("noise", {"explainers": [larger]}, f"{lead} Give it more {key.partition('.')[2]}: audit")
+    return Advice("noise", f"{lead} Give it {_MORE_SAMPLES} times as many samples, and audit it again.")

@@ -1,60 +1,31 @@
 """One test of one explainer, and the one loop: look at each planned count of documents, and stop when it is settled."""
 
-from collections import defaultdict
-from dataclasses import dataclass
-from functools import cached_property
-
-from auditkit.metrics.intervals import Estimate
-from auditkit.records.schema import Record
-from auditkit.verdict.conditions import Gap, gaps_of
-from auditkit.verdict.rule import TESTS, Outcome, Score, Test, decide, planned_counts, worst
-from auditkit.verdict.scores import ScoredRun
+from auditkit.verdict.conditions import gaps_of
+from auditkit.verdict.rule import Outcome, Test, decide, planned_counts, worst
+from auditkit.verdict.scores import ScoredRun, has_quotes
 
 # By row and explainer: the tests that its record need not have.
 Work = dict[tuple[int, str], tuple[str, ...]]
 
 
-@dataclass(frozen=True)
 class Case:
-    """A look at the documents in `rows`. `records` has those of them on which this test has been made."""
+    """A look at the documents in `rows`, for one test of one explainer."""
 
-    run: ScoredRun
-    explainer: str
-    test: Test
-    rows: list[int]
-    records: list[Record]
-
-    @cached_property
-    def estimates(self) -> dict[Score, Estimate]:
-        found = {score: self.run.estimate(self.records, score) for score in self.test.scores}
-        return {score: estimate for score, estimate in found.items() if estimate}
-
-    @cached_property
-    def outcomes(self) -> dict[Score, Outcome]:
-        return {score: decide(estimate, self.run.threshold(score)) for score, estimate in self.estimates.items()}
-
-    @cached_property
-    def scored(self) -> list[Record]:
-        """One record for each distinct text that has a score."""
-        return self.run.scored(self.records, self.test.scores[0])
-
-    @property
-    def has_quotes(self) -> bool:
-        return any(record.claim == "quotes" for record in self.scored)
-
-    @cached_property
-    def gaps(self) -> list[Gap]:
-        """What a pass still needs besides its scores."""
-        return gaps_of(self)
-
-    @property
-    def outcome(self) -> Outcome:
-        by_scores = worst(list(self.outcomes.values()))
-        return "inconclusive" if by_scores == "pass" and self.gaps else by_scores
-
-    @property
-    def is_complete(self) -> bool:
-        return len(self.records) == len(self.rows)
+    def __init__(self, run: ScoredRun, explainer: str, test: Test, rows: list[int]) -> None:
+        self.run, self.explainer, self.test, self.rows = run, explainer, test, rows
+        measured = {record.row: record for record in run.records[explainer] if test.name not in record.settled}
+        self.records = [measured[row] for row in rows if row in measured]
+        self.is_complete = len(self.records) == len(rows)
+        # One record for each distinct text that has a score.
+        self.scored = run.scored(self.records, test.scores[0])
+        self.has_quotes = has_quotes(self.scored)
+        estimates = {score: run.estimate(self.records, score) for score in test.scores}
+        self.estimates = {score: estimate for score, estimate in estimates.items() if estimate}
+        self.outcomes = {score: decide(estimate, run.threshold(score)) for score, estimate in self.estimates.items()}
+        # What a pass still needs besides its scores.
+        self.gaps = gaps_of(self)
+        by_scores = worst(self.outcomes.values())
+        self.outcome: Outcome = "inconclusive" if by_scores == "pass" and self.gaps else by_scores
 
     @property
     def is_settled(self) -> bool:
@@ -71,11 +42,9 @@ def case_of(run: ScoredRun, explainer: str, test: Test) -> Case:
     A run that does not stop early has one look, at all its documents. Records beyond the look play no part, so the
     outcome is the same with any number of workers and after any resume.
     """
-    measured = {record.row: record for record in run.records[explainer] if test.name not in record.settled}
     limits, total = run.thresholds, len(run.info.rows)
     for count in planned_counts(limits.min_documents if limits.until_settled else total, total):
-        rows = run.info.rows[:count]
-        case = Case(run, explainer, test, rows, [measured[row] for row in rows if row in measured])
+        case = Case(run, explainer, test, run.info.rows[:count])
         if not case.is_complete or case.is_settled:
             break
     return case
@@ -83,13 +52,11 @@ def case_of(run: ScoredRun, explainer: str, test: Test) -> Case:
 
 def work_for(cases: list[Case]) -> Work:
     """The records that these looks still lack. Each is made with every test whose look includes its row."""
-    needed: defaultdict[tuple[int, str], set[str]] = defaultdict(set)
-    lacking = []
+    work = {}
     for case in cases:
         measured = {record.row for record in case.records}
-        for row in case.rows:
-            needed[row, case.explainer].add(case.test.name)
+        own = [other for other in cases if other.explainer == case.explainer]
+        for place, row in enumerate(case.rows):
             if row not in measured:
-                lacking.append((row, case.explainer))
-    made = {case.test.name for case in cases}
-    return {key: tuple(test for test in TESTS if test in made - needed[key]) for key in lacking}
+                work[row, case.explainer] = tuple(other.test.name for other in own if len(other.rows) <= place)
+    return work

@@ -10,7 +10,7 @@ from auditkit.records.schema import Record
 from auditkit.settings.methods import DEFAULT_METHOD, ENOUGH_EDITS
 from auditkit.verdict.advice import Advice, more_documents, run_again
 from auditkit.verdict.rule import STABILITY, decide, estimate_of
-from auditkit.verdict.scores import ScoredRun, class_name, setting, value_of
+from auditkit.verdict.scores import ScoredRun, class_name, edits_tried, value_of
 from auditkit.wording import count, listed, quoted
 
 if TYPE_CHECKING:
@@ -63,13 +63,12 @@ def _attack_was_real(case: "Case") -> Gap | None:
         return Gap("Explanations from a file cannot be made again for an edited text.", advice, is_lasting=True)
     mends: dict[str, object] = {} if method.supports_pass else {"attack.method": DEFAULT_METHOD}
     for key, (weak, strong) in _WEAK_SETTINGS.items():
-        if setting(run.info, "attack", key) == weak:
+        if run.settings.get(f"attack.{key}") == weak:
             mends[f"attack.{key}"] = strong
     if mends:
         weakness = "The attack did not search for the most harmful edits."
-        return Gap(
-            weakness if method.measures_stability else "No attack was run.", run_again("weak_attack", mends), True
-        )
+        sentence = weakness if method.measures_stability else "No attack was run."
+        return Gap(sentence, run_again("weak_attack", mends), is_lasting=True)
     real = [_is_real_test(run, record) for record in case.scored]
     if 2 * sum(real) >= len(real):
         return None
@@ -81,11 +80,6 @@ def _attack_was_real(case: "Case") -> Gap | None:
     return Gap(sentence, _widen(run), _clearly_below(run, real, 0.5))
 
 
-def edits_tried(record: Record) -> int:
-    attack = record.attack or record.requoting
-    return attack.tried if attack else 0
-
-
 def _is_real_test(run: ScoredRun, record: Record) -> bool:
     """In a very short text, even two random rankings would meet the threshold."""
     by_chance = chance_rbo(record.units, record.attack.p) if record.attack else 0
@@ -95,7 +89,7 @@ def _is_real_test(run: ScoredRun, record: Record) -> bool:
 def _widen(run: ScoredRun) -> Advice:
     if run.unit == "sentence":
         return run_again("weak_attack", {"explain.unit": "word"})
-    if setting(run.info, "attack", "edits") and not run.attack_method.custom:
+    if run.settings.get("attack.edits") and not run.attack_method.custom:
         return run_again("weak_attack", {"attack.edits": None})
     return Advice("weak_attack", "Audit longer texts, or give the attack more edits to try.")
 

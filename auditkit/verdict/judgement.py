@@ -10,9 +10,9 @@ from auditkit.records.schema import Attack
 from auditkit.values import Value
 from auditkit.verdict.advice import Advice, Cause, after_a_fail, documents_to_settle, more_documents
 from auditkit.verdict.cases import Case
-from auditkit.verdict.conditions import describe_losses, edits_tried, losses_of, unjudged_classes
-from auditkit.verdict.rule import STABILITY, Outcome, Score
-from auditkit.verdict.scores import setting
+from auditkit.verdict.conditions import describe_losses, losses_of, unjudged_classes
+from auditkit.verdict.rule import STABILITY, Outcome
+from auditkit.verdict.scores import edits_tried
 
 KIND_NAMES = {"synonyms": "synonyms", "form": "other ways of writing", "typos": "typos", "custom": "your own edits"}
 _FAILS = {
@@ -104,7 +104,7 @@ def _what_was_tested(case: Case) -> Iterator[str]:
         return
     tried = wording.count(sum(attack.tried for attack in attacks), "edit")
     yield f"The attack tried {tried} in {wording.count(len(attacks), 'document')}: {describe_edits(attacks)}."
-    if setting(info, "attack", "encoder") == "none":
+    if case.run.settings.get("attack.encoder") == "none":
         yield "No language model checked that they keep the meaning."
     lacking = [str(record.language) for record in case.scored if reasons.NO_SYNONYMS.code in record.flag_codes]
     if lacking:
@@ -146,6 +146,6 @@ def _advice(case: Case) -> Advice | None:
         return after_a_fail(case)
     if case.gaps:
         return case.gaps[0].advice
-    open_scores: list[Score] = [score for score, outcome in case.outcomes.items() if outcome == "inconclusive"]
+    open_scores = [score for score, outcome in case.outcomes.items() if outcome == "inconclusive"]
     wanted = max(documents_to_settle(case.estimates[score], case.run.threshold(score)) for score in open_scores)
     return more_documents(case.run, "too_close", wanted)

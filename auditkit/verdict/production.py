@@ -2,31 +2,31 @@
 
 from typing import Any
 
-from auditkit.records.schema import RunInfo
-from auditkit.settings.budgets import LADDERS
-from auditkit.settings.resolve import flatten, resolve
+from auditkit.settings.budgets import section_of
+from auditkit.verdict.scores import ScoredRun
 
 # These belong to the audit's machine and purse, and change no answer.
 _OF_THE_AUDIT = {"model.name", "model.max_inputs", "model.device", "model.cache_megabytes"}
 
 
-def production_settings(info: RunInfo) -> dict[str, Any]:
+def production_settings(run: ScoredRun) -> dict[str, Any]:
     """For an audit of one explainer: its budget, and whatever else shapes an explanation and is not the default."""
-    ladder, own = LADDERS.get(info.explainers[0]), flatten(info.settings)
-    defaults = flatten(resolve({}).model_dump(mode="json"))
-    sections = {"seed", "model", "explain", ladder.key.partition(".")[0] if ladder else ""}
-    keys = [key for key in own if key.partition(".")[0] in sections and key not in _OF_THE_AUDIT]
+    explainer, changed = run.info.explainers[0], run.changed_settings(None)
+    sections = {"seed", "model", "explain", section_of(explainer)}
+    keys = [key for key in changed if key.partition(".")[0] in sections and key not in _OF_THE_AUDIT]
     # The language decides where sentences end.
-    keys += ["attack.language"] * (own["explain.unit"] == "sentence")
-    changed = {key: own[key] for key in keys if own[key] != defaults.get(key)}
-    return ({ladder.key: own[ladder.key]} if ladder and own[ladder.key] else {}) | changed
+    if run.unit == "sentence" and "attack.language" in changed:
+        keys.append("attack.language")
+    return run.budget(explainer) | {key: changed[key] for key in keys}
 
 
-def python_lines(info: RunInfo, *, pairs: bool) -> str:
+def python_lines(run: ScoredRun) -> str:
     """The code of a function that explains one text.
 
     Whatever has no name to load becomes a parameter of it: a Python object, or a name or setting that is withheld.
     """
+    info = run.info
+    pairs = info.recommend and info.recommend.pairs
     parameters = ["text", "pair"] if pairs else ["text"]
     arguments = ["text", "pair=pair"] if pairs else ["text"]
 
@@ -38,7 +38,7 @@ def python_lines(info: RunInfo, *, pairs: bool) -> str:
 
     arguments.append(f"model={code_for('model', info.settings['model']['name'])}")
     arguments.append(f"explainer={code_for('explainer', None if info.objects else info.explainers[0])}")
-    entries = [f"{_literal(key)}: {code_for(key, value)}" for key, value in production_settings(info).items()]
+    entries = [f"{_literal(key)}: {code_for(key, value)}" for key, value in production_settings(run).items()]
     if entries:
         arguments.append(f"settings={{{', '.join(entries)}}}")
     lines = ["import auditkit", "", "", f"def explain({', '.join(parameters)}):"]

@@ -18,10 +18,6 @@ from auditkit.verdict.scores import ScoredRun
 
 # An entrant's cost is the mean over its explanations of so many first documents.
 PRICED_ON = 3
-_NOT_AUDITED = {
-    "beaten": "It costs at least as much as the winner, so it was not audited.",
-    "open": "The run ended before its audit did.",
-}
 
 
 class Entrant(Value):
@@ -42,18 +38,18 @@ class Entrant(Value):
 
     @property
     def outcome(self) -> Outcome:
-        return worst(list(self.verdicts.values()))
+        return worst(self.verdicts.values())
 
 
 class Recommendation(Value):
     # None if no entrant passed. The next three are then empty.
-    explainer: str | None
+    explainer: str | None = None
     # With keys as `--set` spells them.
-    settings: dict[str, Any]
-    passes: float | None
-    python: str | None
+    settings: dict[str, Any] = {}
+    passes: float | None = None
+    python: str | None = None
     # The name of the entrant that came nearest to a pass, where none is recommended.
-    closest: str | None
+    closest: str | None = None
     finished: bool
     spent: int
     entrants: list[Entrant]
@@ -90,7 +86,7 @@ def contest_of(run: RunData) -> Contest:
             break
         name = min(ladders, key=lambda ladder: _price(run, ladder[0]) or 0.0).pop(0)
         ladders = [ladder for ladder in ladders if ladder]
-        scored = ScoredRun(audit_of(run, name))
+        scored = audit_of(run, name)
         cases = [case_of(scored, scored.info.explainers[0], test) for test in TESTS.values()]
         contest.cases[name] = cases
         if all(case.outcome == "pass" for case in cases):
@@ -114,7 +110,7 @@ def _price(run: RunData, name: str) -> float | None:
     return average(record.cost for record in run.records if record.explainer == name and record.row in rows)
 
 
-def audit_of(run: RunData, name: str) -> RunData:
+def audit_of(run: RunData, name: str) -> ScoredRun:
     """One entrant's part of the run, as an ordinary audit. The entrants share the chance of a wrong pass equally."""
     info, (explainer, budget) = run.info, split_budget(name)
     place = info.explainers.index(name)
@@ -127,31 +123,28 @@ def audit_of(run: RunData, name: str) -> RunData:
         "settings": merge(info.settings, budget, {"explainers": [explainer], "verdict.confidence": confidence}),
     }
     own = [record.model_copy(update={"explainer": explainer}) for record in run.records if record.explainer == name]
-    return RunData(info.model_copy(update=changes), own, run.stored)
+    return ScoredRun(RunData(info.model_copy(update=changes), own, run.stored))
 
 
-def recommendation_of(run: RunData) -> Recommendation:
-    assert run.info.recommend is not None
+def recommendation_of(run: RunData) -> Recommendation | None:
+    """None for an ordinary audit."""
+    if not run.info.recommend:
+        return None
     contest = contest_of(run)
-    winner = contest.winner
-    measured = [name for name, cases in contest.cases.items() if cases[0].estimates]
-    closest = min(measured, key=lambda name: _distance(contest.cases[name]), default=None)
-    found: dict[str, Any] = {"explainer": None, "settings": {}, "passes": None, "python": None}
-    if winner:
-        audit = audit_of(run, winner)
+    found: dict[str, Any]
+    if contest.winner:
+        audit = contest.cases[contest.winner][0].run
         found = {
             "explainer": audit.info.explainers[0],
-            "settings": production_settings(audit.info),
-            "passes": average(record.cost for record in audit.records),
-            "python": python_lines(audit.info, pairs=run.info.recommend.pairs),
+            "settings": production_settings(audit),
+            "passes": average(record.cost for record in audit.run.records),
+            "python": python_lines(audit),
         }
-    return Recommendation(
-        **found,
-        closest=None if winner else closest,
-        finished=not contest.work,
-        spent=passes_spent(run.records),
-        entrants=[_entrant(run, contest, name) for name in run.info.explainers],
-    )
+    else:
+        measured = [name for name, cases in contest.cases.items() if cases[0].estimates]
+        found = {"closest": min(measured, key=lambda name: _distance(contest.cases[name]), default=None)}
+    entrants = [_entrant(run, contest, name) for name in run.info.explainers]
+    return Recommendation(**found, finished=not contest.work, spent=passes_spent(run.records), entrants=entrants)
 
 
 def _distance(cases: list[Case]) -> float:
@@ -181,9 +174,10 @@ def _standing(contest: Contest, name: str) -> tuple[str, str]:
     if name == contest.winner:
         return "recommended", "It passed both tests."
     ended = [case for case in contest.cases.get(name, ()) if case.is_complete and case.outcome != "pass"]
+    if not ended and contest.winner:
+        return "beaten", "It costs at least as much as the winner, so it was not audited."
     if not ended:
-        status = "beaten" if contest.winner else "open"
-        return status, _NOT_AUDITED[status]
+        return "open", "The run ended before its audit did."
     case = min(ended, key=lambda case: WORST_FIRST.index(case.outcome))
     if not any(record.status == "ok" for record in case.records):
         return "broken", f"It explained no document: {case.records[-1].reason}"

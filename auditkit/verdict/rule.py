@@ -1,6 +1,6 @@
 """The three scores, and the one rule that turns a mean score into an outcome."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from auditkit.metrics.intervals import Estimate, Range, mean_interval
@@ -54,7 +54,7 @@ def decide(estimate: Estimate | None, threshold: float, margin: float = MARGIN) 
     return "inconclusive"
 
 
-def worst(outcomes: Sequence[Outcome]) -> Outcome:
+def worst(outcomes: Iterable[Outcome]) -> Outcome:
     return min(outcomes, key=WORST_FIRST.index, default="inconclusive")
 
 

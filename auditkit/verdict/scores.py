@@ -1,109 +1,47 @@
 """A run's records and settings, arranged for the verdict and the report."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
-from pydantic import ValidationError
-
-from auditkit.errors import InputError
 from auditkit.metrics.curves import PRESENT
 from auditkit.metrics.intervals import Estimate
 from auditkit.records.folder import INFO_FILE, RunData
-from auditkit.records.schema import ModelInfo, Record, RunInfo
-from auditkit.settings.methods import NO_ATTACK, Method, method_named
-from auditkit.settings.verdict import VerdictSettings
-from auditkit.values import Value
-from auditkit.verdict.rule import FAITHFULNESS, STABILITY, Score, Test, estimate_of
+from auditkit.records.schema import ModelInfo, Record, RunInfo, Swap
+from auditkit.settings.audit import VerdictSettings
+from auditkit.settings.budgets import LADDERS, split_budget
+from auditkit.settings.methods import NO_ATTACK, method_named
+from auditkit.settings.resolve import flatten, resolve
+from auditkit.verdict.rule import FAITHFULNESS, STABILITY, Score, estimate_of
 
 
 def setting(info: RunInfo, *path: str) -> Any:
-    """A value in the run's settings, or None if the run has no such setting."""
-    value: Any = info.settings
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+    return flatten(info.settings).get(".".join(path))
 
 
-class Counts(Value):
-    """Documents by what became of them. `missing` ones were due and never recorded."""
-
-    expected: int
-    ok: int
-    skipped: int
-    errors: int
-    missing: int
-    # Among the `ok`: those on which the attack had an edit to try, and those in which it kept one.
-    tested: int
-    swapped: int
-
-
-@dataclass(frozen=True)
 class ScoredRun:
-    run: RunData
-
-    @property
-    def info(self) -> RunInfo:
-        return self.run.info
-
-    @cached_property
-    def thresholds(self) -> VerdictSettings:
-        try:
-            return VerdictSettings.model_validate(setting(self.info, "verdict") or {}, extra="ignore")
-        except ValidationError as error:
-            problem = error.errors()[0]
-            key = ".".join(map(str, ("verdict", *problem["loc"])))
-            raise InputError(f"{INFO_FILE} has an unusable {key}: {problem['msg']}.") from error
+    def __init__(self, run: RunData) -> None:
+        self.run, self.info = run, run.info
+        # With keys as `--set` spells them. A run of another release may lack some, or have others.
+        self.settings = flatten(run.info.settings)
+        declared = run.info.settings.get("verdict") or {}
+        known = {key: declared[key] for key in VerdictSettings.model_fields if key in declared}
+        self.thresholds = VerdictSettings.from_file(known, f"The section verdict of {INFO_FILE}")
+        # What a reader calls the things that are ranked.
+        self.unit = "sentence" if self.settings.get("explain.unit") == "sentence" else "word"
+        self.attack_name = self.settings.get("attack.method") or NO_ATTACK
+        self.attack_method = method_named(self.attack_name)
+        # The tests that the run set out to make.
+        self.tests = [FAITHFULNESS, STABILITY] if self.attack_method.measures_stability else [FAITHFULNESS]
+        # Each explainer's records, in the order of their rows.
+        self.records: dict[str, list[Record]] = {name: [] for name in run.info.explainers}
+        for record in sorted(run.records, key=lambda record: record.row):
+            self.records.setdefault(record.explainer, []).append(record)
 
     def threshold(self, score: Score) -> float:
-        return float(getattr(self.thresholds, score.name))
-
-    @property
-    def unit(self) -> str:
-        """What a reader calls the things that are ranked."""
-        return "sentence" if setting(self.info, "explain", "unit") == "sentence" else "word"
-
-    @property
-    def attack_name(self) -> str:
-        return str(setting(self.info, "attack", "method") or NO_ATTACK)
-
-    @property
-    def attack_method(self) -> Method:
-        return method_named(self.attack_name)
-
-    @property
-    def tests(self) -> list[Test]:
-        """Those that the run set out to make."""
-        return [FAITHFULNESS, STABILITY] if self.attack_method.measures_stability else [FAITHFULNESS]
-
-    @cached_property
-    def records(self) -> dict[str, list[Record]]:
-        """For each explainer, its records in the order of their rows."""
-        records: dict[str, list[Record]] = {name: [] for name in self.info.explainers}
-        for record in sorted(self.run.records, key=lambda record: record.row):
-            records.setdefault(record.explainer, []).append(record)
-        return records
+        return getattr(self.thresholds, score.name)
 
     def audited(self, explainer: str) -> list[Record]:
         return [record for record in self.records[explainer] if record.status == "ok"]
-
-    def counts(self, explainer: str) -> Counts:
-        records, audited = self.records[explainer], self.audited(explainer)
-        statuses = Counter(record.status for record in records)
-        # A run that may stop early owes no document that it has not reached.
-        expected = len(records) if self.thresholds.until_settled else max(self.info.data.chosen, len(records))
-        attacks = list(filter(None, (record.attack or record.requoting for record in audited)))
-        return Counts(
-            expected=expected,
-            ok=len(audited),
-            skipped=statuses["skipped"],
-            errors=statuses["error"],
-            missing=expected - len(records),
-            tested=sum(attack.tried > 0 for attack in attacks),
-            swapped=sum(bool(attack.swaps) for attack in attacks),
-        )
 
     def identity(self, record: Record) -> Hashable:
         """Equal for repeats of a text, which are no further evidence."""
@@ -121,9 +59,38 @@ class ScoredRun:
         values = [getattr(record.scores, score.name) for record in self.scored(records, score)]
         return estimate_of(values, self.thresholds.confidence, score.range)
 
+    def budget(self, name: str) -> dict[str, int]:
+        """A built-in explainer's budget, such as `{"lime.samples": 500}`. Empty if it has no fixed one."""
+        explainer, named = split_budget(name)
+        if explainer not in LADDERS or name in [self.info.explainers[place] for place in self.info.objects]:
+            return {}
+        key = LADDERS[explainer].key
+        amount = named.get(key) or self.settings.get(key)
+        return {key: amount} if amount else {}
+
+    def changed_settings(self, preset: str | None) -> dict[str, Any]:
+        """The settings that differ from those of the preset, or of the default one."""
+        usual = flatten(resolve({"preset": preset or "quick"}).model_dump(mode="json"))
+        return {key: value for key, value in self.settings.items() if value != usual.get(key)}
+
 
 def value_of(record: Record, score: Score) -> float | None:
     return getattr(record.scores, score.name)
+
+
+def edits_tried(record: Record) -> int:
+    attack = record.attack or record.requoting
+    return attack.tried if attack else 0
+
+
+def kept_swaps(record: Record) -> list[Swap]:
+    """The edits that changed the explanation most."""
+    attack = record.attack or record.requoting
+    return attack.swaps if attack else []
+
+
+def has_quotes(records: Iterable[Record]) -> bool:
+    return any(record.claim == "quotes" for record in records)
 
 
 def class_name(model: ModelInfo, index: int | tuple[int, ...] | None) -> str | None:

@@ -1,27 +1,63 @@
-"""The scores on parts of the data: by class, correctness, length and the user's column."""
+"""The scores set against each other: between the explainers of a run, and between parts of its data."""
 
 from collections import Counter
-from collections.abc import Callable
-from typing import Literal
+from itertools import combinations
 
 from auditkit.metrics.curves import PRESENT
-from auditkit.metrics.intervals import Estimate
+from auditkit.metrics.intervals import ROUNDING, Estimate, mean_interval, shared_confidence
 from auditkit.records.schema import Record
 from auditkit.values import Value
 from auditkit.verdict.rule import SCORES
 from auditkit.verdict.scores import ScoredRun, predicted_name
 
-Dimension = Literal["class", "correctness", "length", "group"]
 # Beyond these, the smallest are pooled.
 _MOST_SLICES = 12
 
 
+class Difference(Value):
+    """`first` less `second` on the documents that both have. All such intervals of a run hold at once."""
+
+    axis: str
+    first: str
+    second: str
+    difference: Estimate
+    # The better one, where the interval excludes 0.
+    better: str | None
+
+
 class Slice(Value):
-    dimension: Dimension
+    """The documents that are alike in one `dimension`: their class, correctness, length or group."""
+
+    dimension: str
     name: str
     documents: int
     # By explainer, then by score.
     explainers: dict[str, dict[str, Estimate | None]]
+
+
+def differences(scored: ScoredRun) -> list[Difference]:
+    compared = {}
+    for axis, score in SCORES.items():
+        values = {
+            name: {record.row: getattr(record.scores, axis) for record in scored.scored(records, score)}
+            for name, records in scored.records.items()
+        }
+        for first, second in combinations(values, 2):
+            shared = values[first].keys() & values[second].keys()
+            if shared:
+                compared[axis, first, second] = [values[first][row] - values[second][row] for row in shared]
+    confidence = shared_confidence(scored.thresholds.confidence, len(compared))
+    found = []
+    for (axis, first, second), changes in compared.items():
+        estimate = mean_interval(changes, confidence)
+        assert estimate is not None
+        excludes_zero = (estimate.low or 0) * (estimate.high or 0) > ROUNDING
+        is_clear = excludes_zero and estimate.n >= scored.thresholds.min_documents
+        better = first if estimate.mean > 0 else second
+        found.append(
+            Difference(axis=axis, first=first, second=second, difference=estimate, better=better if is_clear else None)
+        )
+    return found
 
 
 def correctness(record: Record) -> str | None:
@@ -37,40 +73,32 @@ def correctness(record: Record) -> str | None:
 def slices(scored: ScoredRun) -> list[Slice]:
     by_row = {record.row: record for name in scored.records for record in scored.audited(name)}
     documents = [by_row[row] for row in sorted(by_row)]
-    grouped = any(record.group is not None for record in documents)
-    parts: dict[Dimension, dict[str, set[int]]] = {
-        "class": _by_value(documents, lambda record: predicted_name(scored.info.model, record)),
-        "correctness": _by_value(documents, correctness),
+    grouped = documents if any(record.group is not None for record in documents) else []
+    parts = {
+        "class": _by_name({record.row: predicted_name(scored.info.model, record) for record in documents}),
+        "correctness": _by_name({record.row: correctness(record) for record in documents}),
         "length": _by_length(documents),
-        "group": _by_value(documents, lambda record: record.group or "(blank)") if grouped else {},
+        "group": _by_name({record.row: record.group or "(blank)" for record in grouped}),
     }
-    return [
-        Slice(
-            dimension=dimension,
-            name=name,
-            documents=len(rows),
-            explainers={explainer: _figures(scored, explainer, rows) for explainer in scored.records},
-        )
-        for dimension, named in parts.items()
-        for name, rows in named.items()
-    ]
+    return [_slice(scored, dimension, *part) for dimension in parts for part in parts[dimension].items()]
 
 
-def _figures(scored: ScoredRun, explainer: str, rows: set[int]) -> dict[str, Estimate | None]:
-    records = [record for record in scored.records[explainer] if record.row in rows]
-    return {name: scored.estimate(records, score) for name, score in SCORES.items()}
+def _slice(scored: ScoredRun, dimension: str, name: str, rows: set[int]) -> Slice:
+    estimates = {}
+    for explainer, records in scored.records.items():
+        within = [record for record in records if record.row in rows]
+        estimates[explainer] = {axis: scored.estimate(within, score) for axis, score in SCORES.items()}
+    return Slice(dimension=dimension, name=name, documents=len(rows), explainers=estimates)
 
 
-def _by_value(documents: list[Record], value: Callable[[Record], str | None]) -> dict[str, set[int]]:
-    """Largest first. Ties stay in row order, which unlike the names is the same after redaction."""
-    named = {record.row: name for record in documents if (name := value(record)) is not None}
-    names = [name for name, _ in Counter(named.values()).most_common()]
-    kept = names if len(names) <= _MOST_SLICES else names[: _MOST_SLICES - 1]
-    others = f"({len(names) - len(kept)} others)"
-    parts: dict[str, set[int]] = {name: set() for name in kept}
-    for row, name in named.items():
-        parts.setdefault(name if name in kept else others, set()).add(row)
-    return parts
+def _by_name(names: dict[int, str | None]) -> dict[str, set[int]]:
+    """The rows that have each name, the commonest first. Ties stay in row order, which redaction does not change."""
+    common = [name for name, _ in Counter(names.values()).most_common() if name is not None]
+    pooled = set(common[_MOST_SLICES - 1 :]) if len(common) > _MOST_SLICES else set()
+    groups = {name: {name} for name in common if name not in pooled}
+    if pooled:
+        groups[f"({len(pooled)} others)"] = pooled
+    return {title: {row for row in names if names[row] in group} for title, group in groups.items()}
 
 
 def _by_length(documents: list[Record]) -> dict[str, set[int]]:

@@ -1,41 +1,27 @@
 """`summary.json`: every figure and verdict of a run, computed from its records alone."""
 
 from collections.abc import Iterator
-from itertools import combinations
 
 from auditkit import wording
 from auditkit.errors import InputError, describe
-from auditkit.metrics.intervals import ROUNDING, Estimate, average, mean_interval, shared_confidence
+from auditkit.metrics.intervals import average
 from auditkit.records.folder import SUMMARY_FILE, RunData, is_from_another_release, passes_spent
 from auditkit.records.schema import FORMAT_VERSION, DataInfo, Extension, ModelInfo
-from auditkit.settings.verdict import VerdictSettings
+from auditkit.settings.audit import VerdictSettings
 from auditkit.values import Value
 from auditkit.verdict.cases import case_of
-from auditkit.verdict.figures import ExplainerFigures, explainer_figures
+from auditkit.verdict.figures import Figures, explainer_figures
 from auditkit.verdict.judgement import Judgement, describe_edits, judge
 from auditkit.verdict.recommendation import Recommendation, audit_of, recommendation_of
-from auditkit.verdict.rule import SCORES, TESTS, Outcome
-from auditkit.verdict.scope import label_of
+from auditkit.verdict.rule import TESTS, Outcome
 from auditkit.verdict.scores import ScoredRun
-from auditkit.verdict.slices import Slice, slices
+from auditkit.verdict.slices import Difference, Slice, differences, slices
 
-# By explainer, then by test.
-Judgements = dict[str, dict[str, Judgement]]
-
+# What each method's own package uses unless it is told otherwise.
+_PACKAGE_DEFAULTS = {"lime.samples": 5000, "shap.passes": 500, "ig.steps": 50}
 _MOST_NAMED = 4
 # The model is called brittle if it follows a harmless edit in this share of the attacked documents.
 _BRITTLE = 1 / 3
-
-
-class Difference(Value):
-    """`first` less `second` on the documents that both have. All such intervals of a run hold at once."""
-
-    axis: str
-    first: str
-    second: str
-    difference: Estimate
-    # The better one, where the interval excludes 0.
-    better: str | None
 
 
 class Verdicts(Value):
@@ -44,7 +30,8 @@ class Verdicts(Value):
     # Every explainer passed both tests.
     passed: bool
     headline: str | None
-    judgements: Judgements
+    # By explainer, then by test.
+    judgements: dict[str, dict[str, Judgement]]
     # Only for `auditkit recommend`. All else then describes the audit of the winner, or of the closest entrant.
     recommendation: Recommendation | None = None
 
@@ -62,64 +49,73 @@ class Summary(Verdicts):
     attack: str
     # What the attack tried, in words.
     edits: str | None
-    explainers: dict[str, ExplainerFigures]
+    explainers: dict[str, Figures]
     differences: list[Difference]
     slices: list[Slice]
     # All the model passes of the run.
     spent: int
+    _scored: ScoredRun
+
+    @property
+    def scored(self) -> ScoredRun:
+        """The audit that this describes: the run itself, or one entrant's part of a recommendation."""
+        return self._scored
 
     @property
     def audited_nothing(self) -> bool:
-        return not any(figures.counts.ok for figures in self.explainers.values())
+        return not any(map(self.scored.audited, self.scored.records))
 
 
 def summarise(run: RunData) -> Summary:
-    concluded = _verdicts(run)
-    scored = ScoredRun(described_run(run, concluded))
+    stored = _stored_verdicts(run) if is_from_another_release(run.info) else None
+    found = stored.recommendation if stored else recommendation_of(run)
+    scored = audit_of(run, found.shown) if found else ScoredRun(run)
+    concluded = stored or _conclude(scored, found)
     judgements = concluded.judgements
     verdicts = {name: {test: each.outcome for test, each in tests.items()} for name, tests in judgements.items()}
-    labels = {name: label_of(scored.info, name) for name in scored.records}
-    attacks = [record.attack for record in scored.run.records if record.attack]
-    return Summary(
+    summary = Summary(
         passed=concluded.passed,
-        headline=concluded.headline or _headline(scored, verdicts, labels),
+        headline=concluded.headline or _headline(scored, verdicts),
         judgements=judgements,
-        recommendation=concluded.recommendation,
+        recommendation=found,
         verdicts=verdicts,
-        labels=labels,
+        labels={name: _label(scored, name) for name in scored.records},
         notices=[*_notices(scored, concluded), *run.info.notices],
         thresholds=scored.thresholds,
         model=run.info.model,
         data=run.info.data,
         attack=scored.attack_name,
-        edits=describe_edits(attacks),
-        explainers={name: explainer_figures(scored, name, judgements.get(name)) for name in scored.records},
-        differences=_differences(scored),
+        edits=describe_edits([record.attack for record in scored.run.records if record.attack]),
+        explainers={name: explainer_figures(scored, name, judgements.get(name, {})) for name in scored.records},
+        differences=differences(scored),
         slices=slices(scored),
         spent=passes_spent(run.records),
     )
+    summary._scored = scored
+    return summary
 
 
-def described_run(run: RunData, concluded: Verdicts) -> RunData:
-    """The audit that a summary describes: the run itself, or one entrant's part of a recommendation."""
-    return audit_of(run, concluded.recommendation.shown) if concluded.recommendation else run
+def _stored_verdicts(run: RunData) -> Verdicts:
+    unfinished = "No verdict: another release of auditkit began this run, and stored none."
+    try:
+        return Verdicts.model_validate(run.stored or {"passed": False, "headline": unfinished, "judgements": {}})
+    except ValueError as error:
+        raise InputError(f"Cannot read the verdicts in {SUMMARY_FILE}: {describe(error)}") from error
 
 
-def _verdicts(run: RunData) -> Verdicts:
-    if is_from_another_release(run.info):
-        unfinished = "No verdict: another release of auditkit began this run, and stored none."
-        try:
-            return Verdicts.model_validate(run.stored or {"passed": False, "headline": unfinished, "judgements": {}})
-        except ValueError as error:
-            raise InputError(f"Cannot read the verdicts in {SUMMARY_FILE}: {describe(error)}") from error
-    recommendation = recommendation_of(run) if run.info.recommend else None
-    scored = ScoredRun(audit_of(run, recommendation.shown) if recommendation else run)
+def _conclude(scored: ScoredRun, found: Recommendation | None) -> Verdicts:
     judgements = {
         name: {test.name: judge(case_of(scored, name, test)) for test in TESTS.values()} for name in scored.records
     }
     passed = all(each.outcome == "pass" for tests in judgements.values() for each in tests.values())
-    headline = _recommendation_headline(recommendation) if recommendation else None
-    return Verdicts(passed=passed, headline=headline, judgements=judgements, recommendation=recommendation)
+    headline = _recommendation_headline(found) if found else None
+    return Verdicts(passed=passed, headline=headline, judgements=judgements, recommendation=found)
+
+
+def _label(scored: ScoredRun, name: str) -> str:
+    """The name in a verdict. It carries the budget, as in lime@500, unless that is the package's own."""
+    unusual = [amount for key, amount in scored.budget(name).items() if amount != _PACKAGE_DEFAULTS.get(key)]
+    return f"{name}@{unusual[0]}" if unusual and "@" not in name else name
 
 
 def _recommendation_headline(found: Recommendation) -> str:
@@ -130,7 +126,7 @@ def _recommendation_headline(found: Recommendation) -> str:
     return lead + (f" {found.closest} came closest." if found.closest else "")
 
 
-def _headline(scored: ScoredRun, verdicts: dict[str, dict[str, Outcome]], labels: dict[str, str]) -> str:
+def _headline(scored: ScoredRun, verdicts: dict[str, dict[str, Outcome]]) -> str:
     if not any(map(scored.audited, scored.records)):
         return "No document could be audited."
     if len(verdicts) > _MOST_NAMED:
@@ -139,7 +135,7 @@ def _headline(scored: ScoredRun, verdicts: dict[str, dict[str, Outcome]], labels
         return f"Of {len(verdicts)} explainers, {passing} passed both tests and {failing} failed at least one."
     alike: dict[tuple[Outcome, ...], list[str]] = {}
     for name, verdict in verdicts.items():
-        alike.setdefault(tuple(verdict.values()), []).append(labels[name])
+        alike.setdefault(tuple(verdict.values()), []).append(_label(scored, name))
     return "; ".join(_clause(names, outcomes) for outcomes, names in alike.items()) + "."
 
 
@@ -192,27 +188,3 @@ def describe_extension(extension: Extension) -> str:
     if extension.explainers_added:
         changes.append(f"{wording.listed(extension.explainers_added)} added")
     return " and ".join(changes)
-
-
-def _differences(scored: ScoredRun) -> list[Difference]:
-    compared = {}
-    for score in SCORES.values():
-        values = {
-            name: {record.row: getattr(record.scores, score.name) for record in scored.scored(records, score)}
-            for name, records in scored.records.items()
-        }
-        for first, second in combinations(values, 2):
-            shared = values[first].keys() & values[second].keys()
-            if shared:
-                compared[score.name, first, second] = [values[first][row] - values[second][row] for row in shared]
-    confidence = shared_confidence(scored.thresholds.confidence, len(compared))
-    differences = []
-    for (axis, first, second), changes in compared.items():
-        estimate = mean_interval(changes, confidence)
-        assert estimate is not None
-        is_clear = (
-            estimate.n >= scored.thresholds.min_documents and (estimate.low or 0) * (estimate.high or 0) > ROUNDING
-        )
-        better = (first if estimate.mean > 0 else second) if is_clear else None
-        differences.append(Difference(axis=axis, first=first, second=second, difference=estimate, better=better))
-    return differences

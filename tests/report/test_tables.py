@@ -40,9 +40,9 @@ def test_the_csv_holds_the_summarys_figures_in_full():
     summary = summarise(make_run(12, {"a": GOOD, "b": GOOD}))
     row, own = read(summary_table(summary, "all"))[1], summary.explainers["b"]
     assert (row["explainer"], row["documents"], row["stability_verdict"]) == ("b", "12", "inconclusive")
-    assert float(row["stability_low"]) == own.stability.low
-    assert float(row["srg"]) == own.corruptions["mask"].srg.mean
-    assert float(row["floor_rbo_high"]) == own.attack.floor_rbo.high
+    assert float(row["stability_low"]) == own["stability"].low
+    assert float(row["srg"]) == own["corruptions"]["mask"]["srg"].mean
+    assert float(row["floor_rbo_high"]) == own["attack"]["floor_rbo"].high
     assert [name for name, cell in row.items() if not cell] == ["auprc", "f1", "iou", "model_share"]
     sizes = {"verdicts": 2, "faithfulness": 4, "stability": 2, "differences": 3, "slices": 2 * len(summary.slices)}
     assert {name: len(read(summary_table(summary, name))) for name in sizes} == sizes

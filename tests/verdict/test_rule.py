@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from auditkit.metrics.intervals import Estimate
-from auditkit.settings.verdict import VerdictSettings
+from auditkit.settings.audit import VerdictSettings
 from auditkit.verdict.rule import SCORES, decide, estimate_of, planned_counts
 
 LIMITS = VerdictSettings()

@@ -1,4 +1,5 @@
 import random
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
@@ -26,18 +27,28 @@ def test_the_figures_follow_from_the_records(run, summary):
     records = [record for record in run.records if record.explainer == "middling"]
     own = summary.explainers["middling"]
     srg = fmean(record.faithfulness["mask"].srg for record in records)
-    assert own.corruptions["mask"].srg.mean == pytest.approx(srg)
-    assert own.corruptions["delete"].srg.mean == pytest.approx(0.8 * srg)
-    assert own.faithfulness.mean == pytest.approx(fmean(each.untied_srg / each.ceiling for each in records), abs=1e-4)
-    assert own.stability.mean == pytest.approx(fmean(record.attack.fresh_rbo for record in records), abs=1e-4)
-    assert own.attack.sim == pytest.approx(0.96), "unchanged texts must not flatter the similarity"
-    assert own.passes.explain == 40 * 500
-    gap = np.subtract(own.corruptions["mask"].lif_curve, own.corruptions["mask"].mif_curve)
+    assert own["corruptions"]["mask"]["srg"].mean == pytest.approx(srg)
+    assert own["corruptions"]["delete"]["srg"].mean == pytest.approx(0.8 * srg)
+    assert own["faithfulness"].mean == pytest.approx(
+        fmean(each.untied_srg / each.ceiling for each in records), abs=1e-4
+    )
+    assert own["stability"].mean == pytest.approx(fmean(record.attack.fresh_rbo for record in records), abs=1e-4)
+    assert own["attack"]["sim"] == pytest.approx(0.96), "unchanged texts must not flatter the similarity"
+    assert own["passes"]["explain"] == 40 * 500
+    gap = np.subtract(own["corruptions"]["mask"]["lif_curve"], own["corruptions"]["mask"]["mif_curve"])
     assert np.trapezoid(gap, dx=0.05) == pytest.approx(srg, abs=0.005)
 
 
 def test_the_order_of_the_records_changes_nothing(run, summary):
-    assert summarise(RunData(run.info, random.Random(1).sample(run.records, len(run.records)))) == summary
+    shuffled = RunData(run.info, random.Random(1).sample(run.records, len(run.records)))
+    assert summarise(shuffled).model_dump() == summary.model_dump()
+
+
+def test_every_figure_of_an_explainer_is_documented(summary):
+    own = summary.explainers["good"]
+    parts = (own, own["counts"], own["corruptions"]["mask"], own["attack"], own["attack"]["kinds"]["synonyms"])
+    page = (Path(__file__).parents[2] / "docs" / "runs.md").read_text(encoding="utf-8")
+    assert [name for part in parts for name in part if f"`{name}`" not in page] == []
 
 
 def test_differences_name_the_better_explainer_and_call_twins_equal(run, summary):
@@ -75,14 +86,14 @@ def test_a_column_of_many_values_pools_the_rarest():
 
 def test_documents_of_one_unit_say_nothing_about_faithfulness():
     own = summarise(make_run(words=(1, 1))).explainers["good"]
-    assert own.faithfulness is None
-    assert own.corruptions["mask"].srg.mean == 0
+    assert own["faithfulness"] is None
+    assert own["corruptions"]["mask"]["srg"].mean == 0
 
 
 def test_a_regression_model_has_no_classes_and_no_flips():
     summary = summarise(make_run(explainers={"good": GOOD}, regression=True))
     assert summary.passed
-    assert summary.explainers["good"].corruptions["mask"].cfc is None
+    assert summary.explainers["good"]["corruptions"]["mask"]["cfc"] is None
     assert {part.dimension for part in summary.slices} == {"length", "group"}
 
 
@@ -113,8 +124,8 @@ def test_figures_split_by_kind_of_edit():
         return changed(record, attack=changed(record.attack, **fields))
 
     summary = summarise(with_records(make_run(3, {"good": GOOD}), kinds))
-    attack = summary.explainers["good"].attack
-    assert (attack.model_share, attack.backed_rate) == pytest.approx((0.4, 2 / 3))
+    attack = summary.explainers["good"]["attack"]
+    assert (attack["model_share"], attack["backed_rate"]) == pytest.approx((0.4, 2 / 3))
     rows = [line.split(",")[1:6] for line in export(summary_table(summary, "edits"), "csv").splitlines()[1:]]
     assert rows == [["synonyms", "3", "0", "0", ""], ["form", "4", "3", "1", "0.5"], ["typos", "8", "3", "2", "0.125"]]
     assert summary.edits == "synonyms, other ways of writing and typos"
