@@ -8,7 +8,7 @@ import signal
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
@@ -58,14 +58,21 @@ class _RunCommand:
     redact: Annotated[bool | None, Option("--redact", help="Keep the documents' words out of the run folder.")] = None
     gate: options.Gate = False
 
-    def _choices(self) -> dict[str, Any]:
+    def _request(self, recommends: bool) -> "Request":
+        from auditkit.auditing.request import Objects
+        from auditkit.running.resume import request_for
         from auditkit.settings.resolve import OPTIONS
 
         given = {name: getattr(self, name, None) for name in OPTIONS}
-        return options.choices(self.config, self.assignments, **given, redact=self.redact)
+        choices = options.choices(self.config, self.assignments, **given, redact=self.redact)
+        return request_for(self.out, choices, Objects(), recommends=recommends)
 
-    def _carry_out(self, request: "Request", started: float) -> None:
-        """Runs the request, prints its summary, and exits with the status that it earned."""
+    def _carry_out(self, recommends: bool) -> None:
+        """Makes the run, prints its summary, and exits with the status that it earned."""
+        started = monotonic()
+        # A mistake is refused before the slow imports.
+        request = self._request(recommends)
+
         from rich.console import Console
 
         from auditkit.report.terminal import print_summary
@@ -107,15 +114,10 @@ class Audit(_RunCommand):
     estimate: Annotated[bool, Option("--estimate", help="Print the expected passes and time, and stop.")] = False
 
     def __post_init__(self) -> None:
-        started = monotonic()
-        from auditkit.auditing.request import Objects
-        from auditkit.running.resume import request_for
-
-        request = request_for(self.out, self._choices(), Objects())
         if self.estimate:
-            _print_estimate(request)
+            _print_estimate(self._request(recommends=False))
         else:
-            self._carry_out(request, started)
+            self._carry_out(recommends=False)
 
 
 @dataclass
@@ -133,19 +135,7 @@ class Recommend(_RunCommand):
     gate: Annotated[bool, Option("--gate", help="Exit with 3 unless an explainer is recommended.")] = False
 
     def __post_init__(self) -> None:
-        started = monotonic()
-        from auditkit.settings.resolve import resolve
-
-        choices = self._choices()
-        # A mistyped setting is refused before the slow imports.
-        resolve({"verdict.until_settled": True, **choices})
-
-        from auditkit.auditing.entrants import as_recommendation, with_entrants
-        from auditkit.auditing.request import Objects
-        from auditkit.running.resume import request_for
-
-        request = request_for(self.out, with_entrants(choices, Objects()), Objects())
-        self._carry_out(as_recommendation(request, choices), started)
+        self._carry_out(recommends=True)
 
 
 def _name_report(folder: Path, err: bool = False) -> None:

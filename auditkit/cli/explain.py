@@ -28,7 +28,7 @@ def explain(
     assignments: options.Set = None,
 ) -> None:
     """Show which words of one text the model relied on."""
-    from auditkit.auditing.one_text import check_text, settings_for_one
+    from auditkit.auditing.one_text import check_text, explain_text, settings_for_one
     from auditkit.auditing.request import Objects
 
     given = {"model": model, "explainer": explainer, "explain.target": target, "preset": preset, "seed": seed}
@@ -38,12 +38,11 @@ def explain(
 
     from rich.console import Console
 
-    from auditkit.auditing.single import explain_text
     from auditkit.report import replace_text
     from auditkit.report.explanation import explanation_html, print_explanation
     from auditkit.report.terminal import plain
 
-    records, info, notices = explain_text(text, pair, settings)
+    records, info, notices = explain_text(text, pair, settings, Objects())
     for notice in notices:
         Console(stderr=True).print(plain(notice, "yellow"))
     if form == "terminal":

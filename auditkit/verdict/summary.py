@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from pydantic import PrivateAttr
+
 from auditkit import wording
 from auditkit.errors import InputError, describe
 from auditkit.metrics.intervals import average
@@ -54,7 +56,7 @@ class Summary(Verdicts):
     slices: list[Slice]
     # All the model passes of the run.
     spent: int
-    _scored: ScoredRun
+    _scored: ScoredRun = PrivateAttr(init=False)
 
     @property
     def scored(self) -> ScoredRun:
