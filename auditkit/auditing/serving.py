@@ -11,17 +11,12 @@ from typing import Any
 
 from cachetools import LRUCache
 
-from auditkit.auditing.assembly import gate_to, make_explainers, open_model
-from auditkit.auditing.auditor import Auditor
-from auditkit.auditing.given import name_given, named_explainers, object_of
-from auditkit.auditing.one_text import check_text, settings_for_one
-from auditkit.auditing.plan import describe_model
-from auditkit.auditing.request import Objects
-from auditkit.data import Row
+from auditkit.auditing.assembly import gate_to, open_model
+from auditkit.auditing.one_text import check_text, explain_text, settings_for_one
+from auditkit.auditing.request import Objects, split_given
 from auditkit.errors import InputError, Skip
 from auditkit.models.base import Model
 from auditkit.models.gate import Gate
-from auditkit.models.order import check_class_order
 from auditkit.records.schema import ModelInfo, Record
 from auditkit.report.explanation import explanation_html
 from auditkit.report.page import render
@@ -92,38 +87,27 @@ def explain(
     if not isinstance(text, str) or not isinstance(pair, str | None):
         raise InputError("explain takes one text, as a string. Give the second text of a pair as pair=.")
     check_text(text + (pair or ""))
-    names, explainers = named_explainers(explainer)
-    objects = Objects(model=object_of(model), explainers=explainers)
-    flags = {"model.name": name_given(model), "explainers": names, "explain.target": target}
-    choices = gather(
-        Path(config).expanduser() if config else None, flags | {"preset": preset, "seed": seed}, settings or {}
-    )
-    chosen = settings_for_one(choices, objects)
+    flags, objects = split_given(model, explainer)
+    flags |= {"explain.target": target, "preset": preset, "seed": seed}
+    chosen = settings_for_one(gather(Path(config).expanduser() if config else None, flags, settings or {}), objects)
     if len(chosen.explainers) > 1:
         raise InputError("explain takes one explainer. Call it once for each: the model stays loaded.")
     with _gate(chosen, objects, pairs=pair is not None) as gate:
-        check_class_order(gate, [Row(0, text, pair).fields])
-        auditor = Auditor(chosen, gate, make_explainers(chosen, objects, gate), with_scores=False)
-        unmeasured = dict.fromkeys(chosen.explainers, () if score else ("faithfulness",))
-        [record] = auditor.audit(Row(0, text, pair), None, chosen.explainers, settled=unmeasured)
-        return _result(record, describe_model(auditor), gate.model.notices)
-
-
-def _result(record: Record, model: ModelInfo, notices: list[str]) -> TextExplanation:
+        [record], info, notices = explain_text(text, pair, chosen, objects, gate, score=score)
     if record.status != "ok":
         raise (Skip if record.status == "skipped" else RuntimeError)(record.reason)
     return TextExplanation(
         ranking=[(unit.text, unit.weight) for unit in record.explanation],
         spans=[(unit.start, unit.end) for unit in record.explanation],
         text=record.text,
-        prediction=predicted_name(model, record),
-        target=class_name(model, record.target),
+        prediction=predicted_name(info, record),
+        target=class_name(info, record.target),
         probability=record.probability or 0.0,
         passes=record.cost or 0,
         srg={corruption: each.srg for corruption, each in record.faithfulness.items()},
         warnings=[*record.flags, *["The text was cut to fit the model."] * record.truncated, *notices],
         _record=record,
-        _model=model,
+        _model=info,
     )
 
 
@@ -152,8 +136,7 @@ def _gate(settings: Settings, objects: Objects, *, pairs: bool) -> Iterator[Gate
         model = kept.model = kept.model or open_model(settings, objects, pairs=pairs)
         # Naming a target chooses a multi-label model's output, which must not outlast this call.
         label = model.label
-        if model.caller:
-            model.caller.restart()
+        model.caller.restart()
         try:
             yield gate_to(model, settings)
         finally:

@@ -3,15 +3,12 @@
 import re
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
 
 from auditkit.cli import options
-
-if TYPE_CHECKING:
-    from auditkit.training.trainer import Training
 
 
 def train(
@@ -49,6 +46,7 @@ def train(
     from auditkit.settings.resolve import gather, parse_assignments, resolve
     from auditkit.settings.training import TrainSettings
     from auditkit.training.trainer import train as train_model
+    from auditkit.wording import count, printable
 
     assigned = parse_assignments(assignments or [])
     if strays := [key for key in assigned if not key.startswith("data.")]:
@@ -66,12 +64,7 @@ def train(
         TrainSettings, base=base, test=test, learning_rate=learning_rate, seed=seed, device=device, **sizes
     )
     folder = out or Path("reports", "models", re.sub(r"[^\w-]+", "-", Path(data.dataset or "").stem) or "model")
-    _print(train_model(data, settings, folder, Console(stderr=True)), folder)
-
-
-def _print(training: "Training", folder: Path) -> None:
-    from auditkit.wording import count, printable
-
+    training = train_model(data, settings, folder, Console(stderr=True))
     lines = [
         *training.notices,
         f"Trained for {count(training.epochs, 'epoch')} on {training.train_rows:,} rows of {training.train_origin}.",

@@ -1,4 +1,4 @@
-"""What a function returned, as a table. Each ValueError's message continues a sentence about the model."""
+"""Reads what a function returned as a table of numbers, with a row for each text and a column for each class."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -16,71 +16,67 @@ FROM_LABELS = (
     "list them in model.classes."
 )
 _ALL_SCORES = "Return every label's score, as a pipeline does with top_k=None and fastText with k=-1."
-_PLACEHOLDER = re.compile(r"(LABEL_|)\d+")
-
-Scores = dict[str, Any]
 
 
-class AnswerReader:
-    """Reads rows of numbers, or scores that come with their labels. It learns the labels from the probe's answers."""
+class Unreadable(ValueError):
+    """An answer cannot be used. The message goes on from "The model returned"."""
 
-    def __init__(self, answers: Sequence[Any], settings: ModelSettings, classes: Sequence[str] = ()) -> None:
-        """`classes` are the model's own, in the order of its outputs, where they are known."""
-        rows = [row for answer in answers for row in _labelled(answer) or ()]
+
+def replies_in(answer: Any, texts: int) -> list[Any]:
+    """Split a function's answer for so many texts into its reply to each. An array or a tensor is copied."""
+    if not isinstance(answer, list | tuple):
+        replies = (answer if hasattr(answer, "tolist") else np.asarray(answer)).tolist()
+    elif _is_fasttexts(answer):
+        replies = [list(zip(labels, scores, strict=True)) for labels, scores in zip(*answer, strict=True)]
+    elif all(isinstance(each, np.ndarray) and each.ndim == 2 for each in answer):
+        # scikit-learn lists one table for each of several labels.
+        replies = list(zip(*answer, strict=False))
+    else:
+        replies = list(answer)
+    if not isinstance(replies, list):
+        raise Unreadable(f"a {type(answer).__name__} that is no table of numbers; expected {EXPECTED}. {FROM_LABELS}")
+    if len(replies) != texts:
+        raise Unreadable(f"shape {np.array(replies, dtype=object).shape} for {texts} texts; expected {EXPECTED}.")
+    return replies
+
+
+class Columns:
+    """Turns replies into a table. Scores that come with their `labels` are put into the order of those."""
+
+    def __init__(self, replies: Sequence[Any], settings: ModelSettings, classes: Sequence[str]) -> None:
+        """Learn the labels from the replies to the probe. `classes` are the model's own, where they are known."""
+        rows = _labelled(replies)
         labels = {label for row in rows for label in row}
-        self._labels = _in_order(labels, settings.classes or (classes if set(classes) == labels else None))
-        self._top_only = bool(rows) and all(len(row) == 1 for row in rows)
-        self._rival: str | None = None
+        self.labels = _in_order(labels, settings.classes or (classes if set(classes) == labels else None))
+        # Each reply has only its top label's score. That is enough for two classes.
+        self.top_only = {len(row) for row in rows} == {1}
+        self._seen = set(self.labels)
         self._is_one_choice = not settings.wants_multi_label
-        self.notices: list[str] = []
-        if self._top_only and len(self._labels) > 1 and (len(self._labels) > 2 or settings.wants_multi_label):
-            raise ValueError(f"returned only the top one of its {len(self._labels)} labels. {_ALL_SCORES}")
-        if self._top_only and settings.output != "regression":
-            self.notices.append(
-                "The model returns one label's score. It is taken to have two classes, so the other gets the rest."
-            )
+        if self.top_only and len(self.labels) > (2 if self._is_one_choice else 1):
+            raise Unreadable(f"only the top one of its {len(self.labels)} labels. {_ALL_SCORES}")
 
-    @property
-    def classes(self) -> list[str]:
-        """Empty where the answers are bare numbers."""
-        return [f"not {self._labels[0]}", *self._labels] if len(self._labels) == 1 else self._labels
+    def table(self, replies: Sequence[Any]) -> Floats:
+        """Return a row of numbers for each reply."""
+        rows = _labelled(replies) if self.labels else []
+        return _as_table([self._row(scores) for scores in rows] or replies)
 
-    def table(self, answer: Any, rows: int) -> Floats:
-        labelled = _labelled(answer) if self._labels else None
-        return _as_table(answer if labelled is None else [self._row(scores) for scores in labelled], rows)
+    def _row(self, scores: dict[str, Any]) -> list[Any]:
+        if scores.keys() == set(self.labels):
+            return [scores[label] for label in self.labels]
+        if self.top_only and len(scores) == 1:
+            return self._row_of_two(*scores.popitem())
+        # fastText leaves out the labels whose probability is next to nothing.
+        if self._is_one_choice and scores.keys() < set(self.labels) and abs(sum(scores.values()) - 1) < 1e-3:
+            return [scores.get(label, 0.0) for label in self.labels]
+        raise Unreadable(f"the labels {sorted(scores)}, and {self.labels} are expected. {_ALL_SCORES}")
 
-    def _row(self, scores: Scores) -> list[Any]:
-        if scores.keys() == set(self._labels):
-            return [scores[label] for label in self._labels]
-        if not self._top_only and scores.keys() < set(self._labels) and self._holds_all_probability(scores):
-            return [scores.get(label, 0.0) for label in self._labels]
-        if not self._top_only or len(scores) != 1:
-            raise ValueError(f"returned the labels {sorted(scores)}, and {self._labels} are expected. {_ALL_SCORES}")
-        ((label, score),) = scores.items()
-        if len(self._labels) == 1:
-            # The probe may have met only one of the two classes.
-            self._rival = self._rival or label
-        if label not in {*self._labels, self._rival} or not isinstance(score, float | int | np.number) or score < 0.499:
-            raise ValueError(f"returned only its top label, and seems to have more than two. {_ALL_SCORES}")
-        return [score if known == label else 1 - score for known in self._labels]
-
-    def _holds_all_probability(self, scores: Scores) -> bool:
-        """fastText leaves out the labels whose probability is next to nothing."""
-        return self._is_one_choice and abs(sum(scores.values()) - 1) < 1e-3
-
-
-def snapshot(answer: Any) -> Any:
-    """A function may write its next answer into the same array."""
-    return answer.clone() if hasattr(answer, "detach") else answer.copy() if hasattr(answer, "copy") else answer
-
-
-def _labelled(answer: Any) -> list[Scores] | None:
-    if not isinstance(answer, list | tuple) or not answer:
-        return None
-    if _is_fasttexts(answer):
-        answer = [list(zip(labels, scores, strict=True)) for labels, scores in zip(*answer, strict=True)]
-    rows = [_scores(row) for row in answer]
-    return None if None in rows else [row for row in rows if row is not None]
+    def _row_of_two(self, label: str, score: Any) -> list[Any]:
+        # The probe may have met only one of the two classes.
+        if len(self._seen) == 1:
+            self._seen.add(label)
+        if label not in self._seen or not isinstance(score, float | int | np.number) or score < 0.499:
+            raise Unreadable(f"only its top label, and seems to have more than two. {_ALL_SCORES}")
+        return [score if known == label else 1 - score for known in self.labels]
 
 
 def _is_fasttexts(answer: Sequence[Any]) -> bool:
@@ -90,56 +86,55 @@ def _is_fasttexts(answer: Sequence[Any]) -> bool:
     return all(isinstance(row, list | tuple) and all(isinstance(each, str) for each in row) for row in answer[0])
 
 
-def _scores(row: Any) -> Scores | None:
-    """Read a classification or zero-shot pipeline's row, a mapping from labels to scores, or pairs of the two."""
-    if isinstance(row, Mapping):
-        if {"labels", "scores"} <= row.keys():
-            return dict(zip(map(str, row["labels"]), row["scores"], strict=True))
-        if "label" not in row:
-            return {str(label): score for label, score in row.items()} or None
-        row = [row]
-    if not isinstance(row, list | tuple) or not row:
-        return None
-    if all(isinstance(each, Mapping) and {"label", "score"} <= each.keys() for each in row):
-        return {str(each["label"]): each["score"] for each in row}
-    if all(isinstance(each, list | tuple) and len(each) == 2 and isinstance(each[0], str) for each in row):
-        return {label.removeprefix("__label__"): score for label, score in row}
-    return None
+def _labelled(replies: Sequence[Any]) -> list[dict[str, Any]]:
+    """Return each reply's scores by label, or an empty list unless all replies have labels."""
+    rows = [_scores(reply) for reply in replies]
+    return rows if all(rows) else []
+
+
+def _scores(reply: Any) -> dict[str, Any]:
+    """Read a classification or zero-shot pipeline's reply, a mapping from labels to scores, or pairs of the two."""
+    if isinstance(reply, Mapping):
+        if {"labels", "scores"} <= reply.keys():
+            return dict(zip(map(str, reply["labels"]), reply["scores"], strict=True))
+        if "label" not in reply:
+            return {str(label): score for label, score in reply.items()}
+    parts = reply if isinstance(reply, list | tuple) else [reply]
+    if all(isinstance(each, Mapping) and {"label", "score"} <= each.keys() for each in parts):
+        return {str(each["label"]): each["score"] for each in parts}
+    if all(isinstance(each, list | tuple) and len(each) == 2 and isinstance(each[0], str) for each in parts):
+        return {label.removeprefix("__label__"): score for label, score in parts}
+    return {}
 
 
 def _in_order(labels: set[str], given: Sequence[str] | None) -> list[str]:
-    """An answer's own order follows its scores, so the user's is taken, or else the alphabet's."""
+    """Put the labels into the `given` order, or else the alphabet's. A reply's own order follows its scores."""
     ordered = sorted(labels, key=lambda label: re.sub(r"\d+", lambda number: number[0].zfill(9), label))
     if not labels or given is None:
         return ordered
     by_name = {label.casefold(): label for label in ordered}
     if len(by_name) == len(labels) and by_name.keys() <= {name.casefold() for name in given}:
         return [by_name.get(name.casefold(), name) for name in given]
-    if numbered := _PLACEHOLDER.fullmatch(ordered[0]):
-        placeholders = [f"{numbered[1]}{index}" for index in range(len(given))]
+    for prefix in ("LABEL_", ""):
+        placeholders = [f"{prefix}{index}" for index in range(len(given))]
         if labels <= set(placeholders):
             return placeholders
-    raise ValueError(f"returned the labels {ordered}, so model.classes must list those.")
+    raise Unreadable(f"the labels {ordered}, so model.classes must list those.")
 
 
-def _as_table(answer: Any, rows: int) -> Floats:
-    if hasattr(answer, "detach"):
-        answer = answer.detach().cpu().double()
+def _as_table(rows: Sequence[Any]) -> Floats:
     try:
-        table = np.asarray(answer)
-        if table.dtype.kind in "US" or table.ndim == 0:
+        table = np.asarray(rows)
+        if table.dtype.kind in "US":
             raise TypeError
         table = table.astype(np.float64)
     except (TypeError, ValueError):
-        raise ValueError(
-            f"returned a {type(answer).__name__} that is no table of numbers; expected {EXPECTED}. {FROM_LABELS}"
-        ) from None
+        raise Unreadable(f"rows that are no table of numbers; expected {EXPECTED}. {FROM_LABELS}") from None
     if table.ndim == 3 and table.shape[2] == 2 and np.allclose(table.sum(axis=2), 1, atol=1e-3):
-        # Absent and present for each label. scikit-learn lists one table per label, and SetFit stacks them by text.
-        by_label = isinstance(answer, list) and isinstance(answer[0], np.ndarray)
-        table = table[..., 1].T if by_label else table[..., 1]
-    if table.ndim > 2 or len(table) != rows or table.size == 0:
-        raise ValueError(f"returned shape {table.shape} for {rows} texts; expected {EXPECTED}.")
+        # For each label, scikit-learn and SetFit give the probabilities that it is absent and that it is present.
+        table = table[..., 1]
+    if table.ndim > 2 or table.size == 0:
+        raise Unreadable(f"shape {table.shape[1:]} for each text; expected {EXPECTED}.")
     if not np.isfinite(table).all():
-        raise ValueError(f"returned NaN or infinity; expected {EXPECTED}.")
-    return table.reshape(rows, -1)
+        raise Unreadable(f"NaN or infinity; expected {EXPECTED}.")
+    return table.reshape(len(rows), -1)

@@ -1,16 +1,18 @@
 """What the gate needs from a classifier."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 from auditkit.arrays import Floats, Masks
 from auditkit.document import Document, Text
 from auditkit.errors import InputError, unknown
 from auditkit.models.calls import Caller
-from auditkit.models.cutting import Cut
+from auditkit.models.cutting import NO_LIMIT, Cut
 from auditkit.models.tabular import InTable
 from auditkit.settings.explainers import Corruption
+from auditkit.settings.model import ModelSettings
 
 Input = TypeVar("Input", bound=Hashable)
 
@@ -18,7 +20,6 @@ Input = TypeVar("Input", bound=Hashable)
 class Model(ABC, Generic[Input]):
     """An adapter. Equal inputs give equal outputs, so the gate caches by them."""
 
-    name: str
     sha256: str
     # Empty for a regression model, whose one output is its value.
     classes: list[str]
@@ -33,8 +34,6 @@ class Model(ABC, Generic[Input]):
     batch_size: int | None = None
     # The tokens that one batch may hold.
     batch_tokens: int = 0
-    # Set by an adapter that already needs it for its probes. Otherwise the gate makes one.
-    caller: Caller | None = None
     # Behind a URL. The adapter then batches, times and retries its own requests.
     served: bool = False
     # Set if it reads other columns beside the text.
@@ -47,7 +46,14 @@ class Model(ABC, Generic[Input]):
     # has shown that they are not sorted by size, and for a model that says which class each column is.
     sorted_from: frozenset[int] = frozenset()
 
-    def __init__(self) -> None:
+    def __init__(
+        self, name: str, settings: ModelSettings, cut: Cut, count: Callable[[Text], int], caller: Caller | None = None
+    ) -> None:
+        """`cut` is the model's own length limit, in the tokens that `count` finds in a text."""
+        self.name = name
+        self.cut = replace(cut, tokens=min(cut.tokens, settings.max_tokens or NO_LIMIT))
+        self._count = count
+        self.caller = caller or Caller(settings.max_inputs, settings.retries)
         self.notices: list[str] = []
         # The inputs with which the model was checked while it was loaded.
         self.probes: list[Input] = []
@@ -72,8 +78,8 @@ class Model(ABC, Generic[Input]):
         return None
 
     def fit(self, document: Document) -> Document:
-        """The part of the document that the model can see."""
-        return document
+        """Return the part of the document that the model reads. Otherwise a deletion would bring unread words in."""
+        return self.cut.apply(document, self._count)
 
     def token_spans(self, document: Document) -> list[tuple[int, int]]:
         raise InputError(f"explain.unit = token needs a Hugging Face model, and {self.name} takes strings.")
@@ -111,9 +117,16 @@ class Model(ABC, Generic[Input]):
             return int(name)
         raise unknown("class", name, self.classes)
 
+    def name_classes(self, own: Sequence[str], settings: ModelSettings) -> None:
+        """Set the classes to the model's own names, or to the user's in their place."""
+        if settings.classes is not None and len(settings.classes) != len(own):
+            raise InputError(f"model.classes names {len(settings.classes)} classes, and the model has {len(own)}.")
+        self.classes = list(settings.classes or own)
 
-def name_classes(known: Sequence[str], given: Sequence[str] | None) -> list[str]:
-    """The model's own class names, or the user's in their place."""
-    if given is not None and len(given) != len(known):
-        raise InputError(f"model.classes names {len(given)} classes, and the model has {len(known)}.")
-    return list(known if given is None else given)
+    def note_noise(self, noise: float, *causes: str) -> None:
+        """Tell the reader if the model's answers to one text differed by more than rounding."""
+        self.deterministic = bool(noise <= 1e-5)
+        if not self.deterministic:
+            varies = f"The model's answers vary from call to call, by up to {noise:.2g} on the same text."
+            matters = "That noise is part of every figure, and the run cannot be repeated exactly."
+            self.notices.append(" ".join([varies, *causes, matters]))

@@ -1,5 +1,6 @@
-"""A Hugging Face checkpoint from the hub or a folder."""
+"""A Hugging Face checkpoint from the hub or a folder: a whole classifier, or a PEFT adapter with its head."""
 
+from copy import deepcopy
 from typing import Any
 
 import torch
@@ -9,65 +10,45 @@ from transformers.utils import logging
 
 from auditkit.acceleration import choose_device
 from auditkit.errors import InputError
-from auditkit.models.hub import Place, unloadable
-from auditkit.models.lora import load_adapter
+from auditkit.models.agreement import bare_serving
+from auditkit.models.given import Given
+from auditkit.models.hub import Place, locate, unloadable
 from auditkit.models.rotary import load_config
-from auditkit.models.serving import bare_serving
 from auditkit.models.transformer import TransformerModel
-from auditkit.settings.model import ModelSettings
+
+# A number of labels that no other layer has as its size.
+_MARK = 7919
 
 
-def open_checkpoint(name: str, place: Place, settings: ModelSettings, pairs: bool) -> TransformerModel:
+def open_checkpoint(given: Given, place: Place) -> TransformerModel:
+    """Load the classifier onto its device, and return its adapter."""
+    name, settings = given.name, given.settings
     device = choose_device(settings.device)
-    network, tokenizer = _load(name, place, settings.trust_remote_code)
-    if not getattr(network, "is_quantized", False):
-        network.to(device, getattr(torch, settings.precision))
-    return TransformerModel(
-        network.eval(), tokenizer, settings, bare_serving(network, tokenizer), pairs=pairs, name=name
-    )
-
-
-def _load(name: str, place: Place, trust_remote_code: bool) -> tuple[Any, Any]:
-    """The classifier and its tokenizer."""
     logging.set_verbosity_error()
     logging.disable_progress_bar()
+    load = _load_adapter if "adapter_config.json" in place.files else _load_whole
     try:
-        load = load_adapter if "adapter_config.json" in place.files else _load_whole
-        network, missing, with_tokenizer = load(place, trust_remote_code)
-        tokenizer = load_tokenizer(with_tokenizer, trust_remote_code)
+        network, tokenizer = load(place, settings.trust_remote_code)
     except InputError:
         raise
     except Exception as error:
-        if "trust_remote_code" in str(error):
-            raise InputError(
-                f"{name} needs its own code to run on this machine. If you trust it, add "
-                "--set model.trust_remote_code=true."
-            ) from error
-        raise unloadable(name, error) from error
-    if missing:
-        advice = "Give a fine-tuned checkpoint, or make one with `auditkit train`."
-        if load is load_adapter:
-            advice = "Train the adapter with task_type SEQ_CLS, and with those layers in modules_to_save."
+        if "trust_remote_code" not in str(error):
+            raise unloadable(name, error) from error
         raise InputError(
-            f"{name} has no trained classification head: {', '.join(missing[:3])} would be random. {advice}"
-        )
-    return network, tokenizer
-
-
-def _load_whole(place: Place, trust_remote_code: bool) -> tuple[Any, list[str], str]:
-    config = load_config(place.name, trust_remote_code)
-    network, report = AutoModelForSequenceClassification.from_pretrained(
-        place.name, config=config, trust_remote_code=trust_remote_code, output_loading_info=True
-    )
-    return network, sorted(report["missing_keys"]), place.name
+            f"{name} needs its own code to run on this machine. If you trust it, add "
+            "--set model.trust_remote_code=true."
+        ) from error
+    if not getattr(network, "is_quantized", False):
+        network.to(device, getattr(torch, settings.precision))
+    return TransformerModel(bare_serving(network.eval(), tokenizer), settings, given.pairs, name)
 
 
 def load_tokenizer(name: str, trust_remote_code: bool = False) -> Any:
     config = get_tokenizer_config(name)
+    options: dict[str, Any] = {}
     # transformers 5 writes a list here, and a class name, that transformers 4 does not know.
-    options: dict[str, Any] = (
-        {"extra_special_tokens": {}} if isinstance(config.get("extra_special_tokens"), list) else {}
-    )
+    if isinstance(config.get("extra_special_tokens"), list):
+        options["extra_special_tokens"] = {}
     if config.get("tokenizer_class") == "TokenizersBackend":
         return PreTrainedTokenizerFast.from_pretrained(name, **options)
     tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=trust_remote_code, **options)
@@ -75,3 +56,77 @@ def load_tokenizer(name: str, trust_remote_code: bool = False) -> Any:
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise FileNotFoundError("it has no tokenizer files")
     return tokenizer
+
+
+def _load_whole(place: Place, trust_remote_code: bool) -> tuple[Any, Any]:
+    config = load_config(place.name, trust_remote_code)
+    network, report = AutoModelForSequenceClassification.from_pretrained(
+        place.name, config=config, trust_remote_code=trust_remote_code, output_loading_info=True
+    )
+    advice = "Give a fine-tuned checkpoint, or make one with `auditkit train`."
+    _refuse_random(place, set(report["missing_keys"]), advice)
+    return network, load_tokenizer(place.name, trust_remote_code)
+
+
+def _load_adapter(place: Place, trust_remote_code: bool) -> tuple[Any, Any]:
+    """Return the base model that the adapter names, with the adapter and its head, and the tokenizer."""
+    try:
+        import peft
+    except ImportError:
+        raise InputError(f"{place.name} is a PEFT adapter, which needs: pip install peft") from None
+
+    adapter = peft.PeftConfig.from_pretrained(place.name)
+    if not adapter.base_model_name_or_path:
+        raise InputError(f"Name the base model of {place.name} as base_model_name_or_path in its adapter_config.json.")
+    try:
+        base = locate(adapter.base_model_name_or_path).name
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"The adapter {place.name} was trained on {adapter.base_model_name_or_path!r}, which cannot be found. "
+            "Correct base_model_name_or_path in its adapter_config.json."
+        ) from error
+    saved = peft.load_peft_weights(place.name, device="cpu")
+    shapes = {key.removeprefix("base_model.").removeprefix("model."): each.shape for key, each in saved.items()}
+    pinned = {"trust_remote_code": trust_remote_code, "revision": adapter.revision}
+    own = load_config(base, **pinned)
+    config = load_config(place.name, trust_remote_code) if "config.json" in place.files else own
+    labels, rows = _sizes(config, shapes, trust_remote_code)
+    if labels != config.num_labels:
+        config.num_labels, config.problem_type = labels, None
+    # The base's own vocabulary is loaded whole, and grown afterwards.
+    config.vocab_size = own.vocab_size
+    network, report = AutoModelForSequenceClassification.from_pretrained(
+        base, config=config, ignore_mismatched_sizes=True, output_loading_info=True, **pinned
+    )
+    mismatched = (each if isinstance(each, str) else each[0] for each in report["mismatched_keys"])
+    advice = "Train the adapter with task_type SEQ_CLS, and with those layers in modules_to_save."
+    _refuse_random(place, {*report["missing_keys"], *mismatched} - shapes.keys(), advice)
+    if rows not in {None, config.vocab_size}:
+        network.resize_token_embeddings(rows, mean_resizing=False)
+    network = peft.PeftModel.from_pretrained(network, place.name, torch_device="cpu")
+    # Merged, it computes the same, and can take the shorter forward pass.
+    network = network if adapter.is_prompt_learning else network.merge_and_unload()
+    return network, load_tokenizer(place.name if "tokenizer_config.json" in place.files else base, trust_remote_code)
+
+
+def _sizes(config: Any, shapes: dict[str, Any], trust_remote_code: bool) -> tuple[int, int | None]:
+    """Return the number of labels, and of tokens if the adapter has embeddings. Its own config records neither."""
+    marked = deepcopy(config)
+    marked.num_labels = _MARK
+    with torch.device("meta"):
+        skeleton = AutoModelForSequenceClassification.from_config(marked, trust_remote_code=trust_remote_code)
+    table = skeleton.get_input_embeddings().weight
+    labels, rows = config.num_labels, None
+    for key, parameter in skeleton.named_parameters():
+        shape = shapes.get(key) or shapes.get(key.replace(".weight", ".base_layer.weight"))
+        if shape and parameter is table:
+            rows = shape[0]
+        elif shape and len(parameter) == _MARK:
+            labels = shape[0]
+    return labels, rows
+
+
+def _refuse_random(place: Place, missing: set[str], advice: str) -> None:
+    if missing:
+        first = ", ".join(sorted(missing)[:3])
+        raise InputError(f"{place.name} has no trained classification head: {first} would be random. {advice}")

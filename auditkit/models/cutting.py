@@ -26,7 +26,7 @@ class Cut:
 
     def apply(self, document: Document, count: Callable[[Text], int]) -> Document:
         """The longest part that fits. `count` gives a text's tokens."""
-        if count(document.fields) <= self.tokens:
+        if self.tokens >= NO_LIMIT or count(document.fields) <= self.tokens:
             return document
         part = partial(document.part, keeps_end=self.keeps_end, strategy=self.strategy)
         fits = bisect_right(range(1, len(document) + 1), self.tokens, key=lambda units: count(part(units)))
@@ -59,5 +59,5 @@ class TokenCount:
         self.tokenizer, self._beside = deepcopy(tokenizer), beside
 
     def __call__(self, text: Text) -> int:
-        first, second = (text, self._beside) if isinstance(text, str) else text
-        return len(self.tokenizer([first], None if second is None else [second], verbose=False)["input_ids"][0])
+        whole = text if self._beside is None else (text, self._beside)
+        return len(self.tokenizer([whole], verbose=False)["input_ids"][0])

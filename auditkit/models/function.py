@@ -1,8 +1,7 @@
-"""Any function from strings to probabilities, checked by a probe before the run."""
+"""Any function from texts to scores. A probe before the run finds out how its answers are to be read."""
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,13 @@ from scipy.special import expit, logsumexp, softmax
 
 from auditkit import reasons
 from auditkit.arrays import Floats
-from auditkit.document import Document, Text
+from auditkit.document import Text
 from auditkit.errors import InputError, LimitReached, Skip, describe
 from auditkit.models import labels
-from auditkit.models.answers import EXPECTED, FROM_LABELS, AnswerReader, snapshot
-from auditkit.models.base import Model, name_classes
+from auditkit.models.answers import EXPECTED, FROM_LABELS, Columns, Unreadable, replies_in
+from auditkit.models.base import Model
 from auditkit.models.calls import Caller
-from auditkit.models.cutting import NO_LIMIT, Cut, TokenCount, count_units
+from auditkit.models.cutting import Cut, TokenCount, count_units
 from auditkit.models.tabular import InTable
 from auditkit.settings.model import ModelSettings
 
@@ -32,7 +31,6 @@ _TAKES_TEXTS = (
     f"It must map a list of texts, the empty one included (`text or ' '` will do), to {EXPECTED}. If it takes a "
     "DataFrame, name the columns beside the text in data.context_columns."
 )
-_TAKES_TABLE = f"It must map a DataFrame of the text's column and data.context_columns to {EXPECTED}."
 
 
 def probe_texts(pairs: bool) -> list[Text]:
@@ -40,8 +38,6 @@ def probe_texts(pairs: bool) -> list[Text]:
 
 
 class FunctionModel(Model[Text]):
-    caller: Caller
-
     def __init__(
         self,
         function: Function,
@@ -49,128 +45,75 @@ class FunctionModel(Model[Text]):
         settings: ModelSettings,
         *,
         pairs: bool = False,
-        classes: Sequence[str] | None = None,
+        classes: Sequence[str] = (),
         source: bytes = b"",
         caller: Caller | None = None,
         cut: Cut = Model.cut,
         count: Callable[[Text], int] = count_units,
-        advice: str | None = None,
     ) -> None:
-        """`cut` is the function's own length limit, in the tokens that `count` finds in a text.
+        """Probe the function twice, and raise InputError if its answers cannot be read.
 
-        `advice` is said if the function fails on the probe.
+        `classes` are its own names for its outputs, and `source` is what it was loaded from, for its hash. `cut` is its
+        own length limit, in the tokens that `count` finds in a text.
         """
-        super().__init__()
+        super().__init__(name, settings, cut, count, caller)
         self.function = function
         self.table = function if isinstance(function, InTable) else None
-        self.name = name
-        self._advice = advice or (_TAKES_TABLE if self.table else _TAKES_TEXTS)
         self.batch_size = settings.batch_size or 32
-        self.cut = replace(cut, tokens=min(cut.tokens, settings.max_tokens or NO_LIMIT))
-        self._count = count
         if isinstance(count, TokenCount) and getattr(count.tokenizer, "is_fast", False):
             self.tokenizer = count.tokenizer
-        self.caller = caller or Caller(settings.max_inputs, settings.retries)
         texts = probe_texts(pairs)
-        probes = [self._probe(texts), self._probe(texts)]
-        replies = [reply for answer, _ in probes[0] for reply in labels.replies_in(answer)]
-        names = labels.label_names(replies, settings, classes or ())
-        self.only_labels = bool(names)
-        if self.only_labels:
-            self.notices.append(labels.NOTICE)
-            probes = [
-                [(labels.as_rows(labels.replies_in(answer), names), size) for answer, size in each] for each in probes
-            ]
-            settings = settings.model_copy(update={"output": "probabilities", "classes": names})
-        first, second = self._read(probes, settings, classes or ())
-        self._width = first.shape[1]
-        self.multi_label = self._width > 1 and _is_multi_label(first, settings)
-        self._output = self._interpret(first) if settings.output == "auto" else settings.output
-        if self._output == "regression" and self._width != 1:
-            raise InputError(f"{name} returned {self._width} numbers per text; a regression model returns one.")
         try:
-            converted = self._convert(first)
-        except ValueError as error:
-            raise InputError(f"{name} {error}") from error
-        width = converted.shape[1]
-        says_its_order = classes or self._reader.classes or settings.output != "auto"
+            numbers = self._learn(self._probe(texts) + self._probe(texts), settings, classes)
+        except Unreadable as error:
+            raise InputError(f"{name} returned {error}") from error
+        first, second = np.split(numbers, 2)
+        noise = np.abs(first - second).max()
+        self.note_noise(noise, "Servers that batch or cache requests do that." if self.served else "Is dropout on?")
+        says_its_order = classes or self._columns.labels or settings.output != "auto" or self.only_labels
         # Much noise would pass for the signs by which sorted rows are told.
-        is_steady = np.abs(first - second).max() < 0.01
-        if is_steady and not says_its_order and not self.multi_label and not self.table:
-            self.sorted_from = _sorted_from(converted, frozenset({0, width - 1}))
-        numbered = [] if self._output == "regression" else [str(index) for index in range(width)]
-        named = classes if classes and len(classes) == width else numbered
-        self.classes = name_classes(numbered and (self._reader.classes or named), settings.classes)
-        self.deterministic = bool(np.allclose(first, second, rtol=0, atol=1e-5))
-        if not self.deterministic:
-            cause = "Servers that batch or cache requests do that." if self.served else "Is dropout on?"
-            self.notices.append(
-                f"The model's answers vary from call to call, by up to {np.abs(first - second).max():.2g} on the "
-                f"same text. {cause} That noise is part of every figure, and the run cannot be repeated exactly."
-            )
+        if noise >= 0.01 or says_its_order or self.multi_label or self.table:
+            self.sorted_from = frozenset()
         answers = (first.round(4) + 0.0).tobytes() if self.deterministic else b""
         self.sha256 = hashlib.sha256(source + answers).hexdigest()
 
     def encode(self, texts: Sequence[Text]) -> list[Text]:
         return list(texts)
 
-    def fit(self, document: Document) -> Document:
-        """Return the part that the function reads. Otherwise deleting words would bring unread ones into view."""
-        return document if self.cut.tokens >= NO_LIMIT else self.cut.apply(document, self._count)
-
     def run(self, inputs: Sequence[Text]) -> Floats:
-        answer = self._labels_for(inputs) if self.only_labels else self.function(list(inputs))
         try:
-            table = self._reader.table(answer, len(inputs))
-            if table.shape[1] != self._width:
-                raise ValueError(f"returned {table.shape[1]} columns, and {self._width} before the run.")
-            table = self._convert(table)
-        except ValueError as error:
+            replies = replies_in(self.function(list(inputs)), len(inputs))
+            if self.only_labels:
+                return labels.as_rows(list(map(self._as_label, replies, inputs)), self.classes)
+            return self._probabilities(self._columns.table(replies))
+        except Unreadable as error:
             hint = " The empty text was among its inputs: `text or ' '` may help." if "" in inputs else ""
-            raise ValueError(f"The model {error}{hint}") from None
-        self.sorted_from = _sorted_from(table, self.sorted_from)
-        return table
+            raise ValueError(f"The model returned {error}{hint}") from None
 
-    def _labels_for(self, inputs: Sequence[Text]) -> Floats:
-        """Return a row for each input. One whose reply is no label is sent again, and then its document is skipped."""
-        replies = labels.replies_in(self.function(list(inputs)))
-        if len(replies) != len(inputs):
-            raise ValueError(f"The model returned {len(replies)} labels for {len(inputs)} texts.")
-        for place, text in enumerate(inputs):
-            if labels.class_of(replies[place], self.classes) is None:
-                if not self.served:
-                    self.caller.take(1)
-                [replies[place]] = labels.replies_in(self.function([text]))
-            if labels.class_of(replies[place], self.classes) is None:
-                raise Skip(reasons.NO_LABEL.filled(reply=replies[place]))
-        return labels.as_rows(replies, self.classes)
+    def _as_label(self, reply: Any, text: Text) -> Any:
+        """Return the reply if it names a class. Otherwise ask once more, and then skip the document."""
+        if labels.class_of(reply, self.classes) is None:
+            if not self.served:
+                self.caller.take(1)
+            [reply] = replies_in(self.function([text]), 1)
+        if labels.class_of(reply, self.classes) is None:
+            raise Skip(reasons.NO_LABEL.filled(reply=reply))
+        return reply
 
-    def _probe(self, texts: list[Text]) -> list[tuple[Any, int]]:
-        """Each batch's answer and size."""
-        answers = []
-        size = self.batch_size or len(texts)
-        for batch in (texts[start : start + size] for start in range(0, len(texts), size)):
+    def _probe(self, texts: list[Text]) -> list[Any]:
+        """Return the function's reply to each text."""
+        replies, size = [], self.batch_size or len(texts)
+        for start in range(0, len(texts), size):
+            batch = texts[start : start + size]
             try:
-                answers.append((snapshot(self._call_probe(batch)), len(batch)))
+                answer = self._call_probe(batch)
             except (InputError, LimitReached):
                 raise
             except Exception as error:
-                message = f"{self.name} failed on the probe {batch!r}: {describe(error)}. {self._advice}"
-                raise InputError(message) from error
-        return answers
-
-    def _read(
-        self, probes: list[list[tuple[Any, int]]], settings: ModelSettings, classes: Sequence[str]
-    ) -> list[Floats]:
-        try:
-            self._reader = AnswerReader([answer for probe in probes for answer, _ in probe], settings, classes)
-            tables = [[self._reader.table(*batch) for batch in probe] for probe in probes]
-        except ValueError as error:
-            raise InputError(f"{self.name} {error}") from error
-        self.notices += self._reader.notices
-        if len({table.shape[1] for probe in tables for table in probe}) > 1:
-            raise InputError(f"{self.name} returned rows of different lengths; expected {EXPECTED}.")
-        return [np.concatenate(probe) for probe in tables]
+                advice = self.table.advice if self.table else _TAKES_TEXTS
+                raise InputError(f"{self.name} failed on the probe {batch!r}: {describe(error)}. {advice}") from error
+            replies += replies_in(answer, len(batch))
+        return replies
 
     def _call_probe(self, batch: list[Text]) -> Any:
         def send() -> Any:
@@ -179,66 +122,87 @@ class FunctionModel(Model[Text]):
 
         return self.caller.call(send, len(batch))
 
-    def _interpret(self, table: Floats) -> str:
-        """What the numbers are, where there is only one reading."""
-        within = _within(table)
-        came = f"{self.name} returned values from {table.min():.3g} to {table.max():.3g}"
+    def _learn(self, replies: list[Any], settings: ModelSettings, classes: Sequence[str]) -> Floats:
+        """Find out from the replies to the probes what the classes are and what the numbers mean. Return those."""
+        names = labels.label_names(replies, settings, classes)
+        if names:
+            self.only_labels = True
+            self.notices.append("The model returns only a label, so every probability is 0 or 1.")
+            replies = list(labels.as_rows(replies, names))
+            settings = settings.model_copy(update={"output": "probabilities", "classes": names})
+        self._columns = Columns(replies, settings, classes)
+        if self._columns.top_only and settings.output != "regression":
+            self.notices.append(
+                "The model returns one label's score. It is taken to have two classes, so the other gets the rest."
+            )
+        numbers = self._columns.table(replies)
+        self._width = numbers.shape[1]
+        # Naming a label says that the outputs are independent, unless they are the probabilities of one choice.
+        is_one_choice = settings.multi_label is None and settings.output != "logits" and _sums_to_one(numbers)
+        self.multi_label = self._width > 1 and settings.wants_multi_label and not is_one_choice
+        self._output = self._guess_output(numbers) if settings.output == "auto" else settings.output
+        if self._output == "regression":
+            if self._width != 1:
+                raise Unreadable(f"{self._width} numbers per text; a regression model returns one.")
+            self.name_classes([], settings)
+            return numbers
+        width = max(2, self._width)
+        self.sorted_from = frozenset({0, width - 1})
+        self._probabilities(numbers)
+        own = self._columns.labels or (classes if len(classes) == width else [str(index) for index in range(width)])
+        self.name_classes([f"not {own[0]}", *own] if len(own) == 1 else own, settings)
+        return numbers
+
+    def _guess_output(self, numbers: Floats) -> str:
+        """Return "logits" for log-probabilities. Other numbers must be probabilities unless the user says otherwise."""
+        if self._width == 1 and (numbers == numbers.round()).all():
+            raise Unreadable(
+                f"{_range(numbers)}, all whole numbers, which look like labels; expected {EXPECTED}. {FROM_LABELS} If "
+                "they are right, say what they are with --set model.output=probabilities, logits or regression."
+            )
         if self._width == 1:
-            if (table == table.round()).all():
-                raise InputError(
-                    f"{came}, all whole numbers, which look like labels; expected {EXPECTED}. {FROM_LABELS} If they "
-                    "are right, say what they are with --set model.output=probabilities, logits or regression."
-                )
-            if not within:
-                raise InputError(
-                    f"{came}, one per text; expected {EXPECTED}. Say what they are with --set model.output=logits "
-                    "or model.output=regression."
-                )
             self.notices.append("The model returns one number per text, read as the probability of the second class.")
-            return "probabilities"
-        if within and (self.multi_label or _sums_to_one(table)):
-            return "probabilities"
-        if not self.multi_label and np.allclose(logsumexp(table, axis=1), 0, atol=1e-3):
+        elif not self.multi_label and np.allclose(logsumexp(numbers, axis=1), 0, atol=1e-3):
             self.notices.append("The model returns log-probabilities, which were turned into probabilities.")
             return "logits"
-        raise InputError(
-            f"{came} in rows that do not sum to 1; expected {EXPECTED}. Say what they are: for independent labels "
-            "--set model.multi_label=true, and for logits --set model.output=logits. If they are scores for one choice "
-            "among classes, return all classes and divide each row by its sum."
-        )
+        return "probabilities"
 
-    def _convert(self, table: Floats) -> Floats:
+    def _probabilities(self, numbers: Floats) -> Floats:
+        """Turn the function's numbers into a probability for each class, and note whether the rows are still sorted."""
+        if numbers.shape[1] != self._width:
+            raise Unreadable(f"{numbers.shape[1]} columns, and {self._width} before the run.")
         if self._output == "regression":
-            return table
+            return numbers
+        is_one_choice = self._width > 1 and not self.multi_label
         if self._output == "logits":
-            table = expit(table) if self._width == 1 or self.multi_label else softmax(table, axis=1)
-        if not _within(table):
-            raise ValueError(f"returned values from {table.min():.6g} to {table.max():.6g}; expected {EXPECTED}.")
-        table = table.clip(0, 1)
-        if self._width == 1:
-            return np.hstack([1 - table, table])
-        if not self.multi_label and not _sums_to_one(table):
-            raise ValueError(
-                f"returned rows that do not sum to 1; expected {EXPECTED}. For independent labels, add "
-                "--set model.multi_label=true."
+            numbers = softmax(numbers, axis=1) if is_one_choice else expit(numbers)
+        if is_one_choice and not _sums_to_one(numbers):
+            raise Unreadable(
+                f"{_range(numbers)} in rows that do not sum to 1; expected {EXPECTED}. Say what they are: for "
+                "independent labels --set model.multi_label=true, and for logits --set model.output=logits. If they "
+                "are scores for one choice among classes, return all classes and divide each row by its sum."
             )
+        if numbers.min() < -_RANGE_TOLERANCE or numbers.max() > 1 + _RANGE_TOLERANCE:
+            raise Unreadable(
+                f"{_range(numbers)}; expected {EXPECTED}. Say what they are: for logits --set model.output=logits, "
+                "and for a value, one per text, --set model.output=regression."
+            )
+        table = numbers.clip(0, 1)
+        if self._width == 1:
+            table = np.hstack([1 - table, table])
+        self.sorted_from = frozenset(column for column in self.sorted_from if _fall_from(column, table))
         return table
 
 
-def _within(table: Floats) -> bool:
-    return bool(table.min() >= -_RANGE_TOLERANCE and table.max() <= 1 + _RANGE_TOLERANCE)
+def _range(numbers: Floats) -> str:
+    return f"values from {numbers.min():.4g} to {numbers.max():.4g}"
 
 
-def _sums_to_one(table: Floats) -> bool:
-    return bool(np.abs(table.sum(axis=1) - 1).max() <= _SUM_TOLERANCE)
+def _sums_to_one(numbers: Floats) -> bool:
+    return bool(np.abs(numbers.sum(axis=1) - 1).max() <= _SUM_TOLERANCE)
 
 
-def _is_multi_label(table: Floats, settings: ModelSettings) -> bool:
-    """Only the user can say so. Naming a label does, unless the probabilities are those of one choice."""
-    is_one_choice = settings.multi_label is None and settings.output != "logits" and _sums_to_one(table)
-    return settings.wants_multi_label and not is_one_choice
-
-
-def _sorted_from(table: Floats, columns: frozenset[int]) -> frozenset[int]:
-    """Return those of the columns, each the first or the last, from which every row falls towards the other end."""
-    return frozenset(column for column in columns if (np.diff(table[:, :: -1 if column else 1]) <= 0).all())
+def _fall_from(column: int, table: Floats) -> bool:
+    """Return whether every row falls from this column, the first or the last, towards the other end."""
+    steps = np.diff(table)
+    return bool((steps >= 0).all() if column else (steps <= 0).all())

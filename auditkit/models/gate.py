@@ -16,7 +16,6 @@ from auditkit.arrays import Floats, Masks
 from auditkit.document import Document, Text
 from auditkit.errors import InputError
 from auditkit.models.base import Model
-from auditkit.models.calls import Caller
 from auditkit.models.replacement import replaced
 from auditkit.settings.explainers import Corruption
 
@@ -45,10 +44,7 @@ class Gate:
     clock: Callable[[], float] = time.perf_counter
 
     def __init__(self, model: Model[Any], cache_megabytes: float = 256, max_inputs: int | None = None) -> None:
-        self.model = model
-        self.caller = model.caller or Caller(max_inputs)
-        if not model.caller and model.probes:
-            self.caller.take(len(model.probes))
+        self.model, self.caller = model, model.caller
         # Inputs asked for so far, cached or not. Unlike the passes, its growth does not depend on what ran before.
         self.asked = 0
         # Entered around each call of the model. A run puts its timeout here.

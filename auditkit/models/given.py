@@ -1,6 +1,6 @@
 """A caller's object on its way to an adapter, and how its kind is told without importing any library."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,13 +22,12 @@ class Given:
     def with_settings(self, **changes: Any) -> "Given":
         return replace(self, settings=self.settings.model_copy(update=changes))
 
-    def as_function(self, function: Function, classes: Sequence[str] | None = None, **limit: Any) -> FunctionModel:
-        """`limit` is the `cut` and `count` of a function that reads only so many tokens."""
+    def as_function(self, function: Function, classes: Iterable[object] = (), **limit: Any) -> FunctionModel:
+        """Return the adapter that calls `function`. `limit` is its `cut` and `count`, if it has a length limit."""
         wanted = list(getattr(getattr(self.thing, "__self__", self.thing), "feature_names_in_", ()))
         if self.layout and (self.layout.types or wanted):
-            function = InTable(function, self.layout)
-        advice = self.layout.advice(wanted) if self.layout and wanted else None
-        options = {"pairs": self.pairs, "classes": classes, "source": self.source, "advice": advice, **limit}
+            function = InTable(function, self.layout, wanted)
+        options = {"pairs": self.pairs, "classes": [str(each) for each in classes], "source": self.source, **limit}
         return FunctionModel(function, self.name, self.settings, **options)
 
 

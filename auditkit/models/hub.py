@@ -18,7 +18,7 @@ class Place(NamedTuple):
     # What from_pretrained is given.
     name: str
     files: set[str]
-    notice: str | None = None
+    notices: tuple[str, ...] = ()
 
 
 def locate(name: str) -> Place:
@@ -32,7 +32,7 @@ def locate(name: str) -> Place:
     except OSError as error:
         if cached:
             notice = f"The hub did not answer for {name}, so the cached revision {cached.name[:12]} was loaded."
-            return locate(str(cached))._replace(notice=notice)
+            return locate(str(cached))._replace(notices=(notice,))
         # A mirror may serve files and no lists. If the model is missing, the download says so.
         if isinstance(error, HfHubHTTPError):
             return Place(name, set())

@@ -13,7 +13,6 @@ from auditkit.arrays import Floats
 from auditkit.errors import InputError
 from auditkit.settings.model import ModelSettings
 
-NOTICE = "The model returns only a label, so every probability is 0 or 1."
 _AROUND = string.whitespace + "\"'`*.!“”‘’"
 
 
@@ -43,17 +42,11 @@ def class_of(reply: Any, classes: Sequence[str]) -> int | None:
     return int(reply) if is_number and not any(name.isdecimal() for name in names) else None
 
 
-def replies_in(answer: Any) -> list[Any]:
-    """Gives an answer's reply to each text. It is empty if the answer is no list, array or Series."""
-    replies = answer.tolist() if hasattr(answer, "tolist") else answer
-    return list(replies) if isinstance(replies, list | tuple) else []
-
-
 def label_names(replies: Sequence[Any], settings: ModelSettings, known: Sequence[str]) -> list[str]:
     """Gives the classes if the replies to the probe are bare labels, and an empty list if they are scores."""
     names = list(settings.classes or known)
-    are_words = any(isinstance(each, str) or _is_unscored(each) for each in replies)
-    are_numbers = bool(names and replies) and all(isinstance(each, Integral) for each in replies)
+    are_words = any(map(_is_worded, replies))
+    are_numbers = bool(names) and all(isinstance(each, Integral) for each in replies)
     if settings.output != "labels" and not (settings.output == "auto" and (are_words or are_numbers)):
         return []
     seen = ", ".join(dict.fromkeys(repr(each)[:80] for each in replies))
@@ -64,8 +57,8 @@ def label_names(replies: Sequence[Any], settings: ModelSettings, known: Sequence
     return names
 
 
-def _is_unscored(reply: Any) -> bool:
-    return isinstance(reply, Mapping) and "label" in reply and "score" not in reply
+def _is_worded(reply: Any) -> bool:
+    return isinstance(reply, str) or (isinstance(reply, Mapping) and "label" in reply and "score" not in reply)
 
 
 def as_rows(replies: Sequence[Any], classes: Sequence[str]) -> Floats:

@@ -1,11 +1,13 @@
 """From whatever a user calls their model to an adapter. torch is imported only for a model that needs it."""
 
+import hashlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from auditkit.errors import InputError
+from auditkit.errors import InputError, describe
 from auditkit.models.base import Model
-from auditkit.models.estimators import adapt_estimator, adapt_setfit
+from auditkit.models.estimators import adapt_estimator, adapt_setfit, load_setfit
 from auditkit.models.given import Given, is_a, is_from
 from auditkit.models.tabular import Layout
 from auditkit.plugins import is_file_reference, is_pickle, is_url, load_reference, referenced_file
@@ -22,8 +24,17 @@ def load_model(
     timeout: float | None = REQUEST_SECONDS,
     layout: Layout | None = None,
 ) -> Model[Any]:
-    """`given` is a Python object, which takes the place of `settings.name`. `timeout` is for a request to a URL."""
-    model = _load(settings, given, pairs, timeout, layout)
+    """Return the adapter for the object that is `given`, or else for what `settings.name` names.
+
+    `timeout` is for a request to a URL, and `layout` describes the data for a model that takes a DataFrame.
+    """
+    name = (settings.name or "") if given is None else getattr(given, "__name__", type(given).__name__)
+    if given is None and is_url(name):
+        from auditkit.models.served.model import ServedModel
+
+        model: Model[Any] = ServedModel(name, settings, pairs=pairs, timeout=timeout)
+    else:
+        model = _load(Given(given, name, settings, pairs, layout=layout))
     if settings.output == "labels" and not model.only_labels:
         raise InputError(f"{model.name} gives scores, so drop model.output=labels.")
     if layout and layout.types and not model.table:
@@ -39,63 +50,66 @@ def load_model(
     return model
 
 
-def _load(
-    settings: ModelSettings, given: object | None, pairs: bool, timeout: float | None, layout: Layout | None
-) -> Model[Any]:
-    if given is None and settings.name and is_url(settings.name):
-        from auditkit.models.served.model import ServedModel
-
-        return ServedModel(settings.name, settings, pairs=pairs, timeout=timeout)
+def _load(given: Given) -> Model[Any]:
+    name = given.name
     for key in ("prompt", "system_prompt", "served_name", "body"):
-        if getattr(settings, key) is not None:
+        if getattr(given.settings, key) is not None:
             raise InputError(f"model.{key} is for a served model, whose name is a URL that begins with http.")
-    if given is not None:
-        return _adapt(Given(given, getattr(given, "__name__", type(given).__name__), settings, pairs, layout=layout))
-    if not settings.name:
-        raise InputError(
-            "This data set has no default model. Name one with --model HUB_ID, FOLDER or file.py:function."
-        )
-    if is_file_reference(settings.name):
+    if given.thing is not None:
+        return _adapt(given)
+    if not name:
+        raise InputError("No model is named. Name one with --model HUB_ID, FOLDER or file.py:function.")
+    if is_file_reference(name):
         # One file may hold two models that answer the probe alike.
-        source = referenced_file(settings.name).read_bytes() + settings.name.rpartition(":")[2].encode()
-        return _adapt(Given(load_reference(settings.name), settings.name, settings, pairs, source, layout))
-    return _load_saved(settings.name, settings, pairs, layout)
-
-
-def _load_saved(name: str, settings: ModelSettings, pairs: bool, layout: Layout | None) -> Model[Any]:
-    from auditkit.models.hub import locate_model
-    from auditkit.models.pickles import SETFIT_HEAD, load_pickle, load_setfit
-
+        source = referenced_file(name).read_bytes() + name.rpartition(":")[2].encode()
+        return _adapt(replace(given, thing=load_reference(name), source=source))
     if is_pickle(name):
-        thing, source = load_pickle(Path(name).expanduser())
-        return _adapt(Given(thing, name, settings, pairs, source, layout))
+        return _adapt(_unpickled(given))
+    from auditkit.models.hub import locate_model
+
     place = locate_model(name)
-    if SETFIT_HEAD in place.files:
-        model = adapt_setfit(Given(load_setfit(place.name, settings), name, settings, pairs))
+    if "model_head.pkl" in place.files:
+        model = _adapt(replace(given, thing=load_setfit(place.name, given), layout=None))
     else:
         from auditkit.models.checkpoint import open_checkpoint
 
-        model = open_checkpoint(name, place, settings, pairs)
-    model.notices += filter(None, [place.notice])
+        model = open_checkpoint(given, place)
+    model.notices += place.notices
     return model
 
 
+def _unpickled(given: Given) -> Given:
+    """Load the named file, which runs the code in it."""
+    import joblib
+
+    path = Path(given.name).expanduser()
+    if not path.is_file():
+        raise InputError(f"The file {path} does not exist.")
+    try:
+        with path.open("rb") as file:
+            return replace(given, thing=joblib.load(path), source=hashlib.file_digest(file, "sha256").digest())
+    except Exception as error:
+        raise InputError(
+            f"Cannot load {path} ({describe(error)}). It needs the libraries that it was saved with. If it needs your "
+            "own functions too, load it in a file that defines them, and give --model file.py:name."
+        ) from error
+
+
 def wraps_network(thing: Any) -> bool:
-    """Whether it is a library's own wrapper, whose way of serving a network auditkit follows."""
+    """Return whether it is a library's own wrapper, whose way of serving a network auditkit follows."""
     is_pair = isinstance(thing, tuple) and len(thing) == 2 and hasattr(thing[0], "get_input_embeddings")
     is_textattack = is_from(thing, "textattack") and is_a(thing, "PyTorchModelWrapper")
-    return is_pair or is_textattack or is_a(thing, "CrossEncoder") or _is_pipeline(thing)
-
-
-def _is_pipeline(thing: Any) -> bool:
-    is_stock = is_a(thing, "Pipeline") and is_from(thing, "transformers")
-    return is_stock or is_a(thing, "TextClassificationPipeline") or is_a(thing, "ZeroShotClassificationPipeline")
+    is_pipeline = is_from(thing, "transformers") and is_a(thing, "Pipeline")
+    subclassed = ("CrossEncoder", "TextClassificationPipeline", "ZeroShotClassificationPipeline")
+    return is_pair or is_textattack or is_pipeline or any(is_a(thing, kind) for kind in subclassed)
 
 
 def _adapt(given: Given) -> Model[Any]:
     thing, output = given.thing, given.settings.output
     if wraps_network(thing):
-        return _adapt_wrapper(given)
+        from auditkit.models.wrappers import adapt_wrapper
+
+        return adapt_wrapper(given)
     if is_a(thing, "SetFitModel"):
         return adapt_setfit(given)
     if hasattr(thing, "get_input_embeddings"):
@@ -115,16 +129,4 @@ def _adapt(given: Given) -> Model[Any]:
         f"{given.name} is a {type(thing).__name__}, which cannot be called and has no predict_proba. For a regressor "
         "set model.output=regression; to read a decision_function as logits, model.output=logits; for labels alone, "
         "model.output=labels."
-    )
-
-
-def _adapt_wrapper(given: Given) -> Model[Any]:
-    from auditkit.models import pipelines, wrappers
-
-    if isinstance(given.thing, tuple):
-        return wrappers.adapt_pair(given)
-    if _is_pipeline(given.thing):
-        return pipelines.adapt_pipeline(given)
-    return (
-        wrappers.adapt_cross_encoder(given) if is_a(given.thing, "CrossEncoder") else wrappers.adapt_textattack(given)
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from auditkit.document import Text
+from auditkit.models.answers import EXPECTED
 
 
 @dataclass(frozen=True)
@@ -18,24 +19,13 @@ class Layout:
     types: Mapping[str, Any]
     example: Mapping[str, Any]
 
-    def advice(self, wanted: Sequence[str]) -> str:
-        """Says how to give a pipeline those of the wanted columns that it does not get yet."""
-        lacking = [name for name in wanted if name not in self.columns]
-        others = [name for name in wanted if name in self.columns and name not in self.texts]
-        sentences = [f"It was fitted on a table with the columns {', '.join(map(repr, wanted))}."]
-        if lacking:
-            sentences.append(f"The data lacks {', '.join(map(repr, lacking))}.")
-        if set(others) - set(self.types):
-            setting = f"data.context_columns={','.join(others)}"
-            sentences.append(f"To hand it the others beside the text in {self.texts[0]!r}, add --set {setting!r}.")
-        return " ".join(sentences)
-
 
 class InTable:
     """Calls the function with a row for each text. `context` has the values of the other columns."""
 
-    def __init__(self, function: Callable[[Any], Any], layout: Layout) -> None:
-        self._function, self._layout = function, layout
+    def __init__(self, function: Callable[[Any], Any], layout: Layout, wanted: Sequence[str]) -> None:
+        """`wanted` are the columns on which a scikit-learn pipeline was fitted."""
+        self._function, self._layout, self._wanted = function, layout, wanted
         self.context = layout.example
 
     def __call__(self, texts: list[Text]) -> Any:
@@ -46,3 +36,19 @@ class InTable:
         for name, value in self.context.items():
             frame[name] = pd.Series([value] * len(texts), dtype=layout.types[name])
         return self._function(frame[sorted(frame.columns, key=layout.columns.index)])
+
+    @property
+    def advice(self) -> str:
+        """What to tell the user if the function fails on its first table."""
+        layout, wanted = self._layout, self._wanted
+        if not wanted:
+            return f"It must map a DataFrame of the text's column and data.context_columns to {EXPECTED}."
+        lacking = [name for name in wanted if name not in layout.columns]
+        others = [name for name in wanted if name in layout.columns and name not in layout.texts]
+        advice = f"It was fitted on a table with the columns {', '.join(map(repr, wanted))}."
+        if lacking:
+            advice += f" The data lacks {', '.join(map(repr, lacking))}."
+        if set(others) - set(layout.types):
+            setting = f"data.context_columns={','.join(others)}"
+            advice += f" To hand it the others beside the text in {layout.texts[0]!r}, add --set {setting!r}."
+        return advice

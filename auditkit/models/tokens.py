@@ -40,13 +40,14 @@ class Tokens:
 
     def __init__(self, tokenizer: Any, options: Mapping[str, Any]) -> None:
         """`options` are the arguments with which the tokenizer is called where the model is served."""
-        self._splits_special = options.get("split_special_tokens", tokenizer.split_special_tokens)
+        self._made_from = tokenizer, {key: options[key] for key in _USUAL if key in options}
         self._adds_special = options.get("add_special_tokens", True)
         # What makes it another model than the same vocabulary with the tokenizer's defaults.
         self.departures = [key for key, usual in _USUAL.items() if options.get(key, usual) != usual]
         self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._backend.no_padding()
         self._backend.no_truncation()
+        self._backend.encode_special_tokens = options.get("split_special_tokens", tokenizer.split_special_tokens)
         self.mask_id: int | None = tokenizer.mask_token_id if tokenizer.mask_token else None
         # A decoder's tokenizer adds no special token, and no network takes an empty sequence.
         start = tokenizer.bos_token_id if tokenizer.bos_token else tokenizer.eos_token_id
@@ -59,17 +60,12 @@ class Tokens:
             and isinstance(self._backend.normalizer, BertNormalizer)
             and not any(" " in token.content for token in added)
         )
-        self.__setstate__({})
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in {"of", "_chunk"}}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        # A tokenizer forgets this switch when it is pickled.
-        self._backend.encode_special_tokens = self._splits_special
         self.of = lru_cache(maxsize=16)(self._tokenise)
         self._chunk = lru_cache(maxsize=2**14)(self._encode_chunk)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Neither the caches nor `encode_special_tokens` survive pickling, so the copy is made anew."""
+        return Tokens, self._made_from
 
     def encode(self, texts: Sequence[Text]) -> list[bytes]:
         """Return each text's input for the network."""
@@ -81,10 +77,9 @@ class Tokens:
         return [before + b"".join(map(self._chunk, text.split(" "))) + after or self._empty for text in singles]
 
     def encode_cut(self, text: Text, cut: Cut) -> bytes:
-        """Cut by the tokenizer itself, so perhaps inside a word."""
-        self._backend.enable_truncation(
-            cut.tokens, strategy=cut.strategy, direction="left" if cut.keeps_end else "right"
-        )
+        """Return the input for a text that the tokenizer itself cuts, as a wrapper has it do."""
+        side = "left" if cut.keeps_end else "right"
+        self._backend.enable_truncation(cut.tokens, strategy=cut.strategy, direction=side)
         try:
             return self._encode_whole([text])[0]
         finally:

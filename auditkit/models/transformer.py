@@ -1,13 +1,11 @@
 """Hugging Face sequence classifiers."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
-from itertools import count
-from typing import Any, Literal
+from itertools import count, groupby
+from typing import Literal
 
 import numpy as np
 import torch
@@ -19,13 +17,11 @@ from auditkit.acceleration import is_out_of_memory
 from auditkit.arrays import Floats, Masks
 from auditkit.document import Document, Text
 from auditkit.errors import InputError, describe
-from auditkit.models.base import Model, name_classes
+from auditkit.models.agreement import Serving, check_agreement
+from auditkit.models.base import Model
 from auditkit.models.copying import has_integer_layers
-from auditkit.models.cutting import NO_LIMIT
-from auditkit.models.head import read_head
 from auditkit.models.packed import can_pack, packed_logits
-from auditkit.models.serving import Comparison, Serving, cut_for, has_segments
-from auditkit.models.stock import Padding, StockPass
+from auditkit.models.stock import StockPass, cut_for, has_segments
 from auditkit.models.tokens import ID_BITS, SEGMENT_SHIFT, ZEROED, Tokens
 from auditkit.settings.explainers import Corruption
 from auditkit.settings.model import ModelSettings
@@ -40,28 +36,24 @@ Batching = Literal["packed", "padded right", "padded left", "by length"]
 class TransformerModel(Model[bytes]):
     """It runs a batch in the quickest way that agreed at loading with running the inputs of each length apart."""
 
-    def __init__(
-        self, network: Any, tokenizer: Any, settings: ModelSettings, serving: Serving, *, pairs: bool, name: str = ""
-    ) -> None:
-        """The network is ours to hook, in evaluation mode and on its device."""
-        super().__init__()
-        config = network.config
-        self.name = name or config.name_or_path or type(network).__name__
+    def __init__(self, serving: Serving, settings: ModelSettings, pairs: bool, name: str = "") -> None:
+        """Raise InputError unless the network gives the scores with which it is served."""
+        network, tokenizer, config = serving.network, serving.tokenizer, serving.network.config
+        name = name or config.name_or_path or type(network).__name__
         if not getattr(tokenizer, "is_fast", False):
             raise InputError(
-                f"{self.name} has no fast tokenizer (tokenizer.json), which is needed for character spans. Give it "
+                f"{name} has no fast tokenizer (tokenizer.json), which is needed for character spans. Give it "
                 "as a pipeline, which is audited on strings."
             )
-        self.network, self.device = network, str(network.device)
+        self.network, self.tokenizer, self.device = network, tokenizer, str(network.device)
         self.tokens = Tokens(tokenizer, serving.options)
-        self.tokenizer = tokenizer
-        head = read_head(config, self.name, settings, serving.activation, serving.name)
-        self.classes, self.multi_label = name_classes(head.classes, settings.classes), head.multi_label
-        self.notices += filter(None, [head.notice])
-        self.cut = replace(serving.cut, tokens=min(serving.cut.tokens, settings.max_tokens or NO_LIMIT))
+        super().__init__(name, settings, serving.cut, self.tokens.count)
+        read_head = self._read_one_output if config.num_labels == 1 else self._read_outputs
+        self.name_classes(read_head(serving, settings), settings)
         own_cut = serving.cut != cut_for(network, tokenizer, tokenizer.model_max_length)
         self._departures = [*self.tokens.departures, *[repr(serving.cut)] * own_cut]
-        self.batch_size = 1 if has_integer_layers(network) else settings.batch_size
+        self.has_integer_layers = has_integer_layers(network)
+        self.batch_size = 1 if self.has_integer_layers else settings.batch_size
         width, depth = getattr(config, "hidden_size", 768), getattr(config, "num_hidden_layers", 12)
         # On a CPU, a batch's activations should stay in the cache. Batches halve when memory runs out.
         self.batch_tokens = 65536 if network.device.type != "cpu" else 8192 if width <= 256 else 1024
@@ -74,6 +66,7 @@ class TransformerModel(Model[bytes]):
         self.batching: Batching = "by length"
         self.corruptions = ("zero", "delete") if self.tokens.mask_id is None else ("zero", "mask", "delete")
         self._check(serving, pairs)
+        self.caller.take(len(self.probes))
 
     @cached_property
     def sha256(self) -> str:  # type: ignore[override]
@@ -107,9 +100,6 @@ class TransformerModel(Model[bytes]):
     def token_spans(self, document: Document) -> list[tuple[int, int]]:
         return self.tokens.piece_spans(document)
 
-    def fit(self, document: Document) -> Document:
-        return self.cut.apply(document, self.tokens.count)
-
     @torch.inference_mode()
     def run(self, inputs: Sequence[bytes]) -> Floats:
         try:
@@ -136,7 +126,9 @@ class TransformerModel(Model[bytes]):
     def logits_from(self, encoded: bytes, embeddings: Tensor) -> Tensor:
         """The stock network's logits, one per class, for a batch of word embeddings in place of the input's own."""
         ids, segments, _ = (part.expand(len(embeddings), -1) for part in self._unpack(_codes_of([encoded])))
-        return self._per_class(self._stock(ids, segments, lambda own: embeddings[:, : own.shape[1]]))
+        return self._per_class(
+            self._stock(ids, segments, torch.ones_like(ids), lambda own: embeddings[:, : own.shape[1]])
+        )
 
     def _unpack(self, packed: NDArray[np.int32]) -> tuple[Tensor, Tensor, Tensor]:
         """Return the ids, the segment ids and the zeroed positions of an array of codes, on the device."""
@@ -150,11 +142,7 @@ class TransformerModel(Model[bytes]):
         return packed_logits(self.network, *self._unpack(_codes_of(inputs)), [self.tokens_in(each) for each in inputs])
 
     def _stock_logits(self, inputs: Sequence[bytes]) -> Tensor:
-        batches: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
-        for row, encoded in enumerate(inputs):
-            batches[self._shape(encoded)].append(row)
-        logits = torch.cat([self._stock_batch([inputs[row] for row in rows]) for rows in batches.values()])
-        return logits.cpu()[np.argsort(np.concatenate(list(batches.values())))]
+        return torch.cat([self._stock_batch(list(alike)) for _, alike in groupby(inputs, self._shape)])
 
     def _shape(self, encoded: bytes) -> tuple[int, int]:
         """Return what a batch's rows must share: their length, and for T5 and BART their number of end tokens."""
@@ -176,24 +164,53 @@ class TransformerModel(Model[bytes]):
         codes = np.full(attended.shape, filler, dtype=np.int32)
         codes[attended] = own
         ids, segments, zeroed = self._unpack(codes)
-        padding = Padding(filler, torch.from_numpy(attended.astype(np.int64)).to(self.device))
+        mask = torch.from_numpy(attended.astype(np.int64)).to(self.device)
         # Asking the device whether anything is zeroed would wait for it.
         if not (own & ID_BITS == ZEROED).any():
-            return self._stock(ids, segments, padding=padding)
-        return self._stock(ids, segments, lambda rows: rows * ~zeroed[:, : rows.shape[1], None], padding)
+            return self._stock(ids, segments, mask, None, filler)
+        return self._stock(ids, segments, mask, lambda rows: rows * ~zeroed[:, : rows.shape[1], None], filler)
 
     def _per_class(self, logits: Tensor) -> Tensor:
         """A single logit becomes two, with the same probabilities."""
         return torch.cat([-logits, logits], 1) / 2 if logits.shape[1] == 1 and not self.regression else logits
 
+    def _read_one_output(self, serving: Serving, settings: ModelSettings) -> list[str]:
+        """Return two classes if the network's single output is a logit, and none if it is a value."""
+        if serving.activation == "softmax":
+            raise InputError(f"The model has one output and {serving.name} applies a softmax, so every score is 1.")
+        is_value = settings.output == "regression"
+        if settings.output == "auto":
+            by_config = self.network.config.problem_type == "regression"
+            is_value = by_config if serving.activation is None else serving.activation == "none"
+            reading, other = ("a regression value", "logits") if is_value else ("a logit", "regression")
+            self.notices.append(f"The model's single output is read as {reading}; model.output={other} says otherwise.")
+        return [] if is_value else ["0", "1"]
+
+    def _read_outputs(self, serving: Serving, settings: ModelSettings) -> list[str]:
+        """Return the classes, and note whether they are independent. The wrapper's activation outweighs the config."""
+        config, served = self.network.config, serving.activation
+        is_raw = served in {None, "none"}
+        if settings.output == "regression" or (config.problem_type == "regression" and is_raw):
+            raise InputError(
+                f"{self.name} has {config.num_labels} regression outputs. Audit one at a time through a function that "
+                "returns it: --model file.py:function --set model.output=regression."
+            )
+        shown = config.problem_type == "multi_label_classification" if is_raw else served == "sigmoid"
+        self.multi_label = shown if settings.multi_label is None else settings.multi_label
+        applied = "sigmoid" if self.multi_label else "softmax"
+        if not is_raw and applied != served:
+            raise InputError(
+                f"model.multi_label asks for a {applied}, and {serving.name} applies a {served}. Build it as you serve "
+                "it, or give (model, tokenizer)."
+            )
+        if served == "none":
+            self.notices.append(f"Since {serving.name} returns logits, their {applied} is audited.")
+        return [str(config.id2label[index]) for index in range(config.num_labels)]
+
     def _check(self, serving: Serving, pairs: bool) -> None:
         """Refuse a model whose served scores are not ours, and find out which corruptions and batches it allows."""
         is_half = any(each.dtype in {torch.float16, torch.bfloat16} for each in self.network.parameters())
-        comparison = Comparison(serving, self.tokens, self._raw_logits, 0.05 if is_half else 1e-3)
-        comparison.run(pairs)
-        self.probes += comparison.probes
-        self.notices += comparison.notices
-        self.deterministic = not comparison.noise
+        self.note_noise(check_agreement(serving, self.tokens, self._compared_logits, 0.05 if is_half else 1e-3, pairs))
         text = f"A warm, unbelievably funny film {' '.join(self.tokens.special[:8])} and a good cast"
         document = self.fit(Document.of((text, "I liked it") if pairs else text))
         masks = np.arange(len(document)) % 3 < np.arange(3)[:, None]
@@ -204,8 +221,6 @@ class TransformerModel(Model[bytes]):
             raise InputError(f"{self.name} failed on a short text: {describe(error)}") from error
         try:
             zeroed = self.corrupt(document, masks[1:], "zero")
-            self.probes.append(inputs[0])
-            self._stock.find_lookups(*self._unpack(_codes_of(inputs[:1])[None])[:2])
             stock, inputs = np.concatenate([stock, self._probe(zeroed)]), inputs + zeroed
         except Exception as error:
             self.corruptions = self.corruptions[1:]
@@ -229,7 +244,9 @@ class TransformerModel(Model[bytes]):
         self.batching = "by length"
 
     @torch.inference_mode()
-    def _raw_logits(self, encoded: bytes) -> Floats:
+    def _compared_logits(self, encoded: bytes) -> Floats:
+        # The wrapper has run the same input.
+        self.probes += [encoded, encoded]
         try:
             return self._stock_batch([encoded])[0].cpu().double().numpy()
         except Exception as error:

@@ -1,8 +1,15 @@
-"""The other objects in which networks are served: a pair with the tokenizer, CrossEncoder and TextAttack's wrappers."""
+"""The objects in which networks are served: pipelines, CrossEncoder, TextAttack's wrappers and (model, tokenizer).
+
+Where a wrapper's scoring, length limit and tokenizer settings can be followed, auditkit runs the network itself. Any
+other wrapper is called as a function.
+"""
 
 import os
+from collections.abc import Mapping
 from copy import copy, deepcopy
 from dataclasses import dataclass
+from functools import partial
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -13,28 +20,133 @@ from auditkit.acceleration import choose_device
 from auditkit.arrays import Floats
 from auditkit.document import Text
 from auditkit.errors import InputError
+from auditkit.models.agreement import Activation, Serving, bare_serving
 from auditkit.models.base import Model
 from auditkit.models.copying import borrow, is_quantised
 from auditkit.models.cutting import Cut, TokenCount
-from auditkit.models.function import Function
 from auditkit.models.given import Given, is_a, is_from
-from auditkit.models.head import Activation
-from auditkit.models.serving import Serving, bare_serving, cut_for
-from auditkit.models.stock import can_open, check_classifier
+from auditkit.models.stock import can_open, check_classifier, cut_for
 from auditkit.models.transformer import TransformerModel
 
 
-def adapt_pair(given: Given) -> Model[Any]:
-    network, tokenizer = borrow(given.thing[0], given.settings), deepcopy(given.thing[1])
-    check_classifier(network)
-    return TransformerModel(network, tokenizer, given.settings, bare_serving(network, tokenizer), pairs=given.pairs)
+def adapt_wrapper(given: Given) -> Model[Any]:
+    """Return the adapter for an object that `wraps_network` has recognised."""
+    if isinstance(given.thing, tuple):
+        network = borrow(given.thing[0], given.settings)
+        check_classifier(network)
+        return TransformerModel(bare_serving(network, deepcopy(given.thing[1])), given.settings, given.pairs)
+    if is_a(given.thing, "TextClassificationPipeline"):
+        return _adapt_pipeline(given)
+    if is_a(given.thing, "ZeroShotClassificationPipeline"):
+        return _adapt_zero_shot(given)
+    if is_a(given.thing, "CrossEncoder"):
+        return _adapt_cross_encoder(given)
+    if is_a(given.thing, "PyTorchModelWrapper"):
+        return _adapt_textattack(given)
+    raise InputError(
+        f"A {given.name} is no text classifier. Give a text-classification or zero-shot-classification pipeline, "
+        "or a function that returns the classes' probabilities."
+    )
 
 
-def adapt_cross_encoder(given: Given) -> Model[Any]:
-    if not given.pairs:
+def _adapt_pipeline(given: Given) -> Model[Any]:
+    pipeline = _borrow_pipeline(given)
+    network, tokenizer, options = pipeline.model, pipeline.tokenizer, pipeline._preprocess_params
+    limit, strategy = _truncation(options, tokenizer)
+    cut = cut_for(network, tokenizer, limit, strategy)
+    if not is_from(pipeline, "transformers") or not can_open(network, tokenizer):
+        names = [name for _, name in sorted(network.config.id2label.items())]
+        return given.as_function(partial(_classify, pipeline), names, cut=cut, count=TokenCount(tokenizer))
+
+    def scores(text: Text) -> list[float]:
+        # The pipeline answers by name, and a config may use one name twice.
+        names, network.config.id2label = network.config.id2label, range(network.config.num_labels)
+        try:
+            (row,) = _classify(pipeline, [text], batch_size=1, num_workers=0)
+        finally:
+            network.config.id2label = names
+        return [each["score"] for each in sorted(row, key=lambda each: each["label"])]
+
+    truncates = cut.tokens == limit
+    serving = Serving("the pipeline", network, tokenizer, scores, cut, truncates, _activation(pipeline), options)
+    return TransformerModel(serving, given.settings, given.pairs)
+
+
+def _borrow_pipeline(given: Given) -> Any:
+    """Return a copy around a network of our own. A user's subclass may do anything, so it is returned as it is."""
+    if not is_from(given.thing, "transformers") or not isinstance(given.thing.model, nn.Module):
+        return given.thing
+    own = copy(given.thing)
+    own.model, own.tokenizer = borrow(own.model, given.settings), deepcopy(own.tokenizer)
+    own.device = own.model.device
+    return own
+
+
+def _classify(pipeline: Any, texts: list[Text], **options: Any) -> Any:
+    # A subclass's own postprocess may take no arguments.
+    arguments = signature(pipeline.postprocess).parameters.values()
+    if any(each.name == "top_k" or each.kind is each.VAR_KEYWORD for each in arguments):
+        options["top_k"] = None
+    inputs = [text if isinstance(text, str) else {"text": text[0], "text_pair": text[1]} for text in texts]
+    return pipeline(inputs, **options)
+
+
+def _truncation(options: Mapping[str, Any], tokenizer: Any) -> tuple[int | None, str]:
+    """Return the limit and the strategy, as a tokenizer reads its arguments. No limit means no truncation."""
+    asked, limit = options.get("truncation"), options.get("max_length")
+    if asked is None:
+        asked = limit is not None and not options.get("padding")
+    strategy = "longest_first" if asked is True else getattr(asked, "value", asked)
+    if not asked or strategy == "do_not_truncate":
+        return None, "longest_first"
+    return limit or tokenizer.model_max_length, str(strategy)
+
+
+def _activation(pipeline: Any) -> Activation:
+    config, chosen = pipeline.model.config, pipeline._postprocess_params.get("function_to_apply")
+    if chosen is not None:
+        return chosen.value
+    if config.problem_type == "regression":
+        return "none"
+    return "sigmoid" if config.problem_type == "multi_label_classification" or config.num_labels == 1 else "softmax"
+
+
+def _adapt_zero_shot(given: Given) -> Model[Any]:
+    pipeline, settings = _borrow_pipeline(given), given.settings
+    own = pipeline._preprocess_params.get("candidate_labels")
+    labels = list(settings.classes or own or ())
+    if not labels:
         raise InputError(
-            "A CrossEncoder scores pairs of texts. Name the second text's column with --set data.pair_column=NAME."
+            "A zero-shot pipeline needs its labels. Build it with candidate_labels=[…], or name them with "
+            "--set model.classes=A,B."
         )
+    if own and set(own) != set(labels):
+        raise InputError(f"The pipeline's labels are {own}, so model.classes cannot name others.")
+    if given.pairs:
+        raise InputError("A zero-shot pipeline takes single texts, not pairs.")
+    independent = settings.multi_label
+    if independent is None:
+        independent = bool(pipeline._postprocess_params.get("multi_label"))
+    template = pipeline._preprocess_params.get("hypothesis_template", "This example is {}.")
+    # The text must fit beside each label's hypothesis.
+    hypothesis = max((template.format(label) for label in labels), key=TokenCount(pipeline.tokenizer))
+    return given.with_settings(multi_label=independent, classes=None, output="probabilities").as_function(
+        partial(_zero_shot, pipeline, labels, independent),
+        labels if len(labels) > 1 else [f"not {labels[0]}", *labels],
+        cut=cut_for(pipeline.model, pipeline.tokenizer, pipeline.tokenizer.model_max_length),
+        count=TokenCount(pipeline.tokenizer, hypothesis),
+    )
+
+
+def _zero_shot(pipeline: Any, labels: list[str], independent: bool, texts: list[str]) -> list[list[float]]:
+    # It refuses the empty text, at which every deletion curve ends.
+    answers = pipeline([text or " " for text in texts], candidate_labels=labels, multi_label=independent)
+    return [[each["scores"][each["labels"].index(label)] for label in labels] for each in answers]
+
+
+def _adapt_cross_encoder(given: Given) -> Model[Any]:
+    if not given.pairs:
+        raise InputError("A CrossEncoder scores pairs of texts. Name the second's column: --set data.pair_column=NAME")
     is_stock = is_from(given.thing, "sentence_transformers") and isinstance(given.thing.model, nn.Module)
     encoder = borrow(given.thing, given.settings) if is_stock else given.thing
     network, tokenizer = encoder.model, encoder.tokenizer
@@ -49,40 +161,41 @@ def adapt_cross_encoder(given: Given) -> Model[Any]:
     def scores(text: Text) -> Any:
         return encoder.predict([text], show_progress_bar=False)
 
-    serving = Serving("the CrossEncoder", scores, cut, activation, truncates=cut.tokens == tokenizer.model_max_length)
-    return TransformerModel(network, tokenizer, given.settings, serving, pairs=True)
+    truncates = cut.tokens == tokenizer.model_max_length
+    serving = Serving("the CrossEncoder", network, tokenizer, scores, cut, truncates, activation)
+    return TransformerModel(serving, given.settings, given.pairs)
 
 
-def adapt_textattack(given: Given) -> Model[Any]:
-    wrapper = copy(given.thing)
+def _adapt_textattack(given: Given) -> Model[Any]:
+    wrapper, settings = copy(given.thing), given.settings
     if isinstance(wrapper.model, nn.Module):
-        wrapper.model = borrow(wrapper.model, _on_accelerator(given).settings)
+        # TextAttack's command loads a model on the CPU, and later moves the networks that it can see. Ours it cannot.
+        can_move = all(each.is_cpu for each in wrapper.model.parameters()) and not is_quantised(wrapper.model)
+        if settings.device == "auto" and can_move:
+            settings = given.with_settings(device=str(choose_device(os.environ.get("TA_DEVICE", "auto")))).settings
+        wrapper.model = borrow(wrapper.model, settings)
+    # The user's word on what the scores are outweighs TextAttack's convention.
+    function = wrapper if settings.wants_multi_label or settings.output == "logits" else AsProbabilities(wrapper)
+    if is_a(wrapper.tokenizer, "GloveTokenizer"):
+        # That of TextAttack's LSTM and CNN keeps so many words between spaces.
+        return given.as_function(function, cut=Cut(wrapper.tokenizer.model_max_length), count=_count_words)
     if not is_a(wrapper, "HuggingFaceModelWrapper"):
-        return _adapt_word_model(given, wrapper)
+        return given.as_function(function)
     network, tokenizer = wrapper.model, deepcopy(wrapper.tokenizer)
     check_classifier(network)
     limit = 512 if tokenizer.model_max_length == int(1e30) else tokenizer.model_max_length
     cut, count = cut_for(network, tokenizer, limit), TokenCount(tokenizer)
     wrapper.tokenizer = deepcopy(tokenizer)
     if not can_open(network, tokenizer):
-        return given.as_function(_scoring(wrapper, given), cut=cut, count=count)
+        return given.as_function(function, cut=cut, count=count)
 
     def scores(text: Text) -> Any:
         # It pads every text to the limit, which may be 100,000 tokens. A little padding shows as much.
         wrapper.tokenizer.model_max_length = min(cut.tokens, count(text) + 8)
         return wrapper([text])
 
-    serving = Serving("TextAttack's wrapper", scores, cut, truncates=True)
-    return TransformerModel(network, tokenizer, given.settings, serving, pairs=given.pairs)
-
-
-def _on_accelerator(given: Given) -> Given:
-    """TextAttack's command loads a model on the CPU, and later moves the networks that it can see. Ours it cannot."""
-    network = given.thing.model
-    stays = not all(each.is_cpu for each in network.parameters()) or is_quantised(network)
-    if given.settings.device != "auto" or stays:
-        return given
-    return given.with_settings(device=str(choose_device(os.environ.get("TA_DEVICE", "auto"))))
+    serving = Serving("TextAttack's wrapper", network, tokenizer, scores, cut, truncates=True)
+    return TransformerModel(serving, settings, given.pairs)
 
 
 @dataclass(frozen=True)
@@ -96,20 +209,6 @@ class AsProbabilities:
         scores = np.asarray(answer.detach().cpu() if hasattr(answer, "detach") else answer, dtype=float)
         are_logits = scores.ndim == 2 and scores.shape[1] > 1 and not np.allclose(scores.sum(axis=1), 1, atol=1e-4)
         return softmax(scores, axis=1) if are_logits else scores
-
-
-def _adapt_word_model(given: Given, wrapper: Any) -> Model[Any]:
-    """Such as TextAttack's LSTM and CNN, whose tokenizer keeps so many words between spaces."""
-    function = _scoring(wrapper, given)
-    if not is_a(wrapper.tokenizer, "GloveTokenizer"):
-        return given.as_function(function)
-    return given.as_function(function, cut=Cut(wrapper.tokenizer.model_max_length), count=_count_words)
-
-
-def _scoring(wrapper: Any, given: Given) -> Function:
-    """The user's word on what the scores are outweighs the convention."""
-    settings = given.settings
-    return wrapper if settings.wants_multi_label or settings.output == "logits" else AsProbabilities(wrapper)
 
 
 def _count_words(text: Text) -> int:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -14,8 +14,7 @@ from auditkit.data.named import DATASETS
 from auditkit.errors import InputError
 from auditkit.settings.data import DataSettings
 from auditkit.settings.training import TrainSettings
-from auditkit.training.examples import load_examples
-from auditkit.training.trainer import TRAINING_FILE, Training, train_on
+from auditkit.training.trainer import TRAINING_FILE, Training, train
 
 # Long reviews are learnt in one epoch. The short texts of the other sets allow more rows or more epochs in less time.
 # `hate` has only one split, so some of the audited texts are among those that it learns.
@@ -52,7 +51,7 @@ class DefaultClassifier:
         record = self.folder / TRAINING_FILE
         if not record.is_file():
             try:
-                _train_once(self.dataset, self.data, self.folder, console)
+                self._train(console)
             except OSError as error:
                 raise InputError(
                     f"Cannot keep the default classifier in the cache ({error}). Set HF_ASSETS_CACHE to a folder that "
@@ -66,6 +65,22 @@ class DefaultClassifier:
             f"No model was named, so this audits {self.name}. Its accuracy is {training.accuracy:.1%} on "
             f"{training.test_rows:,} texts that it was not trained on. Name your own with --model."
         )
+
+    def _train(self, console: Console) -> None:
+        lock = FileLock(self.folder.with_suffix(".lock"))
+        try:
+            held = lock.acquire(blocking=False)
+        except Timeout:
+            console.out(f"Waiting for another run, which is training the classifier for {self.dataset}.")
+            held = lock.acquire()
+        with held:
+            if (self.folder / TRAINING_FILE).is_file():
+                return
+            kept = f"This takes a few minutes, once. It is kept in {self.folder}."
+            console.out(f"Training a small BERT on {self.dataset}. {kept}")
+            # Only a clean-up of the cache leaves a folder without that file.
+            shutil.rmtree(self.folder, ignore_errors=True)
+            train(self.data, RECIPES[self.dataset], self.folder, console, _TEST_ROWS)
 
 
 def default_classifier(data: DataSettings, model: str | None = None) -> DefaultClassifier | None:
@@ -105,24 +120,3 @@ def _identity(name: str, data: DataSettings) -> bytes:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.digest()
-
-
-def _train_once(name: str, data: DataSettings, folder: Path, console: Console) -> None:
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder.with_suffix(".lock"))
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        console.out(f"Waiting for another run, which is training the classifier for {name}.")
-        lock.acquire()
-    try:
-        if (folder / TRAINING_FILE).is_file():
-            return
-        console.out(f"Training a small BERT on {name}. This takes a few minutes, once. It is kept in {folder}.")
-        # Only a clean-up of the cache leaves a folder without that file.
-        shutil.rmtree(folder, ignore_errors=True)
-        examples = load_examples(data, RECIPES[name])
-        examples = replace(examples, test=examples.test[:_TEST_ROWS], test_labels=examples.test_labels[:_TEST_ROWS])
-        train_on(examples, name, RECIPES[name], folder, console)
-    finally:
-        lock.release()

@@ -3,7 +3,7 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from auditkit.data import Row, Source, open_source
 from auditkit.data.named import DATASETS
@@ -18,18 +18,18 @@ _HELD_OUT_SHARE = 0.2
 
 @dataclass(frozen=True)
 class Examples:
+    """Each row's label is one of the `classes`."""
+
     classes: list[str]
     train: list[Row]
     test: list[Row]
-    # Each row's index in `classes`.
-    train_labels: list[int]
-    test_labels: list[int]
     train_origin: str
     test_origin: str
     notices: list[str]
 
 
 def load_examples(data: DataSettings, settings: TrainSettings) -> Examples:
+    """Draw the rows to train on, and those to test on: from the test split if there is one, else a fifth of them."""
     source = _training_source(data)
     held_out = _test_source(data, source, settings.test)
     train, notices = _draw(source, settings)
@@ -42,19 +42,8 @@ def load_examples(data: DataSettings, settings: TrainSettings) -> Examples:
         if len(apart) < len(train):
             more.append(f"{len(train) - len(apart):,} training rows were left out because their text is a test row's.")
         train, notices = apart, list(dict.fromkeys(notices + more))
-    train_names, test_names = _names(train, source), _names(test, held_out or source)
-    classes = _classes(source, train_names, test_names)
-    index = {name: number for number, name in enumerate(classes)}
-    return Examples(
-        classes,
-        train,
-        test,
-        [index[name] for name in train_names],
-        [index[name] for name in test_names],
-        source.origin,
-        held_out.origin if held_out else f"{source.origin}, held out from each class",
-        notices,
-    )
+    test_origin = held_out.origin if held_out else f"{source.origin}, held out from each class"
+    return Examples(_classes(source, train, test), train, test, source.origin, test_origin, notices)
 
 
 def _training_source(data: DataSettings) -> Source:
@@ -76,7 +65,7 @@ def _test_source(data: DataSettings, source: Source, test: str | None) -> Source
 
 
 def _draw(source: Source, settings: TrainSettings) -> tuple[list[Row], list[str]]:
-    """At most `limit` usable rows, in memory that does not grow with the data."""
+    """Return at most `limit` usable rows, with their classes' names as labels, and the notices about them."""
     if source.columns.label is None:
         raise InputError(f"Training needs labels, and {source.name!r} has none. Name their column with --label-column.")
     unusable = 0
@@ -89,52 +78,48 @@ def _draw(source: Source, settings: TrainSettings) -> tuple[list[Row], list[str]
             else:
                 unusable += 1
 
+    # The memory does not grow with the data.
     rows = heapq.nsmallest(settings.limit, usable(), key=lambda row: derive_seed(settings.seed, row.index))
     if not rows:
         raise InputError(f"No row of {source.origin} has both a text and a label. Check the columns and the split.")
     left_out = [f"{unusable:,} rows of {source.origin} have no usable text or no label."] if unusable else []
-    return rows, [*source.notices, *left_out]
+    return [_named(row, source) for row in rows], [*source.notices, *left_out]
 
 
 def _split(rows: list[Row], source: Source, seed: int) -> tuple[list[Row], list[Row]]:
-    """A share of each class's distinct texts, so that a repeated text is never on both sides."""
+    """Hold out a share of each class's distinct texts, so that a repeated text is never on both sides."""
     texts = defaultdict(set)
-    for row, name in zip(rows, _names(rows, source), strict=True):
-        texts[name].add(row.fields)
+    for row in rows:
+        texts[row.label].add(row.fields)
     if len(texts) > max(2, len(rows) // 2):
         raise InputError(
             f"{source.name!r} has {len(texts):,} different labels in {len(rows):,} rows, too few rows a class to train "
             "on. Check --label-column."
         )
-    held = {
-        text
-        for own in texts.values()
-        for text in sorted(own, key=lambda text: (derive_seed(seed, repr(text)), text))[
-            : round(_HELD_OUT_SHARE * len(own))
-        ]
-    }
+    held = set()
+    for own in texts.values():
+        shuffled = sorted(own, key=lambda text: (derive_seed(seed, repr(text)), text))
+        held.update(shuffled[: round(_HELD_OUT_SHARE * len(own))])
     if not held:
         raise InputError(f"{source.name!r} is too small to hold rows out: a class needs at least 3 different texts.")
     return [row for row in rows if row.fields not in held], [row for row in rows if row.fields in held]
 
 
-def _names(rows: list[Row], source: Source) -> list[str]:
-    names = (source.label_name(str(row.label)) for row in rows)
-    return [
-        source.label_map.get(str(row.label), source.label_map.get(name, name))
-        for row, name in zip(rows, names, strict=True)
-    ]
+def _named(row: Row, source: Source) -> Row:
+    name = source.label_name(str(row.label))
+    return replace(row, label=source.label_map.get(str(row.label), source.label_map.get(name, name)))
 
 
-def _classes(source: Source, train: list[str], test: list[str]) -> list[str]:
-    """In the data set's own order; else numbers by value, so that label 10 is not class 2."""
-    found = set(train)
+def _classes(source: Source, train: list[Row], test: list[Row]) -> list[str]:
+    """Return the classes in the data set's own order, or else sorted. Numbers go by value, so 10 comes after 2."""
+    found = {str(row.label) for row in train}
     if len(found) < 2:
         raise InputError(
             f"A classifier needs two classes, and the rows to train on have {listed(sorted(found)) or 'none'}. "
             "Check --label-column, --limit and --test."
         )
-    if strays := sorted(set(test) - found):
+    strays = sorted({str(row.label) for row in test} - found)
+    if strays:
         raise InputError(
             f"Test rows have the labels {listed(strays)}, which no training row has. Raise --limit, or check --test."
         )

@@ -1,15 +1,12 @@
 """From a labelled data set to a model folder that an audit opens."""
 
 import tempfile
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
-from rich.progress import Progress
 
 from auditkit.errors import InputError
 from auditkit.records.folder import check_unused
@@ -20,7 +17,6 @@ from auditkit.training.examples import Examples, load_examples
 from auditkit.values import Value
 
 TRAINING_FILE = "training.json"
-_LOG_SECONDS = 15
 
 
 class Training(Value):
@@ -43,16 +39,20 @@ class Training(Value):
     notices: list[str]
 
 
-def train(data: DataSettings, settings: TrainSettings, folder: Path, console: Console | None = None) -> Training:
-    """Fine-tune a classifier on the data, write it into a new folder, and return how it did."""
-    check_unused(folder)
-    return train_on(load_examples(data, settings), str(data.dataset), settings, folder, console)
-
-
-def train_on(
-    examples: Examples, dataset: str, settings: TrainSettings, folder: Path, console: Console | None
+def train(
+    data: DataSettings,
+    settings: TrainSettings,
+    folder: Path,
+    console: Console | None = None,
+    test_rows: int | None = None,
 ) -> Training:
-    """As `train`. The folder appears only once it is whole, so an interruption leaves nothing to take for a model."""
+    """Fine-tune a classifier on the data, write it into a new folder, and return how it did on so many test rows.
+
+    The folder appears only once it is whole, so an interruption leaves nothing to take for a model.
+    """
+    check_unused(folder)
+    examples = load_examples(data, settings)
+    examples = replace(examples, test=examples.test[:test_rows])
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         scratch = tempfile.TemporaryDirectory(prefix=".training-", dir=folder.parent)
@@ -60,7 +60,7 @@ def train_on(
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
     with scratch:
         draft = Path(scratch.name, "model")
-        training = _fit(examples, dataset, settings, draft, console)
+        training = _fit(examples, str(data.dataset), settings, draft, console or Console(quiet=True))
         (draft / TRAINING_FILE).write_text(training.model_dump_json(indent=2) + "\n", encoding="utf-8")
         check_unused(folder)
         if folder.exists():
@@ -69,7 +69,7 @@ def train_on(
     return training
 
 
-def _fit(examples: Examples, dataset: str, settings: TrainSettings, folder: Path, console: Console | None) -> Training:
+def _fit(examples: Examples, dataset: str, settings: TrainSettings, folder: Path, console: Console) -> Training:
     import torch
     from sklearn.metrics import accuracy_score, f1_score
 
@@ -77,16 +77,14 @@ def _fit(examples: Examples, dataset: str, settings: TrainSettings, folder: Path
 
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(derive_seed(settings.seed, "train"))
-        learner = Learner(settings, examples.classes)
-        schedule = learner.schedule(len(examples.train))
-        with _progress(schedule.steps, console) as advance:
-            learner.fit(examples.train, examples.train_labels, advance)
-    truth, predictions = examples.test_labels, learner.predict(examples.test)
+        learner = Learner(settings, examples)
+        learner.fit(console)
+    truth, predictions = [row.label for row in examples.test], learner.predict(examples.test)
     learner.network.save_pretrained(folder)
     # The tokenizer would otherwise be saved with the cut that was made for training.
     learner.tokenizer.backend_tokenizer.no_truncation()
     learner.tokenizer.save_pretrained(folder)
-    commonest = Counter(examples.train_labels).most_common(1)[0][0]
+    commonest = Counter(row.label for row in examples.train).most_common(1)[0][0]
     return Training(
         dataset=dataset,
         settings=settings.model_dump(),
@@ -95,31 +93,11 @@ def _fit(examples: Examples, dataset: str, settings: TrainSettings, folder: Path
         train_rows=len(examples.train),
         test_origin=examples.test_origin,
         test_rows=len(truth),
-        epochs=schedule.epochs,
-        learning_rate=schedule.learning_rate,
+        epochs=learner.epochs,
+        learning_rate=learner.learning_rate,
         max_tokens=learner.max_tokens,
         macro_f1=f1_score(truth, predictions, average="macro", zero_division=0),
         accuracy=accuracy_score(truth, predictions),
         majority_accuracy=truth.count(commonest) / len(truth),
         notices=examples.notices,
     )
-
-
-@contextmanager
-def _progress(steps: int, console: Console | None) -> Iterator[Callable[[], None]]:
-    """Give the function to call after each step. A terminal shows a bar, and a log gets a line now and then."""
-    is_live = console is not None and (console.is_terminal or console.is_jupyter)
-    bar = Progress(console=console, disable=not is_live)
-    task = bar.add_task("Training", total=steps)
-    logged = time.monotonic()
-
-    def advance() -> None:
-        nonlocal logged
-        bar.advance(task)
-        if console and not is_live and time.monotonic() - logged >= _LOG_SECONDS:
-            (state,) = bar.tasks
-            console.print(f"Training: {state.percentage:.0f}%, about {state.time_remaining or 0} s left")
-            logged = time.monotonic()
-
-    with bar if is_live else nullcontext():
-        yield advance

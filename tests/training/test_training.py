@@ -1,6 +1,7 @@
 import csv
 import json
 import random
+from collections import Counter
 
 import pytest
 from toys import gate_for, tiny_checkpoint
@@ -88,7 +89,7 @@ def test_a_fifth_of_each_class_is_held_out_and_no_text_is_on_both_sides(tmp_path
     rows = [(f"text {at}", "rare" if at < 10 else "common") for at in range(60)]
     found = examples_of(tmp_path, rows * 2)
     assert not {row.text for row in found.train} & {row.text for row in found.test}
-    assert (found.test_labels.count(0), found.test_labels.count(1), len(found.train)) == (20, 4, 96)
+    assert (Counter(row.label for row in found.test), len(found.train)) == ({"common": 20, "rare": 4}, 96)
 
 
 def test_a_named_data_set_has_its_own_splits_and_class_names(tmp_path):
@@ -98,7 +99,7 @@ def test_a_named_data_set_has_its_own_splits_and_class_names(tmp_path):
     write(tmp_path / "imdb" / "test.csv", [("leaked", 1), ("dull", 0)])
     found = load_examples(DataSettings(dataset="imdb", dir=tmp_path), TrainSettings())
     assert found.classes == ["negative", "positive"]
-    assert dict(zip((row.text for row in found.train), found.train_labels, strict=True)) == {"good film": 1, "bad": 0}
+    assert {row.text: row.label for row in found.train} == {"good film": "positive", "bad": "negative"}
     assert len(found.test) == 2
     assert [notice[:8] for notice in found.notices] == ["2 rows o", "1 traini"]
 
