@@ -44,7 +44,6 @@ class Columns:
     group: int | None
     extra: dict[str, int]
     context: list[int]
-    notices: list[str]
     # Those of `text` and `pair` that hold lists of tokens.
     tokenised: frozenset[int]
 
@@ -90,7 +89,7 @@ def find_columns(table: InputTable, settings: DataSettings, name: str) -> Column
     if rationale is not None and not finder.holds_rationales(rationale, text, settings.rationale_column is not None):
         rationale = None
     tokenised = frozenset(at for at in (text, pair) if at is not None and finder.mostly(at, tokens_of))
-    return Columns(text, pair, label, rationale, group, extra, context, finder.notices, tokenised)
+    return Columns(text, pair, label, rationale, group, extra, context, tokenised)
 
 
 def _key(name: str) -> str:
@@ -108,17 +107,18 @@ class _Finder:
     """Looks at a table's names and its first rows. Each method gives a position, and may leave a notice."""
 
     def __init__(self, table: InputTable, name: str) -> None:
-        self.table, self.name, self.names = table, name, list(table.columns)
+        self.table, self.name = table, name
+        self.names, self.notices = list(table.columns), table.notices
         # A nested column, such as data.text, goes by its last part.
         self.keys = [_key(column.rstrip(".").rpartition(".")[2]) for column in self.names]
         self.others = [at for at, key in enumerate(self.keys) if key in _OTHER_NAMES - _RATIONALES[0]]
-        self.notices: list[str] = []
         self.rows = [cells for cells, _ in islice(table.read(range(len(self.names))), 100)]
         if not self.rows or not self.names:
             hint = " If its one row is a document, use --set data.header_row=0." if table.header_guessed else ""
             raise InputError(f"{name} has no data rows.{hint}")
 
     def mostly(self, column: int, test: Callable[[object], object]) -> bool:
+        """Tells whether most of the column's filled cells pass the test."""
         filled = [row[column] for row in self.rows if as_text(row[column])]
         return 2 * sum(bool(test(cell)) for cell in filled) > len(filled)
 
@@ -143,6 +143,7 @@ class _Finder:
         raise InputError(f"{self.name} has no column {column!r}.{hint} {self._choices(option)}")
 
     def obvious(self, groups: Sequence[set[str]], taken: Collection[int | None], option: str) -> int | None:
+        """Gives the column that has one of a role's usual names, and is not taken."""
         for group in groups:
             matches = [at for at, key in enumerate(self.keys) if key in group and at not in taken]
             if groups is not _RATIONALES:

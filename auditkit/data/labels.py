@@ -1,11 +1,14 @@
-"""The data's labels, matched to the model's classes."""
+"""The data's labels, matched to the classes of a model or the outputs of a multi-label one."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import compress
+from typing import Any
 from unicodedata import normalize
 
-from auditkit.data.cells import NO_SINGLE_LABEL, REJECTED
+from auditkit.data.cells import NO_SINGLE_LABEL, REJECTED, unpacked
 from auditkit.data.source import Source
 from auditkit.data.table import listed
 from auditkit.document import count_words
@@ -15,38 +18,33 @@ _SHORT_FORMS = {"neg": "negative", "neu": "neutral", "pos": "positive"}
 # How R, SQL, pandas and spreadsheets write a missing value. One that names a class is that class.
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "<na>", "\\n", NO_SINGLE_LABEL, REJECTED}
 _WHOLE = re.compile(r"([+-]?\d{1,9})(?:[.,]0+)?(?:e\+?0+)?")
+_FLAGS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
 
 # A class, or for a multi-label model all the outputs that apply.
 Label = int | tuple[int, ...]
+# The Label for each of the data's own, except the marks for a missing value, and notices.
+Matching = tuple[Mapping[Any, Label], list[str]]
 
 
-@dataclass(frozen=True)
-class Matching:
-    # The model's class for each raw label. A mark for a missing value has no entry.
-    classes: Mapping[str, Label]
-    notices: list[str]
-
-
-def match_labels(labels: Collection[str], source: Source, classes: Sequence[str]) -> Matching:
-    """Gives the model's class for each of the data's labels, or an error that names those which match none."""
-    return despite_totals(lambda some: match_classes(some, source, classes), labels, source)
-
-
-def despite_totals(match: Callable[[Collection[str]], Matching], labels: Collection[str], source: Source) -> Matching:
-    """Calls `match`. A row of totals or units has a word or two as its text, and its label must not stop the run."""
+def match_labels(labels: set[str], source: Source, classes: Sequence[str], named: int | None) -> Matching:
+    """Matches the labels, or names those that match no class in an error. `named` is the output in model.label."""
+    if not classes:
+        return {}, []
+    match = partial(_match_sets, named=named) if source.multi_label else _match_classes
     try:
-        return match(labels)
+        return match(labels, source, classes)
     except InputError:
-        of_texts = {row.label for row in source.rows() if count_words(re.sub(r"\d", "", row.text[:200])) > 2}
-        kept = [label for label in labels if label in of_texts]
+        # A row of totals or units has a word or two as its text, and its label must not stop the run.
+        rows = (row for row in source.rows() if count_words(re.sub(r"\d", "", row.text[:200])) > 2)
+        kept = labels & {row.label for row in rows}
         if not kept:
             raise
-    matching = match(kept)
-    notice = f"Rows labelled {listed(sorted(set(labels) - of_texts))} hold no sentence, and count as having no label."
-    return Matching(matching.classes, [*matching.notices, notice])
+    matched, notices = match(kept, source, classes)
+    notices.append(f"Rows labelled {listed(sorted(labels - kept))} hold no sentence, and count as having no label.")
+    return matched, notices
 
 
-def match_classes(labels: Collection[str], source: Source, classes: Sequence[str]) -> Matching:
+def _match_classes(labels: set[str], source: Source, classes: Sequence[str]) -> tuple[dict[str, int], list[str]]:
     """Matches the labels in data.label_map first, and then all the others by name, or else all of them by number."""
     mapped = {_key(label): find_class(name, classes, "data.label_map") for label, name in source.label_map.items()}
     matched, rest, missing = {}, [], []
@@ -60,24 +58,54 @@ def match_classes(labels: Collection[str], source: Source, classes: Sequence[str
         else:
             rest.append(label)
     notices = [f"Rows labelled {listed(missing)} count as having no label."] if missing else []
-    by_name = _found(rest, lambda label: _by_name(source.label_name(label), classes))
+    by_name = _found({label: _by_name(source.label_name(label), classes) for label in rest})
     if len(by_name) == len(rest):
-        return Matching(matched | by_name, notices)
-    by_number = _found(rest, lambda label: _by_number(label, source, classes))
+        return matched | by_name, notices
+    by_number = _found({label: _by_number(label, source, classes) for label in rest})
     # A label_map shows that the data counts its classes in another way, so the other numbers cannot be trusted.
     if len(by_number) < len(rest) or mapped:
         known = by_name if mapped or by_name else by_number
-        raise _mismatch([label for label in rest if label not in known] or rest, rest, source, classes)
+        raise _mismatch([label for label in rest if label not in known], rest, source, classes)
     if source.class_names or not _are_placeholders(classes):
         pairs = {at: f"{source.label_name(label)!r} is {classes[at]!r}" for label, at in by_number.items()}
         shown = ", ".join(pairs[at] for at in sorted(pairs)[:6]) + (", …" if len(pairs) > 6 else "")
         notices.append(f"Labels are matched to the model's classes by number: {shown}. data.label_map changes that.")
-    return Matching(matched | by_number, notices)
+    return by_number, notices
 
 
-def _found(labels: Iterable[str], find: Callable[[str], int | None]) -> dict[str, int]:
-    classes = {label: find(label) for label in labels}
+def _found(classes: Mapping[str, int | None]) -> dict[str, int]:
     return {label: at for label, at in classes.items() if at is not None}
+
+
+def _match_sets(cells: set[str], source: Source, classes: Sequence[str], named: int | None) -> Matching:
+    """Matches cells of names or numbers, with a 0 or 1 for each output, or with one for the `named` output."""
+    items = {cell: [cell] if cell in (*classes, NO_SINGLE_LABEL, REJECTED) else _items(cell) for cell in cells}
+    flags = {cell: [_FLAGS.get(item.casefold()) for item in own] for cell, own in items.items()}
+    widths = {len(own) if None not in own else None for own in flags.values()}
+    if not source.label_map and not source.class_names:
+        if widths == {len(classes)}:
+            return {cell: tuple(compress(range(len(classes)), own)) for cell, own in flags.items()}, []
+        if widths == {1} and named is not None and not any(cell.startswith("[") for cell in cells):
+            notice = f"The label column is read as whether a document is {classes[named]!r}."
+            return {cell: (named,) if on else () for cell, (on,) in flags.items()}, [notice]
+    # In data.label_map, "none" stands for no output at all.
+    mapping = {label: name for label, name in source.label_map.items() if name != "none" or name in classes}
+    nothing = source.label_map.keys() - mapping.keys()
+    names = {cell: set(own) - nothing for cell, own in items.items()}
+    found, notices = _match_classes(set().union(*names.values()), replace(source, label_map=mapping), classes)
+    sets = {}
+    for cell, own in names.items():
+        if own <= found.keys():
+            sets[cell] = tuple(sorted({found[name] for name in own}))
+    return sets, notices
+
+
+def _items(cell: str) -> list[str]:
+    """Gives the items of a list in any brackets, or the names between commas, semicolons or bars."""
+    bare = cell[1:-1] if cell[0] + cell[-1] in ("[]", "()", "{}") else cell
+    value = unpacked(f"[{bare}]") if bare != cell else None
+    items = map(str, value) if isinstance(value, list) else re.split(r"[,;|]", bare)
+    return [item.strip() for item in items if item.strip()]
 
 
 def find_class(value: str, classes: Sequence[str], option: str, aliases: Mapping[str, int] | None = None) -> int:
@@ -121,7 +149,7 @@ def _by_number(label: str, source: Source, classes: Sequence[str]) -> int | None
     return {str(at): at for at in range(len(classes))}.get(key)
 
 
-def _are_placeholders(classes: Iterable[str]) -> bool:
+def _are_placeholders(classes: Sequence[str]) -> bool:
     """Tells names such as LABEL_0 or 0, which do not say what a class means."""
     return all(_key(name) in (f"{at}", f"label {at}", f"class {at}") for at, name in enumerate(classes))
 

@@ -3,15 +3,14 @@
 import hashlib
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Protocol
+from math import ceil
+from typing import Any, NamedTuple, Protocol
 
 from auditkit import reasons
-from auditkit.data.drawing import even_order
-from auditkit.data.label_sets import Decision, match_label_sets, members
-from auditkit.data.labels import Label, Matching, find_class, match_labels
+from auditkit.data.labels import Label, find_class, match_labels
 from auditkit.data.source import Row, Source
 from auditkit.document import Text, count_words
 from auditkit.errors import InputError
@@ -24,26 +23,30 @@ _MOST_LABELS = 50_000
 # A random order is read in windows of about this many bytes, with one pass over the data for each.
 _WINDOW_BYTES = 64 * 2**20
 _ROW_OVERHEAD = 500
+# The search for a rare class ends after so many rows. Each costs one pass of the model.
+_MOST_PREDICTED = 2000
+# Without a limit, only so many first documents are drawn evenly.
+_WITHOUT_LIMIT = 120
+_CLASSIFIED = {"correct": "classified correctly", "wrong": "classified wrongly"}
+
+
+class Decision(NamedTuple):
+    """What a multi-label model says of one text."""
+
+    explained: int
+    present: frozenset[int]
 
 
 class Predictor(Protocol):
-    """What selection needs of the model."""
+    """What selection needs of the model. The attributes and `count_tokens` are those of `Model`."""
 
-    @property
-    def classes(self) -> list[str]:
-        """Empty for a regression model."""
-
-    @property
-    def multi_label(self) -> bool: ...
-
-    @property
-    def label(self) -> int | None:
-        """The output that the user named, of a multi-label model."""
+    classes: list[str]
+    multi_label: bool
+    label: int | None
 
     def predict(self, rows: Sequence[Row]) -> Sequence[int | Decision]: ...
 
-    def count_tokens(self, text: Text) -> int | None:
-        """None for a model that takes strings."""
+    def count_tokens(self, text: Text) -> int | None: ...
 
 
 @dataclass(frozen=True)
@@ -55,14 +58,6 @@ class Selection:
     notices: list[str]
     # The classes that a pass must have judged: those that `select.classes` names, or else all that can be predicted.
     classes: list[int]
-
-
-@dataclass(frozen=True)
-class _Survey:
-    rows: int
-    size: int
-    sha256: str
-    labels: set[str]
 
 
 def choose(
@@ -81,52 +76,54 @@ def choose(
     draw is even over the classes. `earlier` has the rows of a run that is being continued.
     """
     source = replace(source, multi_label=model.multi_label)
-    survey = _survey(source)
-    if model.multi_label:
-        matching = match_label_sets(survey.labels, source, model.classes, model.label)
-    else:
-        matching = match_labels(survey.labels, source, model.classes) if model.classes else Matching({}, [])
-    limit = select.limit or survey.rows
-    # The first rows of a file are seldom a fair sample of it.
-    shuffled = source.sampled or limit < survey.rows if select.shuffle is None else select.shuffle
-    filters = _Filters(select, model, matching.classes, _wanted_classes(source, select, model, matching.classes))
+    total, size, sha256, own_labels = _survey(source)
+    labels, notices = match_labels(own_labels, source, model.classes, model.label)
+    filters = _Filters(source, select, model, labels)
     classes = sorted(filters.classes or range(len(model.classes))) if model.label is None else []
-    order = _shuffled(source, survey, seed) if shuffled else source.rows()
-    is_even = bool(shuffled and classes and (is_cap or limit < survey.rows))
+    limit = select.limit or total
+    # The first rows of a file are seldom a fair sample of it.
+    shuffled = (source.sampled or limit < total) if select.shuffle is None else select.shuffle
+    order = _shuffled(source, seed, total, size) if shuffled else source.rows()
+    how = f"drawn at random, with seed {seed}" if shuffled else "in their own order"
     rows = []
-    if predict and is_even:
-        passing = (row for [row] in iter(lambda: filters.take(order, 1, keep_problems=False), []))
+    if predict and shuffled and classes and (is_cap or limit < total):
+        passing = (row for [row] in iter(lambda: filters.take(order, 1), []))
         rows = even_order(passing, classes, predict, select.limit, earlier)[:limit]
-    rows += filters.take(order, limit - len(rows), keep_problems=not (shuffled or filters.conditions))
+        how = f"drawn at random and evenly over the predicted classes, with seed {seed}"
+    if shuffled or filters.conditions:
+        rows += filters.take(order, limit - len(rows))
+    else:
+        rows = list(islice(order, limit))
+
     left_out = dict(filters.left_out.most_common())
     if not rows:
         counts = "; ".join(f"{reason}: {count:,}" for reason, count in left_out.items())
         fix = "Loosen the select settings" if filters.conditions else "Check --text-column"
         raise InputError(f"No row of {source.name!r} is left to audit ({counts}). {fix}.")
-    unseen = survey.rows - len(rows) - sum(left_out.values())
-    if unseen:
-        left_out[reasons.BEYOND_LIMIT] = unseen
-    description = _describe(source, survey.rows, len(rows), unseen, seed if shuffled else None, filters.conditions)
-    if predict and is_even:
-        description = description.replace(
-            ", drawn at random", ", drawn at random and evenly over the predicted classes"
-        )
-    if is_cap and len(rows) < survey.rows:
-        description = f"Up to {description[0].lower()}{description[1:]}"
-    info = DataInfo(
-        name=source.name,
-        sha256=survey.sha256,
-        rows=survey.rows,
-        chosen=len(rows),
-        left_out=left_out,
-        description=description,
-    )
-    notices = [*source.notices, *_copy_notices(source, survey.rows), *matching.notices]
-    return Selection(rows, [filters.label(row) for row in rows], info, notices, classes)
+    seen = len(rows) + filters.left_out.total()
+    if seen < total:
+        left_out[reasons.BEYOND_LIMIT] = total - seen
+
+    said = f"{_share(len(rows), total, is_cap)} of {source.origin}, {how}."
+    if filters.conditions:
+        looked_at = f"; {seen:,} rows were looked at to find them" if seen < total else ""
+        said += f" Only documents {', '.join(filters.conditions)} were taken{looked_at}."
+    if source.published_rows not in (None, total):
+        sizes = f"{total:,} rows and the published split {source.published_rows:,}"
+        notices.insert(0, f"The local copy of {source.name} has {sizes}, so it is a sample or a stand-in.")
+        said += f" {notices[0]}"
+    info = DataInfo(name=source.name, sha256=sha256, rows=total, chosen=len(rows), left_out=left_out, description=said)
+    return Selection(rows, [labels.get(row.label) for row in rows], info, source.notices + notices, classes)
 
 
-def _survey(source: Source) -> _Survey:
-    """The hash is of the rows as read, so saving a file again in another format does not change it."""
+def _share(chosen: int, total: int, is_cap: bool) -> str:
+    if chosen < total:
+        return f"{'Up to ' if is_cap else ''}{chosen:,} of the {total:,} rows"
+    return f"All {total:,} rows" if total > 1 else "The one row"
+
+
+def _survey(source: Source) -> tuple[int, int, str, set[str]]:
+    """Gives the number of rows, their size, their hash and their labels. The file's format does not change the hash."""
     digest, labels = hashlib.sha256(), set[str]()
     rows = size = 0
     for row in source.rows():
@@ -137,61 +134,81 @@ def _survey(source: Source) -> _Survey:
         # A broken row's cells may have slipped, so what stands as its label must not stop the run.
         if row.label is not None and row.problem is None and len(labels) < _MOST_LABELS:
             labels.add(row.label)
-    return _Survey(rows, size, digest.hexdigest(), labels)
+    return rows, size, digest.hexdigest(), labels
 
 
-def _shuffled(source: Source, survey: _Survey, seed: int) -> Iterator[Row]:
-    """Sorted by a hash of the seed and the index, which no library's version can change."""
-    window = max(1, _WINDOW_BYTES // (_ROW_OVERHEAD + survey.size // survey.rows))
+def _shuffled(source: Source, seed: int, total: int, size: int) -> Iterator[Row]:
+    """Yields the rows sorted by a hash of the seed and the index, which no library can change."""
+    window = max(1, _WINDOW_BYTES // (_ROW_OVERHEAD + size // total))
     last = b""
-    for _ in range(0, survey.rows, window):
+    for _ in range(0, total, window):
         keyed = ((hashlib.sha256(f"{seed} {row.index}".encode()).digest(), row) for row in source.rows())
         for key, row in heapq.nsmallest(window, (pair for pair in keyed if pair[0] > last)):
             last = key
             yield row
 
 
-def _wanted_classes(source: Source, select: SelectSettings, model: Predictor, labels: Mapping[str, Label]) -> set[int]:
-    if not model.classes and (select.classes or select.correctness != "any"):
-        raise InputError("A regression model has no classes to select by. Drop select.classes and select.correctness.")
-    if select.correctness != "any" and not labels:
-        raise InputError(
-            f"select.correctness needs labels, and {source.name!r} has none. Name their column with --label-column."
-        )
-    aliases = {source.label_name(label): at for label, at in labels.items() if isinstance(at, int)}
-    return {find_class(name, model.classes, "select.classes", aliases) for name in select.classes}
+def even_order(
+    rows: Iterator[Row],
+    classes: Collection[int],
+    predict: Callable[[Row], int | None],
+    limit: int | None,
+    earlier: Sequence[int] = (),
+) -> list[Row]:
+    """Takes rows from a random order until each class has its share of the limit, and lets the classes take turns.
+
+    A larger limit only appends to a smaller one's draw. A row of no wanted class, or one that `predict` fails on, joins
+    the turn that is under way. `earlier` has the rows of a run that is being continued, which stay first even if the
+    model's answers vary.
+    """
+    wanted = limit or _WITHOUT_LIMIT
+    places = {index: place for place, index in enumerate(earlier[:wanted])}
+    awaited, found, turns = set(places), Counter[int](), []
+    for row in islice(rows, _MOST_PREDICTED):
+        prediction = predict(row)
+        if prediction is not None and prediction in classes:
+            turns.append((found[prediction], row))
+            found[prediction] += 1
+        else:
+            turns.append((min(found[each] for each in classes), row))
+        awaited.discard(row.index)
+        if not awaited and min(found[each] for each in classes) >= ceil(wanted / len(classes)):
+            break
+    turns.sort(key=lambda turn: (places.get(turn[1].index, len(places)), turn[0]))
+    return [row for _, row in turns]
 
 
 class _Filters:
-    """Applies the filters, cheapest first, and counts what each left out."""
+    """Applies the filters, cheapest first. `conditions` has them in words, and `left_out` counts by reason."""
 
-    def __init__(
-        self, select: SelectSettings, model: Predictor, labels: Mapping[str, Label], classes: set[int]
-    ) -> None:
-        self.select, self.model, self.labels, self.classes = select, model, labels, classes
+    def __init__(self, source: Source, select: SelectSettings, model: Predictor, labels: Mapping[Any, Label]) -> None:
+        self.model, self.correctness = model, select.correctness
+        # The classes of each of the data's labels, of which only a multi-label model has several.
+        self.labels = {own: (label,) if isinstance(label, int) else label for own, label in labels.items()}
+        if not model.classes and (select.classes or select.correctness != "any"):
+            raise InputError(
+                "A regression model has no classes to select by. Drop select.classes and select.correctness."
+            )
+        if select.correctness != "any" and not labels:
+            raise InputError(
+                f"select.correctness needs labels, and {source.name!r} has none. Name their column with --label-column."
+            )
+        aliases = {source.label_name(label): at for label, at in labels.items() if isinstance(at, int)}
+        self.classes = {find_class(name, model.classes, "select.classes", aliases) for name in select.classes}
+        self.predicts = select.correctness != "any" or bool(self.classes and not labels)
+        ranges = {"words": (select.min_words, select.max_words), "tokens": (select.min_tokens, select.max_tokens)}
+        self.ranges = {unit: ends for unit, ends in ranges.items() if ends != (None, None)}
+        self.conditions = [_range(*ends, unit) for unit, ends in self.ranges.items()]
+        if self.classes:
+            names = " or ".join(model.classes[at] for at in sorted(self.classes))
+            self.conditions.append(f"labelled {names}" if labels else f"predicted as {names}")
+        if select.correctness != "any":
+            self.conditions.append(_CLASSIFIED[select.correctness])
         self.left_out: Counter[str] = Counter()
-        self.predicts = select.correctness != "any" or bool(classes and not labels)
 
-    @property
-    def conditions(self) -> list[str]:
-        """The filters in words."""
-        select = self.select
-        names = " or ".join(self.model.classes[at] for at in sorted(self.classes))
-        conditions = [
-            _range(select.min_words, select.max_words, "words"),
-            _range(select.min_tokens, select.max_tokens, "tokens"),
-            f"{'labelled' if self.labels else 'predicted as'} {names}" if self.classes else "",
-            {"any": "", "correct": "classified correctly", "wrong": "classified wrongly"}[select.correctness],
-        ]
-        return [condition for condition in conditions if condition]
-
-    def label(self, row: Row) -> Label | None:
-        return None if row.label is None else self.labels.get(row.label)
-
-    def take(self, rows: Iterator[Row], limit: int, keep_problems: bool) -> list[Row]:
-        if keep_problems:
-            return list(islice(rows, limit))
-        candidates = (row for row in rows if self._passes(self._fault(row)))
+    def take(self, rows: Iterator[Row], limit: int) -> list[Row]:
+        """Gives the next `limit` rows that pass every filter."""
+        candidates = (row for row in rows if self._passes(row.problem or self._fault(row)))
         chosen: list[Row] = []
         # No batch is larger than what is still wanted, so the model sees no row past the last one chosen.
         while batch := list(islice(candidates, min(_BATCH, limit - len(chosen)))):
@@ -207,70 +224,34 @@ class _Filters:
         return fault is None
 
     def _fault(self, row: Row) -> str | None:
-        return row.problem or self._label_fault(row) or self._word_fault(row) or self._token_fault(row)
-
-    def _label_fault(self, row: Row) -> str | None:
-        if not self.labels or not (self.classes or self.predicts):
-            return None
-        if self.label(row) is None:
+        """Gives the reason to leave a row out for its label or its length, if there is one."""
+        if self.labels and (self.classes or self.predicts) and row.label not in self.labels:
             return "no label"
-        return "another class" if self.classes and self.classes.isdisjoint(members(self.label(row))) else None
-
-    def _word_fault(self, row: Row) -> str | None:
-        low, high = self.select.min_words, self.select.max_words
-        if low is None and high is None:
-            return None
-        return _outside(count_words(row.text) + count_words(row.pair or ""), low, high, "words")
-
-    def _token_fault(self, row: Row) -> str | None:
-        low, high = self.select.min_tokens, self.select.max_tokens
-        if low is None and high is None:
-            return None
-        tokens = self.model.count_tokens(row.fields)
-        if tokens is None:
-            raise InputError(
-                "This model has no tokens to count for select.min_tokens and select.max_tokens. "
-                "Use select.min_words and select.max_words."
-            )
-        return _outside(tokens, low, high, "tokens")
+        if self.labels and self.classes and self.classes.isdisjoint(self.labels[row.label]):
+            return "another class"
+        for unit, (low, high) in self.ranges.items():
+            words = map(count_words, (row.text, row.pair or ""))
+            length = sum(words) if unit == "words" else self.model.count_tokens(row.fields)
+            if length is None:
+                raise InputError(
+                    "This model has no tokens to count for select.min_tokens and select.max_tokens. "
+                    "Use select.min_words and select.max_words."
+                )
+            if low is not None and length < low:
+                return f"fewer than {low:,} {unit}"
+            if high is not None and length > high:
+                return f"more than {high:,} {unit}"
+        return None
 
     def _prediction_fault(self, row: Row, prediction: int | Decision) -> str | None:
+        explained, present = prediction if isinstance(prediction, Decision) else (prediction, {prediction})
         if not self.labels:
-            return "another predicted class" if self.classes.isdisjoint(members(prediction)) else None
-        label = self.label(row)
-        correct = prediction.agrees_with(label) if isinstance(prediction, Decision) else prediction == label
-        if correct == (self.select.correctness == "correct"):
-            return None
-        return "classified correctly" if correct else "classified wrongly"
-
-
-def _outside(length: int, low: int | None, high: int | None, unit: str) -> str | None:
-    if low is not None and length < low:
-        return f"fewer than {low:,} {unit}"
-    return f"more than {high:,} {unit}" if high is not None and length > high else None
+            return "another predicted class" if self.classes.isdisjoint(present) else None
+        outcome = "correct" if (explained in present) == (explained in self.labels[row.label]) else "wrong"
+        return None if outcome == self.correctness else _CLASSIFIED[outcome]
 
 
 def _range(low: int | None, high: int | None, unit: str) -> str:
     if low is None:
-        return "" if high is None else f"of at most {high:,} {unit}"
+        return f"of at most {high:,} {unit}"
     return f"of at least {low:,} {unit}" if high is None else f"of {low:,} to {high:,} {unit}"
-
-
-def _describe(source: Source, rows: int, chosen: int, unseen: int, seed: int | None, conditions: list[str]) -> str:
-    share = "All" if chosen == rows else f"{chosen:,} of the"
-    whole = f"{share} {rows:,} rows" if rows > 1 else "The one row"
-    order = "in their own order" if seed is None else f"drawn at random, with seed {seed}"
-    sentences = [f"{whole} of {source.origin}, {order}."]
-    if conditions:
-        looked_at = f"; {rows - unseen:,} rows were looked at to find them" if unseen else ""
-        sentences.append(f"Only documents {', '.join(conditions)} were taken{looked_at}.")
-    return " ".join(sentences + _copy_notices(source, rows))
-
-
-def _copy_notices(source: Source, rows: int) -> list[str]:
-    if source.published_rows in (None, rows):
-        return []
-    return [
-        f"The local copy of {source.name} has {rows:,} rows and the published split {source.published_rows:,}, "
-        "so it is a sample or a stand-in."
-    ]

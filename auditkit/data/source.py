@@ -1,14 +1,16 @@
 """A data set as a stream of rows."""
 
+import csv
+import io
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from auditkit import reasons
 from auditkit.data import limits
 from auditkit.data.cells import label_of, labels_of, tokens_of
 from auditkit.data.columns import Columns
-from auditkit.data.context import Context
 from auditkit.data.rationales import Rationales, read_rationales
 from auditkit.data.table import InputTable, as_text
 from auditkit.document import Text
@@ -40,6 +42,32 @@ class Row:
         return self.text if self.pair is None else (self.text, self.pair)
 
 
+class Context:
+    """The columns that a model reads beside the text. A type depends on the whole column, so all are read at once."""
+
+    def __init__(self, table: InputTable, positions: list[int]) -> None:
+        self.types: dict[str, Any] = {}
+        self._values: dict[str, list[Any]] = {}
+        if not positions:
+            return
+        import pandas as pd
+
+        names = [table.columns[position] for position in positions]
+        # The cells of a broken row may have slipped, and must not decide a column's type.
+        rows = [None if problem else cells for cells, problem in table.read(positions)]
+        filler = next(filter(None, rows), [None] * len(names))
+        frame = pd.DataFrame([row or filler for row in rows], columns=names)
+        if table.untyped:
+            # A CSV's cells become what `pandas.read_csv` makes of them.
+            written = io.StringIO(frame.to_csv(index=False, header=False, quoting=csv.QUOTE_ALL))
+            frame = pd.read_csv(written, names=names, skip_blank_lines=False, low_memory=False)
+        self.types = frame.dtypes.to_dict()
+        self._values = {name: frame[name].tolist() for name in names}
+
+    def of_row(self, index: int) -> dict[str, Any]:
+        return {name: column[index] for name, column in self._values.items()}
+
+
 @dataclass(frozen=True)
 class Source:
     name: str
@@ -47,22 +75,22 @@ class Source:
     origin: str
     table: InputTable
     columns: Columns
+    context: Context
+    label_map: Mapping[str, str]
+    # The names of the labels 0, 1, …, where the data set has them.
+    class_names: list[str] | None
     # A named or hub data set, from which a sample is drawn.
     sampled: bool = False
     default_model: str | None = None
-    # The names of the labels 0, 1, …, where the data set has them.
-    class_names: list[str] | None = None
     # For a local copy: the rows in the published split.
     published_rows: int | None = None
     clean: Callable[[str], str] | None = None
-    label_map: Mapping[str, str] = field(default_factory=dict)
     # A list of labels then stays a list, written out.
     multi_label: bool = False
-    context: Context = field(default_factory=Context)
 
     @property
     def notices(self) -> list[str]:
-        return [*self.table.notices, *self.columns.notices]
+        return self.table.notices
 
     def label_name(self, label: str) -> str:
         """Gives a row's label as the data set names it: "1" is "positive" in imdb."""

@@ -22,7 +22,8 @@ class InputTable:
     class_names: Mapping[str, list[str]] = field(default_factory=dict)
     # True if we chose the header row ourselves, so that it might really be the first document.
     header_guessed: bool = False
-    notices: Sequence[str] = ()
+    # Every guess about the file and its columns.
+    notices: list[str] = field(default_factory=list)
     # In an annotation tool's export: the columns of the questions that were answered with a class, and with spans.
     choices: Sequence[int] = ()
     marks: Sequence[int] = ()
@@ -30,7 +31,7 @@ class InputTable:
     untyped: bool = False
 
 
-def table_of_items(items: Callable[[], Iterable[object]], name: str, notices: Sequence[str] = ()) -> InputTable:
+def table_of_items(items: Callable[[], Iterable[object]], name: str) -> InputTable:
     """Makes a table of texts, pairs, texts with a class number, or mappings. A nested key is a column `outer.inner`."""
     keys: dict[str, None] = {}
     for item in items():
@@ -44,7 +45,7 @@ def table_of_items(items: Callable[[], Iterable[object]], name: str, notices: Se
         for cells in map(_by_column, items()):
             yield [cells.get(column) for column in wanted], None
 
-    return InputTable(columns, read, notices=notices)
+    return InputTable(columns, read)
 
 
 def _by_column(item: object) -> dict[str, object]:

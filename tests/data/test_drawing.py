@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from auditkit.data import Row
-from auditkit.data.drawing import even_order
+from auditkit.data.selection import even_order
 
 
 def draw(predictions, classes, limit):

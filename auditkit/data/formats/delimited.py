@@ -13,46 +13,44 @@ from auditkit.data.formats.file import File
 from auditkit.data.formats.grid import Header, find_header, table_of_grid
 from auditkit.data.table import InputTable
 from auditkit.errors import InputError
-from auditkit.settings.data import DataSettings
 
 # In a file of one column, commas belong to the text. No line holds this character.
 _NO_DELIMITER = "\0"
+_SPELLED = {"tab": "\t", "\\t": "\t", "none": _NO_DELIMITER}
 _HEAD_LINES = 1_000
 _UNQUOTED = {"quoting": csv.QUOTE_NONE}
 
 
-def read_delimited(file: File, settings: DataSettings) -> InputTable:
+def read_delimited(file: File) -> InputTable:
     """Reads a table in the delimiter and the style of quoting that fit it."""
-    delimiter, _ = find_delimiter(file, settings)
+    delimiter, _ = find_delimiter(file)
     spaced = any(f'{delimiter} "' in line.replace('""', "") for line in file.head(_HEAD_LINES))
     dialect = {"delimiter": delimiter, "skipinitialspace": spaced, "strict": True}
-    dialect |= _UNQUOTED if settings.quoted is False else _find_quoting(file, dialect, settings)
-    notices = file.notices
-    if "quoting" in dialect and settings.quoted is None:
-        notices.append(f"No cell of {file.name} is read as quoted, so its quotation marks are part of the texts.")
-    table = table_of_grid(lambda: _rows(file.lines(), dialect), settings, file.name, notices)
-    return replace(table, untyped=True)
+    dialect |= _UNQUOTED if file.settings.quoted is False else _find_quoting(file, dialect)
+    if "quoting" in dialect and file.settings.quoted is None:
+        file.notices.append(f"No cell of {file.name} is read as quoted, so its quotation marks are part of the texts.")
+    return replace(table_of_grid(lambda: _rows(file.lines(), dialect), file), untyped=True)
 
 
-def find_delimiter(file: File, settings: DataSettings) -> tuple[str, Header | None]:
+def find_delimiter(file: File) -> tuple[str, Header | None]:
     """Gives the delimiter under which the header has the most known names and fits its rows best, and that header."""
     # csv.Sniffer knows neither titles nor column names, and splits a file of one column at the commas in its texts.
-    head = list(islice(file.lines(), _HEAD_LINES))
+    head = [line[:100_000] for line in islice(file.lines(), _HEAD_LINES)]
+    given = file.settings.delimiter
     headers: dict[str, Header] = {}
     # In a tie the first wins: a sign that texts seldom hold is the likelier delimiter.
-    for delimiter in [settings.delimiter] if settings.delimiter else [_NO_DELIMITER, *"\t|;,"]:
-        delimiter = {"tab": "\t", "\\t": "\t", "none": _NO_DELIMITER}.get(delimiter, delimiter)
-        header = find_header(_rows((line[:100_000] for line in head), {"delimiter": delimiter}), settings)
+    for delimiter in [_SPELLED.get(given, given)] if given else [_NO_DELIMITER, *"\t|;,"]:
+        header = find_header(_rows(head, {"delimiter": delimiter}), file.settings)
         if header and (header.is_split or not headers):
             headers[delimiter] = header
     best = max(headers, key=lambda delimiter: headers[delimiter].evidence, default=",")
     return best, headers.get(best)
 
 
-def _find_quoting(file: File, dialect: dict[str, Any], settings: DataSettings) -> dict[str, Any]:
+def _find_quoting(file: File, dialect: dict[str, Any]) -> dict[str, Any]:
     """Gives a style in which the whole file is well-formed, since a lenient reading would merge rows in silence."""
     # Texts seldom hold tabs or bars, so many programs write them between cells and quote nothing.
-    may_be_unquoted = dialect["delimiter"] in ("\t", "|", _NO_DELIMITER) and not settings.quoted
+    delimiter, may_be_unquoted = dialect["delimiter"], not file.settings.quoted
     faults = []
     for style in ({}, {"escapechar": "\\"}):
         try:
@@ -61,10 +59,10 @@ def _find_quoting(file: File, dialect: dict[str, Any], settings: DataSettings) -
             faults.append(fault)
             continue
         # In such a file one text may start with a quote and a later one end with it, which is well-formed too.
-        if may_be_unquoted and dialect["delimiter"] != _NO_DELIMITER and _shape(file, dialect | _UNQUOTED) > quoted:
+        if may_be_unquoted and delimiter in ("\t", "|") and _shape(file, dialect | _UNQUOTED) > quoted:
             return _UNQUOTED
         return style
-    if may_be_unquoted and dialect["delimiter"] != "|":
+    if may_be_unquoted and delimiter in ("\t", _NO_DELIMITER):
         return _UNQUOTED
     raise faults[0]
 

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from statistics import median_low
+from typing import NamedTuple
 
 from auditkit import reasons
 from auditkit.data.columns import count_known
+from auditkit.data.formats.file import File
 from auditkit.data.table import Cells, InputTable, as_text
 from auditkit.errors import InputError
 from auditkit.settings.data import DataSettings
@@ -20,8 +21,7 @@ _LONGEST_TITLE = 20
 _RULE = re.compile(r"\s*(?::?--+:?)?\s*")
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     # The header's row, from 1 and counting blank rows; 0 if the file has no header.
     number: int
     names: list[str]
@@ -62,13 +62,15 @@ def _guess(head: dict[int, Sequence[object]], settings: DataSettings) -> int:
     return wide[0]
 
 
-def table_of_grid(grid: Callable[[], Grid], settings: DataSettings, name: str, notices: list[str]) -> InputTable:
+def table_of_grid(grid: Callable[[], Grid], file: File) -> InputTable:
     """Makes a table of the rows under the header. `grid` reads the rows afresh each time that it is called."""
-    header = find_header(grid(), settings)
-    if header is None and settings.header_row:
-        raise InputError(f"Row {settings.header_row} of {name} is blank or past its end. Correct data.header_row.")
+    header, given = find_header(grid(), file.settings), file.settings.header_row
+    if header is None and given:
+        raise InputError(f"Row {given} of {file.name} is blank or past its end. Correct data.header_row.")
     if header is None:
-        raise InputError(f"{name} has no data rows.")
+        raise InputError(f"{file.name} has no data rows.")
+    if header.has_title and given is None:
+        file.notices.append(f"The header of {file.name} is its row {header.number}; the rows above it are not read.")
     width = len(header.names)
 
     def read(positions: Sequence[int]) -> Iterator[Cells]:
@@ -80,10 +82,7 @@ def table_of_grid(grid: Callable[[], Grid], settings: DataSettings, name: str, n
                 problem = reasons.EXTRA_CELLS if _extent(row) > width else None
                 yield [row[at] if at < len(row) else None for at in positions], problem
 
-    guessed = settings.header_row is None
-    if header.has_title and guessed:
-        notices = [*notices, f"The header of {name} is its row {header.number}; the rows above it are not read."]
-    return InputTable(header.names, read, header_guessed=guessed, notices=notices)
+    return InputTable(header.names, read, header_guessed=given is None)
 
 
 def _extent(row: Sequence[object]) -> int:

@@ -10,7 +10,6 @@ from auditkit.data.formats.file import File
 from auditkit.data.formats.json_rows import read_json
 from auditkit.data.table import InputTable, listed, table_of_items
 from auditkit.errors import InputError
-from auditkit.settings.data import DataSettings
 
 _HEAD = 200
 _JSON = re.compile(r"""\{\s*(?:["']|$)|\[\s*(?:[{"]|\[\s*"|$)""")
@@ -25,24 +24,24 @@ _EDGES = [
 ]
 
 
-def read_text(file: File, settings: DataSettings, tabular: bool) -> InputTable:
+def read_text(file: File, tabular: bool) -> InputTable:
     """Reads a text file as what it holds. `tabular` says that its name promises a table, which counts for less."""
+    settings, head = file.settings, file.head(_HEAD)
     if settings.delimiter == "none" and not tabular:
         return _read_lines(file, settings.header_row or 0)
-    head = file.head(_HEAD)
     if head and settings.delimiter is None and settings.header_row is None:
         otherwise = "If it only looks so, " + ("name its data.delimiter." if tabular else "set data.delimiter=none.")
         if _MARKUP.match(head[0]):
             raise InputError(f"{file.name} starts like XML, HTML, RTF, ARFF or a Git LFS pointer. {otherwise}")
         if _JSON.match(head[0]) and (len(head[0]) <= 2 or 2 * sum(line[0] in '{}[]"' for line in head) > len(head)):
             try:
-                return read_json(file, settings)
+                return read_json(file)
             except InputError as error:
                 raise InputError(f"{error} {otherwise}") from error
         if _is_fast_text(head):
-            return table_of_items(lambda: _fast_text_rows(file), file.name, file.notices)
-    if tabular or _is_table(file, settings):
-        table = read_delimited(file, settings)
+            return table_of_items(lambda: _fast_text_rows(file), file.name)
+    if tabular or _is_table(file):
+        table = read_delimited(file)
     else:
         table = _read_lines(file, int(len(head) > 1 and head[0].casefold() == "text"))
     if len(table.columns) == 1 and not table.header_guessed and not settings.header_row and not settings.delimiter:
@@ -50,20 +49,18 @@ def read_text(file: File, settings: DataSettings, tabular: bool) -> InputTable:
     return table
 
 
-def _is_table(file: File, settings: DataSettings) -> bool:
+def _is_table(file: File) -> bool:
     """Tells a table that was saved as .txt, as Excel does, by its tabbed columns or its known column names."""
+    settings = file.settings
     if settings.delimiter or settings.header_row is not None or settings.text_column not in (None, "text"):
         return True
-    delimiter, header = find_delimiter(file, settings)
+    delimiter, header = find_delimiter(file)
     known, fits, _ = header.evidence if header else (0, False, 0)
     return fits and (delimiter == "\t" or known > 1)
 
 
 def _read_lines(file: File, skipped: int) -> InputTable:
-    def texts() -> Iterator[str]:
-        return islice(filter(str.strip, file.lines()), skipped, None)
-
-    return table_of_items(texts, file.name, file.notices)
+    return table_of_items(lambda: islice(filter(str.strip, file.lines()), skipped, None), file.name)
 
 
 def _is_fast_text(head: list[str]) -> bool:

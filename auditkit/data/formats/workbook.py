@@ -3,7 +3,7 @@
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from auditkit.data import limits
@@ -12,11 +12,11 @@ from auditkit.data.formats.file import File
 from auditkit.data.formats.grid import find_header, table_of_grid
 from auditkit.data.table import InputTable, listed
 from auditkit.errors import InputError, describe
-from auditkit.settings.data import DataSettings
 
 
-def read_workbook(file: File, settings: DataSettings) -> InputTable:
+def read_workbook(file: File) -> InputTable:
     """Reads the sheet that data.sheet names, or else the one that has a column of texts."""
+    settings = file.settings
     with _opened(file) as book:
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible" or settings.sheet]
         headers = {sheet.title: find_header(_rows(sheet), settings) for sheet in sheets}
@@ -29,13 +29,14 @@ def read_workbook(file: File, settings: DataSettings) -> InputTable:
     if len(titles) != 1:
         choices = listed(titles or headers)
         raise InputError(f"Which sheet of {file.name} holds the texts? Choose from {choices} with data.sheet.")
+    if len(filled) > 1 and not settings.sheet:
+        file.notices.append(f"Of the sheets in {file.name}, {titles[0]!r} is read; data.sheet chooses another.")
 
     def grid() -> Iterator[list[object]]:
         with _opened(file) as book:
             yield from _rows(book[titles[0]])
 
-    notice = f"Of the sheets in {file.name}, {titles[0]!r} is read; data.sheet chooses another."
-    return table_of_grid(grid, settings, file.name, [notice] if len(filled) > 1 and not settings.sheet else [])
+    return table_of_grid(grid, file)
 
 
 def _rows(sheet: Any) -> Iterator[list[object]]:
@@ -51,15 +52,16 @@ def _rows(sheet: Any) -> Iterator[list[object]]:
 def _opened(file: File) -> Iterator[Any]:
     import openpyxl
 
-    try:
-        with file.bytes() as stream:
+    with file.open() as stream:
+        try:
             if sum(part.file_size for part in zipfile.ZipFile(stream).infolist()) > limits.WORKBOOK_BYTES:
                 raise ValueError(f"it unpacks to more than the limit of {limits.WORKBOOK_BYTES / 1e6:g} MB")
+            # The book opens no file of its own, so there is nothing to close but the stream.
             with warnings.catch_warnings(action="ignore"):
                 book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-            with closing(book):
-                yield book
-    except (zipfile.BadZipFile, KeyError, SyntaxError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{file.name} cannot be read as an .xlsx workbook without a password ({describe(error)}). Save it as CSV."
-        ) from error
+            yield book
+        except (zipfile.BadZipFile, KeyError, SyntaxError, TypeError, ValueError) as error:
+            raise InputError(
+                f"{file.name} cannot be read as an .xlsx workbook without a password ({describe(error)}). "
+                "Save it as CSV."
+            ) from error
