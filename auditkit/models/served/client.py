@@ -38,7 +38,7 @@ class BadAnswer(ServerError):
 
 class Client:
     def __init__(self, url: str, settings: ModelSettings, timeout: float | None) -> None:
-        self.url, self._connections, self._timeout = _checked(url), settings.concurrency, timeout
+        self.url, self.connections, self._timeout = _checked(url), settings.concurrency, timeout
         is_private = self.url.scheme == "https" or _is_this_machine(self.url.host)
         if _key() and not is_private and not settings.send_key_over_http:
             raise InputError(
@@ -52,7 +52,7 @@ class Client:
     @cached_property
     def turn(self) -> threading.Semaphore:
         """This is held for each request, so that no more than the allowed number are under way."""
-        return threading.Semaphore(self._connections)
+        return threading.Semaphore(self.connections)
 
     @cached_property
     def _http(self) -> httpx.Client:
@@ -64,7 +64,7 @@ class Client:
             # A proxy from the environment could read the key, unless the connection is encrypted.
             mounts={"http://": None} if key else None,
             timeout=httpx.Timeout(self._timeout, connect=min(_CONNECT_SECONDS, self._timeout or _CONNECT_SECONDS)),
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=self._connections),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=self.connections),
         )
         weakref.finalize(self, http.close)
         return http

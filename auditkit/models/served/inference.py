@@ -1,16 +1,17 @@
 """The format of Hugging Face's servers: {"inputs": […]} in, a list of {"label", "score"} for each text out."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
-
-from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from auditkit.document import Text
 from auditkit.errors import InputError
 from auditkit.models.served.client import BadAnswer, ServerError
+from auditkit.settings.model import ModelSettings
 
 Scores = dict[str, float]
+# Sends texts in a format, and gives what the format reads for each.
+Ask = Callable[[Any, Sequence[Text]], list[Any]]
 
 _EXPECTED = 'one list of {"label", "score"} for each text'
 # How servers refuse a request that they cannot read, and text-embeddings-inference an empty text.
@@ -19,24 +20,9 @@ _UNREADABLE = {400, 413, 422}
 _ELSEWHERE = {404, 405}
 
 
-class _Score(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-    label: str
-    score: float
-
-
-class _ZeroShot(BaseModel):
-    labels: list[str]
-    scores: list[float]
-
-
-_ANSWER: TypeAdapter[list[list[_Score] | _ZeroShot]] = TypeAdapter(list[list[_Score] | _ZeroShot])
-
-
 @dataclass(frozen=True)
 class InferenceFormat:
-    extra: Mapping[str, Any] = field(default_factory=dict)
+    settings: ModelSettings
     # [[text], …], as text-embeddings-inference wants a batch.
     nested: bool = False
     # A server that runs a transformers pipeline gives only the best label, unless it is asked for all.
@@ -45,8 +31,9 @@ class InferenceFormat:
     blank: str = ""
 
     def body(self, texts: Sequence[Text]) -> dict[str, Any]:
-        parameters = {"parameters": {"top_k": None, **self.extra.get("parameters", {})}} if self.ask_for_all else {}
-        return {**self.extra, **parameters, "inputs": [self._input(text) for text in texts]}
+        extra: dict[str, Any] = self.settings.body or {}
+        parameters = {"parameters": {"top_k": None, **extra.get("parameters", {})}} if self.ask_for_all else {}
+        return {**extra, **parameters, "inputs": [self._input(text) for text in texts]}
 
     def _input(self, text: Text) -> Any:
         fields = [text] if isinstance(text, str) else list(text)
@@ -57,51 +44,58 @@ class InferenceFormat:
 
     def read(self, answer: Any, count: int) -> list[Scores]:
         try:
-            lists = list(map(_pairs, _ANSWER.validate_python(answer)))
-        except ValueError:
+            return [_scores_in(row) for row, _ in zip(answer, range(count), strict=True)]
+        except (LookupError, TypeError, ValueError):
             raise BadAnswer(_EXPECTED, answer) from None
-        rows = list(map(dict, lists))
-        # A label twice in one list means the best label of each text, which some servers send.
-        if len(rows) != count or not all(rows) or list(map(len, rows)) != list(map(len, lists)):
-            raise BadAnswer(_EXPECTED, answer)
-        return rows
 
 
-def _pairs(scores: list[_Score] | _ZeroShot) -> list[tuple[str, float]]:
-    if isinstance(scores, _ZeroShot):
-        return list(zip(scores.labels, scores.scores, strict=True))
-    return [(each.label, each.score) for each in scores]
+def _scores_in(row: Any) -> Scores:
+    """Reads a list of {"label", "score"}, or a zero-shot pipeline's "labels" and "scores"."""
+    if isinstance(row, dict):
+        pairs = list(zip(row["labels"], row["scores"], strict=True))
+    else:
+        pairs = [(each["label"], each["score"]) for each in row]
+    scores = {str(label): float(score) for label, score in pairs}
+    # A label twice in one list means the best label of each text, which some servers send.
+    if not scores or len(scores) < len(pairs):
+        raise ValueError("not a score for each label")
+    return scores
 
 
-Ask = Callable[[InferenceFormat, Sequence[Text]], list[Scores]]
-
-
-def find_format(ask: Ask, probes: Sequence[Text], extra: Mapping[str, Any]) -> tuple[InferenceFormat, list[Scores]]:
-    """The first way of asking to which the server gives every label's score, and its answers to the probes."""
-    plain = InferenceFormat(extra)
-    ways = [plain, replace(plain, ask_for_all=True), replace(plain, nested=True)]
-    found, errors = None, []
-    # A pair is a list in this format. Only a pipeline wants another spelling.
-    for way in ways if isinstance(probes[0], str) else [ways[2], replace(ways[2], ask_for_all=True), *ways[:2]]:
-        if found and not way.ask_for_all:
+def find_inference_format(ask: Ask, probes: list[Text], settings: ModelSettings) -> tuple[Any, list[Any], list[str]]:
+    """Gives the first way of asking that gets every label's score, the answers to the probes, and notices."""
+    plain, nested = InferenceFormat(settings), InferenceFormat(settings, nested=True)
+    ways = [plain, replace(plain, ask_for_all=True), nested]
+    if not isinstance(probes[0], str):
+        # A pair is a list in this format. Only a pipeline wants another spelling.
+        ways = [nested, replace(nested, ask_for_all=True), *ways[:2]]
+    rows: list[Scores] = []
+    errors = []
+    for way in ways:
+        if rows and not way.ask_for_all:
             break
         try:
-            way, rows = _try(ask, way, probes)
+            found, rows = _try(ask, way, probes)
         except ServerError as error:
-            if not found and not isinstance(error, BadAnswer) and error.status not in _UNREADABLE | _ELSEWHERE:
+            if not rows and not isinstance(error, BadAnswer) and error.status not in _UNREADABLE | _ELSEWHERE:
                 raise
-            errors.append(str(error))
+            errors.append(str(error).rstrip(".") + ".")
             continue
         if all(len(row) > 1 and row.keys() == rows[0].keys() and abs(sum(row.values()) - 1) < 1e-3 for row in rows):
-            return way, rows
+            break
         # Either the labels are independent, or some are missing. Asking for all of them tells.
-        found = way, rows
-    if found:
-        return found
-    raise InputError(
-        f'{" ".join(each.rstrip(".") + "." for each in dict.fromkeys(errors))} The URL must take {{"inputs": […]}} '
-        f"and answer with {_EXPECTED}. For an OpenAI-compatible server, set model.prompt."
-    )
+    if not rows:
+        raise InputError(
+            f'{" ".join(dict.fromkeys(errors))} The URL must take {{"inputs": […]}} and answer with {_EXPECTED}. '
+            "For an OpenAI-compatible server, set model.prompt."
+        )
+    notices = ["The model's server refuses the empty text, so it gets one space in its place."] if found.blank else []
+    if settings.classes is None and len(rows[0]) > 1 and not all(label[-1:].isdecimal() for label in rows[0]):
+        notices.append(
+            "The model's classes were numbered in alphabetical order, since a server does not tell its own. If "
+            "the data's labels are numbers, give their order in model.classes."
+        )
+    return found, rows, notices
 
 
 def _try(ask: Ask, way: InferenceFormat, probes: Sequence[Text]) -> tuple[InferenceFormat, list[Scores]]:

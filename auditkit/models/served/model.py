@@ -16,41 +16,45 @@ from auditkit.errors import KEY_VARIABLE, InputError, Skip, without_key
 from auditkit.models.calls import Caller
 from auditkit.models.cutting import Cut
 from auditkit.models.function import FunctionModel, probe_texts
-from auditkit.models.served.chat import NOTICE, ChatFormat, Prompt, first_tokens
-from auditkit.models.served.client import BadAnswer, Client, ServerError
-from auditkit.models.served.inference import InferenceFormat, Scores, find_format
-from auditkit.models.served.replies import ADVICE, UNSTRUCTURED, ReplyFormat, quotes_in
+from auditkit.models.labels import fields_of
+from auditkit.models.served.chat import REFUSED, ChanceFormat, ReplyFormat, find_chat_format
+from auditkit.models.served.client import Client, ServerError
+from auditkit.models.served.inference import InferenceFormat, find_inference_format
 from auditkit.models.served.window import Window
 from auditkit.settings.model import REQUEST_TEXTS, ModelSettings
 
-Format = InferenceFormat | ChatFormat | ReplyFormat
-# A text's scores, or the reply that the model wrote.
-Answer = Scores | str
+Format = InferenceFormat | ChanceFormat | ReplyFormat
 # Runs a function that sends requests, and gives its result.
 WaitFor = Callable[[Callable[[], Any]], Any]
 
 # About how far half precision moves a probability when requests are batched in another way.
 _NOISE = 1e-3
-# The statuses with which a server refuses a request's fields.
-_REFUSED = {400, 422}
 
 
 class ServedModel(FunctionModel):
     served = True
+    _format: Format
 
     def __init__(self, url: str, settings: ModelSettings, *, pairs: bool, timeout: float | None) -> None:
         if without_key(str(settings.body)) != str(settings.body):
             raise InputError(f"model.body holds the key in {KEY_VARIABLE}, which the run folder would record.")
-        self._client, self._concurrency = Client(url, settings, timeout), settings.concurrency
+        self._client = Client(url, settings, timeout)
         self.caller = Caller(settings.max_inputs, settings.retries)
         self._answered: list[Text] = []
-        self._format: Format
         self._wait_for: WaitFor = operator.call
-        prompted = settings.prompt is not None or settings.output == "labels"
-        prompted = prompted or self._client.url.path.rstrip("/").endswith("/completions")
-        rows, notices = (self._meet_prompted if prompted else self._meet_classifier)(settings, probe_texts(pairs))
+        path, probes = self._client.url.path.rstrip("/"), probe_texts(pairs)
+        if settings.prompt is None and settings.output != "labels" and not path.endswith("/completions"):
+            self._request_size = settings.batch_size or REQUEST_TEXTS
+            self._format, rows, notices = find_inference_format(self._ask, probes, settings)
+        else:
+            if not path.endswith("/completions"):
+                # The base URL, as OpenAI's own clients take it.
+                path = f"{path or '/v1'}/chat/completions"
+                self._client.url = self._client.url.copy_with(path=path)
+            self._request_size, bare = 1, not path.endswith("/chat/completions")
+            self._format, rows, notices = find_chat_format(self._ask, probes, settings, bare)
         # These answers serve as the first probe, so that finding the format costs no further inputs.
-        self._first_probe = _labelled(rows)
+        self._first_probe = self._as_answer(rows)
         whole = settings.model_copy(update={"batch_size": None})
         super().__init__(self._predict, url, whole, pairs=pairs, caller=self.caller)
         self.batch_size, self.probes = None, self.take_answered()
@@ -82,95 +86,43 @@ class ServedModel(FunctionModel):
         if not isinstance(self._format, ReplyFormat):
             raise InputError("The model was loaded to give scores. For its quotes, set model.output=labels.")
         for _ in range(2):
-            [reply] = self._scores(replace(self._format, wants_quotes=True), [text])
-            quotes = quotes_in(reply)
-            if quotes is not None:
+            [reply] = self._ask(replace(self._format, wants_quotes=True), [text])
+            fields = fields_of(reply)
+            # The user's own prompt may call the list something else.
+            lists = [value for value in fields.values() if isinstance(value, list)]
+            quotes = fields.get("quotes", lists[0] if len(lists) == 1 else None)
+            if isinstance(quotes, list) and all(isinstance(each, str) for each in quotes):
                 return quotes
         raise Skip(reasons.NO_QUOTES.filled(reply=reply))
 
     def expected_tokens(self, text: Text, *, with_quotes: bool) -> int:
         """Gives about as many tokens as a call will take if the model writes its replies, and else 0."""
-        form = self._format
-        return replace(form, wants_quotes=with_quotes).expected_tokens(text) if isinstance(form, ReplyFormat) else 0
+        return self._format.expected_tokens(text, with_quotes) if isinstance(self._format, ReplyFormat) else 0
 
     def take_answered(self) -> list[Text]:
         """Gives the inputs that reached the model since the last call. One that was turned away or lost did not."""
         answered, self._answered = self._answered, []
         return answered
 
-    def _meet_classifier(self, settings: ModelSettings, probes: list[Text]) -> tuple[Sequence[Answer], list[str]]:
-        self._request_size = settings.batch_size or REQUEST_TEXTS
-        self._format, rows = find_format(self._scores, probes, settings.body or {})
-        notices = []
-        if self._format.blank:
-            notices.append("The model's server refuses the empty text, so it gets one space in its place.")
-        if settings.classes is None and len(rows[0]) > 1 and not all(each[-1:].isdecimal() for each in rows[0]):
-            notices.append(
-                "The model's classes were numbered in alphabetical order, since a server does not tell its own. If "
-                "the data's labels are numbers, give their order in model.classes."
-            )
-        return rows, notices
-
-    def _meet_prompted(self, settings: ModelSettings, probes: list[Text]) -> tuple[Sequence[Answer], list[str]]:
-        path = self._client.url.path.rstrip("/")
-        if not path.endswith("/completions"):
-            # The base URL, as OpenAI's own clients take it.
-            path = f"{path or '/v1'}/chat/completions"
-            self._client.url = self._client.url.copy_with(path=path)
-        bare, pairs = not path.endswith("/chat/completions"), not isinstance(probes[0], str)
-        prompt = Prompt.checked(settings, bare=bare, pairs=pairs)
-        self._request_size = 1
-        if settings.output == "labels":
-            return self._meet_writer(prompt, probes)
-        self._format = chat = ChatFormat(prompt)
-        try:
-            answers = [self._post(chat, [probes[0]], threading.Event())]
-            first_tokens(answers[0])
-        except BadAnswer:
-            return self._meet_writer(prompt, probes)
-        except ServerError as error:
-            if error.status not in _REFUSED:
-                raise
-            if "max_tokens" not in str(error) and not self._lists_two_tokens(chat, probes[0]):
-                return self._meet_writer(prompt, probes)
-            raise InputError(f"{str(error).rstrip('.')}. {chat.advice(str(error))}") from error
-        answers += [self._post(chat, [text], threading.Event()) for text in probes[1:]]
-        chat.check_answers(answers)
-        return [row for answer in answers for row in chat.read(answer, 1)], [NOTICE]
-
-    def _lists_two_tokens(self, chat: ChatFormat, text: Text) -> bool:
-        """Tells a server that lists fewer log-probabilities than we ask for from one that has none."""
-        try:
-            self.caller.call(lambda: self._client.post(chat.body([text]) | {chat.field: 2}), 1)
-        except ServerError:
-            return False
-        return True
-
-    def _meet_writer(self, prompt: Prompt, probes: list[Text]) -> tuple[Sequence[Answer], list[str]]:
-        """Asks for replies that follow a JSON schema, and if the server refuses that, for plain ones."""
-        for structured in (False,) if prompt.bare else (True, False):
-            self._format = ReplyFormat(prompt, structured)
-            try:
-                return self._scores(self._format, probes), [] if structured or prompt.bare else [UNSTRUCTURED]
-            except ServerError as error:
-                # Older builds of llama.cpp refuse a schema with 500.
-                if error.status not in _REFUSED and "response_format" not in str(error):
-                    raise
-                refusal = error
-        raise InputError(f"{str(refusal).rstrip('.')}. {ADVICE}") from refusal
-
     def _call_probe(self, batch: list[Text]) -> Any:
         first, self._first_probe = self._first_probe, []
         return first or self._predict(batch)
 
     def _predict(self, texts: list[Text]) -> list[Any]:
-        return _labelled(self._scores(self._format, texts))
+        return self._as_answer(self._ask(self._format, texts))
 
-    def _scores(self, form: Format, texts: Sequence[Text]) -> list[Any]:
+    def _as_answer(self, rows: list[Any]) -> list[Any]:
+        """Gives the rows in a form that a function may return, in which even a class called "label" is unambiguous."""
+        if isinstance(self._format, ChanceFormat):
+            rows = list(map(self._format.scores, rows))
+        return [row if isinstance(row, str) else {"labels": list(row), "scores": list(row.values())} for row in rows]
+
+    def _ask(self, form: Format, texts: Sequence[Text]) -> list[Any]:
+        """Sends the texts in several requests at once, and gives the answer to each text."""
         size, ended, errors = self._request_size, threading.Event(), []
         batches = [texts[start : start + size] for start in range(0, len(texts), size)]
 
-        def send(batch: Sequence[Text]) -> Sequence[Answer]:
+        def send(batch: Sequence[Text]) -> Sequence[Any]:
             try:
                 return self._request(form, batch, ended)
             except Exception as error:
@@ -179,11 +131,11 @@ class ServedModel(FunctionModel):
                 ended.set()
                 return []
 
-        def send_all() -> list[Sequence[Answer]]:
-            if len(batches) == 1 or self._concurrency == 1:
+        def send_all() -> list[Sequence[Any]]:
+            if len(batches) <= 1:
                 return list(map(send, batches))
             # Unlike an executor's threads, this pool's do not keep Python from exiting after Ctrl-C.
-            with ThreadPool(min(self._concurrency, len(batches))) as pool:
+            with ThreadPool(min(self._client.connections, len(batches))) as pool:
                 return pool.map(send, batches, chunksize=1)
 
         try:
@@ -194,20 +146,9 @@ class ServedModel(FunctionModel):
             raise errors[0]
         return [row for part in parts for row in part]
 
-    def _request(self, form: Format, batch: Sequence[Text], ended: threading.Event) -> Sequence[Answer]:
-        try:
-            return form.read(self._post(form, batch, ended), len(batch))
-        except ServerError as error:
-            too_large = error.status == 413 or (error.status in _REFUSED and "batch size" in str(error).lower())
-            if not too_large or len(batch) == 1:
-                raise
-        half = (len(batch) + 1) // 2
-        rows = [*self._request(form, batch[:half], ended), *self._request(form, batch[half:], ended)]
-        # Only now is it clear that the batch was too large, and not one of its texts too long.
-        self._request_size = min(self._request_size, half)
-        return rows
+    def _request(self, form: Format, batch: Sequence[Text], ended: threading.Event) -> Sequence[Any]:
+        """Sends one batch, with retries until `ended` is set. One that is too large for the server goes in halves."""
 
-    def _post(self, form: Format, batch: Sequence[Text], ended: threading.Event) -> Any:
         def wait(seconds: float) -> None:
             if ended.wait(seconds):
                 raise CancelledError
@@ -218,11 +159,16 @@ class ServedModel(FunctionModel):
                 return self._client.post(form.body(batch))
 
         wait(0)
-        answer = self.caller.call(send, len(batch), wait)
-        self._answered.extend(batch)
-        return answer
-
-
-def _labelled(rows: Sequence[Answer]) -> list[Any]:
-    """Gives scores in a form that a function may return, in which even a class called "label" is unambiguous."""
-    return [row if isinstance(row, str) else {"labels": list(row), "scores": list(row.values())} for row in rows]
+        try:
+            answer = self.caller.call(send, len(batch), wait)
+            self._answered.extend(batch)
+            return form.read(answer, len(batch))
+        except ServerError as error:
+            too_large = error.status == 413 or (error.status in REFUSED and "batch size" in str(error).lower())
+            if not too_large or len(batch) == 1:
+                raise
+        half = (len(batch) + 1) // 2
+        rows = [*self._request(form, batch[:half], ended), *self._request(form, batch[half:], ended)]
+        # Only now is it clear that the batch was too large, and not one of its texts too long.
+        self._request_size = min(self._request_size, half)
+        return rows

@@ -8,7 +8,7 @@ import numpy as np
 
 from auditkit.arrays import Floats
 from auditkit.document import Document, Text
-from auditkit.models.cutting import Cut
+from auditkit.models.cutting import Cut, count_units
 from auditkit.models.served.client import ServerError
 
 Ask = Callable[[Sequence[Text]], Floats]
@@ -18,11 +18,6 @@ _SURELY_READ = 6
 # How servers refuse a text that is too long for them.
 _TOO_LONG = {400, 413, 422, 424, 500}
 _WORDS_AT_ONCE = 8
-
-
-def _first_units(document: Document, count: int, keeps_end: bool) -> Document:
-    """Gives the part of a document that has so many words and signs, or the document itself if it has no more."""
-    return Cut(count, keeps_end).apply(document, lambda fields: len(Document.of(fields)))
 
 
 @dataclass
@@ -68,7 +63,7 @@ class Window:
         """Gives the shortest part that gets the whole text's answer, with any next words that the model ignores."""
 
         def suffices(count: int) -> bool:
-            part = _first_units(document, count, self.keeps_end)
+            part = Cut(count, self.keeps_end).apply(document, count_units)
             probes = [document.fields, part.fields]
             if document.boundary is None and not self.refuses_long:
                 # Rounding can hide the rest of a text, but seldom further sentences too.
@@ -86,7 +81,7 @@ class Window:
             empty, *answers = ask(_shaped(["", *words[start : start + _WORDS_AT_ONCE]], document))
             for count, answer in enumerate(answers, start):
                 if not self._same(answer, empty):
-                    return _first_units(document, count, self.keeps_end)
+                    return Cut(count, self.keeps_end).apply(document, count_units)
         return document
 
     def _same(self, answers: Floats | list[Floats], other: Floats) -> bool:
