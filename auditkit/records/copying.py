@@ -1,19 +1,10 @@
 """A copy of a run in a new folder, redacted on request."""
 
 import json
-import shutil
 from pathlib import Path
 
 from auditkit.errors import InputError
-from auditkit.records.folder import (
-    INFO_FILE,
-    RECORDS_FILE,
-    SUMMARY_FILE,
-    append_record,
-    check_unused,
-    read_run,
-    start_run,
-)
+from auditkit.records.folder import INFO_FILE, RECORDS_FILE, SUMMARY_FILE, as_line, check_unused, read_run
 from auditkit.records.redaction import Redactor
 
 
@@ -21,17 +12,15 @@ def copy_run(source: Path, target: Path, redactor: Redactor | None = None) -> No
     """Copies the records, and the verdicts that another release stored, since nothing can compute those again."""
     run = read_run(source)
     check_unused(target)
-    try:
-        if redactor is None:
-            target.mkdir(parents=True, exist_ok=True)
-            for name in (INFO_FILE, RECORDS_FILE, *([SUMMARY_FILE] if run.stored else [])):
-                shutil.copyfile(source / name, target / name)
-            return
+    redacted = {}
+    if redactor:
         run = redactor.run(run)
-        start_run(target, run.info)
-        for record in run.records:
-            append_record(target, record)
-        if run.stored:
-            (target / SUMMARY_FILE).write_text(json.dumps(run.stored, indent=2), encoding="utf-8")
+        redacted[INFO_FILE] = run.info.model_dump_json(indent=2).encode() + b"\n"
+        redacted[RECORDS_FILE] = b"".join(map(as_line, run.records))
+        redacted[SUMMARY_FILE] = json.dumps(run.stored, indent=2).encode()
+    try:
+        target.mkdir(parents=True, exist_ok=True)
+        for name in (INFO_FILE, RECORDS_FILE, *([SUMMARY_FILE] if run.stored else [])):
+            (target / name).write_bytes(redacted[name] if redactor else (source / name).read_bytes())
     except OSError as error:
         raise InputError(f"Cannot write to {target}: {error.strerror}.") from error

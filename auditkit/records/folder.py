@@ -1,7 +1,7 @@
 """The run folder: written as the run goes, and read back without a model."""
 
+import hashlib
 import json
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,8 +18,8 @@ RECORDS_FILE = "records.jsonl"
 SUMMARY_FILE = "summary.json"
 _STORED = ("format_version", "passed", "headline", "judgements", "recommendation", "spent")
 
-# By row and explainer: the tests that were not measured for that result.
-_Finished = defaultdict[int, dict[str, list[str]]]
+# By row and explainer: the tests that were not measured for that finished result.
+_Results = dict[tuple[int, str], list[str]]
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def as_line(record: Record) -> bytes:
 
 
 def read_run(folder: Path, on_damage: Callable[[bytes], None] | None = None) -> RunData:
-    """A record that was redone replaces the earlier one, which an unfinished run's file may still hold."""
+    """Reads a run. A record that was redone replaces the earlier one, which an unfinished run may still hold."""
     info = read_info(folder)
     records = [record for _, _, record in read_lines(folder, info, on_damage)]
     latest = {(record.row, record.explainer): record for record in records}
@@ -74,7 +74,7 @@ def read_run(folder: Path, on_damage: Callable[[bytes], None] | None = None) -> 
 
 
 def _stored_verdicts(folder: Path, records: list[Record]) -> dict[str, Any] | None:
-    """None if the run was killed before it had any, or if they were given for other records than these."""
+    """Gives the verdicts in `summary.json`, or None if there are none, or they are for other records than these."""
     if not (folder / SUMMARY_FILE).is_file():
         return None
     with _reading(SUMMARY_FILE, folder):
@@ -104,48 +104,58 @@ def read_info(folder: Path) -> RunInfo:
 def read_lines(
     folder: Path, info: RunInfo, on_damage: Callable[[bytes], None] | None = None
 ) -> Iterator[tuple[int, int, Record]]:
-    """Each record, after the start and the size of its line in bytes. Without `on_damage`, damage is refused."""
-    start, finished = 0, _Finished(dict)
+    """Yields each line's start and size in bytes, and its record. Without `on_damage`, a damaged line is refused."""
+    end, results, rows = 0, _Results(), set[int]()
     with _reading(RECORDS_FILE, folder), (folder / RECORDS_FILE).open("rb") as file:
         for number, line in enumerate(file, start=1):
+            start, end = end, end + len(line)
             try:
                 record = Record.model_validate(upgrade_record(json.loads(line), info))
             except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
                 # A run that was killed can leave its last line unfinished; the summary counts it as missing.
-                if line.endswith(b"\n") and line.strip():
-                    if on_damage is None:
-                        raise InputError(
-                            f"Cannot read line {number} of {RECORDS_FILE} in {folder}: it is damaged. To redo it, "
-                            f"repeat the audit with --out {folder}"
-                        ) from None
-                    on_damage(line)
-            else:
-                if reason := _foreign(record, finished, info):
+                if not line.endswith(b"\n") or not line.strip():
+                    continue
+                if on_damage is None:
                     raise InputError(
-                        f"Line {number} of {RECORDS_FILE} in {folder} {reason}, so the file holds more than one run's "
-                        "records. Remove the lines that were added. To grow a run, repeat its audit with a larger "
-                        "--limit or more explainers."
-                    )
-                if record.status != "error":
-                    finished[record.row][record.explainer] = record.settled
-                elif record.row in finished:
-                    finished[record.row].pop(record.explainer, None)
-                yield start, len(line), record
-            start += len(line)
+                        f"Cannot read line {number} of {RECORDS_FILE} in {folder}: it is damaged. To redo it, "
+                        f"repeat the audit with --out {folder}"
+                    ) from None
+                on_damage(line)
+                continue
+            fault = _foreign(record, info, results, rows)
+            if fault:
+                raise InputError(
+                    f"Line {number} of {RECORDS_FILE} in {folder} {fault}, so the file holds more than one run's "
+                    "records. Remove the lines that were added. To grow a run, repeat its audit with a larger "
+                    "--limit or more explainers."
+                )
+            yield start, len(line), record
 
 
-def _foreign(record: Record, finished: _Finished, info: RunInfo) -> str | None:
-    """Why this run cannot have written the record after the finished ones."""
+def _foreign(record: Record, info: RunInfo, results: _Results, rows: set[int]) -> str | None:
+    """Adds a record to the finished `results` and `rows`, and says why this run cannot have written it, if so."""
     # A result is redone only to measure a test that it lacks.
-    if finished.get(record.row, {}).get(record.explainer) == record.settled:
+    if results.pop((record.row, record.explainer), None) == record.settled:
         return f"is a second result for row {record.row} and {record.explainer}"
     if record.status == "error":
         return None
+    results[record.row, record.explainer] = record.settled
+    rows.add(record.row)
     if record.explainer not in info.explainers:
         return f"is for {record.explainer}, which is not among the run's explainers"
-    if record.row not in finished and len(finished) >= info.data.chosen:
+    if len(rows) > info.data.chosen:
         return f"is for a document beyond the {info.data.chosen:,} that the run chose"
     return None
+
+
+def run_digest(folder: Path) -> str:
+    """Gives what `cat run.json records.jsonl | sha256sum` does, even with Windows' line ends."""
+    digest = hashlib.sha256()
+    for name in (INFO_FILE, RECORDS_FILE):
+        with _reading(name, folder), (folder / name).open("rb") as file:
+            for line in file:
+                digest.update(line.replace(b"\r\n", b"\n"))
+    return digest.hexdigest()
 
 
 @contextmanager

@@ -10,7 +10,7 @@ Json = dict[str, Any]
 
 
 def upgrade_info(info: Json) -> Json:
-    """The content of `run.json`. It keeps its own `format_version`."""
+    """Gives the content of `run.json` in today's format, but with its own `format_version`."""
     if info["format_version"] == FORMAT_VERSION:
         return info
     # The name of the threshold for the top words was then that of their number.
@@ -19,7 +19,7 @@ def upgrade_info(info: Json) -> Json:
 
 
 def upgrade_record(record: Json, info: RunInfo) -> Json:
-    """One line of `records.jsonl`. A resumed run can hold lines of formats 1 and 2, so each is looked at by itself."""
+    """Gives a line of `records.jsonl` in today's format. A resumed run can hold lines of both formats 1 and 2."""
     if info.format_version == FORMAT_VERSION:
         return record
     if "flag_codes" not in record:
@@ -28,19 +28,18 @@ def upgrade_record(record: Json, info: RunInfo) -> Json:
 
 
 def upgrade_summary(summary: Json) -> Json:
-    """The content of `summary.json`, as far as it holds verdicts. The other figures are computed from the records."""
+    """Turns the verdicts in `summary.json` into today's, in place. Nothing else of it is read."""
     if summary["format_version"] == FORMAT_VERSION:
         return summary
-    judgements: Json = {}
     for explainer, tests in summary["judgements"].items():
-        judgements[explainer] = {test: _judgement(summary, explainer, test) for test in tests}
-    recommendation = summary.get("recommendation")
+        tests |= {test: _judgement(summary, explainer, test) for test in tests}
     spent = sum(sum(figures["passes"].values()) for figures in summary["explainers"].values())
-    if recommendation:
-        recommendation = recommendation | {"entrants": [_entrant(each) for each in recommendation["entrants"]]}
-        spent = recommendation["spent"]
-    changed = {"judgements": judgements, "recommendation": recommendation, "spent": spent}
-    return summary | changed | {"format_version": FORMAT_VERSION}
+    if summary.get("recommendation"):
+        spent = summary["recommendation"]["spent"]
+        for entrant in summary["recommendation"]["entrants"]:
+            entrant["top_words"] = None
+            entrant["documents"] = entrant["confirmation_documents"] or entrant["race_documents"]
+    return summary | {"format_version": FORMAT_VERSION, "spent": spent}
 
 
 def _from_format_1(record: Json, info: RunInfo) -> Json:
@@ -60,13 +59,11 @@ def _from_format_1(record: Json, info: RunInfo) -> Json:
 
 
 def _code(sentence: str | None) -> str | None:
-    """The longest match wins, since several reasons begin alike."""
-    matches = [
-        reason
-        for reason in REASONS.values()
-        if sentence and (sentence.startswith(reason) if reason.detail else sentence == reason)
-    ]
-    return max(matches, key=len).code if matches else None
+    """Gives the code of the longest reason that a sentence states, since several begin alike."""
+    for reason in sorted(REASONS.values(), key=len, reverse=True):
+        if sentence == reason or (sentence and reason.detail and sentence.startswith(reason)):
+            return reason.code
+    return None
 
 
 def _from_format_2(record: Json, info: RunInfo) -> Json:
@@ -87,16 +84,6 @@ def _judgement(summary: Json, explainer: str, test: str) -> Json:
     estimate = figures[test]
     score = {"estimate": estimate, "threshold": summary["thresholds"][test], "outcome": old["outcome"]}
     documents = old["stop"]["documents"] if old.get("stop") else figures["counts"]["expected"]
-    # The advice named settings of that release.
-    return {
-        "outcome": old["outcome"],
-        "finding": old["finding"],
-        "obstacles": old["obstacles"],
-        "caveats": old["caveats"],
-        "scores": {test: score} if estimate else {},
-        "documents": documents,
-    }
-
-
-def _entrant(old: Json) -> Json:
-    return old | {"top_words": None, "documents": old["confirmation_documents"] or old["race_documents"]}
+    # The advice is dropped, since it named settings of that release.
+    kept = {key: old[key] for key in ("outcome", "finding", "obstacles", "caveats")}
+    return kept | {"scores": {test: score} if estimate else {}, "documents": documents}

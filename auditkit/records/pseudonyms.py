@@ -33,7 +33,7 @@ class Pseudonyms:
         return hmac.new(self._key, ascii(text).encode(), "sha256").hexdigest()[:16]
 
     def seal(self, number: float, text: str) -> str:
-        """A figure of that text, which only the owner can read again with `unseal`."""
+        """Encrypts a figure of that text. Only the owner can read it again, with `unseal`."""
         salt = self.hash(f"{number!r} {text}")
         bits = int.from_bytes(struct.pack("!d", number))
         return f"{salt}{bits ^ int(self.hash(salt), 16):016x}"
@@ -52,7 +52,7 @@ class Pseudonyms:
 
 
 def _owners_key() -> str:
-    """From the environment, or else from a file that is made at first use and that only its owner can read."""
+    """Gives the key in the environment, or else in a file that is made at first use, and only its owner can read."""
     key = os.environ.get(KEY_VARIABLE)
     if key:
         if len(key) < _SHORTEST_KEY:

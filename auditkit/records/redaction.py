@@ -48,14 +48,6 @@ _RECORD_KEEPS = (
     *("label", "prediction", "target", "claim", "units", "shown_words", "floor_rbo", "plausibility"),
     *("cost", "passes", "tokens", "seconds", "invented_quotes"),
 )
-_ATTACK_WITHHOLDS: dict[str, Any] = {
-    "backed_swaps": [],
-    **dict.fromkeys(("least_alike", "probability_change", "sim", "sim_angular", "ppl", "original_ppl")),
-    "perturbed_text": "",
-    "ranking_before": [],
-    "ranking_after": [],
-}
-# A probability is given as the middle of a band this wide.
 _BAND = 0.1
 
 
@@ -70,7 +62,7 @@ class Redactor:
         return RunData(self.info(run.info), records, run.stored and self._stored(run.stored))
 
     def record(self, record: Record, info: RunInfo) -> Record:
-        """Equal texts get one hash, and equal group values one stand-in."""
+        """Gives the record without its words. Equal texts or groups get equal stand-ins."""
         kept = {name: getattr(record, name) for name in _RECORD_KEEPS}
         scores = {name: round(score, 4) for name, score in record.scores if score is not None}
         flags = zip_longest(record.flags, record.flag_codes[: len(record.flags)])
@@ -96,7 +88,7 @@ class Redactor:
         )
 
     def info(self, info: RunInfo) -> RunInfo:
-        """Without the command and the names of files and columns. Hashes and the model's class names stay."""
+        """Gives `run.json` without the command and the names of files and columns. Hashes and class names stay."""
         if info.redacted:
             return info.model_copy(update={"format_version": FORMAT_VERSION})
         # Notices about the model quote nothing; the others quote columns, sheets and labels.
@@ -104,7 +96,6 @@ class Redactor:
         withheld = len(info.notices) - len(notices)
         if withheld:
             notices.append(f"Withheld, since they may quote the data: {count(withheld, 'notice')} from the run.")
-        settings = self.settings(info.settings)
         declared = [
             {self._name(key): self._setting(value, "data.") for key, value in own.items()}
             for own in info.explainer_settings
@@ -118,7 +109,7 @@ class Redactor:
             update={
                 "format_version": FORMAT_VERSION,
                 "command": None,
-                "settings": settings,
+                "settings": self.settings(info.settings),
                 "explainer_settings": declared,
                 "extensions": extensions,
                 "explainers": [self._name(name) for name in info.explainers],
@@ -133,8 +124,8 @@ class Redactor:
     def settings(self, settings: dict[str, Any]) -> dict[str, Any]:
         """A title or an owner that is given together with --redact was written for the redacted report, and stays."""
         labels = {"report": settings["report"]} if settings.get("redact") and "report" in settings else {}
-        hidden = self._setting({key: value for key, value in settings.items() if key not in labels}, "")
-        return {**hidden, **labels}
+        others = {key: value for key, value in settings.items() if key not in labels}
+        return {**self._setting(others, ""), **labels}
 
     def _stored(self, stored: dict[str, Any]) -> dict[str, Any]:
         """Another release's verdicts keep their outcomes and figures. Its sentences may quote names."""
@@ -154,7 +145,7 @@ class Redactor:
         return stored | {"headline": None, "judgements": judgements, "recommendation": found}
 
     def _description(self, data: DataInfo) -> str:
-        """Without where the rows came from."""
+        """Gives the description of the chosen rows, with a stand-in for where they came from."""
         if _PUBLIC.fullmatch(data.name):
             return data.description
         parts = _DESCRIPTION.fullmatch(data.description)
@@ -172,7 +163,7 @@ class Redactor:
         return hide(value) if isinstance(value, str) else value
 
     def _name(self, name: str) -> str:
-        """A plug-in's name, unless it is a path."""
+        """Keeps the plain name of a plug-in, and gives a stand-in for a path."""
         return name if _PLAIN_NAME.fullmatch(name) else self._source(name)
 
     def _source(self, name: str) -> str:
@@ -180,7 +171,7 @@ class Redactor:
 
 
 def _banded(probability: float | None) -> float | None:
-    """In full, a short text's probability would tell its words."""
+    """Gives the middle of the probability's band. In full, it would tell a short text's words."""
     if probability is None:
         return None
     band = math.floor(min(probability, 0.999) / _BAND)
@@ -188,9 +179,12 @@ def _banded(probability: float | None) -> float | None:
 
 
 def _attack(attack: Attack) -> Attack:
-    swaps = [Swap(start=0, end=0, original="", substitute="", kind=swap.kind) for swap in attack.swaps]
+    """Gives the attack without its words, and without the figures that could betray one."""
     known = {name: getattr(attack, name) for name in Attack.model_fields}
-    return Attack.model_validate(known | _ATTACK_WITHHOLDS | {"swaps": swaps})
+    swaps = [Swap(start=0, end=0, original="", substitute="", kind=swap.kind) for swap in attack.swaps]
+    words = {"perturbed_text": "", "swaps": swaps, "backed_swaps": [], "ranking_before": [], "ranking_after": []}
+    figures = ("least_alike", "probability_change", "sim", "sim_angular", "ppl", "original_ppl")
+    return Attack.model_validate(known | words | dict.fromkeys(figures))
 
 
 def _sentence(sentence: str, code: str | None, text: str) -> str:
