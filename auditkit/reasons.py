@@ -1,7 +1,5 @@
 """Why a document was skipped, left untested or flagged. Each reason has a code, and is worded only here."""
 
-from typing import Self
-
 WITHHELD = "(withheld)"
 
 
@@ -10,24 +8,21 @@ class Reason(str):
 
     code: str
     # What `filled` appends. It may quote the document, so redaction leaves it out.
-    detail: str
-
-    @classmethod
-    def of(cls, code: str, sentence: str, detail: str = "") -> Self:
-        reason = cls(sentence)
-        reason.code, reason.detail = code, detail
-        return reason
+    detail: str = ""
 
     def filled(self, **values: object) -> "Reason":
-        return Reason.of(self.code, self + self.detail.format(**values))
+        reason = Reason(self + self.detail.format(**values))
+        reason.code = self.code
+        return reason
 
 
 REASONS: dict[str, Reason] = {}
 
 
 def _define(code: str, sentence: str, detail: str = "") -> Reason:
-    REASONS[code] = Reason.of(code, sentence, detail)
-    return REASONS[code]
+    reason = REASONS[code] = Reason(sentence)
+    reason.code, reason.detail = code, detail
+    return reason
 
 
 def code_of(sentence: object) -> str | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Decimal
+from decimal import MAX_PREC, ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Context, Decimal
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -44,7 +44,7 @@ def percent(value: float | None) -> str:
 
 def score(value: float | None, bar: float | None = None) -> str:
     """`bar` is the threshold that the figure is judged against, here and below."""
-    return ABSENT if value is None else _figures([value], bar)[0]
+    return ABSENT if value is None else _written(_beside([value], bar)[0])
 
 
 def threshold(value: float) -> str:
@@ -52,15 +52,17 @@ def threshold(value: float) -> str:
     return max(f"{value:.2f}", f"{value:g}", key=len)
 
 
-def mean_and_interval(estimate: Estimate | None, bar: float | None = None) -> tuple[str, str]:
+def mean_and_interval(estimate: Estimate | None, bar: float | None = None, sign: str = "") -> tuple[str, str]:
+    """Such as "0.55" and "0.50 to 0.60". With the `sign` "+", a figure that is not negative has one too."""
     if estimate is None:
         return ABSENT, ""
-    mean, *ends = _figures(_values(estimate), bar)
+    values = [value for value in (estimate.mean, estimate.low, estimate.high) if value is not None]
+    mean, *ends = (_written(each, sign) for each in _beside(values, bar))
     return mean, " to ".join(ends)
 
 
-def with_interval(estimate: Estimate | None, bar: float | None = None) -> str:
-    mean, ends = mean_and_interval(estimate, bar)
+def with_interval(estimate: Estimate | None, bar: float | None = None, sign: str = "") -> str:
+    mean, ends = mean_and_interval(estimate, bar, sign)
     return mean + (f" ({ends})" if ends else "")
 
 
@@ -70,40 +72,24 @@ def judged_score(label: str, estimate: Estimate, bar: float) -> str:
     return f"{figure} on {count(estimate.n, 'document')}; a pass needs {threshold(bar)}."
 
 
-def change(estimate: Estimate | None, bar: float | None = None) -> str:
-    """A signed difference with its interval."""
-    if estimate is None:
-        return ABSENT
-    mean, *ends = (each if each.startswith("−") else f"+{each}" for each in _figures(_values(estimate), bar))
-    return mean + (f" ({' to '.join(ends)})" if ends else "")
-
-
-def _values(estimate: Estimate) -> list[float]:
-    return [value for value in (estimate.mean, estimate.low, estimate.high) if value is not None]
-
-
-def _figures(values: list[float], bar: float | None) -> list[str]:
-    """With as many digits as it takes for each to read on its own side of the bar: 0.696 is not "0.70"."""
+def _beside(values: list[float], bar: float | None) -> list[Decimal]:
+    """The values with as many digits as it takes for each to stay on its own side of the bar: 0.696 is not 0.70."""
     bar = -inf if bar is None else bar
     for digits in range(2, _MOST_DIGITS + 1):
         shown = [_rounded(value, digits) for value in values]
         if all((value < bar) == (float(each) < bar) for value, each in zip(values, shown, strict=True)):
-            break
-    else:
-        step = Decimal(1).scaleb(-_MOST_DIGITS)
-        shown = [Decimal(str(value)).quantize(step, ROUND_FLOOR if value < bar else ROUND_CEILING) for value in values]
-    return [_written(each) for each in shown]
+            return shown
+    step = Decimal(1).scaleb(-_MOST_DIGITS)
+    return [Decimal(str(value)).quantize(step, ROUND_FLOOR if value < bar else ROUND_CEILING) for value in values]
 
 
 def _rounded(value: float, digits: int) -> Decimal:
     """Halves go up, as on paper. A float holds 0.575 as 0.57499…, so its last places are dropped first."""
-    return Decimal(format(Decimal(f"{value:.14g}").scaleb(digits).to_integral_value(ROUND_HALF_UP), "f")).scaleb(
-        -digits
-    )
+    return Decimal(f"{value:.14g}").quantize(Decimal(1).scaleb(-digits), ROUND_HALF_UP, Context(MAX_PREC))
 
 
-def _written(value: Decimal) -> str:
-    return f"{value:z,f}".replace("-", "−")
+def _written(value: Decimal, sign: str = "") -> str:
+    return f"{value:{sign}z,f}".replace("-", "−")
 
 
 def count(amount: int, noun: str) -> str:

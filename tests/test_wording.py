@@ -27,7 +27,8 @@ def test_a_figure_has_the_digits_that_its_verdict_needs():
     assert wording.score(0.7 - 1e-12, 0.7) == "0.699999"
     estimate = Estimate(mean=0.55, low=0.4981, high=0.6, n=40)
     assert wording.with_interval(estimate, 0.5) == "0.550 (0.498 to 0.600)"
-    assert wording.change(Estimate(mean=0, low=-0.0504, high=0.05, n=9), -0.05) == ("+0.0000 (−0.0504 to +0.0500)")
+    change = Estimate(mean=0, low=-0.0504, high=0.05, n=9)
+    assert wording.with_interval(change, -0.05, "+") == "+0.0000 (−0.0504 to +0.0500)"
 
 
 @settings(derandomize=True, deadline=None)

@@ -43,7 +43,7 @@ def report(
     from auditkit.report.markdown import summary_markdown
     from auditkit.report.tables import export, summary_table
     from auditkit.report.terminal import print_meanings, print_summary
-    from auditkit.verdict.summary import summarise
+    from auditkit.verdict.summary import Summary, as_json
 
     if table and form in (None, "json"):
         raise InputError("--table needs --format csv, markdown or latex.")
@@ -53,7 +53,7 @@ def report(
         if redact or out or form or short:
             raise InputError("--verify only checks RUN. Give --redact, --out, --format or --summary in another call.")
         _verify(run)
-        raise typer.Exit(3 if gate and not summarise(read_run(run)).passed else 0)
+        raise typer.Exit(3 if gate and not Summary(read_run(run)).passed else 0)
     if redact:
         out, redactor = out or Path(f"{run.resolve()}-redacted"), Redactor()
         copy_run(run, out, redactor)
@@ -62,11 +62,11 @@ def report(
         copy_run(run, out, None)
     folder, prints = out or run, bool(form or short)
     writes = out or not prints
-    summary = write_report(folder) if writes else summarise(read_run(folder))
+    summary = write_report(folder) if writes else Summary(read_run(folder))
     if short:
         typer.echo(summary_markdown(summary, run_digest(folder)), nl=False)
     elif form == "json":
-        typer.echo(json.dumps(summary.model_dump(), indent=2))
+        typer.echo(json.dumps(as_json(summary), indent=2))
     elif form:
         typer.echo(export(summary_table(summary, table or "verdicts"), form), nl=False)
     else:
@@ -112,14 +112,15 @@ def compare(
     from auditkit.report.comparison import comparison_path, write_comparison
     from auditkit.report.tables import comparison_table, export
     from auditkit.report.terminal import print_comparison
-    from auditkit.verdict.compare import compare_runs
+    from auditkit.verdict.compare import Comparison
+    from auditkit.verdict.summary import as_json
 
     page = out and comparison_path(out)
-    comparison = compare_runs(read_run(old), read_run(new), tolerance)
+    comparison = Comparison(read_run(old), read_run(new), tolerance)
     if page:
         write_comparison(comparison, (old, new), page)
     if form == "json":
-        typer.echo(json.dumps(comparison.model_dump(), indent=2))
+        typer.echo(json.dumps(as_json(comparison), indent=2))
     elif form:
         typer.echo(export(comparison_table(comparison), form), nl=False)
         for sentence in (*comparison.notes, *comparison.obstacles, *comparison.next_steps):

@@ -1,5 +1,6 @@
 """The report and the summaries of a run folder. Nothing here loads a model."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -9,7 +10,7 @@ from auditkit.records.digest import run_digest
 from auditkit.records.folder import SUMMARY_FILE, is_from_another_release, read_run
 from auditkit.report.page import render, report_html
 from auditkit.report.tables import export, summary_table
-from auditkit.verdict.summary import Summary, summarise
+from auditkit.verdict.summary import Summary, as_json
 
 REPORT_FILE = "report.html"
 _FLOAT = re.compile(r"-?\d+(?:\.\d+(?:e[-+]?\d+)?|e[-+]\d+)")
@@ -17,9 +18,9 @@ _FLOAT = re.compile(r"-?\d+(?:\.\d+(?:e[-+]?\d+)?|e[-+]\d+)")
 
 def report_files(folder: Path) -> tuple[Summary, dict[str, str]]:
     """The summary of the folder's records, and the content of each file that is made from it, by the file's name."""
-    summary, digest = summarise(read_run(folder)), run_digest(folder)
+    summary, digest = Summary(read_run(folder)), run_digest(folder)
     files = {
-        SUMMARY_FILE: summary.model_dump_json(indent=2) + "\n",
+        SUMMARY_FILE: json.dumps(as_json(summary), indent=2, ensure_ascii=False) + "\n",
         "summary.csv": export(summary_table(summary, "all"), "csv"),
         REPORT_FILE: report_html(summary, digest),
     }

@@ -1,8 +1,5 @@
 """What is said first about each explainer: the answer, the figure that decided it, an example and the next step."""
 
-import re
-from typing import NamedTuple
-
 from auditkit.metrics.intervals import ROUNDING, average
 from auditkit.records.folder import is_from_another_release
 from auditkit.records.schema import Record
@@ -10,7 +7,7 @@ from auditkit.report.rankings import UNDERLINED, compared_pair
 from auditkit.report.steps import next_step
 from auditkit.verdict.cases import case_of
 from auditkit.verdict.judgement import Judgement
-from auditkit.verdict.rule import SCORES, TESTS, WORST_FIRST, Outcome, Score, Test
+from auditkit.verdict.rule import FAITHFULNESS, SCORES, TEST_OF, TESTS, WORST_FIRST, Outcome, Score
 from auditkit.verdict.scores import ScoredRun, has_quotes, value_of
 from auditkit.verdict.summary import Summary
 
@@ -25,16 +22,6 @@ _FOR_QUOTES = {
 }
 
 
-class Result(NamedTuple):
-    """One test of one explainer. Its scores are shown apart, so the sentences that only state them are left out."""
-
-    test: Test
-    judged: Judgement
-    conclusion: str
-    # What a pass lacks, what was tested, and what qualifies the scores.
-    notes: list[str]
-
-
 class Answer:
     """What is said first about one explainer. In a run without a verdict it has no results and no outcome."""
 
@@ -42,12 +29,12 @@ class Answer:
         self.explainer, self.meanings = explainer, meanings(summary.scored, explainer)
         self.label = summary.recommendation.shown if summary.recommendation else summary.labels[explainer]
         judgements = summary.judgements.get(explainer, {})
-        self.results = [_result(TESTS[test], judged) for test, judged in judgements.items()]
+        self.results = [(TESTS[test], judged) for test, judged in judgements.items()]
         judged = min(judgements.values(), key=_urgency, default=None)
         self.outcome = judged.outcome if judged else None
         self.step = next_step(summary, explainer, judged)
         # The score that decided, and a document that shows it.
-        self.deciding = _deciding(judged, self.results[0].judged) if judged else None
+        self.deciding = _deciding(judged, judgements[FAITHFULNESS.name]) if judged else None
         self.example = _example(summary.scored, explainer, self.deciding, self.outcome) if self.deciding else None
 
 
@@ -62,10 +49,10 @@ def answers(summary: Summary) -> list[Answer]:
     return [Answer(summary, name) for name in summary.explainers]
 
 
-def _deciding(judged: Judgement, first: Judgement) -> Score | None:
-    """The last score with the test's own outcome. A test without any score is shown by the first test."""
+def _deciding(judged: Judgement, fallback: Judgement) -> Score | None:
+    """The last score that has the test's own outcome. A test without any score is shown by the fallback's."""
     alike = [score for score, each in judged.scores.items() if each.outcome == judged.outcome]
-    names = alike or list(judged.scores) or list(first.scores)
+    names = alike or list(judged.scores) or list(fallback.scores)
     return SCORES[names[-1]] if names else None
 
 
@@ -74,18 +61,11 @@ def _urgency(judged: Judgement) -> tuple[int, bool, int]:
     return WORST_FIRST.index(judged.outcome), judged.cause == "unfinished", -judged.settings.get("select.limit", 0)
 
 
-def _result(test: Test, judged: Judgement) -> Result:
-    conclusion, *others = re.split(r"(?<=\.) (?=[A-Z])", judged.finding)
-    tested = [sentence for sentence in others if not sentence.startswith("It scores ")]
-    return Result(test, judged, conclusion, [*judged.obstacles, *tested, *judged.caveats])
-
-
 def judged_records(scored: ScoredRun, explainer: str, score: Score) -> list[Record]:
     """The records whose mean is this score of the explainer, the lowest first."""
     records = scored.records[explainer]
     if not is_from_another_release(scored.info):
-        test = next(test for test in TESTS.values() if score in test.scores)
-        records = case_of(scored, explainer, test).records
+        records = case_of(scored, explainer, TEST_OF[score]).records
     return sorted(scored.scored(records, score), key=lambda record: (value_of(record, score), record.row))
 
 

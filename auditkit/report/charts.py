@@ -1,7 +1,6 @@
 """Where things go in the report's charts. The templates draw them as SVG, narrow enough to be legible on a phone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from auditkit.metrics.intervals import Estimate
@@ -15,8 +14,7 @@ _LABEL_HEIGHT, _LETTER_WIDTH, _LONGEST_LABEL = 16, 7.8, 13
 Box = tuple[float, float, float, float]
 
 
-@dataclass(frozen=True)
-class Scale:
+class Scale(NamedTuple):
     """Maps the values `low` to `high` onto the coordinates `start` to `end`."""
 
     low: float
@@ -39,16 +37,8 @@ class Point(NamedTuple):
     label_box: Box
 
 
-class Scatter(NamedTuple):
-    x: Scale
-    y: Scale
-    points: list[Point]
-    # The height of the lane for explainers whose stability was not tested, if there are any.
-    lane: float | None
-
-
-def scatter(summary: Summary) -> Scatter:
-    """Faithfulness against stability: for each explainer with a score, or for each entrant of a recommendation."""
+def scatter(summary: Summary) -> tuple[Scale, Scale, list[Point], float | None]:
+    """The two scales, a point for each explainer or entrant, and the height of the lane for any without stability."""
     found = [
         (summary.labels[name], worst(summary.verdicts[name].values()), own["faithfulness"], own["stability"])
         for name, own in summary.explainers.items()
@@ -68,7 +58,7 @@ def scatter(summary: Summary) -> Scatter:
         label = (name if len(name) <= _LONGEST_LABEL else "…" + name[1 - _LONGEST_LABEL :]) + _ENDINGS[outcome]
         taken.append(_free_box(spot, len(label) * _LETTER_WIDTH, taken, x))
         points.append(Point(outcome, across, up, *spot, label, taken[-1]))
-    return Scatter(x, y, points, lane)
+    return x, y, points, lane
 
 
 def _free_box(spot: tuple[float, float], width: float, taken: list[Box], x: Scale) -> Box:

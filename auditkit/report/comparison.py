@@ -1,32 +1,18 @@
-"""What is shown of a comparison: the documents that moved most or were lost, and the next step."""
+"""A comparison's page, and its next step."""
 
 import os
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import quote
 
 from auditkit.errors import InputError
-from auditkit.metrics.intervals import ROUNDING
 from auditkit.records.digest import run_digest
-from auditkit.records.schema import Record
 from auditkit.report import REPORT_FILE, replace_text
 from auditkit.report.page import render
 from auditkit.report.steps import step_with
-from auditkit.verdict.compare import Change, Comparison
-from auditkit.verdict.rule import SCORES, WORST_FIRST
-from auditkit.verdict.setups import Pairs, Runs
+from auditkit.verdict.compare import Comparison
 
 # What the template puts into every comparison.
 _MARK = b'<p class="eyebrow">Comparison of two audits'
-
-
-class Movement(NamedTuple):
-    change: Change
-    # The explainer's name, or both names if they differ, as two recommendations' winners may.
-    label: str
-    # The old and the new record of each document whose score moved, the largest move first.
-    fell: Pairs
-    rose: Pairs
 
 
 def comparison_path(out: Path) -> Path:
@@ -48,26 +34,8 @@ def write_comparison(comparison: Comparison, folders: tuple[Path, Path], page: P
         is_linked = report.is_file() and not run.info.redacted and report.anchor == page.absolute().anchor
         address = quote(os.fsencode(Path(os.path.relpath(report, page.parent)).as_posix())) if is_linked else None
         sides[age] = (run, run_digest(folder), address)
-    moved, step = movements(comparison), next_commands(comparison, folders)
-    html = render("comparison.html.j2", comparison=comparison, runs=runs, sides=sides, movements=moved, step=step)
-    replace_text(page, html)
-
-
-def movements(comparison: Comparison) -> list[Movement]:
-    """One for each change, the worst outcome first."""
-    changes = sorted(comparison.changes, key=lambda change: WORST_FIRST.index(change.outcome))
-    return [_movement(comparison.runs, change) for change in changes]
-
-
-def _movement(runs: Runs, change: Change) -> Movement:
-    def gain(pair: tuple[Record, Record]) -> float:
-        before, after = (getattr(record.scores, change.axis) for record in pair)
-        return float(after - before)
-
-    pairs = sorted(runs.scored_pairs(change.explainer, SCORES[change.axis]), key=gain) if change.change else []
-    label = " → ".join(dict.fromkeys([change.explainer, runs.new_name(change.explainer)]))
-    fell, rose = [pair for pair in pairs if gain(pair) < -ROUNDING], [pair for pair in pairs if gain(pair) > ROUNDING]
-    return Movement(change, label, fell, rose[::-1])
+    step = next_commands(comparison, folders)
+    replace_text(page, render("comparison.html.j2", comparison=comparison, runs=runs, sides=sides, step=step))
 
 
 def next_commands(comparison: Comparison, folders: tuple[Path, Path]) -> tuple[str, list[str]]:

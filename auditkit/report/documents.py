@@ -6,8 +6,7 @@ from typing import Any
 from auditkit import wording
 from auditkit.records.schema import Record
 from auditkit.report.excerpts import quote_test, quotes_of, removal, requoted
-from auditkit.report.highlight import UNSIGNED, levels
-from auditkit.report.rankings import compared_pair, substitutes, underlined
+from auditkit.report.rankings import UNSIGNED, compared_pair, levels, substitutes, underlined
 from auditkit.verdict.rule import SCORES
 from auditkit.verdict.scores import ScoredRun, class_name, edits_tried, kept_swaps, predicted_name
 from auditkit.verdict.slices import correctness

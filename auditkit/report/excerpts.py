@@ -4,8 +4,7 @@ from typing import Literal, NamedTuple
 
 from auditkit import wording
 from auditkit.records.schema import ModelInfo, Record, Swap
-from auditkit.report.highlight import cut
-from auditkit.report.rankings import LISTED, UNDERLINED, compared_pair, sign_of, substitutes, underlined
+from auditkit.report.rankings import LISTED, UNDERLINED, compared_pair, cut, sign_of, substitutes, underlined
 from auditkit.verdict.rule import Score
 from auditkit.verdict.scores import ScoredRun, kept_swaps, predicted_name, value_of
 

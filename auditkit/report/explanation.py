@@ -9,9 +9,8 @@ from auditkit import wording
 from auditkit.document import cut_units
 from auditkit.records.schema import ModelInfo, Record
 from auditkit.report.excerpts import quotes_of, removal
-from auditkit.report.highlight import UNSIGNED, cut, levels, sides
 from auditkit.report.page import render
-from auditkit.report.rankings import LISTED, sign_of, top_units
+from auditkit.report.rankings import LISTED, UNSIGNED, cut, levels, sides, sign_of, top_units
 from auditkit.report.terminal import plain
 from auditkit.verdict.scores import class_name, predicted_name
 

@@ -33,9 +33,9 @@ def summary_markdown(summary: Summary, digest: str) -> str:
 
 def _findings(answer: Answer) -> str:
     lines = [f"### {text(answer.label)}\n"]
-    for test, judged, conclusion, notes in answer.results:
+    for test, judged in answer.results:
         outcome = f"{MARKS[judged.outcome]} **{test.name.capitalize()}: {judged.outcome}.**"
-        lines.append(f"- {outcome} {text(' '.join([conclusion, *notes]))}")
+        lines.append(f"- {outcome} {text(' '.join([judged.conclusion, *judged.notes]))}")
         for name, each in judged.scores.items():
             figure = wording.judged_score(SCORES[name].label, each.estimate, each.threshold)
             lines.append(f"  - {figure} {answer.meanings[name]}")

@@ -15,8 +15,8 @@ from auditkit.report.answers import answers, judged_records, meanings
 from auditkit.report.documents import documents_data
 from auditkit.report.edits import edits_of
 from auditkit.report.excerpts import Excerpt
-from auditkit.report.highlight import sides
 from auditkit.report.leading import reasons_by_class
+from auditkit.report.rankings import sides
 from auditkit.verdict.judgement import KIND_NAMES
 from auditkit.verdict.rule import SCORES
 from auditkit.verdict.summary import Summary, describe_extension
@@ -46,7 +46,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     extensions=["jinja2.ext.do"],
 )
-_WORDINGS = ("number", "score", "threshold", "with_interval", "mean_and_interval", "change", "percent", "listed")
+_WORDINGS = ("number", "score", "threshold", "with_interval", "mean_and_interval", "percent", "listed")
 _TEMPLATES.filters.update({name: getattr(wording, name) for name in _WORDINGS}, counted=wording.count, average=average)
 _TEMPLATES.globals.update(SCORES=SCORES, KIND_NAMES=KIND_NAMES, wording=wording, charts=charts, provenance=provenance)
 _TEMPLATES.globals.update(inline=_inline, excerpt=Excerpt, judged_records=judged_records, meanings=meanings)

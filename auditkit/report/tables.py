@@ -68,10 +68,10 @@ def summary_table(summary: Summary, name: str) -> Table:
     if name == "each-edit":
         rows = [edit._asdict() for edit in edits_of(summary.scored)]
     elif name == "differences":
-        rows = [dict(one, documents=one.difference.n) for one in summary.differences]
+        rows = [dict(one, documents=one["difference"].n) for one in summary.differences]
     elif name == "slices":
         rows = [
-            _with_scores(dict(part, slice=part.name, explainer=explainer, **estimates), {})
+            _with_scores(dict(vars(part), slice=part.name, explainer=explainer, **estimates), {})
             for part in summary.slices
             for explainer, estimates in part.explainers.items()
         ]
@@ -82,7 +82,7 @@ def summary_table(summary: Summary, name: str) -> Table:
 
 def comparison_table(comparison: Comparison) -> Table:
     columns = ("explainer", "axis", "documents", "old", "new", "change", "outcome")
-    return Table(columns, [dict(change) for change in comparison.changes])
+    return Table(columns, [vars(change) for change in comparison.changes])
 
 
 def _rows_of(summary: Summary, explainer: str, table: str) -> Iterator[Row]:
@@ -118,7 +118,17 @@ def _documents(estimate: Estimate | None) -> int:
 
 
 def export(table: Table, form: str) -> str:
-    return {"csv": _csv, "markdown": _markdown, "latex": _latex}[form](table)
+    """The table as `csv`, with its figures in full, or rounded for readers as `markdown` or `latex`."""
+    if form == "csv":
+        return _csv(table)
+    grid = [[column.replace("_", " ") for column in table.columns]]
+    grid += [[_readable(row.get(column)) for column in table.columns] for row in table.rows]
+    if form == "markdown":
+        grid.insert(1, ["---"] * len(table.columns))
+        return "".join(f"| {' | '.join(map(markdown_text, row))} |\n" for row in grid)
+    header, *rows = (" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in grid)
+    begin = rf"\begin{{tabular}}{{{'l' * len(table.columns)}}}"
+    return "\n".join([begin, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", ""])
 
 
 def _csv(table: Table) -> str:
@@ -155,22 +165,6 @@ def _readable(cell: Cell) -> str:
             return printable(str(cell))
 
 
-def _grid(table: Table) -> list[list[str]]:
-    header = [column.replace("_", " ") for column in table.columns]
-    return [header, *([_readable(row.get(column)) for column in table.columns] for row in table.rows)]
-
-
 def markdown_text(text: str) -> str:
     """One line in which nothing is markup, and no address becomes a link."""
     return re.sub(r"[\\`*_\[\]<>|&~$#]|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(text).strip(), flags=re.IGNORECASE)
-
-
-def _markdown(table: Table) -> str:
-    header, *rows = (list(map(markdown_text, row)) for row in _grid(table))
-    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
-
-
-def _latex(table: Table) -> str:
-    header, *rows = (" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in _grid(table))
-    begin = rf"\begin{{tabular}}{{{'l' * len(table.columns)}}}"
-    return "\n".join([begin, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", ""])

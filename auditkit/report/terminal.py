@@ -11,7 +11,7 @@ from rich.text import Text
 
 from auditkit import wording
 from auditkit.report.answers import Answer, answers, meanings
-from auditkit.report.comparison import movements, next_commands
+from auditkit.report.comparison import next_commands
 from auditkit.report.excerpts import Excerpt
 from auditkit.verdict.compare import Comparison
 from auditkit.verdict.recommendation import Recommendation
@@ -60,9 +60,9 @@ def print_summary(folder: Path, summary: Summary, console: Console) -> None:
 
 
 def _answer(summary: Summary, answer: Answer, folder: Path) -> Iterator[Paragraph]:
-    for test, judged, conclusion, notes in answer.results:
+    for test, judged in answer.results:
         outcome = (judged.outcome, _STYLES[judged.outcome])
-        sentence = "" if judged.outcome == "pass" else conclusion
+        sentence = "" if judged.outcome == "pass" else judged.conclusion
         yield Paragraph(Text.assemble(f"{test.adjective.capitalize()}: ", outcome, ". ", plain(sentence)))
         for name, each in judged.scores.items():
             decides = answer.outcome == "pass" or SCORES[name] == answer.deciding
@@ -70,7 +70,7 @@ def _answer(summary: Summary, answer: Answer, folder: Path) -> Iterator[Paragrap
             yield Paragraph(plain(figure), 2, rank=0 if decides else 3)
             if decides:
                 yield Paragraph(plain(answer.meanings[name], "dim"), 4)
-        for note in notes:
+        for note in judged.notes:
             yield Paragraph(plain(note), 2, rank=1 if note in judged.obstacles[:1] else 4)
     own = summary.explainers[answer.explainer]
     for kind, reasons in {"failed": own["error_reasons"], "skipped": own["skip_reasons"]}.items():
@@ -134,23 +134,24 @@ def print_meanings(meanings: dict[str, str], console: Console) -> None:
 
 
 def print_comparison(comparison: Comparison, folders: tuple[Path, Path], console: Console) -> None:
-    console.print(plain(comparison.headline, "bold"))
-    table, moved = _table("explainer", "score", "texts", "old → new", "change"), movements(comparison)
-    for change, label, _, _ in moved:
+    """Prints each change, and for a comparison that did not pass, the document that fell most in the worst one."""
+    table = _table("explainer", "score", "texts", "old → new", "change")
+    for change in comparison.worst_first:
         outcome = (wording.CHANGES[change.outcome].lower(), _STYLES[change.outcome])
         means = f"{wording.score(change.old)} → {wording.score(change.new)}"
-        difference = Text.assemble(outcome, " ", wording.change(change.change, -comparison.tolerance))
-        table.add_row(plain(label), SCORES[change.axis].label, f"{change.documents:,}", means, difference)
-    console.print(table)
-    score = SCORES[moved[0].change.axis]
+        difference = Text.assemble(outcome, " ", wording.with_interval(change.change, -comparison.tolerance, "+"))
+        table.add_row(plain(change.label), SCORES[change.axis].label, f"{change.documents:,}", means, difference)
+    console.print(plain(comparison.headline, "bold"), table, sep="\n")
+    runs, worst = comparison.runs, comparison.worst_first[0]
+    score = SCORES[worst.axis]
     sentences = [f"1 is the best score. A score has held if it fell by at most {comparison.tolerance:g}."]
     if not comparison.passed:
-        meaning = meanings(comparison.runs.new, comparison.runs.new_name(moved[0].change.explainer))[score.name]
+        meaning = meanings(runs.new, runs.new_name(worst.explainer))[score.name]
         sentences.append(f"{score.label.capitalize()}: {meaning}")
     paragraphs = [Paragraph(plain(sentence)) for sentence in (*sentences, *comparison.notes, *comparison.obstacles)]
-    if not comparison.passed and moved[0].fell:
-        before, after = moved[0].fell[0]
-        shown = Excerpt(comparison.runs.new, after, score, _EXAMPLE_LENGTH)
+    if not comparison.passed and worst.fell:
+        before, after = worst.fell[0]
+        shown = Excerpt(runs.new, after, score, _EXAMPLE_LENGTH)
         fall = f"{wording.score(value_of(before, score))} → {wording.score(shown.score)}"
         paragraphs.append(Paragraph(_example(f"The largest loss, row {shown.row} ({fall}):", shown)))
     _print_within([*paragraphs, *_step(*next_commands(comparison, folders))], 0, console)

@@ -2,8 +2,7 @@
 
 import math
 import shlex
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from auditkit import reasons, wording
 from auditkit.metrics.intervals import Estimate, average
@@ -32,13 +31,15 @@ _LEAST_DISTANCE = 0.005
 
 
 class Advice(NamedTuple):
-    cause: Cause
-    sentence: str
-    # What the sentence asks to be set, with keys as `--set` spells them.
-    settings: Mapping[str, object] = {}
+    """These are also fields of a verdict and of a comparison's change. With none of them set, nothing is advised."""
+
+    cause: Cause | None = None
+    advice: str | None = None
+    # What the advice asks to be set, with keys as `--set` spells them.
+    settings: dict[str, Any] = {}
 
 
-def run_again(cause: Cause, settings: Mapping[str, object], lead: str = "Audit") -> Advice:
+def run_again(cause: Cause, settings: dict[str, Any], lead: str = "Audit") -> Advice:
     return Advice(cause, f"{lead} into a new folder with {shlex.join(as_arguments(settings))}", settings)
 
 

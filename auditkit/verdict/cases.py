@@ -22,8 +22,10 @@ class Case:
         estimates = {score: run.estimate(self.records, score) for score in test.scores}
         self.estimates = {score: estimate for score, estimate in estimates.items() if estimate}
         self.outcomes = {score: decide(estimate, run.threshold(score)) for score, estimate in self.estimates.items()}
-        # What a pass still needs besides its scores.
-        self.gaps = gaps_of(self)
+        # The names of the classes that a pass must cover, and that have no document with a score.
+        predicted = {record.prediction for record in self.scored}
+        self.unjudged = [run.info.model.classes[at] for at in run.info.classes_to_cover if at not in predicted]
+        self.gaps = list(gaps_of(self))
         by_scores = worst(self.outcomes.values())
         self.outcome: Outcome = "inconclusive" if by_scores == "pass" and self.gaps else by_scores
 

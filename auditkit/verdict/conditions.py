@@ -1,6 +1,7 @@
 """What a pass needs besides its scores: enough was tested, few documents were lost, and the classes were covered."""
 
 from collections import Counter
+from collections.abc import Iterator
 from statistics import fmean, median_high
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -31,31 +32,30 @@ class Gap(NamedTuple):
     is_lasting: bool = False
 
 
-def gaps_of(case: "Case") -> list[Gap]:
-    """The most basic gap comes first."""
-    no_attack = _attack_was_real(case) if case.test is STABILITY else None
-    if no_attack and not case.scored:
-        return [no_attack]
-    found = (_was_finished(case), no_attack, _few_lost(case), _enough_documents(case), _classes_covered(case))
-    return [gap for gap in found if gap]
+def gaps_of(case: "Case") -> Iterator[Gap]:
+    """What a pass still needs besides its scores, the most basic gap first."""
+    limits, seen, scored = case.run.thresholds, len(case.records), len(case.scored)
+    weak_attack = _weak_attack(case) if case.test is STABILITY else None
+    if weak_attack and not scored:
+        yield weak_attack
+        return
+    if not case.is_complete:
+        sentence = f"The test ended after {seen:,} of {count(len(case.rows), 'planned document')}."
+        yield Gap(sentence, Advice("unfinished", "Finish the run: repeat its command with the same --out."))
+    if weak_attack:
+        yield weak_attack
+    losses = losses_of(case)
+    if losses.total() > limits.max_lost * seen:
+        yield _too_many_lost(case.run, losses, seen)
+    if scored < limits.min_documents:
+        sentence = f"A pass needs {limits.min_documents:,} distinct documents with a score, and the run has {scored:,}."
+        yield Gap(sentence, more_documents(case.run, "too_few_documents", 2 * limits.min_documents))
+    uncovered = _uncovered_class(case)
+    if uncovered:
+        yield uncovered
 
 
-def _was_finished(case: "Case") -> Gap | None:
-    if case.is_complete:
-        return None
-    sentence = f"The test ended after {len(case.records):,} of {count(len(case.rows), 'planned document')}."
-    return Gap(sentence, Advice("unfinished", "Finish the run: repeat its command with the same --out."))
-
-
-def _enough_documents(case: "Case") -> Gap | None:
-    needed, scored = case.run.thresholds.min_documents, len(case.scored)
-    if scored >= needed:
-        return None
-    sentence = f"A pass needs {needed:,} distinct documents with a score, and the run has {scored:,}."
-    return Gap(sentence, more_documents(case.run, "too_few_documents", 2 * needed))
-
-
-def _attack_was_real(case: "Case") -> Gap | None:
+def _weak_attack(case: "Case") -> Gap | None:
     """An explainer that does not survive a weak attack has still failed, but surviving one shows little."""
     run, method = case.run, case.run.attack_method
     if any(record.attack_reason_code == reasons.FROM_A_FILE.code for record in case.records):
@@ -94,21 +94,18 @@ def _widen(run: ScoredRun) -> Advice:
     return Advice("weak_attack", "Audit longer texts, or give the attack more edits to try.")
 
 
-def _few_lost(case: "Case") -> Gap | None:
-    losses = losses_of(case)
-    seen, lost, allowed = len(case.records), losses.total(), case.run.thresholds.max_lost
-    if lost <= allowed * seen:
-        return None
+def _too_many_lost(run: ScoredRun, losses: Counter[str], seen: int) -> Gap:
+    lost, allowed = losses.total(), run.thresholds.max_lost
     sentence = f"{describe_losses(losses, seen)} A pass allows {100 * allowed:g}%."
     if losses.most_common(1)[0][0] != _UNRESPONSIVE:
         advice = Advice("lost_documents", "Fix what the skips and errors report, and run again.")
-    elif case.run.unit == "sentence":
+    elif run.unit == "sentence":
         advice = run_again("unresponsive_model", {"explain.unit": "word"}, "A text needs several sentences. Audit")
     else:
         check = "that each text has several words, that the model is trained and returns unrounded scores"
         advice = Advice("unresponsive_model", f"Check {check}, and that it is given the right column.")
     kept = [False] * lost + [True] * (seen - lost)
-    return Gap(sentence, advice, _clearly_below(case.run, kept, 1 - allowed))
+    return Gap(sentence, advice, _clearly_below(run, kept, 1 - allowed))
 
 
 def losses_of(case: "Case") -> Counter[str]:
@@ -133,14 +130,9 @@ def _clearly_below(run: ScoredRun, events: list[bool], share: float) -> bool:
     return decide(estimate, share) == "fail"
 
 
-def unjudged_classes(case: "Case") -> list[str]:
-    judged = {record.prediction for record in case.scored}
-    return [case.run.info.model.classes[index] for index in case.run.info.classes_to_cover if index not in judged]
-
-
-def _classes_covered(case: "Case") -> Gap | None:
+def _uncovered_class(case: "Case") -> Gap | None:
     """A class is covered once it has a judged document, and scores nearer to each threshold than to 0."""
-    run, unjudged = case.run, unjudged_classes(case)
+    run, unjudged = case.run, case.unjudged
     wanted = len(run.info.classes_to_cover)
     if wanted - len(unjudged) < min(wanted, MOST_CLASSES):
         advice = "Add texts that the model puts there, or name the classes that matter with --set select.classes=A,B."

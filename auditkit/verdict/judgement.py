@@ -1,5 +1,6 @@
 """A test's outcome for one explainer, in plain sentences."""
 
+import re
 from collections.abc import Iterator
 from statistics import median_high
 from typing import Any
@@ -10,11 +11,12 @@ from auditkit.records.schema import Attack
 from auditkit.values import Value
 from auditkit.verdict.advice import Advice, Cause, after_a_fail, documents_to_settle, more_documents
 from auditkit.verdict.cases import Case
-from auditkit.verdict.conditions import describe_losses, losses_of, unjudged_classes
+from auditkit.verdict.conditions import describe_losses, losses_of
 from auditkit.verdict.rule import STABILITY, Outcome
 from auditkit.verdict.scores import edits_tried
 
 KIND_NAMES = {"synonyms": "synonyms", "form": "other ways of writing", "typos": "typos", "custom": "your own edits"}
+_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 _FAILS = {
     "faithfulness": "Its order of the {unit}s is too far from the model’s.",
     "top_words": "The {unit}s that it shows first are not the ones that move the model.",
@@ -53,13 +55,22 @@ class Judgement(Value):
     cause: Cause | None = None
     settings: dict[str, Any] = {}
 
+    @property
+    def conclusion(self) -> str:
+        return _SENTENCE_END.split(self.finding)[0]
+
+    @property
+    def notes(self) -> list[str]:
+        """All other sentences, except those that only state a score: the outputs show the scores apart."""
+        tested = [each for each in _SENTENCE_END.split(self.finding)[1:] if not each.startswith("It scores ")]
+        return [*self.obstacles, *tested, *self.caveats]
+
 
 def judge(case: Case) -> Judgement:
     scores = {
         score.name: JudgedScore(estimate=estimate, threshold=case.run.threshold(score), outcome=case.outcomes[score])
         for score, estimate in case.estimates.items()
     }
-    advice = _advice(case)
     return Judgement(
         outcome=case.outcome,
         finding=" ".join([*_conclusion(case), *_what_was_tested(case)]),
@@ -67,9 +78,7 @@ def judge(case: Case) -> Judgement:
         caveats=list(_caveats(case)),
         scores=scores,
         documents=len(case.records),
-        advice=advice.sentence if advice else None,
-        cause=advice.cause if advice else None,
-        settings=dict(advice.settings) if advice else {},
+        **_advice(case)._asdict(),
     )
 
 
@@ -94,9 +103,8 @@ def _conclusion(case: Case) -> Iterator[str]:
 
 
 def _what_was_tested(case: Case) -> Iterator[str]:
-    unjudged, info = unjudged_classes(case), case.run.info
-    if case.outcome == "pass" and unjudged:
-        yield f"Of the {len(info.classes_to_cover):,} classes, {len(unjudged):,} were not judged."
+    if case.outcome == "pass" and case.unjudged:
+        yield f"Of the {len(case.run.info.classes_to_cover):,} classes, {len(case.unjudged):,} were not judged."
     attacks = [record.attack for record in case.scored if record.attack and record.attack.tried]
     if case.test is STABILITY and case.has_quotes:
         yield f"It was asked again, also after {wording.count(sum(map(edits_tried, case.scored)), 'edit')} in all."
@@ -139,9 +147,9 @@ def _caveats(case: Case) -> Iterator[str]:
         yield f"It searches by removing {unit}s, so its order is judged by replacing them, which it cannot practise."
 
 
-def _advice(case: Case) -> Advice | None:
+def _advice(case: Case) -> Advice:
     if case.outcome == "pass":
-        return None
+        return Advice()
     if case.outcome == "fail":
         return after_a_fail(case)
     if case.gaps:

@@ -1,7 +1,6 @@
 """`auditkit recommend`: the ordinary audit for each entrant, cheapest first, until one passes both tests."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from math import inf
 from typing import Any
 
@@ -65,35 +64,36 @@ class Recommendation(Value):
         return winners[0] if winners else self.closest or self.entrants[0].name
 
 
-@dataclass
 class Contest:
-    """How far a run's records take a recommendation. With no `work` left, it is over."""
+    """How far a run's records take a recommendation. With no `work` left, it is over.
 
-    # The tests of each entrant whose audit has begun.
-    cases: dict[str, list[Case]] = field(default_factory=dict)
-    winner: str | None = None
-    work: Work = field(default_factory=dict)
+    An explainer's larger budget is priced only once its smaller one is out. An entrant is out at its first fail.
+    """
+
+    def __init__(self, run: RunData) -> None:
+        # The tests of each entrant whose audit has begun.
+        self.cases: dict[str, list[Case]] = {}
+        self.winner: str | None = None
+        self.work: Work = {}
+        ladders = _ladders(run.info.explainers)
+        recorded = {(record.row, record.explainer) for record in run.records}
+        while ladders and not self.work and not self.winner:
+            wanted = [(row, ladder[0]) for row in run.info.rows[:PRICED_ON] for ladder in ladders]
+            self.work = {key: tuple(TESTS) for key in wanted if key not in recorded}
+            if self.work:
+                break
+            name = min(ladders, key=lambda ladder: _price(run, ladder[0]) or 0.0).pop(0)
+            ladders = [ladder for ladder in ladders if ladder]
+            scored = audit_of(run, name)
+            cases = [case_of(scored, scored.info.explainers[0], test) for test in TESTS.values()]
+            self.cases[name] = cases
+            if all(case.outcome == "pass" for case in cases):
+                self.winner = name
+            elif not any(case.is_complete and case.outcome != "pass" for case in cases):
+                self.work = {(row, name): settled for (row, _), settled in work_for(cases).items()}
 
 
-def contest_of(run: RunData) -> Contest:
-    """An explainer's larger budget is priced only once its smaller one is out. An entrant is out at its first fail."""
-    contest, ladders = Contest(), _ladders(run.info.explainers)
-    recorded = {(record.row, record.explainer) for record in run.records}
-    while ladders and not contest.work and not contest.winner:
-        wanted = [(row, ladder[0]) for row in run.info.rows[:PRICED_ON] for ladder in ladders]
-        contest.work = {key: tuple(TESTS) for key in wanted if key not in recorded}
-        if contest.work:
-            break
-        name = min(ladders, key=lambda ladder: _price(run, ladder[0]) or 0.0).pop(0)
-        ladders = [ladder for ladder in ladders if ladder]
-        scored = audit_of(run, name)
-        cases = [case_of(scored, scored.info.explainers[0], test) for test in TESTS.values()]
-        contest.cases[name] = cases
-        if all(case.outcome == "pass" for case in cases):
-            contest.winner = name
-        elif not any(case.is_complete and case.outcome != "pass" for case in cases):
-            contest.work = {(row, name): settled for (row, _), settled in work_for(cases).items()}
-    return contest
+contest_of = Contest
 
 
 def _ladders(names: Sequence[str]) -> list[list[str]]:
@@ -130,7 +130,7 @@ def recommendation_of(run: RunData) -> Recommendation | None:
     """None for an ordinary audit."""
     if not run.info.recommend:
         return None
-    contest = contest_of(run)
+    contest = Contest(run)
     found: dict[str, Any]
     if contest.winner:
         audit = contest.cases[contest.winner][0].run
@@ -188,6 +188,6 @@ def _standing(contest: Contest, name: str) -> tuple[str, str]:
 def work_due(run: RunData) -> Work:
     """The records that any run is to make next. Empty when it is over."""
     if run.info.recommend:
-        return contest_of(run).work
+        return Contest(run).work
     scored = ScoredRun(run)
     return work_for([case_of(scored, name, test) for name in run.info.explainers for test in scored.tests])

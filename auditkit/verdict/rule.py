@@ -37,6 +37,7 @@ FAITHFULNESS = Test(
 STABILITY = Test("stability", "stable", (Score("stability", "stability", (0.0, 1.0)),))
 TESTS = {test.name: test for test in (FAITHFULNESS, STABILITY)}
 SCORES = {score.name: score for test in TESTS.values() for score in test.scores}
+TEST_OF = {score: test for test in TESTS.values() for score in test.scores}
 
 
 def estimate_of(scores: Sequence[float], confidence: float, within: Range) -> Estimate | None:

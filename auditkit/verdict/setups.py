@@ -11,9 +11,9 @@ from auditkit.settings.audit import LABELS
 from auditkit.settings.resolve import flatten
 from auditkit.verdict.advice import Advice
 from auditkit.verdict.conditions import Gap
-from auditkit.verdict.rule import STABILITY, Score, Test
-from auditkit.verdict.scores import ScoredRun, value_of
-from auditkit.verdict.summary import summarise
+from auditkit.verdict.rule import STABILITY, Test
+from auditkit.verdict.scores import ScoredRun
+from auditkit.verdict.summary import Summary
 from auditkit.wording import count, listed, setting_value
 
 # The old and the new record of each document.
@@ -31,13 +31,22 @@ class Runs:
                     "Compare the runs that were not redacted."
                 )
             old, new = (run if run.info.redacted else Redactor().run(run) for run in (old, new))
-        before, after = summarise(old), summarise(new)
+        before, after = Summary(old), Summary(new)
         self.old, self.new = before.scored, after.scored
+        # By explainer: the outcomes of the old run's own tests, and of the new run's.
         self.verdicts = {"old": before.verdicts, "new": after.verdicts}
         self.tests = max(self.old.tests, self.new.tests, key=len)
         # The documents that both have, each once.
         by_row = {after.row: (before, after) for name in self.old.records for before, after in self.pairs(name)}
         self.shared = list(by_row.values())
+        if not any(self.new_name(name) in self.new.records for name in self.old.records):
+            raise InputError(
+                f"The runs share no explainer: the old one has {', '.join(self.old.records)}, "
+                f"the new one {', '.join(self.new.records)}."
+            )
+        if not self.shared:
+            advice = "Audit the same data, with the same --seed and --limit."
+            raise InputError(f"The runs share no audited document. {advice}")
         # Each difference in words, by its key. A setting that only one run's release has is left out.
         was, now = _setup(self.old), _setup(self.new)
         keys = [key for key in was if key in now and was[key] != now[key] and key not in LABELS]
@@ -52,9 +61,6 @@ class Runs:
         before = {self._identity(record): record for record in self.old.audited(explainer)}
         after = {self._identity(record): record for record in self.new.records.get(self.new_name(explainer), ())}
         return [(before[identity], record) for identity, record in after.items() if identity in before]
-
-    def scored_pairs(self, explainer: str, score: Score) -> Pairs:
-        return [pair for pair in self.pairs(explainer) if None not in (value_of(each, score) for each in pair)]
 
     def _identity(self, record: Record) -> object:
         """A document is its text. Without the text, it is its row in data that are known to be the same."""
@@ -96,9 +102,7 @@ class Runs:
                 total = count(len(self.old.audited(name)), "document")
                 yield f"Of the {total} that {name} explained in the old run, it lost {len(lost):,}: {lost[0].reason}"
         if old.model.sha256 != new.model.sha256:
-            flipped = sum(
-                after.status == "ok" and before.prediction != after.prediction for before, after in self.shared
-            )
+            flipped = sum(now.status == "ok" and was.prediction != now.prediction for was, now in self.shared)
             yield (
                 f"The model differs: {old.model.name} ({old.model.sha256[:8]}) → {new.model.name} "
                 f"({new.model.sha256[:8]}). Its prediction changed on {count(flipped, 'shared document')}."

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from itertools import combinations
+from typing import Any
 
 from auditkit.metrics.curves import PRESENT
-from auditkit.metrics.intervals import ROUNDING, Estimate, mean_interval, shared_confidence
+from auditkit.metrics.intervals import ROUNDING, mean_interval, shared_confidence
 from auditkit.records.schema import Record
-from auditkit.values import Value
 from auditkit.verdict.rule import SCORES
 from auditkit.verdict.scores import ScoredRun, predicted_name
 
@@ -14,28 +14,19 @@ from auditkit.verdict.scores import ScoredRun, predicted_name
 _MOST_SLICES = 12
 
 
-class Difference(Value):
-    """`first` less `second` on the documents that both have. All such intervals of a run hold at once."""
+class Slice:
+    """The scores of the documents in `rows`, which are alike in their class, correctness, length or group."""
 
-    axis: str
-    first: str
-    second: str
-    difference: Estimate
-    # The better one, where the interval excludes 0.
-    better: str | None
-
-
-class Slice(Value):
-    """The documents that are alike in one `dimension`: their class, correctness, length or group."""
-
-    dimension: str
-    name: str
-    documents: int
-    # By explainer, then by score.
-    explainers: dict[str, dict[str, Estimate | None]]
+    def __init__(self, scored: ScoredRun, dimension: str, name: str, rows: set[int]) -> None:
+        self.dimension, self.name, self.documents = dimension, name, len(rows)
+        self.explainers = {}
+        for explainer, records in scored.records.items():
+            within = [record for record in records if record.row in rows]
+            self.explainers[explainer] = {axis: scored.estimate(within, score) for axis, score in SCORES.items()}
 
 
-def differences(scored: ScoredRun) -> list[Difference]:
+def differences(scored: ScoredRun) -> list[dict[str, Any]]:
+    """For each score and pair of explainers, the first less the second. All the intervals hold at once."""
     compared = {}
     for axis, score in SCORES.items():
         values = {
@@ -53,10 +44,8 @@ def differences(scored: ScoredRun) -> list[Difference]:
         assert estimate is not None
         excludes_zero = (estimate.low or 0) * (estimate.high or 0) > ROUNDING
         is_clear = excludes_zero and estimate.n >= scored.thresholds.min_documents
-        better = first if estimate.mean > 0 else second
-        found.append(
-            Difference(axis=axis, first=first, second=second, difference=estimate, better=better if is_clear else None)
-        )
+        better = (first if estimate.mean > 0 else second) if is_clear else None
+        found.append({"axis": axis, "first": first, "second": second, "difference": estimate, "better": better})
     return found
 
 
@@ -80,15 +69,7 @@ def slices(scored: ScoredRun) -> list[Slice]:
         "length": _by_length(documents),
         "group": _by_name({record.row: record.group or "(blank)" for record in grouped}),
     }
-    return [_slice(scored, dimension, *part) for dimension in parts for part in parts[dimension].items()]
-
-
-def _slice(scored: ScoredRun, dimension: str, name: str, rows: set[int]) -> Slice:
-    estimates = {}
-    for explainer, records in scored.records.items():
-        within = [record for record in records if record.row in rows]
-        estimates[explainer] = {axis: scored.estimate(within, score) for axis, score in SCORES.items()}
-    return Slice(dimension=dimension, name=name, documents=len(rows), explainers=estimates)
+    return [Slice(scored, dimension, *part) for dimension in parts for part in parts[dimension].items()]
 
 
 def _by_name(names: dict[int, str | None]) -> dict[str, set[int]]:

@@ -1,23 +1,23 @@
 """`summary.json`: every figure and verdict of a run, computed from its records alone."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from pydantic import PrivateAttr
+from pydantic import TypeAdapter
 
 from auditkit import wording
 from auditkit.errors import InputError, describe
 from auditkit.metrics.intervals import average
 from auditkit.records.folder import SUMMARY_FILE, RunData, is_from_another_release, passes_spent
-from auditkit.records.schema import FORMAT_VERSION, DataInfo, Extension, ModelInfo
-from auditkit.settings.audit import VerdictSettings
+from auditkit.records.schema import FORMAT_VERSION, Extension
 from auditkit.values import Value
 from auditkit.verdict.cases import case_of
-from auditkit.verdict.figures import Figures, explainer_figures
+from auditkit.verdict.figures import explainer_figures
 from auditkit.verdict.judgement import Judgement, describe_edits, judge
 from auditkit.verdict.recommendation import Recommendation, audit_of, recommendation_of
-from auditkit.verdict.rule import TESTS, Outcome
+from auditkit.verdict.rule import TESTS, Outcome, worst
 from auditkit.verdict.scores import ScoredRun
-from auditkit.verdict.slices import Difference, Slice, differences, slices
+from auditkit.verdict.slices import differences, slices
 
 # What each method's own package uses unless it is told otherwise.
 _PACKAGE_DEFAULTS = {"lime.samples": 5000, "shap.passes": 500, "ig.steps": 50}
@@ -26,92 +26,76 @@ _MOST_NAMED = 4
 _BRITTLE = 1 / 3
 
 
-class Verdicts(Value):
-    """What a run concludes. For a run of another release, this is read from its summary and never computed."""
+class Stored(Value):
+    """The verdicts of a run of another release. They are read from its summary, and never computed again."""
 
-    # Every explainer passed both tests.
-    passed: bool
-    headline: str | None
-    # By explainer, then by test.
-    judgements: dict[str, dict[str, Judgement]]
-    # Only for `auditkit recommend`. All else then describes the audit of the winner, or of the closest entrant.
+    passed: bool = False
+    # None in a redacted copy.
+    headline: str | None = "No verdict: another release of auditkit began this run, and stored none."
+    judgements: dict[str, dict[str, Judgement]] = {}
     recommendation: Recommendation | None = None
 
 
-class Summary(Verdicts):
-    format_version: int = FORMAT_VERSION
-    headline: str
-    verdicts: dict[str, dict[str, Outcome]]
-    # By explainer: its name with its budget.
-    labels: dict[str, str]
-    notices: list[str]
-    thresholds: VerdictSettings
-    model: ModelInfo
-    data: DataInfo
-    attack: str
-    # What the attack tried, in words.
-    edits: str | None
-    explainers: dict[str, Figures]
-    differences: list[Difference]
-    slices: list[Slice]
-    # All the model passes of the run.
-    spent: int
-    _scored: ScoredRun = PrivateAttr(init=False)
+class Summary:
+    """Its attributes are the fields of `summary.json`, except for `scored`."""
 
-    @property
-    def scored(self) -> ScoredRun:
-        """The audit that this describes: the run itself, or one entrant's part of a recommendation."""
-        return self._scored
+    unwritten = ("scored",)
+
+    def __init__(self, run: RunData) -> None:
+        stored = _stored(run) if is_from_another_release(run.info) else None
+        found = stored.recommendation if stored else recommendation_of(run)
+        # For a recommendation, all else describes the audit of the winner, or of the closest entrant.
+        scored = audit_of(run, found.shown) if found else ScoredRun(run)
+        # By explainer, then by test.
+        judgements = stored.judgements if stored else {name: _judgements(scored, name) for name in scored.records}
+        verdicts = {name: {test: each.outcome for test, each in tests.items()} for name, tests in judgements.items()}
+        if stored:
+            self.passed, self.headline = stored.passed, stored.headline or _headline(scored, verdicts)
+        else:
+            self.passed = all(worst(verdict.values()) == "pass" for verdict in verdicts.values())
+            self.headline = _recommendation_headline(found) if found else _headline(scored, verdicts)
+        self.scored, self.judgements, self.recommendation = scored, judgements, found
+        self.format_version = FORMAT_VERSION
+        self.verdicts = verdicts
+        self.labels = {name: _label(scored, name) for name in scored.records}
+        self.notices = [*_notices(self), *run.info.notices]
+        self.thresholds, self.model, self.data = scored.thresholds, run.info.model, run.info.data
+        self.attack = scored.attack_name
+        self.edits = describe_edits([record.attack for record in scored.run.records if record.attack])
+        self.explainers = {name: explainer_figures(scored, name, judgements.get(name, {})) for name in scored.records}
+        self.differences = differences(scored)
+        self.slices = slices(scored)
+        self.spent = passes_spent(run.records)
 
     @property
     def audited_nothing(self) -> bool:
         return not any(map(self.scored.audited, self.scored.records))
 
-
-def summarise(run: RunData) -> Summary:
-    stored = _stored_verdicts(run) if is_from_another_release(run.info) else None
-    found = stored.recommendation if stored else recommendation_of(run)
-    scored = audit_of(run, found.shown) if found else ScoredRun(run)
-    concluded = stored or _conclude(scored, found)
-    judgements = concluded.judgements
-    verdicts = {name: {test: each.outcome for test, each in tests.items()} for name, tests in judgements.items()}
-    summary = Summary(
-        passed=concluded.passed,
-        headline=concluded.headline or _headline(scored, verdicts),
-        judgements=judgements,
-        recommendation=found,
-        verdicts=verdicts,
-        labels={name: _label(scored, name) for name in scored.records},
-        notices=[*_notices(scored, concluded), *run.info.notices],
-        thresholds=scored.thresholds,
-        model=run.info.model,
-        data=run.info.data,
-        attack=scored.attack_name,
-        edits=describe_edits([record.attack for record in scored.run.records if record.attack]),
-        explainers={name: explainer_figures(scored, name, judgements.get(name, {})) for name in scored.records},
-        differences=differences(scored),
-        slices=slices(scored),
-        spent=passes_spent(run.records),
-    )
-    summary._scored = scored
-    return summary
+    def model_dump(self, mode: str) -> Any:
+        return as_json(self)
 
 
-def _stored_verdicts(run: RunData) -> Verdicts:
-    unfinished = "No verdict: another release of auditkit began this run, and stored none."
+summarise = Summary
+
+
+def as_json(value: object) -> Any:
+    """A summary or a comparison as dicts and lists. An object gives its attributes, but none that is `unwritten`."""
+
+    def fields(part: object) -> dict[str, Any]:
+        return {key: field for key, field in vars(part).items() if key not in getattr(part, "unwritten", ())}
+
+    return TypeAdapter(Any).dump_python(value, mode="json", fallback=fields)
+
+
+def _stored(run: RunData) -> Stored:
     try:
-        return Verdicts.model_validate(run.stored or {"passed": False, "headline": unfinished, "judgements": {}})
+        return Stored.model_validate(run.stored or {})
     except ValueError as error:
         raise InputError(f"Cannot read the verdicts in {SUMMARY_FILE}: {describe(error)}") from error
 
 
-def _conclude(scored: ScoredRun, found: Recommendation | None) -> Verdicts:
-    judgements = {
-        name: {test.name: judge(case_of(scored, name, test)) for test in TESTS.values()} for name in scored.records
-    }
-    passed = all(each.outcome == "pass" for tests in judgements.values() for each in tests.values())
-    headline = _recommendation_headline(found) if found else None
-    return Verdicts(passed=passed, headline=headline, judgements=judgements, recommendation=found)
+def _judgements(scored: ScoredRun, explainer: str) -> dict[str, Judgement]:
+    return {name: judge(case_of(scored, explainer, test)) for name, test in TESTS.items()}
 
 
 def _label(scored: ScoredRun, name: str) -> str:
@@ -156,12 +140,12 @@ def _clause(names: list[str], outcomes: tuple[Outcome, ...]) -> str:
     return f"{subject} {found}" + (f", with {undecided[0]} undecided" if undecided else "")
 
 
-def _notices(scored: ScoredRun, concluded: Verdicts) -> Iterator[str]:
-    info = scored.info
+def _notices(summary: Summary) -> Iterator[str]:
+    scored, info, found = summary.scored, summary.scored.info, summary.recommendation
     if scored.run.stored:
         yield "Another release of auditkit made this run. These are the verdicts that it stored, under its own rules."
-    causes = {each.cause for tests in concluded.judgements.values() for each in tests.values()}
-    if not concluded.recommendation.finished if concluded.recommendation else "unfinished" in causes:
+    causes = {each.cause for tests in summary.judgements.values() for each in tests.values()}
+    if (not found.finished) if found else "unfinished" in causes:
         yield "The run is unfinished."
     attacked = {record.row for record in scored.run.records if record.attack and record.attack.tried}
     followed = {record.row for record in scored.run.records if record.attack and record.attack.backed}

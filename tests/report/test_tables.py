@@ -8,7 +8,7 @@ from synthetic_runs import GOOD, changed, make_run, with_records
 from auditkit.metrics.intervals import Estimate
 from auditkit.report.frame import records_frame
 from auditkit.report.tables import Table, export, summary_table
-from auditkit.verdict.summary import summarise
+from auditkit.verdict.summary import Summary
 
 HOSTILE = Table(
     ("explainer", "stability", "mif"),
@@ -37,7 +37,7 @@ def test_markdown_and_latex_show_names_literally():
 
 
 def test_the_csv_holds_the_summarys_figures_in_full():
-    summary = summarise(make_run(12, {"a": GOOD, "b": GOOD}))
+    summary = Summary(make_run(12, {"a": GOOD, "b": GOOD}))
     row, own = read(summary_table(summary, "all"))[1], summary.explainers["b"]
     assert (row["explainer"], row["documents"], row["stability_verdict"]) == ("b", "12", "inconclusive")
     assert float(row["stability_low"]) == own["stability"].low

@@ -3,7 +3,8 @@ from synthetic_runs import GOOD, Quality, changed, lost, make_run, untested, wit
 
 from auditkit.errors import InputError
 from auditkit.records.redaction import Redactor
-from auditkit.verdict.compare import compare_runs
+from auditkit.verdict.compare import Comparison
+from auditkit.verdict.summary import as_json
 
 
 def run_of(quality=GOOD, documents=40, **options):
@@ -12,7 +13,7 @@ def run_of(quality=GOOD, documents=40, **options):
 
 def outcomes(old, new, tolerance=0.05):
     """On faithfulness and on stability."""
-    return [change.outcome for change in compare_runs(old, new, tolerance).changes if change.axis != "top_words"]
+    return [change.outcome for change in Comparison(old, new, tolerance).changes if change.axis != "top_words"]
 
 
 def redacted(run):
@@ -20,13 +21,13 @@ def redacted(run):
 
 
 def test_a_run_equals_itself_even_without_tolerance():
-    comparison = compare_runs(run_of(), run_of(), 0)
+    comparison = Comparison(run_of(), run_of(), 0)
     assert (comparison.passed, comparison.headline, comparison.notes) == (True, "No regression.", [])
     assert [change.change.mean for change in comparison.changes] == [0, 0, 0]
 
 
 def test_another_seed_is_no_regression():
-    comparison = compare_runs(run_of(documents=80), run_of(documents=80, seed=1), 0.05)
+    comparison = Comparison(run_of(documents=80), run_of(documents=80, seed=1), 0.05)
     assert comparison.passed
     assert comparison.notes == ["Also different: seed 0 → 1."]
 
@@ -36,20 +37,20 @@ def test_a_loss_is_a_regression_on_its_own_axis_and_a_gain_is_none():
     assert outcomes(run_of(), shaky) == ["pass", "fail"]
     assert outcomes(run_of(), blind) == ["fail", "pass"]
     assert outcomes(shaky, run_of()) == outcomes(run_of(), shaky, tolerance=0.4) == ["pass", "pass"]
-    change = compare_runs(run_of(), shaky, 0.05).changes[2]
+    change = Comparison(run_of(), shaky, 0.05).changes[2]
     assert change.change.mean == pytest.approx(change.new - change.old) == pytest.approx(-0.3, abs=0.01)
 
 
 def test_documents_pair_by_their_text_and_not_by_their_row():
     texts = [record.text for record in run_of(documents=50).records]
-    comparison = compare_runs(run_of(texts=texts[:45]), run_of(texts=texts[:9:-1]), 0)
+    comparison = Comparison(run_of(texts=texts[:45]), run_of(texts=texts[:9:-1]), 0)
     assert (comparison.shared, comparison.passed) == (35, True)
     assert comparison.notes == [
         "Left out: 10 documents of the old run, with no counterpart.",
         "Left out: 5 documents of the new run, with no counterpart.",
     ]
     with pytest.raises(InputError, match="share no audited document"):
-        compare_runs(run_of(texts=texts[:5]), run_of(texts=texts[5:10]), 0.05)
+        Comparison(run_of(texts=texts[:5]), run_of(texts=texts[5:10]), 0.05)
 
 
 def test_thin_evidence_cannot_rule_a_regression_out():
@@ -57,12 +58,12 @@ def test_thin_evidence_cannot_rule_a_regression_out():
     failing = with_records(run_of(), lost, lambda record: record.row < 6)
     assert outcomes(run_of(), failing) == ["inconclusive", "inconclusive"]
     both = make_run(explainers={"lime": GOOD, "shap": GOOD})
-    assert compare_runs(both, run_of(), 0.05).obstacles == ["The new run lacks shap."]
-    assert compare_runs(run_of(), both, 0.05).passed
+    assert Comparison(both, run_of(), 0.05).obstacles == ["The new run lacks shap."]
+    assert Comparison(run_of(), both, 0.05).passed
 
 
 def test_another_attack_makes_stability_incomparable():
-    comparison = compare_runs(run_of(), run_of(Quality(0.2, 0.3), settings={"attack": {"method": "greedy"}}), 0.05)
+    comparison = Comparison(run_of(), run_of(Quality(0.2, 0.3), settings={"attack": {"method": "greedy"}}), 0.05)
     assert [change.outcome for change in comparison.changes] == ["pass", "pass", "inconclusive"]
     assert comparison.changes[2].change is None
     assert 'attack.method "xaifooler" → "greedy"' in comparison.obstacles[0]
@@ -79,14 +80,14 @@ def test_another_corruption_other_units_or_another_class_are_incomparable():
 
 
 def test_documents_that_the_new_explainer_fails_on_are_losses_with_their_error():
-    notes = compare_runs(run_of(), with_records(run_of(), lost, lambda record: record.row < 13), 0.05).notes
+    notes = Comparison(run_of(), with_records(run_of(), lost, lambda record: record.row < 13), 0.05).notes
     assert "Of the 40 documents that lime explained in the old run, it lost 13: RuntimeError: out of memory" in notes
     assert not any("Left out" in note for note in notes)
 
 
 def test_another_model_is_compared_and_named():
     run = run_of()
-    comparison = compare_runs(run, with_info(run, model=changed(run.info.model, name="tuned", sha256="ef" * 32)), 0.05)
+    comparison = Comparison(run, with_info(run, model=changed(run.info.model, name="tuned", sha256="ef" * 32)), 0.05)
     assert comparison.passed
     assert "additive-model (abababab) → tuned (efefefef)" in comparison.notes[0]
 
@@ -98,13 +99,13 @@ def test_runs_without_an_attack_are_compared_on_faithfulness():
 
 def test_a_redacted_run_pairs_by_row_within_the_same_data_only():
     old, new = run_of(), run_of(Quality(1, 0.8))
-    expected = compare_runs(old, new, 0.05).changes
-    assert compare_runs(redacted(old), new, 0.05).changes == expected
-    assert compare_runs(redacted(old), redacted(new), 0.05).changes == expected
+    expected = as_json(Comparison(old, new, 0.05).changes)
+    assert as_json(Comparison(redacted(old), new, 0.05).changes) == expected
+    assert as_json(Comparison(redacted(old), redacted(new), 0.05).changes) == expected
     with pytest.raises(InputError, match="very same data"):
-        compare_runs(redacted(old), with_info(new, data=changed(new.info.data, sha256="00")), 0.05)
+        Comparison(redacted(old), with_info(new, data=changed(new.info.data, sha256="00")), 0.05)
 
 
 def test_runs_without_a_common_explainer_are_refused():
     with pytest.raises(InputError, match="share no explainer"):
-        compare_runs(run_of(documents=2), make_run(2), 0.05)
+        Comparison(run_of(documents=2), make_run(2), 0.05)

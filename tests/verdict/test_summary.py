@@ -10,7 +10,9 @@ from auditkit.records.folder import RunData
 from auditkit.records.schema import Swap
 from auditkit.report.frame import records_frame
 from auditkit.report.tables import export, summary_table
-from auditkit.verdict.summary import summarise
+from auditkit.verdict.judgement import JudgedScore
+from auditkit.verdict.recommendation import Entrant, Recommendation
+from auditkit.verdict.summary import Summary, as_json
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +22,7 @@ def run():
 
 @pytest.fixture(scope="module")
 def summary(run):
-    return summarise(run)
+    return Summary(run)
 
 
 def test_the_figures_follow_from_the_records(run, summary):
@@ -41,32 +43,35 @@ def test_the_figures_follow_from_the_records(run, summary):
 
 def test_the_order_of_the_records_changes_nothing(run, summary):
     shuffled = RunData(run.info, random.Random(1).sample(run.records, len(run.records)))
-    assert summarise(shuffled).model_dump() == summary.model_dump()
+    assert as_json(Summary(shuffled)) == as_json(summary)
 
 
-def test_every_figure_of_an_explainer_is_documented(summary):
-    own = summary.explainers["good"]
-    parts = (own, own["counts"], own["corruptions"]["mask"], own["attack"], own["attack"]["kinds"]["synonyms"])
+def test_every_field_is_documented(summary):
+    whole = as_json(summary)
+    own = whole["explainers"]["good"]
+    parts = [whole, whole["differences"][0], whole["slices"][0], whole["judgements"]["good"]["stability"]]
+    parts += [own, own["counts"], own["corruptions"]["mask"], own["attack"], own["attack"]["kinds"]["synonyms"]]
+    parts += [Recommendation.model_fields, Entrant.model_fields, JudgedScore.model_fields, own["stability"]]
     page = (Path(__file__).parents[2] / "docs" / "runs.md").read_text(encoding="utf-8")
     assert [name for part in parts for name in part if f"`{name}`" not in page] == []
 
 
 def test_differences_name_the_better_explainer_and_call_twins_equal(run, summary):
-    assert [(one.first, one.second, one.better) for one in summary.differences] == 3 * [
+    assert [(one["first"], one["second"], one["better"]) for one in summary.differences] == 3 * [
         ("good", "middling", "good"),
         ("good", "noise", "good"),
         ("middling", "noise", "middling"),
     ]
     twins = [changed(record, explainer=name) for record in run.records[::3] for name in "ab"]
-    differences = summarise(RunData(changed(run.info, explainers=["a", "b"]), twins)).differences
-    assert [(one.difference.mean, one.better) for one in differences] == 3 * [(0, None)]
+    differences = Summary(RunData(changed(run.info, explainers=["a", "b"]), twins)).differences
+    assert [(one["difference"].mean, one["better"]) for one in differences] == 3 * [(0, None)]
 
 
 def test_more_comparisons_widen_each_interval(run, summary):
     two = RunData(
         changed(run.info, explainers=["good", "middling"]), [r for r in run.records if r.explainer != "noise"]
     )
-    alone, among = summarise(two).differences[0].difference, summary.differences[0].difference
+    alone, among = Summary(two).differences[0]["difference"], summary.differences[0]["difference"]
     assert among.low < alone.low < alone.high < among.high
 
 
@@ -80,18 +85,18 @@ def test_each_dimension_divides_the_documents(run, summary):
 
 def test_a_column_of_many_values_pools_the_rarest():
     run = with_records(make_run(20, {"good": GOOD}), lambda record: changed(record, group=f"id {record.row}"))
-    groups = [(part.name, part.documents) for part in summarise(run).slices if part.dimension == "group"]
+    groups = [(part.name, part.documents) for part in Summary(run).slices if part.dimension == "group"]
     assert groups[-2:] == [("id 10", 1), ("(9 others)", 9)]
 
 
 def test_documents_of_one_unit_say_nothing_about_faithfulness():
-    own = summarise(make_run(words=(1, 1))).explainers["good"]
+    own = Summary(make_run(words=(1, 1))).explainers["good"]
     assert own["faithfulness"] is None
     assert own["corruptions"]["mask"]["srg"].mean == 0
 
 
 def test_a_regression_model_has_no_classes_and_no_flips():
-    summary = summarise(make_run(explainers={"good": GOOD}, regression=True))
+    summary = Summary(make_run(explainers={"good": GOOD}, regression=True))
     assert summary.passed
     assert summary.explainers["good"]["corruptions"]["mask"]["cfc"] is None
     assert {part.dimension for part in summary.slices} == {"length", "group"}
@@ -99,7 +104,7 @@ def test_a_regression_model_has_no_classes_and_no_flips():
 
 def test_a_notice_tells_of_an_unfinished_run():
     run = make_run(3)
-    assert summarise(RunData(run.info, run.records[:4])).notices == ["The run is unfinished."]
+    assert Summary(RunData(run.info, run.records[:4])).notices == ["The run is unfinished."]
 
 
 def test_the_frame_has_one_flat_row_a_record():
@@ -123,7 +128,7 @@ def test_figures_split_by_kind_of_edit():
         fields |= {"fresh_rbo": record.row / 4, "model_share": [0.2, 0.6, None][record.row], "backed": record.row}
         return changed(record, attack=changed(record.attack, **fields))
 
-    summary = summarise(with_records(make_run(3, {"good": GOOD}), kinds))
+    summary = Summary(with_records(make_run(3, {"good": GOOD}), kinds))
     attack = summary.explainers["good"]["attack"]
     assert (attack["model_share"], attack["backed_rate"]) == pytest.approx((0.4, 2 / 3))
     rows = [line.split(",")[1:6] for line in export(summary_table(summary, "edits"), "csv").splitlines()[1:]]

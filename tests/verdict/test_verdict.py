@@ -17,7 +17,7 @@ from synthetic_runs import (
 
 from auditkit import reasons
 from auditkit.records.folder import RunData
-from auditkit.verdict.summary import summarise
+from auditkit.verdict.summary import Summary
 
 
 def good(documents=40, **choices):
@@ -25,13 +25,13 @@ def good(documents=40, **choices):
 
 
 def judged(run, test="stability"):
-    return summarise(run).judgements["good"][test]
+    return Summary(run).judgements["good"][test]
 
 
 def test_the_defaults_tell_good_from_bad():
-    summary = summarise(make_run(explainers={"good": GOOD, "noise": Quality(1000, 0.25)}))
+    summary = Summary(make_run(explainers={"good": GOOD, "noise": Quality(1000, 0.25)}))
     assert summary.headline == "good is faithful and stable; noise is neither faithful nor stable."
-    assert not summary.passed and summarise(good()).passed
+    assert not summary.passed and Summary(good()).passed
 
 
 @pytest.mark.parametrize("score", ["faithfulness", "top_words"])
@@ -149,4 +149,4 @@ def test_a_rare_class_on_which_the_explainer_is_wrong_is_not_covered():
 def test_a_smaller_budget_is_part_of_the_name():
     for samples, name in {500: "lime@500", 5000: "lime"}.items():
         run = make_run(explainers={"lime": GOOD}, settings={"lime": {"samples": samples}})
-        assert summarise(run).headline == f"{name} is faithful and stable."
+        assert Summary(run).headline == f"{name} is faithful and stable."
