@@ -12,7 +12,7 @@ from auditkit.settings.resolve import flatten
 from auditkit.verdict.advice import Advice
 from auditkit.verdict.conditions import Gap
 from auditkit.verdict.rule import STABILITY, Test
-from auditkit.verdict.scores import ScoredRun
+from auditkit.verdict.scores import ScoredRun, has_quotes
 from auditkit.verdict.summary import Summary
 from auditkit.wording import count, listed, setting_value
 
@@ -68,6 +68,13 @@ class Runs:
 
     def mismatch(self, explainer: str, test: Test, pairs: Pairs) -> Gap | None:
         """Why the two runs' scores on this test answer different questions. None if they do not."""
+        name = self.new_name(explainer)
+        if name not in self.new.records:
+            return _gap(f"The new run lacks {name}.", f"Add {name} to the new run’s explainers.")
+        explained = [(before, after) for before, after in self.pairs(explainer) if after.status == "ok"]
+        if has_quotes(before for before, _ in explained) != has_quotes(after for _, after in explained):
+            sentence = f"{name} gives quotes in one run and weights in the other, and those have different scores."
+            return _gap(sentence, "Judge the new run by its own report, and keep it as your baseline if it passes.")
         attack = [words for key, words in self.changed.items() if key.startswith(("attack.", "versions.auditkit"))]
         if "explain.unit" in self.changed:
             return _gap("The runs cut their texts into different units.", "Give both runs the same explain.unit.")
@@ -80,9 +87,6 @@ class Runs:
         if test is not STABILITY and self.old.info.model.verdict_corruption != self.new.info.model.verdict_corruption:
             sentence = "Faithfulness cannot be compared, since one run masks words and the other deletes them."
             return _gap(sentence, "Give both models as functions, so that words are deleted from both.")
-        name = self.new_name(explainer)
-        if name not in self.new.records:
-            return _gap(f"The new run lacks {name}.", f"Add {name} to the new run’s explainers.")
         return None
 
     def notes(self) -> Iterator[str]:

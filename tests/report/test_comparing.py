@@ -100,3 +100,10 @@ def test_documents_on_which_the_new_explainer_crashes_are_shown_as_losses(visit,
     assert (stability[2], stability[4]) == (f"{before:.2f} → 0.88", "27")
     assert "in the new run" in page.inner_text("#changes .notice")
     assert "counterpart" not in page.inner_text("main")
+
+
+def test_an_explainer_that_the_new_run_lacks_is_named(tmp_path):
+    old = save(make_run(15, {"shap": GOOD, "lime": GOOD}), tmp_path / "old")
+    new = save(make_run(15, {"lime": GOOD}), tmp_path / "new")
+    assert "The new run lacks shap." in call("compare", old, new, "--out", tmp_path).stdout
+    assert "The new run lacks shap." in (tmp_path / "comparison.html").read_text("utf-8")

@@ -1,5 +1,5 @@
 import pytest
-from synthetic_runs import GOOD, Quality, changed, lost, make_run, untested, with_info, with_records
+from synthetic_runs import GOOD, Quality, changed, lost, make_run, untested, with_info, with_records, with_scores
 
 from auditkit.errors import InputError
 from auditkit.records.redaction import Redactor
@@ -109,3 +109,17 @@ def test_a_redacted_run_pairs_by_row_within_the_same_data_only():
 def test_runs_without_a_common_explainer_are_refused():
     with pytest.raises(InputError, match="share no explainer"):
         Comparison(run_of(documents=2), make_run(2), 0.05)
+
+
+def test_weights_and_quotes_are_incomparable():
+    weights = run_of()
+    quotes = with_scores(with_records(weights, lambda record: changed(record, claim="quotes")), top_words=None)
+    for old, new in ((weights, quotes), (quotes, weights)):
+        comparison = Comparison(old, new, 0.05)
+        assert {(each.outcome, each.cause, each.change) for each in comparison.changes} == {
+            ("inconclusive", "incomparable", None)
+        }
+        (obstacle,) = comparison.obstacles
+        assert obstacle.startswith("lime gives quotes in one run and weights in the other")
+    assert Comparison(quotes, quotes, 0.05).passed
+    assert "quotes" not in " ".join(Comparison(quotes, with_records(quotes, lost), 0.05).obstacles)
