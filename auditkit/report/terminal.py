@@ -23,6 +23,8 @@ _STYLES: dict[Outcome, str] = {"pass": "bold green", "fail": "bold red", "inconc
 # The command then adds a line that names the report.
 _LINES_AN_EXPLAINER = 19
 _EXAMPLE_LENGTH = 120
+# A list of words is shown whole. One with a longer entry, such as a sentence or a quote, is cut to one line.
+_LONGEST_WORD = 35
 _EDIT_MARKS = {"removed": "[-{}]", "added": "[+{}]"}
 
 
@@ -86,7 +88,10 @@ def _answer(summary: Summary, answer: Answer, folder: Path) -> Iterator[Paragrap
 def _example(heading: str, shown: Excerpt) -> Text:
     text = "".join(_EDIT_MARKS.get(kind, "{}").format(text) for text, kind in shown.text)
     lines = [f"{heading} {text or 'its text is withheld.'}"]
-    lines += [f"  {name}: {shorten(' · '.join(words), 76 - len(name))}" for name, words in shown.evidence.items()]
+    for name, entries in shown.evidence.items():
+        listed = " · ".join(entries)
+        has_passages = any(len(entry) > _LONGEST_WORD for entry in entries)
+        lines.append(f"  {name}: {shorten(listed, 76 - len(name)) if has_passages else listed}")
     return Text("\n").join(map(plain, lines))
 
 

@@ -6,7 +6,18 @@ import sys
 import pytest
 from pages import call
 from rich.console import Console
-from synthetic_runs import GOOD, RANDOM, changed, lost, make_record, make_run, save, with_info, with_records
+from synthetic_runs import (
+    GOOD,
+    RANDOM,
+    changed,
+    lost,
+    make_record,
+    make_run,
+    save,
+    with_info,
+    with_records,
+    with_scores,
+)
 
 from auditkit.errors import InputError
 from auditkit.report.explanation import print_explanation
@@ -127,3 +138,12 @@ def test_an_explanation_is_in_plain_words_and_tells_how_to_name_numbered_classes
     units = [changed(unit, weight=0.0) for unit in record.explanation]
     out = printed(print_explanation, [changed(record, claim="order", explanation=units, top_words=None)], model)
     assert f"First (it shows only an order):  {units[0].text}  {units[1].text}  " in out
+
+
+def test_the_terminals_example_keeps_all_five_top_words(tmp_path):
+    words = ["extraordinarily", "uncharacteristic", "misunderstanding", "incomprehensible", "disproportionately"]
+    run = make_run(explainers={"lime": GOOD}, texts=[" ".join(words[n:] + words[:n]) for n in range(5)])
+    out = call("report", save(with_scores(run, top_words=0.0), tmp_path)).stdout
+    shown, strongest = out.partition("Its top words:")[2].split("What moves the model:")
+    assert all(word in shown and word in strongest for word in words)
+    assert "[...]" not in out
