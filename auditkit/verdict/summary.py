@@ -22,8 +22,8 @@ from auditkit.verdict.slices import differences, slices
 # What each method's own package uses unless it is told otherwise.
 _PACKAGE_DEFAULTS = {"lime.samples": 5000, "shap.passes": 500, "ig.steps": 50}
 _MOST_NAMED = 4
-# The model is called brittle if it follows a harmless edit in this share of the attacked documents.
-_BRITTLE = 1 / 3
+# A notice tells of edits that were set aside once this share of the attacked documents has one.
+_OFTEN_SET_ASIDE = 1 / 3
 
 
 class Stored(Value):
@@ -149,10 +149,10 @@ def _notices(summary: Summary) -> Iterator[str]:
         yield "The run is unfinished."
     attacked = {record.row for record in scored.run.records if record.attack and record.attack.tried}
     followed = {record.row for record in scored.run.records if record.attack and record.attack.backed}
-    if followed and len(followed) >= _BRITTLE * len(attacked):
+    if followed and len(followed) >= _OFTEN_SET_ASIDE * len(attacked):
         yield (
-            f"The model is brittle: in {len(followed):,} of {wording.count(len(attacked), 'attacked document')} a "
-            "harmless edit changed the words that it relies on. That fails no explainer."
+            f"In {len(followed):,} of {wording.count(len(attacked), 'attacked document')} an edit was set aside, since "
+            "the model itself then relies on other words. That is common, and counts against no explainer."
         )
     reach = average(record.text_reach for record in scored.run.records)
     if reach is not None:

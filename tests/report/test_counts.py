@@ -137,7 +137,7 @@ def test_a_recommendation(visit, recommendation):
     check_page(visit(recommendation / "evidence.html"), recommendation, ["wobbly"])
 
 
-def test_the_edits_are_listed_with_those_behind_brittle_and_exported_one_a_row(visit, audit):
+def test_the_edits_are_listed_with_those_set_aside_and_exported_one_a_row(visit, audit):
     expected = {"kept": [], "set aside": []}
     for name in EXPLAINERS:
         for record in lines_of(audit, name):
@@ -155,7 +155,7 @@ def test_the_edits_are_listed_with_those_behind_brittle_and_exported_one_a_row(v
         assert section.locator("ins").all_text_contents() == [row["substitute"] for row in rows[:100]]
     assert {row["original"] for row in exported if row["fate"] == "set aside"} == {"'=x"}
     assert "attack.keep_words" in page.inner_text("#edits")
-    page.click(".notice:has-text('The model is brittle') a")
+    page.click(".notice:has-text('an edit was set aside') a")
     assert 0 <= page.locator("#set-aside").bounding_box()["y"] < 100
     _, *advised = page.inner_text("#edits .command").replace("RUN", str(audit)).split()
     assert call(*advised).stdout.count("\n") == 1 + len(exported)
