@@ -46,9 +46,8 @@ def run_again(cause: Cause, settings: dict[str, Any], lead: str = "Audit") -> Ad
 def more_documents(run: ScoredRun, cause: Cause, wanted: int) -> Advice:
     """How to get about so many documents: by a larger limit, or by more data if there are no more rows."""
     data = run.info.data
-    # Rows beyond the limit are taken to pass the run's filters as often as the others did.
-    unseen = data.left_out.get(reasons.BEYOND_LIMIT, 0)
-    available = data.chosen + unseen * data.chosen // (data.rows - unseen)
+    # No filter has seen the rows beyond the limit, so fewer of them may be usable.
+    available = data.chosen + data.left_out.get(reasons.BEYOND_LIMIT, 0)
     wanted = max(wanted, data.chosen + 10)
     if available == data.chosen:
         return Advice(cause, f"Add texts: it takes about {wanted:,} distinct ones, and {available:,} can be used.")
@@ -56,7 +55,7 @@ def more_documents(run: ScoredRun, cause: Cause, wanted: int) -> Advice:
     # Without the flag, a limit would make an audit a fixed one.
     if run.thresholds.until_settled and not run.info.recommend:
         settings["verdict.until_settled"] = True
-    enough = "should settle it" if wanted <= available else f"would settle it, and only {available:,} can be used"
+    enough = "should settle it" if wanted <= available else f"would settle it, and at most {available:,} can be used"
     flags = shlex.join(as_arguments(settings))
     return Advice(cause, f"About {wanted:,} documents {enough}. Repeat the command with {flags}", settings)
 

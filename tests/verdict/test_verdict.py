@@ -150,3 +150,9 @@ def test_a_smaller_budget_is_part_of_the_name():
     for samples, name in {500: "lime@500", 5000: "lime"}.items():
         run = make_run(explainers={"lime": GOOD}, settings={"lime": {"samples": samples}})
         assert Summary(run).headline == f"{name} is faithful and stable."
+
+
+def test_the_advised_limit_reaches_every_row_that_a_filter_may_let_through():
+    run, left_out = with_scores(good(15), stability=0.71), {"more than 17 words": 9, reasons.BEYOND_LIMIT: 22}
+    found = judged(with_info(run, data=changed(run.info.data, rows=46, left_out=left_out)))
+    assert found.settings == {"select.limit": 37} and "at most 37 can be used" in found.advice
