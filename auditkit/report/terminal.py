@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from textwrap import shorten
+from textwrap import wrap
 from typing import NamedTuple
 
 from rich.console import Console
@@ -86,13 +86,17 @@ def _answer(summary: Summary, answer: Answer, folder: Path) -> Iterator[Paragrap
 
 
 def _example(heading: str, shown: Excerpt) -> Text:
-    text = "".join(_EDIT_MARKS.get(kind, "{}").format(text) for text, kind in shown.text)
-    lines = [f"{heading} {text or 'its text is withheld.'}"]
+    """The text, and its evidence below it. The text gives up a line for each list of words that needs a second one."""
+    evidence = []
     for name, entries in shown.evidence.items():
-        listed = " · ".join(entries)
-        has_passages = any(len(entry) > _LONGEST_WORD for entry in entries)
-        lines.append(f"  {name}: {shorten(listed, 76 - len(name)) if has_passages else listed}")
-    return Text("\n").join(map(plain, lines))
+        most = 1 if any(len(entry) > _LONGEST_WORD for entry in entries) else None
+        evidence += wrap(f"  {name}: {' · '.join(entries)}", 80, subsequent_indent="    ", max_lines=most)
+    text = "".join(_EDIT_MARKS.get(kind, "{}").format(text) for text, kind in shown.text)
+    opening, extra = f"{heading} {text or 'its text is withheld.'}", len(evidence) - len(shown.evidence)
+    if extra:
+        room = max(1, len(wrap(opening, 80)) - extra)
+        opening = " ".join(wrap(opening, 80, max_lines=room, placeholder=" …"))
+    return Text("\n").join(map(plain, [opening, *evidence]))
 
 
 def _step(sentence: str, commands: Sequence[str | None]) -> Iterator[Paragraph]:
