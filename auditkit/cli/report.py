@@ -36,8 +36,7 @@ def report(
     from rich.console import Console
 
     from auditkit.records.copying import copy_run
-    from auditkit.records.digest import run_digest
-    from auditkit.records.folder import read_run
+    from auditkit.records.folder import read_run, run_digest
     from auditkit.records.redaction import Redactor
     from auditkit.report import write_report
     from auditkit.report.markdown import summary_markdown
@@ -78,8 +77,7 @@ def report(
 
 
 def _verify(run: Path) -> None:
-    from auditkit.records.digest import run_digest
-    from auditkit.records.folder import is_from_another_release, read_info
+    from auditkit.records.folder import is_from_another_release, read_info, run_digest
     from auditkit.report import mismatches
 
     digest = run_digest(run)

@@ -6,8 +6,7 @@ import re
 from pathlib import Path
 
 from auditkit.errors import InputError
-from auditkit.records.digest import run_digest
-from auditkit.records.folder import SUMMARY_FILE, is_from_another_release, read_run
+from auditkit.records.folder import SUMMARY_FILE, is_from_another_release, read_run, run_digest
 from auditkit.report.page import render, report_html
 from auditkit.report.tables import export, summary_table
 from auditkit.verdict.summary import Summary, as_json

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from auditkit.errors import InputError
-from auditkit.records.digest import run_digest
+from auditkit.records.folder import run_digest
 from auditkit.report import REPORT_FILE, replace_text
 from auditkit.report.page import render
 from auditkit.report.steps import step_with

@@ -21,7 +21,7 @@ from synthetic_runs import (
 )
 
 from auditkit.records.copying import copy_run
-from auditkit.records.digest import run_digest
+from auditkit.records.folder import run_digest
 from auditkit.records.redaction import Redactor
 from auditkit.records.schema import RankingPair, Swap
 from auditkit.report import write_report
