@@ -15,20 +15,13 @@ from auditkit.records.folder import RunData, read_run
 from auditkit.report import notebook_html
 from auditkit.running.resume import request_for
 from auditkit.running.runner import Runner
-from auditkit.settings.resolve import gather
+from auditkit.settings.resolve import OPTIONS, gather
 from auditkit.verdict.summary import summarise
 
 if TYPE_CHECKING:
     import pandas as pd
 
 StrPath = str | os.PathLike[str]
-
-# The setting that each plain argument of `audit` stands for.
-_KEYS = {
-    **{"preset": "preset", "limit": "select.limit", "seed": "seed", "split": "data.split", "data_dir": "data.dir"},
-    **{"text_column": "data.text_column", "label_column": "data.label_column", "title": "report.title"},
-    **{"workers": "run.workers", "ray": "run.ray", "time": "run.time", "until_settled": "verdict.until_settled"},
-}
 
 
 @dataclass(frozen=True)
@@ -158,10 +151,9 @@ def recommend(
 def _run(given: Mapping[str, Any], *, recommends: bool) -> Run:
     """Carries out `audit` or `recommend`, given its arguments by name."""
     started = clock.monotonic()
-    flags, objects = split_given(given["model"], given["explainer"], given["dataset"], given["attack"])
-    for name, key in _KEYS.items():
-        value = given.get(name)
-        flags[key] = os.fspath(value) if isinstance(value, os.PathLike) else value
+    names, objects = split_given(given["model"], given["explainer"], given["dataset"], given["attack"])
+    flags = {name: given.get(name) for name in OPTIONS} | names
+    flags["data_dir"] = flags["data_dir"] and os.fspath(flags["data_dir"])
     config, out = (None if given[name] is None else Path(given[name]).expanduser() for name in ("config", "out"))
     request = request_for(out, gather(config, flags, given["settings"] or {}), objects, recommends=recommends)
     runner = Runner(request, out, Console(stderr=True) if given["progress"] else None, started)

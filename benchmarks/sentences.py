@@ -15,10 +15,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import auditkit
-from auditkit.auditing.estimate import Estimator
 from auditkit.auditing.plan import make_plan
 from auditkit.auditing.request import Objects, make_request
 from auditkit.data import Row, open_source
+from auditkit.running.forecast import Forecast
 from auditkit.settings.data import DataSettings
 from auditkit.settings.resolve import merge
 
@@ -45,7 +45,7 @@ def main(data_dir: Path, explainer: str, out: Path | None) -> None:
     for unit in ("sentence", "word"):
         choices = merge(settings, {"explain.unit": unit, "explainers": [explainer]})
         plan = make_plan(make_request(choices, Objects([text], model)))
-        passes = Estimator(plan, 1).estimate(plan.settings).passes
+        passes = dict(Forecast(plan).expected.passes)
         print(json.dumps({f"estimate by {unit}": passes | {"all": sum(passes.values())}}), flush=True)
 
 

@@ -1,14 +1,11 @@
-"""Everything that an audit needs, loaded and checked before any long work starts."""
+"""Loads the model, and checks that it suits the settings before any long work starts."""
 
 from typing import Any
 
-from auditkit.attack.attacker import Attacker
-from auditkit.auditing.auditor import Auditor
 from auditkit.auditing.request import Objects
 from auditkit.document import Document
 from auditkit.errors import InputError
-from auditkit.explainers.base import Explainer
-from auditkit.explainers.registry import COLUMN_PREFIX, SELF, as_explainer, check_support, make_explainer
+from auditkit.explainers.registry import SELF
 from auditkit.models.base import Model
 from auditkit.models.gate import Gate
 from auditkit.models.loading import REQUEST_SECONDS, load_model
@@ -42,27 +39,4 @@ def gate_to(model: Model[Any], settings: Settings) -> Gate:
     allowed = (*model.corruptions, "replace")
     if lacking := [each for each in settings.faithfulness.corruptions or () if each not in allowed]:
         raise InputError(f"faithfulness.corruptions has {lacking[0]}; this model allows {', '.join(allowed)}.")
-    return Gate(model, settings.model.cache_megabytes, settings.model.max_inputs)
-
-
-def make_explainers(settings: Settings, objects: Objects, gate: Gate) -> dict[str, Explainer]:
-    explainers = {
-        name: as_explainer(objects.explainers[name], name)
-        if name in objects.explainers
-        else make_explainer(name, settings)
-        for name in settings.explainers
-        if not name.startswith(COLUMN_PREFIX)
-    }
-    for name, explainer in explainers.items():
-        check_support(name, explainer, gate)
-    return explainers
-
-
-def make_auditor(settings: Settings, objects: Objects, gate: Gate, like: Auditor | None = None) -> Auditor:
-    """`like` has the same settings, and shares the attack's resources that it has loaded."""
-    explainers = make_explainers(settings, objects, gate)
-    attacks = settings.attack.traits.measures_stability
-    attacker = (
-        Attacker(settings, gate, explainers, objects.attack, like.attacker if like else None) if attacks else None
-    )
-    return Auditor(settings, gate, explainers, attacker, texts=like.texts if like else objects.texts)
+    return Gate(model, settings.model.cache_megabytes)

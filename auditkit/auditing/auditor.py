@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from auditkit import reasons
 from auditkit.attack.attacker import Attacker
 from auditkit.attack.quotes import requote
@@ -11,87 +13,89 @@ from auditkit.attack.state import Explained
 from auditkit.auditing.faithfulness import curve_steps, measure
 from auditkit.auditing.imported import Imported
 from auditkit.auditing.quotes import QuoteJudge
+from auditkit.auditing.request import Objects
 from auditkit.auditing.units import cut, in_own_words
 from auditkit.auditing.yardstick import Yardstick
 from auditkit.data import Row
 from auditkit.data.labels import Label
 from auditkit.data.limits import DOCUMENT_UNITS
 from auditkit.data.table import as_text
-from auditkit.document import Document, Text
+from auditkit.document import Document
 from auditkit.errors import Skip, describe
-from auditkit.explainers.base import Explainer, Explanation
+from auditkit.explainers.base import Explainer
 from auditkit.explainers.quotes import Quotation
-from auditkit.explainers.registry import COLUMN_PREFIX
+from auditkit.explainers.registry import COLUMN_PREFIX, as_explainer, check_support, make_explainer
 from auditkit.explainers.task import Task
 from auditkit.metrics.intervals import ROUNDING
 from auditkit.metrics.plausibility import plausibility
 from auditkit.models.gate import Gate
-from auditkit.records.schema import Faithfulness, HeldOut, Passes, RankedUnit, Record, Scores
+from auditkit.records.schema import Faithfulness, HeldOut, ModelInfo, Passes, RankedUnit, Record, Scores
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
 from auditkit.settings.budgets import split_budget
 from auditkit.settings.explainers import Corruption
 
 Fields = dict[str, Any]
-# By explainer: the tests that are not measured.
+# For each explainer that is to be audited: the tests that are settled, and so not measured.
 Settled = Mapping[str, Sequence[str]]
 
 _OTHER_TEXTS = 16
 
 
 class Auditor:
-    def __init__(
-        self,
-        settings: Settings,
-        gate: Gate,
-        explainers: Mapping[str, Explainer],
-        attacker: Attacker | None = None,
-        with_scores: bool = True,
-        texts: Sequence[Text] = (),
-    ) -> None:
-        """`texts` are a few of the data's, which some measurements put in a document's place or beside it."""
-        self.texts, self._quote_judge = texts, QuoteJudge(texts)
-        self.settings, self.gate, self.attacker = settings, gate, attacker
-        self.explainers, self._with_scores = explainers, with_scores
+    """Makes and checks the explainers. It attacks only once it is given an `attacker`."""
+
+    def __init__(self, settings: Settings, objects: Objects, gate: Gate, *, with_scores: bool = True) -> None:
+        self.settings, self.objects, self.gate, self._with_scores = settings, objects, gate, with_scores
+        self.attacker: Attacker | None = None
+        self._quote_judge = QuoteJudge(objects.texts)
+        self.explainers: dict[str, Explainer] = {}
+        for name in settings.explainers:
+            if name in objects.explainers:
+                self.explainers[name] = as_explainer(objects.explainers[name], name)
+            elif not name.startswith(COLUMN_PREFIX):
+                self.explainers[name] = make_explainer(name, settings)
+        for name, explainer in self.explainers.items():
+            check_support(name, explainer, gate)
 
     @property
-    def resources(self) -> dict[str, str]:
-        return self.attacker.resources if self.attacker else {}
+    def model_info(self) -> ModelInfo:
+        copied = {name: getattr(self.gate.model, name) for name in ModelInfo.model_fields.keys() - {"corruptions"}}
+        return ModelInfo(**copied, corruptions=list(self._corruptions()))
 
-    @property
-    def corruptions(self) -> list[Corruption]:
+    def _corruptions(self) -> list[Corruption]:
         model, wanted = self.gate.model, self.settings.faithfulness.corruptions
         chosen = (*(model.corruptions if wanted is None else wanted), model.verdict_corruption)
         allowed: list[Corruption] = [*model.corruptions, "replace"]
         return [each for each in allowed if each in chosen]
 
-    def audit(
-        self, row: Row, label: Label | None, names: Sequence[str], settled: Settled | None = None
-    ) -> Iterator[Record]:
-        """One record for each named explainer. An error or a skip is recorded, and not raised."""
-        settled = settled or {}
+    def audit(self, row: Row, label: Label | None, explainers: Settled) -> Iterator[Record]:
+        """Yields a record for each explainer. An error or a skip is recorded, and not raised."""
         self.gate.forget()
         self.gate.set_context(row.context)
         self.gate.restart_clock()
-        shared: Fields = {"row": row.index, "label": label, "group": row.group, "status": "ok"}
         whole = Document.of(row.fields)
-        shared.update(text=whole.text, boundary=whole.boundary)
-        shared.update(context={name: as_text(value) or "" for name, value in row.context.items()})
+        context = {name: as_text(value) or "" for name, value in row.context.items()}
+        shared = row_fields(row, label) | {"status": "ok", "context": context}
         try:
             task = self._prepare(row, whole, shared)
         except (Exception, SystemExit) as error:
-            for name in names:
+            for name, settled in explainers.items():
                 yield self._record(name, settled, shared | _failure(error))
             return
         yardstick = Yardstick(task, self.settings) if self._with_scores else None
-        for name in names:
+        for name, settled in explainers.items():
             try:
                 explained = self._explain(task, name, row, whole)
-                own = self._describe(_in_words(explained), row, whole)
+                own_task, explanation = in_own_words(explained.task, explained.explanation)
+                in_words = replace(explained, task=own_task, explanation=explanation)
+                own = self._describe(in_words, row, whole)
                 if isinstance(explained.explanation, Quotation):
-                    own |= self._test_quotes(explained, explained.explanation, name, settled.get(name, ()))
+                    own |= self._test_quotes(explained, explained.explanation, name, settled)
+                elif yardstick and own_task is not explained.task:
+                    own |= self._test(in_words, name, Yardstick(own_task, self.settings), settled)
                 else:
-                    own |= self._test(explained, name, yardstick, settled.get(name, ()))
+                    own |= self._test(in_words, name, yardstick, settled)
                 record = self._record(name, settled, shared | own)
             except (Exception, SystemExit) as error:
                 record = self._record(name, settled, shared | _failure(error))
@@ -113,15 +117,10 @@ class Auditor:
         shared.update(prediction=task.prediction, probability=float(task.output[task.target]))
         shared.update(target=None if model.regression else task.target)
         if row.context:
-            shared.update(text_reach=self._text_reach(task))
+            # The range of the explained output over this text, no text and other rows' texts, all in this row.
+            texts = [document.fields, document.without([True] * len(document)), *self.objects.texts[:_OTHER_TEXTS]]
+            shared.update(text_reach=round(float(np.ptp(task.predict(texts)[:, task.target])), 4))
         return task
-
-    def _text_reach(self, task: Task) -> float:
-        """The range of the explained output over this text, no text and other rows' texts, all in this row."""
-        document = task.document
-        texts = [document.fields, document.without([True] * len(document)), *self.texts[:_OTHER_TEXTS]]
-        outputs = task.predict(texts)[:, task.target]
-        return round(float(outputs.max() - outputs.min()), 4)
 
     def _explain(self, task: Task, name: str, row: Row, whole: Document) -> Explained:
         explainer: Explainer
@@ -139,11 +138,12 @@ class Auditor:
         document, explanation = explained.task.document, explained.explanation
         placed = [self.gate.model.cut.place(spans, whole, document) for spans in row.rationales]
         rationales = [list(filter(None, spans)) for spans in placed]
+        units, weights = document.units, explanation.weights
         return {
-            "explanation": _ranked(document, explanation),
+            "explanation": [RankedUnit(**units[at]._asdict(), weight=weights[at]) for at in explanation.order],
             "claim": explanation.claim,
             "units": len(document),
-            "shown_words": len({document.units[at].text.casefold() for at in explanation.shown}),
+            "shown_words": len({units[at].text.casefold() for at in explanation.shown}),
             "cost": explained.cost,
             "details": dict(explanation.details),
             "plausibility": plausibility(document, explanation.order, rationales),
@@ -152,15 +152,12 @@ class Auditor:
     def _test(self, explained: Explained, name: str, yardstick: Yardstick | None, settled: Sequence[str]) -> Fields:
         """The record's fields for the tests that are not settled."""
         fields: Fields = {}
-        in_words = _in_words(explained)
-        if yardstick and in_words.task is not explained.task:
-            yardstick = Yardstick(in_words.task, self.settings)
         if "faithfulness" not in settled:
             with self.gate.spending_on("faithfulness"):
-                fields["faithfulness"] = self._curves(in_words)
-                fields |= yardstick.measure(in_words.explanation) if yardstick else {}
+                fields["faithfulness"] = self._curves(explained)
+                fields |= yardstick.measure(explained.explanation) if yardstick else {}
         if "stability" not in settled:
-            fields |= self._attack(in_words, name)
+            fields |= self._attack(explained, name)
         if yardstick and fields and yardstick.responds:
             fields["scores"] = _scores(fields)
         fields["flags"] = [*explained.explanation.flags, *fields.get("flags", ())]
@@ -183,7 +180,7 @@ class Auditor:
     def _curves(self, explained: Explained) -> dict[str, Faithfulness]:
         task, explanation = explained.task, explained.explanation
         steps = curve_steps(task.document, self.settings.faithfulness)
-        corruptions = self.corruptions
+        corruptions = self._corruptions()
         if self._with_scores and explanation.is_in_sample(self.gate.model.verdict_corruption):
             corruptions.append("replace")
         return {
@@ -200,9 +197,9 @@ class Auditor:
             return requote(explained.task, explained.explainer, explained.explanation, self.attacker)
         return self.attacker.attack(name, explained)
 
-    def _record(self, name: str, settled: Settled, fields: Fields) -> Record:
+    def _record(self, name: str, settled: Sequence[str], fields: Fields) -> Record:
         self.gate.caller.check()
-        record = Record(explainer=name, settled=list(settled.get(name, ())), **fields)
+        record = Record(explainer=name, settled=list(settled), **fields)
         # An explainer's details must survive JSON now, not fail when the record is written.
         record.model_dump_json()
         spent = self.gate.take_spending()
@@ -211,14 +208,10 @@ class Auditor:
         return record.model_copy(update=costs)
 
 
-def _in_words(explained: Explained) -> Explained:
-    """The same explanation, with each Chinese or Japanese word that the explainer named as one unit."""
-    task, explanation = in_own_words(explained.task, explained.explanation)
-    return replace(explained, task=task, explanation=explanation)
-
-
-def _ranked(document: Document, explanation: Explanation) -> list[RankedUnit]:
-    return [RankedUnit(**document.units[at]._asdict(), weight=explanation.weights[at]) for at in explanation.order]
+def row_fields(row: Row, label: Label | None) -> Fields:
+    """The fields of a record that the row alone decides."""
+    whole = Document.of(row.fields)
+    return {"row": row.index, "label": label, "group": row.group, "text": whole.text, "boundary": whole.boundary}
 
 
 def _scores(fields: Fields) -> Scores:

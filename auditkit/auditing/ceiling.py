@@ -97,14 +97,12 @@ def log_odds(task: Task, outputs: Floats) -> Floats:
 
 def _passage(document: Document, start: int, stop: int) -> Document:
     """Those units alone. A passage from one field of a pair has the other field empty."""
-    units, boundary = document.units[start:stop], document.boundary
+    units = document.units[start:stop]
     first, last = units[0].start, units[-1].end
-    text = document.text[first:last]
-    if boundary is not None and boundary < first:
-        text, first, boundary = f"\n{text}", first - 1, 0
-    elif boundary is not None and boundary >= last:
-        text, boundary = f"{text}\n", len(text)
-    elif boundary is not None:
-        boundary -= first
+    fields = [document.text[max(low, first) : min(high, last)] for low, high in document.extents]
+    boundary = None if document.boundary is None else len(fields[0])
+    if not fields[0]:
+        # The newline between the fields now stands before the first unit.
+        first -= 1
     moved = tuple(Unit(unit.text, unit.start - first, unit.end - first) for unit in units)
-    return replace(document, text=text, units=moved, boundary=boundary)
+    return replace(document, text="\n".join(fields), units=moved, boundary=boundary)

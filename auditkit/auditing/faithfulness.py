@@ -10,8 +10,8 @@ from auditkit.explainers.base import Explanation
 from auditkit.explainers.task import Task
 from auditkit.metrics.curves import area, curve_masks, filled_in, first_flip, score_at, sparse_counts, srg
 from auditkit.records.schema import Faithfulness
+from auditkit.settings.audit import FaithfulnessSettings
 from auditkit.settings.explainers import Corruption
-from auditkit.settings.faithfulness import FaithfulnessSettings
 
 _LONG_TEXT_STEPS = 100
 # The points of a curve that is never drawn, and of which only the area is needed.

@@ -8,7 +8,7 @@ from auditkit.arrays import Floats
 from auditkit.data.cells import unpacked
 from auditkit.document import Document
 from auditkit.errors import Skip
-from auditkit.explainers.answers import on_units, read_answer, unit_weights
+from auditkit.explainers.answers import on_units, read_answer
 from auditkit.explainers.base import Explanation
 from auditkit.explainers.quotes import are_quotes, quotation
 from auditkit.explainers.task import Task
@@ -42,10 +42,10 @@ def _by_word(sentences: Document, weights: Floats, answer: Any) -> tuple[Documen
     """The model's limit may fall inside a sentence, which then keeps the weights of the words that the model sees."""
     words = Document.of(sentences.fields)
     try:
-        return words, unit_weights(words, answer)
+        return words, on_units(words, answer).weights
     except ValueError:
         spans = [(unit.start, unit.end, weight) for unit, weight in zip(sentences.units, weights, strict=True)]
-        return words, unit_weights(words, spans)
+        return words, on_units(words, spans).weights
 
 
 def _parse(cell: str) -> Any:

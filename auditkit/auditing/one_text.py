@@ -1,8 +1,7 @@
-"""One text explained, with no attack and no run folder, for `auditkit explain` and `auditkit.explain`."""
+"""One text explained, with no attack and no run folder."""
 
-from auditkit.auditing.assembly import make_explainers, open_gate
+from auditkit.auditing.assembly import open_gate
 from auditkit.auditing.auditor import Auditor
-from auditkit.auditing.plan import describe_model
 from auditkit.auditing.request import Objects, check_names
 from auditkit.data import Row
 from auditkit.data.named import SENTIMENT_MODEL
@@ -42,7 +41,6 @@ def explain_text(
     gate = gate or open_gate(settings, objects, pairs=pair is not None)
     row = Row(0, text, pair)
     check_class_order(gate, [row.fields])
-    auditor = Auditor(settings, gate, make_explainers(settings, objects, gate), with_scores=False)
+    auditor = Auditor(settings, objects, gate, with_scores=False)
     unmeasured = dict.fromkeys(settings.explainers, () if score else ("faithfulness",))
-    records = auditor.audit(row, None, settings.explainers, unmeasured)
-    return list(records), describe_model(auditor), gate.model.notices
+    return list(auditor.audit(row, None, unmeasured)), auditor.model_info, gate.model.notices

@@ -3,29 +3,28 @@
 import hashlib
 import platform
 from collections.abc import Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 
 import numpy as np
 from rich.console import Console
 
-from auditkit.auditing.assembly import make_explainers, open_gate
+from auditkit.auditing.assembly import open_gate
 from auditkit.auditing.auditor import Auditor
-from auditkit.auditing.entrants import check_enough, those_that_apply
-from auditkit.auditing.request import Request
-from auditkit.data import Row, Selection, Source, choose
+from auditkit.auditing.request import Request, attribution_columns, changed
+from auditkit.data import Row, Selection, choose
 from auditkit.data.label_sets import Decision
 from auditkit.document import Document, Text
 from auditkit.errors import InputError, RunStopped, describe
 from auditkit.explainers.declared import declared_settings
-from auditkit.explainers.registry import BUILT_IN
+from auditkit.explainers.registry import BUILT_IN, check_support, make_explainer
 from auditkit.metrics.curves import PRESENT
 from auditkit.models.gate import Gate, Guard
 from auditkit.models.order import check_class_order
 from auditkit.plugins import is_file_reference, referenced_file
-from auditkit.records.schema import ModelInfo, RecommendInfo, RunInfo
+from auditkit.records.schema import RecommendInfo, RunInfo
 from auditkit.settings.audit import Settings
 from auditkit.settings.budgets import split_budget
 from auditkit.settings.data import SelectSettings
@@ -47,14 +46,19 @@ class Plan:
     def settings(self) -> Settings:
         return self.request.settings
 
-    def sha256_of(self, source: Source) -> str:
-        """The hash that a run on that source would record."""
+    def data_hash(self, explainers: Sequence[str]) -> str:
+        """The data's hash in a run of only these explainers. It covers the columns of those that are in the data."""
+        source = self.request.source
+        extra = {name: source.columns.extra[name] for name in attribution_columns(explainers)}
+        source = replace(source, columns=replace(source.columns, extra=extra))
         return choose(source, SelectSettings(limit=1, shuffle=False), 0, _Judge(self.auditor.gate)).info.sha256
 
 
 class _Judge:
-    def __init__(self, gate: Gate) -> None:
-        self.gate = gate
+    """The model as the choice of documents sees it."""
+
+    def __init__(self, gate: Gate, max_failures: int = 0) -> None:
+        self.gate, self._max_failures, self._failures = gate, max_failures, 0
         self.classes, self.multi_label, self.label = gate.model.classes, gate.model.multi_label, gate.model.label
 
     def predict(self, rows: Sequence[Row]) -> Sequence[int | Decision]:
@@ -74,42 +78,22 @@ class _Judge:
     def count_tokens(self, text: Text) -> int | None:
         return self.gate.model.count_tokens(text)
 
-
-@dataclass
-class _RowClassifier:
-    """Gives a row's predicted class, or None if the model fails on it. The audit then records that failure."""
-
-    gate: Gate
-    max_failures: int
-    failures: int = 0
-
-    def __call__(self, row: Row) -> int | None:
+    def class_of(self, row: Row) -> int | None:
+        """Gives a row's predicted class, or None if the model fails on it. The audit then records that failure."""
         try:
             text = self.gate.model.fit(Document.of(row.fields)).fields
             prediction = int(self.gate.predict_beside([text], [row.context])[0].argmax())
         except Exception as error:
             self.gate.caller.check()
-            self.failures += 1
-            if self.failures >= self.max_failures:
+            self._failures += 1
+            if self._failures >= self._max_failures:
                 raise RunStopped(
-                    f"The model failed on {self.failures} rows in a row while documents were drawn (run.max_failures). "
-                    f"The last was row {row.index}: {describe(error)}"
+                    f"The model failed on {self._failures} rows in a row while documents were drawn "
+                    f"(run.max_failures). The last was row {row.index}: {describe(error)}"
                 ) from error
             return None
-        self.failures = 0
+        self._failures = 0
         return prediction
-
-
-def _open_gate(request: Request, settings: Settings) -> Gate:
-    """Load the model. A data set's default classifier is trained first, unless the cache has it."""
-    classifier = request.classifier
-    if classifier is None:
-        return open_gate(settings, request.objects, pairs=request.pairs)
-    training = classifier.prepare(Console(stderr=True, highlight=False))
-    gate = open_gate(settings, request.objects, pairs=request.pairs)
-    gate.model.name = classifier.name
-    gate.model.notices.append(classifier.notice(training))
-    return gate
 
 
 def make_plan(request: Request, guard: Guard = nullcontext, *, evenly: bool = True) -> Plan:
@@ -117,39 +101,32 @@ def make_plan(request: Request, guard: Guard = nullcontext, *, evenly: bool = Tr
 
     Without `evenly`, documents are drawn whatever their class, which asks nothing of the model.
     """
-    settings, loading = request.settings, request.settings
-    if settings.run.ray and settings.model.device.startswith("cuda"):
-        # The cluster has the GPUs, and this machine may have none.
-        loading = settings.model_copy(update={"model": settings.model.model_copy(update={"device": "auto"})})
-    gate = _open_gate(request, loading)
+    settings, classifier = request.settings, request.classifier
+    training = classifier and classifier.prepare(Console(stderr=True, highlight=False))
+    # A cluster may have GPUs where this machine has none.
+    is_remote = settings.run.ray and settings.model.device.startswith("cuda")
+    loading = changed(settings, "model", device="auto") if is_remote else settings
+    gate = open_gate(loading, request.objects, pairs=request.pairs)
     gate.guard = guard
+    if classifier and training:
+        gate.model.name = classifier.name
+        gate.model.notices.append(classifier.notice(training))
     if request.has_default_entrants:
-        request = those_that_apply(request, gate)
-        settings = request.settings
-    selection = choose(
-        request.source,
-        settings.select,
-        settings.seed,
-        _Judge(gate),
-        is_cap=settings.verdict.until_settled,
-        predict=_RowClassifier(gate, settings.run.max_failures) if evenly else None,
-        earlier=request.earlier_rows,
-    )
-    if request.recommends:
-        check_enough(selection, settings.verdict.min_documents)
-    usable = [at for at, row in enumerate(selection.rows) if row.problem is None]
-    check_class_order(gate, [selection.rows[at].fields for at in usable], [selection.labels[at] for at in usable])
+        applying = tuple(name for name in settings.explainers if _applies(name, settings, gate))
+        settings = settings.model_copy(update={"explainers": applying})
+        request = replace(request, settings=settings)
+    selection = _select(request, gate, evenly)
     counterfactual = settings.explain.counterfactual
     unexplained = None if counterfactual is None else gate.model.class_index(counterfactual)
     objects = [place for place, name in enumerate(settings.explainers) if name in request.objects.explainers]
-    auditor = Auditor(settings, gate, make_explainers(settings, request.objects, gate), texts=request.objects.texts)
+    auditor = Auditor(settings, request.objects, gate)
     built_in = BUILT_IN.keys() - request.objects.explainers.keys()
     info = RunInfo(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         command=request.command,
         settings=settings.model_dump(mode="json", exclude={"run"}),
         explainers=list(settings.explainers),
-        model=describe_model(auditor),
+        model=auditor.model_info,
         data=selection.info,
         objects=objects,
         rows=[row.index for row in selection.rows],
@@ -168,19 +145,36 @@ def make_plan(request: Request, guard: Guard = nullcontext, *, evenly: bool = Tr
     return Plan(request, selection, auditor, info)
 
 
-def describe_model(auditor: Auditor) -> ModelInfo:
-    model = auditor.gate.model
-    return ModelInfo(
-        name=model.name,
-        sha256=model.sha256,
-        classes=model.classes,
-        regression=model.regression,
-        multi_label=model.multi_label,
-        device=model.device,
-        deterministic=model.deterministic,
-        corruptions=list(auditor.corruptions),
-        verdict_corruption=model.verdict_corruption,
+def _select(request: Request, gate: Gate, evenly: bool) -> Selection:
+    """Chooses the documents, and checks that they are enough and that the model's columns are its classes."""
+    settings, verdict = request.settings, request.settings.verdict
+    judge = _Judge(gate, settings.run.max_failures)
+    selection = choose(
+        request.source,
+        settings.select,
+        settings.seed,
+        judge,
+        is_cap=verdict.until_settled,
+        predict=judge.class_of if evenly else None,
+        earlier=request.earlier_rows,
     )
+    distinct = len({row.fields for row in selection.rows})
+    if request.recommends and distinct < verdict.min_documents:
+        raise InputError(
+            f"A recommendation needs {verdict.min_documents} distinct documents (verdict.min_documents), and this "
+            f"selection has {distinct}. Give more data, or a larger --limit."
+        )
+    usable = [at for at, row in enumerate(selection.rows) if row.problem is None]
+    check_class_order(gate, [selection.rows[at].fields for at in usable], [selection.labels[at] for at in usable])
+    return selection
+
+
+def _applies(name: str, settings: Settings, gate: Gate) -> bool:
+    try:
+        check_support(name, make_explainer(name, settings), gate)
+    except InputError:
+        return False
+    return True
 
 
 def _file_hash(name: str) -> str | None:
@@ -188,10 +182,8 @@ def _file_hash(name: str) -> str | None:
 
 
 def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
+    versions = {"python": platform.python_version(), **dict.fromkeys(_LIBRARIES, "not installed")}
     for library in _LIBRARIES:
-        try:
+        with suppress(PackageNotFoundError):
             versions[library] = version(library)
-        except PackageNotFoundError:
-            versions[library] = "not installed"
     return versions

@@ -62,12 +62,12 @@ class Request:
 
 
 def split_given(model: Any, explainer: Any, dataset: Any = None, attack: Any = None) -> tuple[Choices, Objects]:
-    """Splits the arguments of a caller from Python into names, by their keys in the settings, and objects."""
-    given = {"data.dataset": dataset, "model.name": model, "attack.method": attack}
-    names = {key: os.fspath(each) for key, each in given.items() if isinstance(each, str | os.PathLike)}
-    table, model, attack = (None if key in names else each for key, each in given.items())
+    """Splits a Python caller's arguments into names, by their options, and objects."""
+    given = {"dataset": dataset, "model": model, "attack": attack}
+    names = {key: os.fspath(each) if isinstance(each, str | os.PathLike) else None for key, each in given.items()}
+    table, model, attack = (each if names[key] is None else None for key, each in given.items())
     if explainer is None or isinstance(explainer, str):
-        return names | {"explainers": explainer}, Objects(table, model, {}, attack)
+        return {**names, "explainer": explainer}, Objects(table, model, {}, attack)
     if isinstance(explainer, Mapping):
         named = list(explainer.items())
     else:
@@ -76,7 +76,7 @@ def split_given(model: Any, explainer: Any, dataset: Any = None, attack: Any = N
         if isinstance(each, str) and each != name:
             raise InputError(f"Only an explainer object can be given another name, and {name!r} is a string.")
     explainers = {name: each for name, each in named if not isinstance(each, str)}
-    return {**names, "explainers": [name for name, _ in named]}, Objects(table, model, explainers, attack)
+    return {**names, "explainer": [name for name, _ in named]}, Objects(table, model, explainers, attack)
 
 
 def make_request(choices: Choices, objects: Objects, *, may_stop: bool = True, recommends: bool = False) -> Request:

@@ -30,6 +30,7 @@ class Yardstick:
         self._task = task.seeded(derive_seed(settings.seed, task.text, "bounds"))
         self._budget = settings.faithfulness.ceiling_passes
         self._steps = curve_steps(task.document, settings.faithfulness)
+        self._floor_counts = curve_counts(len(task.document), _FLOOR_STEPS)
         self._corruption = task.gate.model.verdict_corruption
         self._luck = np.random.default_rng(derive_seed(self._task.seed, "ties")).permutation(len(task.document))
         self._found: dict[Corruption, BestOrder] = {}
@@ -46,8 +47,9 @@ class Yardstick:
         task, corruption = self._task, self._corruption
         best = self._best(corruption)
         srg, ceiling = self._srg_and_ceiling(explanation, corruption)
+        floor = filled_in(self._floor_counts, self._random_curves.mean(axis=0)).round(6).tolist()
         fields: dict[str, Any] = {
-            "bounds": Bounds(floor_curve=self._floor_curve, ceiling=best.srg, exact=len(best.order) <= EXACT_UNITS),
+            "bounds": Bounds(floor_curve=floor, ceiling=best.srg, exact=len(best.order) <= EXACT_UNITS),
             "untied_srg": srg,
             "ceiling": ceiling,
             "top_words": TopWordsJudge(task, best.effects, self._luck).judge(explanation),
@@ -79,17 +81,10 @@ class Yardstick:
                 self._found[corruption] = find_best_order(self._task, corruption, self._budget)
         return self._found[corruption]
 
-    @property
-    def _floor_curve(self) -> list[float]:
-        counts = curve_counts(len(self._task.document), _FLOOR_STEPS)
-        return filled_in(counts, self._random_curves.mean(axis=0)).round(6).tolist()
-
     @cached_property
     def _random_curves(self) -> Floats:
         """A row for each of a few random orders and their reverses, so that the mean favours no unit."""
-        size = len(self._task.document)
-        counts = curve_counts(size, _FLOOR_STEPS)
         generator = np.random.default_rng(self._task.seed)
-        orders = [generator.permutation(size) for _ in range(_RANDOM_ORDERS)]
-        masks = [curve_masks(order[::way], counts) for order in orders for way in (1, -1)]
+        orders = [generator.permutation(len(self._task.document)) for _ in range(_RANDOM_ORDERS)]
+        masks = [curve_masks(order[::way], self._floor_counts) for order in orders for way in (1, -1)]
         return self._task.score(np.concatenate(masks), self._corruption).reshape(len(masks), -1)

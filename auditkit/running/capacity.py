@@ -8,7 +8,7 @@ import psutil
 from joblib import cpu_count
 
 from auditkit.auditing.plan import Plan
-from auditkit.explainers.registry import BUILT_IN, COLUMN_PREFIX
+from auditkit.explainers.registry import BUILT_IN
 from auditkit.plugins import is_file_reference
 from auditkit.settings.budgets import split_budget
 
@@ -31,10 +31,12 @@ def overlapping(plan: Plan) -> int:
     return min(_MOST_OVERLAPPING, settings.model.concurrency, len(plan.selection.rows))
 
 
-def default_workers(plan: Plan, seconds: float) -> tuple[int, str]:
-    """The number of workers for an audit that would take so long in one process, and what limits it. 1 means none."""
-    settings, model = plan.settings, plan.auditor.gate.model
-    if model.served:
+def worker_count(plan: Plan, seconds: float, documents: int) -> tuple[int, str]:
+    """The number of processes for so many documents, if one would take so long, and what limits that number."""
+    settings = plan.settings
+    if settings.run.has_workers:
+        return min(settings.run.workers or 1, documents), "you asked for no more"
+    if plan.auditor.gate.model.served:
         return 1, "the model is behind a server"
     if min(seconds, settings.run.time or seconds) < _WORTH_WORKERS_SECONDS:
         return 1, "the audit is short"
@@ -55,7 +57,7 @@ def default_workers(plan: Plan, seconds: float) -> tuple[int, str]:
         each, free = each + _ATTACK_BYTES, free - _SHARED_BYTES
     limits = {
         "there are no more cores": cores() // (settings.run.threads or 1),
-        "there are no more documents": len(plan.selection.rows),
+        "there are no more documents": documents,
         "the free memory holds no more": int(free // each),
     }
     reason = min(limits, key=limits.__getitem__)
@@ -87,11 +89,8 @@ def memory_limit(root: Path = Path("/")) -> int:
 
 def _has_users_methods(plan: Plan) -> bool:
     """A user's explainer or attack may keep the state of one document where the next would overwrite it."""
-    objects = plan.request.objects
-    if objects.explainers or objects.attack or plan.settings.attack.traits.custom:
-        return True
-    computed = [name for name in plan.settings.explainers if not name.startswith(COLUMN_PREFIX)]
-    return any(split_budget(name)[0] not in BUILT_IN for name in computed)
+    are_built_in = all(split_budget(name)[0] in BUILT_IN for name in plan.auditor.explainers)
+    return bool(plan.request.objects.explainers) or plan.settings.attack.traits.custom or not are_built_in
 
 
 def _uses_gpu(plan: Plan) -> bool:

@@ -12,7 +12,7 @@ from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
 from auditkit import wording
@@ -22,7 +22,6 @@ from auditkit.running import worker
 from auditkit.running.faults import can_interrupt
 from auditkit.running.local import thread_limits
 from auditkit.running.pool import Starter, WorkerDied
-from auditkit.running.worker_setup import files_to_send, path_under
 from auditkit.settings.audit import Settings
 
 try:
@@ -38,16 +37,11 @@ _USUAL_THREADS = 4
 _WORKERS_FROM_ZERO = 8
 
 
-class ClusterShare(NamedTuple):
-    """The number of workers, and the CPU threads and GPUs of each."""
+def divide(workers: int | None, threads: int | None, cores: Sequence[int], gpus: int) -> tuple[int, int, float]:
+    """Gives the number of workers, and the CPUs and GPUs of each, filling in what the user left out.
 
-    workers: int
-    threads: int
-    gpus: float
-
-
-def divide(workers: int | None, threads: int | None, cores: Sequence[int], gpus: int) -> ClusterShare:
-    """Fills in what the user left out. `cores` has the CPUs of each node, and `gpus` is their number in all."""
+    `cores` has the CPUs of each node, and `gpus` is their number in all.
+    """
 
     def room(threads: int) -> int:
         return sum(each // threads for each in cores)
@@ -55,7 +49,7 @@ def divide(workers: int | None, threads: int | None, cores: Sequence[int], gpus:
     workers = workers or gpus or room(threads or min(_USUAL_THREADS, *cores))
     fitting = [each for each in range(1, min(cores) + 1) if room(each) >= workers]
     gpus_each = 1 / math.ceil(workers / gpus) if gpus else 0
-    return ClusterShare(workers, threads or max(fitting, default=1), gpus_each)
+    return workers, threads or max(fitting, default=1), gpus_each
 
 
 @contextmanager
@@ -69,7 +63,12 @@ def connected(address: str) -> Iterator[None]:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     handler = signal.getsignal(signal.SIGTERM)
     try:
-        _check_reachable(address)
+        if address != "auto":
+            # Ray would try a wrong address for many minutes.
+            parts = urlsplit(address if "://" in address else f"//{address}")
+            if not parts.hostname or parts.port is None:
+                raise ValueError("it needs a host and a port")
+            socket.create_connection((parts.hostname, parts.port), _PATIENCE_SECONDS).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except Exception as error:
         raise InputError(
@@ -86,20 +85,13 @@ def connected(address: str) -> Iterator[None]:
         ray.shutdown()
 
 
-def _check_reachable(address: str) -> None:
-    """Ray would try a wrong address for many minutes."""
-    if address != "auto":
-        parts = urlsplit(address if "://" in address else f"//{address}")
-        if not parts.hostname or parts.port is None:
-            raise ValueError("it needs a host and a port")
-        socket.create_connection((parts.hostname, parts.port), _PATIENCE_SECONDS).close()
-
-
-def cluster_workers(settings: Settings, most: int, inputs_left: int, say: Callable[[str], None]) -> list[Starter]:
-    """A function to start each of at most `most` workers. `inputs_left` is their joint cap."""
+def actors(
+    settings: Settings, files: set[Path], most: int, inputs_left: int, say: Callable[[str], None]
+) -> list[Starter]:
+    """A function to start each of at most `most` workers, which get the files. `inputs_left` is their joint cap."""
     try:
         # Ray's runtime_env takes local files only up to 512 MiB, and only from the caller who makes the connection.
-        files = {path: ray.put(path.read_bytes()) for path in files_to_send(settings)}
+        contents = {path: ray.put(path.read_bytes()) for path in files}
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}, which the workers need: {error.strerror}.") from error
     workers, threads, gpus = _share(settings, say)
@@ -114,10 +106,10 @@ def cluster_workers(settings: Settings, most: int, inputs_left: int, say: Callab
     actor = ray.remote(_Actor).options(
         num_cpus=threads, num_gpus=gpus, runtime_env={"env_vars": thread_limits(threads)}, scheduling_strategy="SPREAD"
     )
-    return [partial(_ActorWorker, actor, files, allowance)] * count
+    return [partial(_ActorWorker, actor, contents, allowance)] * count
 
 
-def _share(settings: Settings, say: Callable[[str], None]) -> ClusterShare:
+def _share(settings: Settings, say: Callable[[str], None]) -> tuple[int, int, float]:
     """Divides the live nodes. A cluster that has scaled to zero is first made to start one, which shows their size."""
     run, needs_gpu = settings.run, settings.model.device.startswith("cuda")
     was_empty = not _nodes(settings)[0]
@@ -127,10 +119,8 @@ def _share(settings: Settings, say: Callable[[str], None]) -> ClusterShare:
     cores, gpus = _nodes(settings)
     if run.threads and run.threads > max(cores):
         raise InputError(f"No node of the cluster has the {run.threads} CPUs that run.threads asks for.")
-    if not was_empty:
-        return divide(run.workers, run.threads, cores, gpus)
-    share = divide(None, run.threads, cores, gpus)
-    return share._replace(workers=run.workers or max(share.workers, _WORKERS_FROM_ZERO))
+    workers, threads, gpus_each = divide(None if was_empty else run.workers, run.threads, cores, gpus)
+    return run.workers or max(workers, _WORKERS_FROM_ZERO if was_empty else 0), threads, gpus_each
 
 
 def _nodes(settings: Settings) -> tuple[list[int], int]:
@@ -144,14 +134,16 @@ def _nodes(settings: Settings) -> tuple[list[int], int]:
 
 
 class _Actor:
-    def begin(self, files: dict[Path, Any], folder: Path, allowance: Any) -> tuple[str, Path]:
-        """Puts the files in a new temporary folder, and works in its copy of `folder`. Gives the node and that root."""
-        root = worker.own.root = Path(tempfile.mkdtemp(prefix="auditkit-"))
+    def begin(self, files: dict[Path, Any], folder: Path, allowance: Any) -> tuple[str, str]:
+        """Works in a copy of `folder` under a new temporary root, and writes the files. Gives the node and the root."""
+        root = tempfile.mkdtemp(prefix="auditkit-")
+        # The copy keeps the folder's whole path, so that a file above it has a place too.
+        copy = Path(root, *folder.parts[1:])
+        copy.mkdir(parents=True, exist_ok=True)
+        os.chdir(copy)
         for path, content in files.items():
-            path_under(root, path).parent.mkdir(parents=True, exist_ok=True)
-            path_under(root, path).write_bytes(ray.get(content))
-        path_under(root, folder).mkdir(parents=True, exist_ok=True)
-        os.chdir(path_under(root, folder))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(ray.get(content))
         Caller.ask_parent = lambda inputs: ray.get(allowance.grant.remote(inputs))
         return ray.get_runtime_context().get_node_id(), root
 
@@ -166,18 +158,8 @@ class _ActorWorker(Executor):
         self._begun = self._place.future()
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
-        answer: Future[Any] = Future()
-
-        def pass_on(call: Future[Any]) -> None:
-            error = call.exception()
-            if error:
-                answer.set_exception(_in_our_terms(error))
-            else:
-                answer.set_result(call.result())
-
         # As an argument, `_place` makes Ray wait for it, and fail this call if it has failed.
-        self._actor.call.remote(self._place, function, *arguments).future().add_done_callback(pass_on)
-        return answer
+        return self._actor.call.remote(self._place, function, *arguments).future()
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         ray.kill(self._actor)
@@ -188,13 +170,19 @@ class _ActorWorker(Executor):
             ray.wait([removal], timeout=_PATIENCE_SECONDS)
 
 
-def _in_our_terms(error: BaseException) -> BaseException:
+def result(call: Future[Any]) -> Any:
+    """Gives a call's answer, or raises its error without Ray's wrapping."""
+    error = call.exception()
+    if error is None:
+        return call.result()
     if "No module named 'auditkit" in str(error):
-        return InputError("A node of the Ray cluster lacks auditkit. Install this release on every node.")
+        raise InputError("A node of the Ray cluster lacks auditkit. Install this release on every node.")
     if isinstance(error, ray.exceptions.RayActorError | ray.exceptions.OutOfMemoryError):
         # Ray does not give an actor's exit status.
-        return WorkerDied("The worker was lost: its node failed, or its model crashed or ran past run.timeout.")
+        raise WorkerDied("The worker was lost: its node failed, or its model crashed or ran past run.timeout.")
     cause = getattr(error, "cause", None) or error
-    if isinstance(cause, InputError | RunStopped):
-        return cause
-    return RunStopped(f"The Ray cluster failed: {describe(cause)}")
+    raise (
+        cause
+        if isinstance(cause, InputError | RunStopped)
+        else RunStopped(f"The Ray cluster failed: {describe(cause)}")
+    )

@@ -4,11 +4,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from functools import partial
-from typing import Any
-
-from auditkit.models.gate import Guard
+from contextlib import ExitStack, contextmanager
 
 
 class _Expired(BaseException):
@@ -24,24 +20,19 @@ def can_interrupt() -> bool:
     return hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
 
 
-def interrupting(seconds: float | None) -> Guard:
-    """The timeout without workers. It raises inside the model, which C code notices only when it returns."""
-    return partial(_guard, seconds if can_interrupt() else None, _expire)
-
-
-def killing(seconds: float | None) -> Guard:
-    """The timeout in a worker. The kernel ends the process, even if the model is stuck in C code."""
-    return partial(_guard, seconds, signal.SIG_DFL)
-
-
-def _expire(*_: object) -> None:
-    raise _Expired
-
-
 @contextmanager
-def _guard(seconds: float | None, handler: Any) -> Iterator[None]:
+def time_limit(seconds: float | None, *, kills: bool = False) -> Iterator[None]:
+    """Raises TimeoutError after so many seconds, though C code notices that only when it returns.
+
+    With `kills`, the kernel ends the process instead, wherever it is stuck. A timer of the caller's is restored.
+    """
     try:
-        with _alarm(seconds, handler) if seconds else nullcontext():
+        with ExitStack() as stack:
+            if seconds and can_interrupt():
+                handler = signal.signal(signal.SIGALRM, signal.SIG_DFL if kills else _expire)
+                # The timer repeats, since the model's own clean-up after the first alarm may hang as well.
+                delay, interval = signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+                stack.callback(_restore, handler, delay and time.monotonic() + delay, interval)
             yield
     except _Expired:
         raise timeout_error(seconds) from None
@@ -49,18 +40,12 @@ def _guard(seconds: float | None, handler: Any) -> Iterator[None]:
         raise RuntimeError(f"The model called sys.exit({error.code!r}).") from None
 
 
-@contextmanager
-def _alarm(seconds: float, handler: Any) -> Iterator[None]:
-    """Sets the process's timer, and afterwards restores one that the calling program had set."""
-    start = time.monotonic()
-    outer_handler = signal.signal(signal.SIGALRM, handler)
-    # The timer repeats, since the model's own clean-up after the first alarm may hang as well.
-    outer_delay, outer_interval = signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, outer_handler or signal.SIG_DFL)
-        if outer_delay:
-            left = outer_delay - (time.monotonic() - start)
-            signal.setitimer(signal.ITIMER_REAL, max(left, 1e-3), outer_interval)
+def _expire(*_: object) -> None:
+    raise _Expired
+
+
+def _restore(handler: "signal._HANDLER", due: float, interval: float) -> None:
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
+    if due:
+        signal.setitimer(signal.ITIMER_REAL, max(due - time.monotonic(), 1e-3), interval)

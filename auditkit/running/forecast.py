@@ -1,89 +1,169 @@
-"""Says how long an audit will take on this machine, and how a long one can be shortened."""
+"""What an audit will cost on this machine, and how a long one can be shortened."""
 
+from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, cast
 
-from auditkit.auditing.estimate import Estimate, Estimator
+from auditkit.attack.cost import expected_language_seconds, expected_passes
+from auditkit.attack.quotes import COPIES
+from auditkit.auditing.ceiling import EXACT_UNITS
+from auditkit.auditing.faithfulness import curve_steps
 from auditkit.auditing.plan import Plan
-from auditkit.auditing.timing import seconds_per_operation
+from auditkit.auditing.quotes import EXPECTED_CALLS
+from auditkit.auditing.request import changed
+from auditkit.auditing.units import cut
+from auditkit.data.cells import tokens_of
 from auditkit.data.named import DATASETS
-from auditkit.running.capacity import cores, overlapping
-from auditkit.running.execution import documents_at_once
+from auditkit.document import Document, count_words
+from auditkit.explainers.cost import Cost, expected_cost
+from auditkit.explainers.registry import COLUMN_PREFIX, SELF
+from auditkit.running import timing
+from auditkit.running.capacity import cores, worker_count
 from auditkit.settings.audit import Settings
 from auditkit.settings.budgets import LADDERS, split_budget
 from auditkit.wording import count
 
+if TYPE_CHECKING:
+    from auditkit.models.served.model import ServedModel
+
+# So many are looked at, to stand for all the chosen documents.
+_DOCUMENTS = 50
+# A run that stops early has typically done so after so many documents.
+_UNTIL_SETTLED = 20
+_TOP_WORDS_PASSES = 150
 _LONG_SECONDS = 3600
 # Importing and loading the attack's networks, in every process at once.
 _NETWORKS_SECONDS = 25
-# Two for each of DistilBERT's 42 million weights outside the embeddings, and a fifth more for all but multiplying.
-_DISTILBERT_OPERATIONS_PER_TOKEN = 100e6
+
+
+@dataclass
+class Estimate:
+    documents: int
+    passes: Counter[str] = field(default_factory=Counter)
+    # The tokens of all passes, or their words where the model does not tell.
+    size: float = 0
+    # The attack's language checks, and what a user's explainer computes itself.
+    other_seconds: float = 0
+    # Of the prompts and replies, for a language model that writes its label. Otherwise 0.
+    tokens: float = 0
 
 
 class Forecast:
     """`done` is the number of records that the run has already, and `due` the number that it must still make."""
 
     def __init__(self, plan: Plan, done: int = 0, due: int = 0) -> None:
-        self._plan = plan
-        self._estimator = Estimator(plan, overlapping(plan))
-        self.expected = self._estimator.estimate(plan.settings)
+        self._plan, self._model = plan, plan.auditor.gate.model
+        self._rows = [row for row in plan.selection.rows if row.problem is None]
+        looked_at = (Document.of(row.fields) for row in self._rows[:: len(self._rows) // _DOCUMENTS + 1])
+        documents = (cut(self._model.fit(each), self._model, plan.settings) for each in looked_at)
+        self._documents = sorted(filter(len, documents), key=len)
+        self._timing = timing.measure(plan, self._documents)
+        self.expected = self._estimate(plan.settings)
         records = self.expected.documents * len(plan.settings.explainers)
         # The share of the work that is left. A run that stops early may be past the documents that were expected.
         self._left = max(records - done, due) / max(records, 1)
         # In one process.
-        self.seconds = self._left * self.expected.seconds
-        # The timing of a server has already allowed for the documents that wait for it together.
-        self._workers = documents_at_once(plan, self.seconds) // overlapping(plan)
-        self.on_the_clock = self._on_the_clock(self.expected)
+        self.seconds = self._left * (self.expected.size * self._timing.seconds_per_size + self.expected.other_seconds)
+        self._workers = worker_count(plan, self.seconds, len(plan.selection.rows))[0]
+        self.on_the_clock = self._on_the_clock(self.expected, self._workers)
 
     def sentences(self) -> Iterator[str]:
         yield f"Expected time: {duration(self.on_the_clock)}, for {count(self.expected.documents, 'document')}."
         yield from self.remarks()
 
     def remarks(self) -> Iterator[str]:
-        seconds, most = self.on_the_clock, self._estimator.most_documents
-        if self._plan.request.recommends:
+        request, expected, seconds, most = self._plan.request, self.expected, self.on_the_clock, len(self._rows)
+        if request.recommends:
             yield "That is for all entrants. The first that passes ends the run."
-        elif most > self.expected.documents:
-            yield f"A close result needs up to {most} documents: {duration(seconds * most / self.expected.documents)}."
-        if self._plan.auditor.gate.model.only_labels:
-            calls = round(self._left * sum(self.expected.passes.values()))
-            tokens = round(self._left * self.expected.tokens, -2)
+        elif most > expected.documents:
+            yield f"A close result needs up to {most} documents: {duration(seconds * most / expected.documents)}."
+        if self._model.only_labels:
+            calls, tokens = round(self._left * expected.passes.total()), round(self._left * expected.tokens, -2)
             yield f"Expected calls: about {calls:,}" + (f", with about {tokens:,.0f} tokens." if tokens else ".")
-        if seconds > _LONG_SECONDS and not self._plan.request.recommends:
-            yield from self._best_ways(seconds)
-        if (classifier := self._plan.request.classifier) and (public := DATASETS[classifier.dataset].default_model):
-            larger = self.expected.size * _DISTILBERT_OPERATIONS_PER_TOKEN * seconds_per_operation()
-            yield f"To audit DistilBERT instead, add --model {public} ({duration(larger)} on this machine's CPU)."
+        if seconds > _LONG_SECONDS and not request.recommends:
+            yield from self._best_ways()
+        public = request.classifier and DATASETS[request.classifier.dataset].default_model
+        if public:
+            larger = duration(expected.size * timing.distilbert_seconds_per_token())
+            yield f"To audit DistilBERT instead, add --model {public} ({larger} on this machine's CPU)."
 
-    def _on_the_clock(self, expected: Estimate, workers: int | None = None) -> float:
+    def _on_the_clock(self, expected: Estimate, workers: int) -> float:
         attack = self._plan.settings.attack
         start = _NETWORKS_SECONDS if attack.traits.edits and attack.encoder != "none" else 0
-        workers = min(workers or self._workers, max(expected.documents, 1))
-        in_model = expected.model_seconds * min(self._estimator.busy_cores, workers)
+        workers = min(workers, max(expected.documents, 1))
+        in_model = expected.size * self._timing.seconds_per_size * min(self._timing.busy_cores, workers)
         return start + self._left * (in_model + expected.other_seconds) / workers
 
-    def _best_ways(self, seconds: float) -> list[str]:
-        """Those that give up nothing come first, if they save a quarter of the time."""
+    def _best_ways(self) -> list[str]:
+        """The two best ways to shorten the audit. Those that give up nothing come first, if they save a quarter."""
         ways = [
-            (loses, self._on_the_clock(self._estimator.estimate(changed)), words)
-            for loses, changed, words in _cheaper(self._plan.settings)
+            (loses, self._on_the_clock(self._estimate(settings), self._workers), words)
+            for loses, settings, words in _cheaper(self._plan.settings)
         ]
-        if self._workers == 1 and cores() > 1 and not self._plan.auditor.gate.model.served:
+        if self._workers == 1 and not self._model.served:
             ways.append((False, self._on_the_clock(self.expected, cores()), f"--workers {cores()} uses every core"))
-        ways = [way for way in ways if way[1] < seconds]
-        ways.sort(key=lambda way: (way[0] or way[1] > 0.75 * seconds, way[1]))
+        ways = [way for way in ways if way[1] < self.on_the_clock]
+        ways.sort(key=lambda way: (way[0] or way[1] > 0.75 * self.on_the_clock, way[1]))
         return [f"To shorten it: {words} ({duration(shorter)})." for _, shorter, words in ways[:2]]
+
+    def _estimate(self, settings: Settings) -> Estimate:
+        total = Estimate(len(self._rows))
+        if settings.verdict.until_settled:
+            total.documents = min(total.documents, max(_UNTIL_SETTLED, settings.verdict.min_documents))
+        share = total.documents / max(len(self._documents), 1)
+        for document in self._documents:
+            size = timing.size_of(document, self._model)
+            for purpose, cost, seconds in self._steps(document, settings):
+                total.passes[purpose] += round(share * cost.passes)
+                total.size += share * cost.passes * cost.weight * size
+                total.other_seconds += share * seconds
+                if self._model.served:
+                    served = cast("ServedModel", self._model)
+                    each = served.expected_tokens(document.fields, with_quotes=cost.weight > 1)
+                    total.tokens += share * cost.passes * each
+        return total
+
+    def _gives_quotes(self, name: str) -> bool:
+        if name.startswith(COLUMN_PREFIX):
+            return any(tokens_of(row.extra[name.removeprefix(COLUMN_PREFIX)]) for row in self._rows)
+        return self._timing.trials[name].gave_quotes if name in self._timing.trials else name == SELF
+
+    def _steps(self, document: Document, settings: Settings) -> Iterator[tuple[str, Cost, float]]:
+        """For each step of a document's audit: its purpose, its passes, and its seconds outside the model."""
+        words, units = count_words(document.text), len(document)
+        points = curve_steps(document, settings.faithfulness) or units
+        curves = Cost(2 * points * len(self._plan.info.model.corruptions), 0.85)
+        searched = 2 * units + settings.faithfulness.ceiling_passes + _TOP_WORDS_PASSES
+        quoting = list(filter(self._gives_quotes, settings.explainers))
+        if len(quoting) < len(settings.explainers):
+            yield "other", Cost(2**units if units <= EXACT_UNITS else searched, 0.7), 0
+        for name in settings.explainers:
+            if name in self._timing.trials:
+                trial = self._timing.trials[name]
+                one, seconds = Cost(trial.passes, 0.7), trial.seconds * words
+            else:
+                one, seconds = expected_cost(name, document, self._model, settings) or Cost(0, 1), 0
+            yield "explain", one, seconds
+            yield "faithfulness", Cost(1 + EXPECTED_CALLS, 0.7) if name in quoting else curves, 0
+            if name.startswith(COLUMN_PREFIX) or not settings.attack.traits.measures_stability:
+                continue
+            if name in quoting:
+                yield "verify", one, seconds
+                yield "attack", Cost(COPIES, 1), expected_language_seconds(settings.attack, words, 1)
+                yield "attack", Cost(COPIES * one.passes, one.weight), COPIES * seconds
+            else:
+                attack, verify = expected_passes(settings.attack, words, one.passes)
+                explanations = (attack + verify) / max(one.passes, words, 1)
+                yield "attack", Cost(attack, one.weight), expected_language_seconds(settings.attack, words, one.passes)
+                yield "verify", Cost(verify, one.weight), explanations * seconds
 
 
 def _cheaper(settings: Settings) -> Iterator[tuple[bool, Settings, str]]:
-    """For each way to spend less: whether the audit then answers another question, its settings, and what to do."""
-
-    def changed(section: str, **values: Any) -> Settings:
-        return settings.model_copy(update={section: getattr(settings, section).model_copy(update=values)})
-
-    yield False, changed("verdict", until_settled=True), "--until-settled stops as soon as the answers are clear"
-    yield True, changed("attack", method="none"), "--attack none leaves the stability test out"
+    """For each way to spend less: whether it changes the question, its settings, and what to do."""
+    early = changed(settings, "verdict", until_settled=True)
+    yield False, early, "--until-settled stops as soon as the answers are clear"
+    yield True, changed(settings, "attack", method="none"), "--attack none leaves the stability test out"
     names = [split_budget(name)[0] for name in settings.explainers]
     smaller = tuple(dict.fromkeys(f"{name}@{LADDERS[name].amounts[0]}" if name in LADDERS else name for name in names))
     words = f"--explainer {','.join(smaller)} audits a smaller budget, which you would then have to ship"

@@ -3,10 +3,13 @@
 import logging
 import multiprocessing
 import os
+import re
+import signal
 import subprocess
 import sys
 import threading
 import warnings
+from concurrent.futures import BrokenExecutor, Future
 from functools import partial
 from multiprocessing.connection import Connection, Pipe
 from typing import Any
@@ -17,7 +20,8 @@ from tqdm import tqdm
 
 from auditkit.models.calls import Caller
 from auditkit.running.capacity import cores
-from auditkit.running.pool import Starter
+from auditkit.running.faults import timeout_error
+from auditkit.running.pool import Starter, WorkerDied
 from auditkit.settings.audit import Settings
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
@@ -30,7 +34,7 @@ def thread_limits(threads: int) -> dict[str, str]:
     return dict.fromkeys(_THREAD_VARIABLES, str(threads))
 
 
-def local_workers(settings: Settings, count: int, device: str, inputs_left: int) -> list[Starter]:
+def processes(settings: Settings, count: int, device: str, inputs_left: int) -> list[Starter]:
     """A function to start each worker. `device` is where the model went here, and `inputs_left` is their joint cap."""
     threads = settings.run.threads or max(1, cores() // count)
     # A model that was put on one particular GPU stays there.
@@ -43,6 +47,23 @@ def local_workers(settings: Settings, count: int, device: str, inputs_left: int)
         gpu = {"CUDA_VISIBLE_DEVICES": gpus[number % len(gpus)]} if gpus else {}
         starters.append(partial(ProcessWorker, thread_limits(threads) | gpu, allowance))
     return starters
+
+
+def result(call: Future[Any], timeout: float | None) -> Any:
+    """Gives a call's answer, or raises the cause of its worker's death."""
+    try:
+        return call.result()
+    except BrokenExecutor as error:
+        # loky gives a process's exit status only in its message, as in {SIGKILL(-9)}.
+        found = re.search(r"\((-?\d+)\)}", str(error))
+        if not found:
+            raise WorkerDied(error) from error
+    status = int(found[1])
+    if status == -signal.SIGALRM and timeout:
+        raise timeout_error(timeout)
+    cause = f"exit status {status}" if status >= 0 else f"signal {-status}"
+    hint = " Was it short of memory?" if status == -signal.SIGKILL else ""
+    raise WorkerDied(f"The worker's process ended with {cause}.{hint}")
 
 
 def _gpus() -> list[str]:

@@ -18,11 +18,9 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from auditkit.auditing.assembly import make_auditor
 from auditkit.auditing.auditor import Auditor
-from auditkit.auditing.request import Objects
 from auditkit.models.gate import Gate
-from auditkit.running.worker import AuditorLoaded, adopt, own
+from auditkit.running.worker import Loaded, own, prepare
 
 if TYPE_CHECKING:
     from auditkit.models.served.model import ServedModel
@@ -46,11 +44,12 @@ class _SkippedInWorkers:
         vars(cached)["lock"] = lock
 
 
-def load_twin(first: Auditor, threads: int) -> AuditorLoaded:
+def load_twin(first: Auditor, threads: int) -> Loaded:
     """Gives the calling thread an auditor like `first`, with its own gate and its share of the cache."""
     model = cast("ServedModel", first.gate.model).twin(own.wait_for)
     gate = Gate(model, first.settings.model.cache_megabytes / threads)
-    return adopt(make_auditor(first.settings, Objects(), gate, like=first))
+    own.auditor = Auditor(first.settings, first.objects, gate)
+    return prepare(own.auditor, like=first.attacker)
 
 
 class ThreadWorker(ThreadPoolExecutor):
@@ -59,7 +58,7 @@ class ThreadWorker(ThreadPoolExecutor):
     def __init__(self, turn: threading.Lock) -> None:
         cached_property.lock = _SkippedInWorkers()  # type: ignore[attr-defined]
         super().__init__(1, initializer=lambda: setattr(own, "wait_for", self._wait_for))
-        self._turn, self._restore, self._ended = turn, _global_generators(), False
+        self._turn, self._generators, self._ended = turn, _swap_generators(), False
         # Unlike an executor's thread, this pool's does not keep Python from exiting while a server hangs.
         self._sender, self._wake = ThreadPool(1), SimpleQueue[object]()
 
@@ -90,28 +89,22 @@ class ThreadWorker(ThreadPoolExecutor):
 
     def _take_turn(self) -> None:
         self._turn.acquire()
-        self._swap_generators()
+        self._generators = _swap_generators(*self._generators)
 
     def _give_way(self) -> None:
-        self._swap_generators()
+        self._generators = _swap_generators(*self._generators)
         self._turn.release()
 
-    def _swap_generators(self) -> None:
-        """DEAP, shap and TextAttack draw from the global generators, so each thread has its own states of them."""
-        restore, self._restore = self._restore, _global_generators()
-        restore()
 
+def _swap_generators(*states: Any) -> list[Any]:
+    """Puts these states into the global random generators, and gives those that they had.
 
-def _global_generators() -> Callable[[], None]:
-    """A function that puts the generators of Python, NumPy and torch back into their present states."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    torch = sys.modules.get("torch")
-    torch_state = torch.get_rng_state() if torch else None
-
-    def restore() -> None:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
-        if torch:
-            torch.set_rng_state(torch_state)
-
-    return restore
+    DEAP, shap and TextAttack draw from those of Python, NumPy and torch, so each thread needs its own.
+    """
+    accessors: list[Any] = [(random.getstate, random.setstate), (np.random.get_state, np.random.set_state)]
+    if "torch" in sys.modules:
+        accessors.append((sys.modules["torch"].get_rng_state, sys.modules["torch"].set_rng_state))
+    before = [get_state() for get_state, _ in accessors]
+    for (_, set_state), state in zip(accessors, states, strict=False):
+        set_state(state)
+    return before

@@ -1,21 +1,23 @@
 """Whether a run may continue the one in a folder: only if the result is that of an unbroken run."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from auditkit.arrays import Floats
 from auditkit.auditing.request import Objects, Request, make_request
-from auditkit.errors import InputError
-from auditkit.explainers.registry import COLUMN_PREFIX
+from auditkit.document import Document
+from auditkit.errors import InputError, describe
 from auditkit.records.folder import is_from_another_release
-from auditkit.records.pseudonyms import KEY_VARIABLE
+from auditkit.records.pseudonyms import KEY_VARIABLE, Pseudonyms
 from auditkit.records.redaction import Redactor
-from auditkit.records.schema import Extension, RunInfo
-from auditkit.running.writer import Key, check_folder
-from auditkit.settings.audit import Settings
-from auditkit.settings.report import LABELS
+from auditkit.records.schema import Extension, Record, RunInfo
+from auditkit.running.writer import RunWriter, check_folder
+from auditkit.settings.audit import LABELS, Settings
 from auditkit.settings.resolve import Choices, flatten, merge
 from auditkit.wording import count, setting_value
 
@@ -39,6 +41,15 @@ _RESUMED = "The run was resumed in another environment, so its records may diffe
 # Another version of one of these may explain a text differently, and a run must not hold two explainers under one name.
 _EXPLAINING = ("lime", "eli5", "shap", "deap", "sentencex")
 
+# The finished documents that are predicted again, and how far an answer may move.
+_DOCUMENTS, _TOLERANCE = 32, 1e-3
+# On another kind of device, in half precision, or on a server, which may use both.
+_ROUGH_TOLERANCE = 0.02
+# Answers to each text, where the first differs from the record's.
+_DRAWS = 9
+# The accepted chance that noise alone refuses a resume.
+_FALSE_ALARM = 1e-4
+
 
 def request_for(folder: Path | None, choices: Choices, objects: Objects, *, recommends: bool = False) -> Request:
     """The request of an audit that starts in `folder`, or continues the run that is there."""
@@ -57,24 +68,27 @@ def request_for(folder: Path | None, choices: Choices, objects: Objects, *, reco
 def setting_changes(recorded: Choices, settings: Settings) -> list[str]:
     """The differences that keep a run with these recorded settings from being continued, each as a phrase."""
     new = settings.model_dump(mode="json", exclude={"run"})
-    return list(_changes(flatten(recorded), flatten(Redactor().settings(new) if settings.redact else new), _MAY_CHANGE))
+    return _changes(flatten(recorded), flatten(Redactor().settings(new) if settings.redact else new), free=_MAY_CHANGE)
 
 
-def as_stored(info: RunInfo) -> RunInfo:
-    return Redactor().info(info) if info.settings["redact"] else info
-
-
-def check_settings(folder: Path, old: RunInfo, request: Request) -> None:
-    """The part of the check that needs no model."""
+def check_request(folder: Path, old: RunInfo, request: Request) -> None:
+    """Refuses another command or other settings than the folder's run has. This needs no model."""
+    if bool(old.recommend) != request.recommends:
+        made_by = "recommend" if old.recommend else "audit"
+        raise InputError(f"{folder} was made by `auditkit {made_by}`. Use that, or choose another --out.")
     if old.redacted != request.settings.redact:
-        refuse(folder, ["it is redacted, so add --redact" if old.redacted else "it was made without --redact"])
+        _refuse(folder, ["it is redacted, so add --redact" if old.redacted else "it was made without --redact"])
     if old.redacted and not old.settings.get("redact"):
         raise InputError(f"{folder} is a redacted copy. Continue the run that it was made from, and redact that again.")
-    refuse(folder, setting_changes(old.settings, request.settings))
+    _refuse(folder, setting_changes(old.settings, request.settings))
 
 
-def check_inputs(folder: Path, old: RunInfo, plan: "Plan", done: Collection[Key]) -> None:
-    new, differences = as_stored(plan.info), []
+def check_inputs(writer: RunWriter, old: RunInfo, new: RunInfo, plan: "Plan") -> None:
+    """Refuses another model, other data or code, and a run that would drop finished records.
+
+    `new` is the plan's run as the folder would have it.
+    """
+    folder, used, differences = writer.folder, {name for _, name in writer.done}, []
     # A busy server's answers may vary on one day and not on the next. Its finished records then show what it is.
     noisy_server = plan.auditor.gate.model.served and not (old.model.deterministic and new.model.deterministic)
     free = {"name", "sha256", "device", *(["deterministic"] if noisy_server else [])}
@@ -83,44 +97,43 @@ def check_inputs(folder: Path, old: RunInfo, plan: "Plan", done: Collection[Key]
     elif old.model.name != new.model.name and not new.settings["model"]["name"]:
         # A Python object has no source to hash, so its name counts too.
         differences.append(f"the model is {new.model.name}, not {old.model.name}")
-    differences += _changes(old.model.model_dump(), new.model.model_dump(), free, "the model's ")
-    if old.data.sha256 != _hash_as_before(old, plan):
+    differences += _changes(old.model.model_dump(), new.model.model_dump(), "the model's ", free)
+    # One more `column:` explainer changes the data's hash, and must not count as other data.
+    own_names = dict(zip(new.explainers, plan.settings.explainers, strict=True))
+    earlier = [own_names[name] for name in old.explainers if name in own_names]
+    if old.data.sha256 != new.data.sha256 and old.data.sha256 != plan.data_hash(earlier):
         differences.append(f"the data has other rows ({_hashes(old.data.sha256, new.data.sha256)})")
-    differences += _changes(old.versions, new.versions, old.versions.keys() - _EXPLAINING, "the version of ")
+    differences += _changes(old.versions, new.versions, "the version of ", old.versions.keys() - _EXPLAINING)
     if old.attack_sha256 not in {None, new.attack_sha256}:
         differences.append("the attack's file has changed")
-    before, used = dict(zip(old.explainers, old.explainer_sha256, strict=False)), {name for _, name in done}
-    differences += [
-        f"the file of the explainer {name} has changed"
-        for name, sha256 in zip(new.explainers, new.explainer_sha256, strict=True)
-        if name in used and before.get(name, sha256) != sha256
-    ]
-    declared = dict(zip(old.explainers, old.explainer_settings, strict=False))
-    for name, own in zip(new.explainers, new.explainer_settings, strict=True):
-        differences += _changes(declared.get(name, {}) if name in used else {}, own, (), f"{name}'s ")
-    refuse(folder, differences)
-
-
-def check_nothing_lost(folder: Path, old: RunInfo, wanted: Collection[Key], done: Collection[Key]) -> None:
-    lost = set(done) - set(wanted)
-    if names := sorted({name for _, name in lost} - {name for _, name in wanted}):
+    for name, sha256, declared in zip(new.explainers, new.explainer_sha256, new.explainer_settings, strict=True):
+        if name in used:
+            place = old.explainers.index(name)
+            if old.explainer_sha256[place] != sha256:
+                differences.append(f"the file of the explainer {name} has changed")
+            differences += _changes(old.explainer_settings[place], declared, f"{name}'s ")
+    _refuse(folder, differences)
+    names, rows = sorted(used - set(new.explainers)), {row for row, _ in writer.done} - set(new.rows)
+    if names:
         raise InputError(
             f"{folder} holds results for {', '.join(names)}, which this run would drop. Name all of its explainers "
             f"({','.join(old.explainers)}) with any new ones, or choose another --out."
         )
-    if lost:
+    if rows:
         raise InputError(
-            f"{folder} holds results for {count(len({row for row, _ in lost}), 'document')} that this run would drop. "
+            f"{folder} holds results for {count(len(rows), 'document')} that this run would drop. "
             f"Give --limit {old.data.chosen} or more, or choose another --out."
         )
+    _refuse(folder, _changed_predictions(old, writer.records.values(), plan))
 
 
 def continued(folder: Path, old: RunInfo, new: RunInfo) -> RunInfo:
     """The run.json of the longer run. It keeps the first start and versions, and says what has changed since."""
-    refuse(folder, list(_changes(old.resources, new.resources, (), "the attack's ")))
-    environments = ({**info.versions, "device": info.model.device.partition(":")[0]} for info in (old, new))
+    _refuse(folder, _changes(old.resources, new.resources, "the attack's "))
+    before, now = ({**info.versions, "device": info.model.device.partition(":")[0]} for info in (old, new))
+    changes = _changes(before, now)
     notices = [notice for notice in old.notices if notice.startswith(_RESUMED)]
-    if changes := list(_changes(next(environments), next(environments), ())):
+    if changes:
         notices.append(f"{_RESUMED}: {'; '.join(changes)}.")
     added = [name for name in new.explainers if name not in old.explainers]
     step = Extension(
@@ -137,29 +150,75 @@ def continued(folder: Path, old: RunInfo, new: RunInfo) -> RunInfo:
     return new.model_copy(update=kept)
 
 
-def _hash_as_before(old: RunInfo, plan: "Plan") -> str:
-    """The data's hash covers the attribution columns, so one more `column:` explainer must not count as other data."""
-    info, source = plan.info, plan.request.source
-    names = dict(zip(as_stored(info).explainers, info.explainers, strict=True))
-    earlier = [names[name] for name in old.explainers if name in names]
-    columns = [name.removeprefix(COLUMN_PREFIX) for name in earlier if name.startswith(COLUMN_PREFIX)]
-    if info.data.sha256 == old.data.sha256 or columns == list(source.columns.extra):
-        return info.data.sha256
-    extra = {name: source.columns.extra[name] for name in columns}
-    return plan.sha256_of(replace(source, columns=replace(source.columns, extra=extra)))
+def _changed_predictions(old: RunInfo, records: Iterable[Record], plan: "Plan") -> list[str]:
+    """Predicts some finished documents again, and gives a phrase for the largest change, if any.
+
+    A function's hash covers one file and five texts, so it misses an edit to what that file loads.
+    """
+    gate, rows = plan.auditor.gate, {row.index: row for row in plan.selection.rows}
+    finished = list({record.row: record for record in records if record.status == "ok"}.values())
+    places = np.linspace(0, len(finished) - 1, min(len(finished), _DOCUMENTS)).round().astype(int)
+    sample = [finished[place] for place in places]
+    if old.redacted:
+        texts = [gate.model.fit(Document.of(rows[each.row].fields)).fields for each in sample]
+        recorded = np.array([Pseudonyms().unseal(each.sealed_probability or "") for each in sample])
+    else:
+        texts = [Document(each.text, (), each.boundary).fields for each in sample]
+        recorded = np.array([each.probability for each in sample])
+
+    def predict(chosen: Sequence[int]) -> list[float]:
+        gate.forget()
+        try:
+            outputs = gate.predict_beside([texts[at] for at in chosen], [rows[sample[at].row].context for at in chosen])
+        except Exception as error:
+            gate.caller.check()
+            raise InputError(
+                f"The model failed on a document that it had answered before ({describe(error)}), so there is no "
+                "telling whether it is still the same. Nothing was changed."
+            ) from error
+        return [output[sample[at].target or 0] for at, output in zip(chosen, outputs, strict=True)]
+
+    moved = old.model.device.partition(":")[0] != gate.model.device.partition(":")[0]
+    rough = moved or gate.model.served or plan.settings.model.precision != "float32"
+    # A regressor's output has a scale of its own.
+    tolerance = (_ROUGH_TOLERANCE if rough else _TOLERANCE) * np.maximum(1, np.abs(recorded))
+    # One at a time, as the audit predicted them: a model's rounding can depend on the rest of its batch.
+    first = [predict([at])[0] for at in range(len(sample))]
+    if (np.abs(recorded - first) <= tolerance).all():
+        return []
+    draws = np.array([first, *(predict(range(len(sample))) for _ in range(_DRAWS - 1))])
+    if not beyond_noise(recorded, draws, tolerance):
+        return []
+    now = np.median(draws, axis=0)
+    worst = int(np.abs(now - recorded).argmax())
+    change = f"row {sample[worst].row} scored {recorded[worst]:.4g} and now scores {now[worst]:.4g}"
+    return [f"the model has changed, or something that it loads ({change})"]
 
 
-def _changes(old: Mapping[str, Any], new: Mapping[str, Any], free: Collection[str], owner: str = "") -> Iterator[str]:
-    for key in old:
-        if key in new and key not in free and old[key] != new[key]:
-            yield f"{owner}{key} was {setting_value(old[key])} and is now {setting_value(new[key])}"
+def beyond_noise(recorded: Floats, draws: Floats, tolerance: Floats) -> bool:
+    """`draws` has a row for each repeat. Either one record lies far outside its draws, or too many lie outside."""
+    from scipy.stats import binom
+
+    outside = np.maximum(draws.min(axis=0) - recorded, recorded - draws.max(axis=0)) - tolerance
+    if (outside > 3 * np.ptp(draws, axis=0).max()).any():
+        return True
+    # If the model is the same, the record is one more draw. It is then the highest or lowest with this chance,
+    # whatever form the noise has.
+    chance = 2 / (len(draws) + 1)
+    return bool(binom.sf((outside > 0).sum() - 1, len(recorded), chance) < _FALSE_ALARM)
+
+
+def _changes(old: Mapping[str, Any], new: Mapping[str, Any], owner: str = "", free: Collection[str] = ()) -> list[str]:
+    """A phrase for each key that both have with different values, unless it is `free` to change."""
+    keys = [key for key in old if key in new and key not in free and old[key] != new[key]]
+    return [f"{owner}{key} was {setting_value(old[key])} and is now {setting_value(new[key])}" for key in keys]
 
 
 def _hashes(old: str, new: str) -> str:
     return f"sha256 {new[:12]}, not {old[:12]}"
 
 
-def refuse(folder: Path, differences: list[str]) -> None:
+def _refuse(folder: Path, differences: list[str]) -> None:
     if differences:
         if any("withheld-" in each for each in differences):
             differences = [*differences, f"a redacted run also needs the same key ({KEY_VARIABLE})"]

@@ -1,7 +1,6 @@
 """The one writer of a run folder. After any single step of it, the folder can be read and resumed."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from filelock import FileLock, Timeout
 
 from auditkit.errors import InputError
 from auditkit.models.gate import Spending
-from auditkit.records.folder import INFO_FILE, RECORDS_FILE, as_line, read_info, read_lines
+from auditkit.records.folder import INFO_FILE, RECORDS_FILE, as_line, read_info, read_run
 from auditkit.records.schema import Passes, Record, RunInfo
 from auditkit.running.files import append_to, draft_of, replace_file, writing
 
@@ -22,7 +21,7 @@ _DERIVED_FILES = ("summary.json", "summary.csv", "report.html", "evidence.html")
 
 
 def check_folder(folder: Path) -> RunInfo | None:
-    """The run in the folder; None if a new one can start there. Anything else is refused."""
+    """Gives the run in the folder, or None if a new one can start there. Anything else is refused."""
     with writing(folder):
         if (folder / INFO_FILE).is_file():
             return read_info(folder)
@@ -41,11 +40,10 @@ def _is_leftover(path: Path) -> bool:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """The operating system's lock, which ends with the process. A folder made for a run that never began is removed."""
+def locked(folder: Path, *, is_new: bool) -> Iterator[None]:
+    """Holds the operating system's lock, which ends with the process. A new folder that stays empty is removed."""
     lock = FileLock(folder / _LOCK_FILE, blocking=False)
     with writing(folder):
-        is_new = not folder.exists()
         folder.mkdir(parents=True, exist_ok=True)
         try:
             lock.acquire()
@@ -64,77 +62,58 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def _spending(record: Record) -> Spending:
-    return Spending(Counter(dict(record.passes)), Counter(dict(record.tokens)))
-
-
 class RunWriter:
     """Needs the folder's lock. Nothing is written before `begin`."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._path = folder, folder / RECORDS_FILE
         self.earlier = check_folder(folder)
-        # The passes of each record that the folder has. One that replaces it counts them too.
-        self._spent: dict[Key, Spending] = {}
-        # Those of an earlier run.
-        self.records: dict[Key, Record] = {}
-        # Passes outside any document's audit, such as the checks of a model. The next record counts them.
-        self.uncounted: list[Spending] = []
         self.damaged: list[bytes] = []
-        self.appended = self._end = 0
-        lines = read_lines(folder, self.earlier, self.damaged.append) if self.earlier and self._path.exists() else ()
-        for start, size, record in lines:
-            self.records[record.row, record.explainer] = record
-            self._spent[record.row, record.explainer] = _spending(record)
-            self._end = start + size
-
-    @property
-    def done(self) -> set[Key]:
-        """What an earlier run has finished."""
-        return {key for key, record in self.records.items() if record.status != "error"}
+        # The latest record of each key, and the keys that an earlier run has finished.
+        self.records = self._read(self.damaged) if self.earlier and self._path.exists() else {}
+        self.done = {key for key, record in self.records.items() if record.status != "error"}
+        # Passes outside any document's audit, such as the checks of a model. The next record counts them.
+        self.uncounted = Spending()
+        self.appended = 0
 
     def begin(self, info: RunInfo) -> None:
+        """Writes run.json, and takes torn and damaged lines out of the records."""
         with writing(self.folder):
             for name in _DERIVED_FILES:
                 # If this run were killed, the old report would look like a verdict on the new records too.
                 for path in (self.folder / name, *self.folder.glob(f".{name}.[0-9]*")):
                     path.unlink(missing_ok=True)
             draft_of(self._path).unlink(missing_ok=True)
-            if self.damaged:
-                append_to(self.folder / DAMAGED_FILE, self.damaged)
-            with self._path.open("a+b") as file:
-                # Cut off a half-written last line. One that lacks only its newline is a record, and gets it.
-                file.truncate(self._end)
-                file.seek(max(self._end - 1, 0))
-                if file.read(1) not in {b"", b"\n"}:
-                    file.write(b"\n")
+        if self.damaged:
+            append_to(self.folder / DAMAGED_FILE, self.damaged)
+        append_to(self._path, [])
+        self._keep(self.records.values())
         replace_file(self.folder / INFO_FILE, [info.model_dump_json(indent=2).encode(), b"\n"])
 
-    def append(self, record: Record) -> None:
-        """A record that this one replaces, such as a failed try, stays in the file until `sort`."""
-        passes, tokens = Counter(dict(record.passes)), Counter(dict(record.tokens))
-        for extra in (*self.uncounted, self._spent.get((record.row, record.explainer), Spending())):
-            passes.update(extra.passes)
-            tokens.update(extra.tokens)
-        self.uncounted = []
+    def append(self, record: Record) -> Record:
+        """Writes the record, and gives it as written. It also counts the passes of one that it replaces."""
+        key = (record.row, record.explainer)
+        passes, tokens = self.uncounted.passes, self.uncounted.tokens
+        for each in filter(None, (record, self.records.get(key))):
+            passes.update(dict(each.passes))
+            tokens.update(dict(each.tokens))
         record = record.model_copy(update={"passes": Passes(**passes), "tokens": Passes(**tokens)})
         append_to(self._path, [as_line(record)])
-        self._spent[record.row, record.explainer] = _spending(record)
+        self.records[key], self.uncounted = record, Spending()
         self.appended += 1
+        return record
 
     def sort(self, order: Sequence[Key]) -> None:
-        """Leave the latest line of each key, in this order."""
-        found = read_lines(self.folder, read_info(self.folder), on_damage=lambda _: None)
-        latest = {(record.row, record.explainer): (start, size) for start, size, record in found}
-        kept = [latest[key] for key in order if key in latest]
+        """Leaves the latest line of each key, in this order."""
+        records = self._read([])
+        self._keep(records[key] for key in order if key in records)
 
-        def lines() -> Iterator[bytes]:
-            # Opened in here, so that it is closed before it is replaced, as Windows demands.
-            with self._path.open("rb") as file:
-                for start, size in kept:
-                    file.seek(start)
-                    yield file.read(size).rstrip(b"\n") + b"\n"
+    def _read(self, damaged: list[bytes]) -> dict[Key, Record]:
+        return {(record.row, record.explainer): record for record in read_run(self.folder, damaged.append).records}
 
+    def _keep(self, records: Iterable[Record]) -> None:
+        """Makes the file hold just these records, and leaves it alone if it does already."""
+        content = b"".join(map(as_line, records))
         with writing(self.folder):
-            if kept != sorted(kept) or sum(size for _, size in kept) != self._path.stat().st_size:
-                replace_file(self._path, lines())
+            if content != self._path.read_bytes():
+                replace_file(self._path, [content])

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 from auditkit.auditing.request import Objects, make_request
 from auditkit.running import capacity
-from auditkit.running.execution import documents_at_once, plan_for
+from auditkit.running.execution import plan_for
 
 HOUR = 3600
 
@@ -40,6 +40,10 @@ def plan(choices=(), **objects):
     return plan_for(make_request(base | {"explainers": "lime@500"} | dict(choices), Objects(**objects)))
 
 
+def documents_at_once(made, seconds):
+    return capacity.worker_count(made, seconds, len(made.selection.rows))[0]
+
+
 @pytest.mark.parametrize(
     ("hardware", "choices", "seconds", "count", "reason"),
     [
@@ -58,9 +62,8 @@ def plan(choices=(), **objects):
 )
 def test_the_default_number_of_workers(machine, hardware, choices, seconds, count, reason):
     vars(machine).update(hardware)
-    made = plan(choices)
-    assert reason in capacity.default_workers(made, seconds)[1]
-    assert documents_at_once(made, seconds) == count
+    assert reason in capacity.worker_count(plan(choices), seconds, 6)[1]
+    assert documents_at_once(plan(choices), seconds) == count
 
 
 def test_python_objects_are_not_copied_and_a_named_number_is_kept(machine):
@@ -72,7 +75,7 @@ def test_python_objects_are_not_copied_and_a_named_number_is_kept(machine):
 def test_the_attacks_networks_are_not_multiplied_on_a_gpu(machine, monkeypatch):
     made = plan({"attack.method": "xaifooler"})
     monkeypatch.setattr("auditkit.acceleration.choose_device", lambda _: SimpleNamespace(type="cuda"))
-    assert capacity.default_workers(made, HOUR) == (1, "several processes share a GPU only if you ask with --workers")
+    assert capacity.worker_count(made, HOUR, 6) == (1, "several processes share a GPU only if you ask with --workers")
 
 
 @pytest.mark.parametrize(

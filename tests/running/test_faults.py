@@ -1,4 +1,5 @@
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,7 +12,7 @@ from auditkit.cli import app
 from auditkit.records.schema import Record
 from auditkit.running import jobs
 from auditkit.running.execution import plan_for
-from auditkit.running.faults import interrupting
+from auditkit.running.faults import time_limit
 from auditkit.settings.resolve import resolve
 
 # A limit on a file's size makes a write fail part-way, as a full disk does.
@@ -24,7 +25,7 @@ def cramped(self, record):
     if record.row == 2:
         limit = (self.folder / "records.jsonl").stat().st_size + 100
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
-    append(self, record)
+    return append(self, record)
 writer.RunWriter.append = cramped
 main()
 """
@@ -65,6 +66,15 @@ def test_one_broken_explainer_does_not_stop_the_others(bench):
     assert [record["status"] for record in run.records] == ["error", "ok"] * 6
 
 
+def test_an_explainer_may_call_the_model_from_a_thread_of_its_own(bench):
+    def threaded(task):
+        with ThreadPoolExecutor() as pool:
+            pool.submit(task.predict, [task.text + " more"]).result()
+        return list(range(len(task.units)))
+
+    assert [record["status"] for record in bench.audit(explainer=threaded, limit=1).records] == ["ok"]
+
+
 def test_a_full_disk_is_one_message_and_the_run_resumes(bench, unbroken):
     cramped = bench.start(program=("-c", CRAMPED))
     _, log = cramped.communicate()
@@ -90,7 +100,7 @@ def test_the_callers_own_alarm_survives():
     previous = signal.signal(signal.SIGALRM, handler)
     try:
         signal.setitimer(signal.ITIMER_REAL, 10_000)
-        with interrupting(5)():
+        with time_limit(5):
             assert signal.getitimer(signal.ITIMER_REAL)[0] <= 5
         assert signal.getitimer(signal.ITIMER_REAL)[0] > 5
         assert signal.getsignal(signal.SIGALRM) is handler

@@ -6,10 +6,9 @@ import pytest
 from lime.lime_text import LimeTextExplainer
 from typer.testing import CliRunner
 
-from auditkit.auditing import timing
 from auditkit.auditing.request import Objects, make_request
 from auditkit.cli import app
-from auditkit.running import forecast
+from auditkit.running import forecast, timing
 from auditkit.running.execution import plan_for
 from auditkit.running.forecast import Forecast, duration
 
@@ -64,10 +63,10 @@ def test_a_run_that_stops_early_expects_fewer_documents_and_names_the_most():
     assert "for 20 documents" in said[0] and "up to 100 documents" in said[1]
 
 
-def test_a_resumed_run_expects_only_what_is_left():
+def test_a_resumed_run_expects_only_what_is_left(monkeypatch):
+    monkeypatch.setattr(timing, "seconds_per_size", lambda *_: 0.01)
     whole = plan({"explainers": "lime", "attack.method": "none"})
-    resumed = Forecast(whole, done=75, due=25)
-    assert resumed.seconds == pytest.approx(resumed.expected.seconds / 4)
+    assert Forecast(whole, done=75, due=25).seconds == pytest.approx(Forecast(whole).seconds / 4)
 
 
 @pytest.mark.parametrize(

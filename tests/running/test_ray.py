@@ -16,7 +16,7 @@ import pytest
 from toys import tiny_checkpoint
 
 from auditkit import InputError
-from auditkit.running import worker, worker_setup
+from auditkit.running import sending, worker
 
 pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="the ray extra is not installed")
 
@@ -101,6 +101,8 @@ def test_gpu_nodes_that_have_scaled_to_zero_get_workers_with_gpus_and_one_cap(be
     state = import_module("ray.autoscaler.v2.sdk").get_cluster_resource_state
     client = import_module("ray._raylet").GcsClient(address=cluster.address)
     settings = {"model.device": "cuda", "model.max_inputs": 400}
+    # The first worker is held, so that it cannot use up the cap before the second has loaded.
+    bench.script(doc0="wait")
     with ThreadPoolExecutor() as pool:
         audit = pool.submit(bench.audit, ray=cluster.address, settings=settings, progress=True)
         try:
@@ -108,6 +110,10 @@ def test_gpu_nodes_that_have_scaled_to_zero_get_workers_with_gpus_and_one_cap(be
         finally:
             # As Ray's autoscaler does for a waiting demand. The two GPUs exist only in Ray's books.
             cluster.add_node(wait=False, **NODE | {"num_cpus": 2, "num_gpus": 2})
+        try:
+            bench.wait_for(lambda: audit.done() or len(bench.log("loads")) == 3)
+        finally:
+            bench.script()
     audit.result()
     assert "start 6 workers, each with 1 CPU and 1 GPU" in capsys.readouterr().err
     assert len(set(bench.log("loads"))) == 3
@@ -115,27 +121,29 @@ def test_gpu_nodes_that_have_scaled_to_zero_get_workers_with_gpus_and_one_cap(be
     assert 0 < len(bench.results()) < 12 and all(line in unbroken for line in bench.results())
 
 
-def test_a_model_folder_a_synonym_file_and_an_attack_load_from_their_copies(bench, tmp_path_factory):
+def test_a_model_folder_a_synonym_file_and_an_attack_load_from_their_copies(bench, tmp_path_factory, monkeypatch):
     from auditkit.auditing.request import Objects, make_request
     from auditkit.running.jobs import Job
 
     tiny_checkpoint("tiny", "bert")
     Path("near.json").write_text(json.dumps({"film": ["movie"], "cast": ["crew"]}))
     Path("attack.py").write_text("same = lambda recipe: recipe\n")
-    attack = {"method": "attack.py:same", "synonyms": "near.json", "encoder": "none", "language_model": "none"}
+    synonyms = str(Path("near.json").absolute())
+    attack = {"method": "attack.py:same", "synonyms": synonyms, "encoder": "none", "language_model": "none"}
     settings = {"attack": attack, "model": {"name": "tiny", "device": "cpu"}, "explainers": "occlusion"}
     serial = bench.audit(model="tiny", attack=None, limit=1, settings=settings)
     info = json.loads(Path("run/run.json").read_text())
     request = make_request(settings | {"data": {"dataset": "data.csv"}, "run": {"ray": "auto"}}, Objects())
-    sent, root = worker_setup.make_setup(request, info["model"]["sha256"]), tmp_path_factory.mktemp("node")
+    (paths, files), node = sending.paths_to_send(request.settings), tmp_path_factory.mktemp("node")
     row = next(request.source.rows())
-    for path in worker_setup.files_to_send(request.settings):
-        worker_setup.path_under(root, path).parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(path, worker_setup.path_under(root, path))
+    for path in files:
+        (node / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(path, node / path)
     assert not any(Path("tiny").iterdir())
-    worker.own.root = root
-    assert worker.load(sent).resources == info["resources"]
-    record = worker.next_record(Job(row, None, ("occlusion",))).model_dump()
+    monkeypatch.chdir(node)
+    objects = sending.pickled(request.objects, remote=True)
+    assert worker.load(request.settings, objects, False, info["model"]["sha256"], paths).resources == info["resources"]
+    record = worker.next_record(Job(row, None, {"occlusion": ()})).model_dump()
     assert record["status"] == "ok"
     assert all(record[key] == serial.records[0][key] for key in ("explanation", "faithfulness", "attack"))
 
@@ -169,6 +177,6 @@ def test_a_missing_extra_is_named(bench, monkeypatch):
     ],
 )
 def test_a_cluster_is_divided(run, cores, gpus, expected):
-    from auditkit.running.cluster import ClusterShare, divide
+    from auditkit.running.cluster import divide
 
-    assert divide(run.get("workers"), run.get("threads"), cores, gpus) == ClusterShare(*expected)
+    assert divide(run.get("workers"), run.get("threads"), cores, gpus) == expected

@@ -9,7 +9,7 @@ from functions import WEIGHTS, Linear
 
 import auditkit
 from auditkit import InputError
-from auditkit.running.recheck import beyond_noise
+from auditkit.running.resume import beyond_noise
 
 RECORDS = Path("run/records.jsonl")
 LOADING = """

@@ -124,7 +124,7 @@ def test_cores_and_gpus_are_divided(monkeypatch):
 
     def shares(count, **model):
         settings = resolve({"model": model})
-        workers = [start() for start in local.local_workers(settings, count, model.get("device", "cuda:0"), 0)]
+        workers = [start() for start in local.processes(settings, count, model.get("device", "cuda:0"), 0)]
         return [(int(each["OMP_NUM_THREADS"]), each.get("CUDA_VISIBLE_DEVICES")) for each in workers]
 
     assert shares(3) == [(5, "4"), (5, "6"), (5, "4")]

@@ -4,7 +4,7 @@ import time
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from itertools import cycle, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,10 +14,13 @@ from auditkit.auditing.units import cut
 from auditkit.document import Document, count_words
 from auditkit.errors import Skip
 from auditkit.explainers.base import Explainer
+from auditkit.explainers.cost import expected_cost
 from auditkit.explainers.quotes import are_quotes
 from auditkit.explainers.task import Task
+from auditkit.models.base import Model
 from auditkit.models.gate import Gate
 from auditkit.models.replacement import WORDS
+from auditkit.running.capacity import overlapping
 
 # The share of a document's units that a timed input lacks.
 _DELETED = 0.3
@@ -35,6 +38,14 @@ class Trial(NamedTuple):
     # Outside the model's passes, for each word of the text.
     seconds: float
     gave_quotes: bool
+
+
+class Timing(NamedTuple):
+    # The time of one pass, divided by the size of its text.
+    seconds_per_size: float
+    # The cores that the model kept busy. Workers would have to share them.
+    busy_cores: float
+    trials: dict[str, Trial]
 
 
 class _Enough(BaseException):
@@ -58,25 +69,34 @@ class _TrialGate(Gate):
         return answers
 
 
-def size_of(document: Document, gate: Gate) -> int:
-    """The tokens of a text, or its words where the model does not tell. A pass takes time in proportion."""
-    return gate.model.count_tokens(document.fields) or count_words(document.text) + 2
-
-
-def made_up(like: Document, plan: Plan) -> Document:
-    """A text of everyday words, as long as the document and in as many fields."""
+def measure(plan: Plan, documents: Sequence[Document]) -> Timing:
+    """Times a text of everyday words that is as long as the middle one of the documents, and has as many fields."""
+    if not documents:
+        return Timing(0, 1, {})
+    model, like = plan.auditor.gate.model, documents[len(documents) // 2]
     words = [f"{word}." if at % 15 == 14 else word for at, word in enumerate(WORDS)]
     lengths = [max(count_words(like.text[start:end]), _SMALL_CALL) for start, end in like.extents]
     fields = [" ".join(islice(cycle(words), length)) for length in lengths]
-    model = plan.auditor.gate.model
-    document = Document.of(fields[0] if like.boundary is None else (fields[0], fields[1]))
-    return model.fit(document)
+    sample = model.fit(Document.of(fields[0] if like.boundary is None else (fields[0], fields[1])))
+    clock, processor = time.perf_counter(), time.process_time()
+    rate = seconds_per_size(plan, sample)
+    busy_cores = max(1, (time.process_time() - processor) / (time.perf_counter() - clock))
+    trials = {
+        name: _try_out(explainer, plan, sample, rate * size_of(sample, model))
+        for name, explainer in plan.auditor.explainers.items()
+        if name in plan.request.objects.explainers or expected_cost(name, sample, model, plan.settings) is None
+    }
+    return Timing(rate, busy_cores, trials)
 
 
-def seconds_per_size(plan: Plan, document: Document, documents_at_once: int) -> float:
-    """The time of one pass, divided by the size of its text."""
+def size_of(document: Document, model: Model[Any]) -> int:
+    """The tokens of a text, or its words where the model does not tell. A pass takes time in proportion."""
+    return model.count_tokens(document.fields) or count_words(document.text) + 2
+
+
+def seconds_per_size(plan: Plan, document: Document) -> float:
     gate, settings = plan.auditor.gate, plan.settings.model
-    size = (1 - _DELETED) * size_of(document, gate)
+    size = (1 - _DELETED) * size_of(document, gate.model)
     if gate.model.batch_tokens and not settings.max_inputs:
         # A network's first batch also pays for warming up.
         rows = gate.rows_per_batch(round(size))
@@ -89,11 +109,11 @@ def seconds_per_size(plan: Plan, document: Document, documents_at_once: int) -> 
     if gate.model.served:
         # A server is taken to answer concurrent requests side by side, but to work through their inputs in turn.
         at_once *= settings.concurrency
-    at_once = min(at_once, _INPUTS_PER_WAIT * documents_at_once)
+    at_once = min(at_once, _INPUTS_PER_WAIT * overlapping(plan))
     return (each + max(min(one, several) - each, 0) / at_once) / size
 
 
-def try_out(explainer: Explainer, plan: Plan, document: Document, seconds_per_pass: float) -> Trial:
+def _try_out(explainer: Explainer, plan: Plan, document: Document, seconds_per_pass: float) -> Trial:
     allowed = min(_TRIAL_INPUTS, _TRIAL_SECONDS / seconds_per_pass)
     gate = _TrialGate(plan.auditor.gate, 0 if plan.settings.model.max_inputs else max(allowed, _SMALL_CALL))
     task = Task(cut(document, gate.model, plan.settings), gate, target=0)
@@ -115,9 +135,10 @@ def _timed(gate: Gate, document: Document, rows: int, seed: int) -> float:
     return time.perf_counter() - start
 
 
-def seconds_per_operation() -> float:
-    """How fast this process multiplies matrices of a large network's size, which is nearly all that one does."""
+def distilbert_seconds_per_token() -> float:
+    """Times a product of two matrices, since DistilBERT does little else."""
     left, right = np.ones((1024, 768), dtype=np.float32), np.ones((768, 3072), dtype=np.float32)
     start = time.perf_counter()
     np.matmul(left, right)
-    return (time.perf_counter() - start) / (2 * left.size * right.shape[1])
+    # It has 42 million weights outside its embeddings, and all but multiplying adds a fifth.
+    return (time.perf_counter() - start) / (len(left) * right.size) * 50e6
