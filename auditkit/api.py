@@ -16,7 +16,7 @@ from auditkit.report import notebook_html
 from auditkit.running.resume import request_for
 from auditkit.running.runner import Runner
 from auditkit.settings.resolve import OPTIONS, gather
-from auditkit.verdict.summary import summarise
+from auditkit.verdict.summary import Summary, as_json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +46,7 @@ class Run:
     @cached_property
     def summary(self) -> dict[str, Any]:
         """`summary.json`."""
-        return summarise(self._data).model_dump(mode="json")
+        return as_json(Summary(self._data))
 
     @property
     def verdicts(self) -> dict[str, dict[str, str]]:

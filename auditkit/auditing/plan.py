@@ -14,8 +14,7 @@ from rich.console import Console
 from auditkit.auditing.assembly import open_gate
 from auditkit.auditing.auditor import Auditor
 from auditkit.auditing.request import Request, attribution_columns, changed
-from auditkit.data import Row, Selection, choose
-from auditkit.data.label_sets import Decision
+from auditkit.data import Decision, Row, Selection, choose
 from auditkit.document import Document, Text
 from auditkit.errors import InputError, RunStopped, describe
 from auditkit.explainers.declared import declared_settings

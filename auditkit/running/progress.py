@@ -15,7 +15,7 @@ from auditkit.records.schema import Record
 from auditkit.report.terminal import plain
 from auditkit.running.jobs import JobQueue
 from auditkit.verdict.cases import case_of
-from auditkit.verdict.recommendation import contest_of
+from auditkit.verdict.recommendation import Contest
 from auditkit.verdict.scores import ScoredRun
 
 _LOG_SECONDS = 15
@@ -65,7 +65,7 @@ def follow(records: Iterator[Record], queue: JobQueue, console: Console | None) 
 def _print_standings(run: RunData, console: Console) -> None:
     """Prints a line for each test that goes on, with its scores so far."""
     if run.info.recommend:
-        contest = contest_of(run)
+        contest = Contest(run)
         cases = {name: contest.cases.get(name, []) for _, name in contest.work}
     else:
         scored = ScoredRun(run)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import auditkit
 from auditkit.explainers.quotes import locate
 from auditkit.records.folder import read_run
-from auditkit.verdict.compare import compare_runs
+from auditkit.verdict.compare import Comparison
 
 GOOD, BAD = ["superb", "moving", "charming"], ["dreadful", "tedious", "clumsy"]
 FILLER = "story evening camera garden window morning brother station market winter letter river summer village"
@@ -122,7 +122,7 @@ def test_invented_quotes_are_counted_and_shown(run):
 
 def test_runs_of_quotes_are_compared_and_one_text_is_explained(run):
     audited = read_run(run.folder)
-    changes = compare_runs(audited, audited, 0.05).changes
+    changes = Comparison(audited, audited, 0.05).changes
     assert {each.axis: each.outcome for each in changes if each.explainer == "honest"} == dict.fromkeys(
         ("faithfulness", "stability"), "pass"
     )

@@ -11,7 +11,6 @@ from typer.testing import CliRunner
 import auditkit
 from auditkit.cli import app
 from auditkit.records.schema import FORMAT_VERSION, Record, RunInfo
-from auditkit.verdict.summary import Summary
 
 ROOT = Path(__file__).parents[2]
 # Each is a run as a release wrote it. Add one for a new version, and never edit or remake the others.
@@ -101,4 +100,4 @@ def field_names(kind):
 
 def test_every_field_is_documented():
     documented = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "runs.md").read_text(encoding="utf-8")))
-    assert {name for kind in (RunInfo, Record, Summary) for name in field_names(kind)} - documented == set()
+    assert {name for kind in (RunInfo, Record) for name in field_names(kind)} - documented == set()

@@ -8,7 +8,7 @@ from auditkit import InputError
 from auditkit.records.copying import copy_run
 from auditkit.records.folder import read_info, read_run
 from auditkit.records.redaction import Redactor
-from auditkit.verdict.compare import compare_runs
+from auditkit.verdict.compare import Comparison
 
 
 class Lengths:
@@ -32,7 +32,7 @@ def test_labels_shape_no_result_survive_a_resume_and_block_nothing(bench, unbrok
     assert "--title 'Zq triage'" in info.command
     assert bench.results() == unbroken[:6]
     bench.audit("plain", limit=3)
-    assert "report." not in " ".join(compare_runs(read_run(Path("run")), read_run(Path("plain")), 0.05).notes)
+    assert "report." not in " ".join(Comparison(read_run(Path("run")), read_run(Path("plain")), 0.05).notes)
     copy_run(Path("run"), Path("copy"), Redactor())
     assert "Zq" not in Path("copy/run.json").read_text()
     bench.audit("hidden", limit=1, title="For all", settings={"redact": True})
@@ -56,7 +56,7 @@ def test_an_explainers_own_settings_are_recorded_guarded_compared_and_redacted(b
     with pytest.raises(InputError, match="Lengths's power was 1 and is now 2"):
         bench.audit(explainer=[Lengths(2), "random"], limit=3)
     bench.audit("other", [Lengths(2), "random"], limit=2)
-    assert "Lengths's power 1 → 2" in compare_runs(read_run(Path("run")), read_run(Path("other")), 0.05).notes[0]
+    assert "Lengths's power 1 → 2" in Comparison(read_run(Path("run")), read_run(Path("other")), 0.05).notes[0]
     copy_run(Path("run"), Path("copy"), Redactor())
     assert "zq" not in Path("copy/run.json").read_text()
     assert read_info(Path("copy")).explainer_settings[0]["power"] == 1

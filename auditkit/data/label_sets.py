@@ -1,5 +1,0 @@
-"""`Decision` is exported by `auditkit.data`."""
-
-from auditkit.data.selection import Decision
-
-__all__ = ["Decision"]
