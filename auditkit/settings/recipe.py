@@ -19,6 +19,8 @@ class Case(Section):
     """A data set and a model."""
 
     settings: Choices = {}
+    runs: dict[str, Choices] = {}
+    """Audits that only this case has, after the recipe's."""
     train: TrainedModel | None = None
     """Makes the model with `auditkit train`, unless `--model` names another."""
     published: str | None = None
@@ -35,6 +37,10 @@ class Recipe(Section):
     """The table's title."""
     figures: tuple[str, ...] = ()
     """The table's columns."""
+    differences: tuple[tuple[str, str], ...] = ()
+    """Pairs of rows. Each adds a row with the first less the second, on the documents that both measured."""
+    ratios: tuple[tuple[str, str], ...] = ()
+    """Pairs of rows. Each adds a row with the first's mean over the second's, on the documents that both measured."""
     settings: Choices = {}
     """What all audits share. A size's settings win over these, then a case's, then a run's."""
     runs: dict[str, Choices] = {}

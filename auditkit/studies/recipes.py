@@ -77,7 +77,7 @@ def plan_cases(recipe: Recipe, changes: RecipeOverrides, out: Path, models: Path
         shared = merge(recipe.settings, size.settings, case.settings)
         model = _model_to_train(case, merge(shared, changes.settings), models)
         shared = merge(shared, {"model.name": str(model.folder)} if model else {})
-        runs = _planned_runs(recipe, changes, shared, out / slug(name))
+        runs = _planned_runs(recipe.runs | case.runs, changes, shared, out / slug(name))
         planned.append(PlannedCase(name, model, runs, case.published))
     return planned
 
@@ -106,9 +106,11 @@ def _model_to_train(case: Case, choices: Choices, models: Path) -> ModelToTrain 
     return ModelToTrain(data, settings, models / f"{stem}-{_digest(identity)}")
 
 
-def _planned_runs(recipe: Recipe, changes: RecipeOverrides, shared: Choices, folder: Path) -> list[PlannedRun]:
+def _planned_runs(
+    listed: dict[str, Choices], changes: RecipeOverrides, shared: Choices, folder: Path
+) -> list[PlannedRun]:
     # The study of the sample count is one run, of the recipe's explainer.
-    listed = recipe.runs or {",".join(resolve(merge(shared, changes.settings)).explainers): {}}
+    listed = listed or {",".join(resolve(merge(shared, changes.settings)).explainers): {}}
     choices = {name: merge(shared, own, changes.settings) for name, own in listed.items()}
     runs = [_planned_run(name, own, folder, "") for name, own in choices.items()]
     added = [("explainers", name) for name in changes.explainers] + [
