@@ -23,6 +23,15 @@ lint: .venv/dev.stamp
 benchmarks: .venv/dev.stamp
 	$(BIN)/python -m benchmarks $(ARGS)
 
+xaifooler-table%: install reports/counterfitted_neighbors.json
+	$(BIN)/auditkit reproduce recipes/$@.toml $(ARGS)
+
+# Each word's nearest counter-fitted neighbours, from Jia, Raghunathan, Göksel and Liang (2019), under the MIT licence.
+NEIGHBOURS := https://raw.githubusercontent.com/robinjia/certified-word-sub/4fa78a459a3fdcecf544b7d10ffd2b9494d74a2b/data
+reports/counterfitted_neighbors.json:
+	curl --fail --location --output $@.part $(NEIGHBOURS)/$(@F)
+	mv $@.part $@
+
 install: .venv/install.stamp
 
 .venv/install.stamp: pyproject.toml constraints.txt

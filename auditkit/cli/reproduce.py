@@ -36,7 +36,7 @@ def reproduce(
     from auditkit.settings.resolve import gather, parse_assignments
     from auditkit.studies.recipes import RecipeOverrides, plan_cases, read_recipe
     from auditkit.studies.reproduction import choose_cases, run_cases
-    from auditkit.studies.table import read_case_rows, write_table
+    from auditkit.studies.table import read_case, write_table
     from auditkit.wording import printable
 
     flags = {"model.name": model, "data.dir": data_dir, "select.limit": limit}
@@ -49,7 +49,7 @@ def reproduce(
             run_cases(loaded, chosen, out, Console(stderr=True))
     except KeyboardInterrupt:
         interrupted = True
-    results = read_case_rows(loaded, cases)
+    results = [read_case(loaded, each) for each in cases]
     typer.echo(write_table(loaded, results, out), nl=False)
     typer.echo(printable(f"Table: {(out / 'table.md').absolute()}, with .csv and .tex beside it"), err=True)
     if interrupted:

@@ -38,9 +38,9 @@ class Recipe(Section):
     figures: tuple[str, ...] = ()
     """The table's columns."""
     differences: tuple[tuple[str, str], ...] = ()
-    """Pairs of rows. Each adds a row with the first less the second, on the documents that both measured."""
+    """Pairs of runs. Each adds a row with the first less the second, on the documents that both measured."""
     ratios: tuple[tuple[str, str], ...] = ()
-    """Pairs of rows. Each adds a row with the first's mean over the second's, on the documents that both measured."""
+    """Pairs of runs. Each adds a row with the first's mean over the second's, on the documents that both measured."""
     settings: Choices = {}
     """What all audits share. A size's settings win over these, then a case's, then a run's."""
     runs: dict[str, Choices] = {}
@@ -55,8 +55,13 @@ class Recipe(Section):
     def _is_whole(self) -> Self:
         if (self.samples is None) != bool(self.runs and self.figures):
             raise ValueError("it needs either [runs] and figures, or [samples]")
+        runs = set(self.runs)
         for size in self.sizes.values():
             for name, case in size.cases.items():
+                runs.update(case.runs)
                 if case.published not in (None, *self.published):
                     raise ValueError(f"the case {name} names {case.published!r}, which is not under [published]")
+        for pair in (*self.differences, *self.ratios):
+            if not runs.issuperset(pair):
+                raise ValueError(f"it compares {pair[0]!r} with {pair[1]!r}, but has no such pair under [runs]")
         return self

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import sub, truediv
 from pathlib import Path
 
 from auditkit.metrics.intervals import Estimate, mean_interval
@@ -13,6 +14,7 @@ from auditkit.settings.recipe import Recipe
 from auditkit.studies.agreement import STUDY_FILE, read_study
 from auditkit.studies.findings import agreement_table
 from auditkit.studies.measures import ATTACK_RANGES, measure, range_in
+from auditkit.studies.pairs import ByDocument, difference, ratio
 from auditkit.studies.recipes import PlannedCase, PlannedRun
 from auditkit.studies.writing import PageSection, markdown, readable, write_files
 from auditkit.verdict.scores import ScoredRun
@@ -31,6 +33,9 @@ class TableRow:
     setup: str | None = None
     # For a study of the sample count: the agreement at each count.
     detail: Table | None = None
+    # For an audit: what each figure is the mean of, and the confidence of its interval.
+    values: Mapping[str, ByDocument] = field(default_factory=dict)
+    confidence: float = 0.95
 
     @property
     def measured(self) -> bool:
@@ -44,21 +49,29 @@ class TableRow:
 
 @dataclass(frozen=True)
 class CaseRows:
-    """The rows of one case."""
+    """The rows of one case, and the paper's figures by row and column."""
 
     case: PlannedCase
     rows: list[TableRow]
     published: Mapping[str, Mapping[str, float]]
 
 
-def read_case_rows(recipe: Recipe, cases: Sequence[PlannedCase]) -> list[CaseRows]:
-    def rows(planned: PlannedRun) -> list[TableRow]:
-        return _sampled(planned) if recipe.samples else _audited(planned, recipe.figures)
-
-    return [
-        CaseRows(case, [row for run in case.runs for row in rows(run)], recipe.published.get(case.published or "", {}))
-        for case in cases
-    ]
+def read_case(recipe: Recipe, case: PlannedCase) -> CaseRows:
+    """Returns a row for each of the case's runs, then the recipe's differences and ratios of the measured ones."""
+    rows = []
+    for planned in case.runs:
+        rows += _sampled(planned) if recipe.samples else _audited(planned, recipe.figures)
+    measured = {row.name: row for row in rows if row.measured}
+    published = dict(recipe.published.get(case.published or "", {}))
+    kinds = [(recipe.differences, "less", difference, sub), (recipe.ratios, "over", ratio, truediv)]
+    for pairs, word, estimate, operator in kinds:
+        for first, second in filter(set(measured).issuperset, pairs):
+            name, one, other = f"{first} {word} {second}", measured[first], measured[second]
+            figures = {key: estimate(one.values[key], other.values[key], one.confidence) for key in recipe.figures}
+            rows.append(TableRow(name, figures))
+            top, bottom = published.get(first, {}), published.get(second, {})
+            published[name] = {key: round(operator(top[key], bottom[key]), 2) for key in top if bottom.get(key)}
+    return CaseRows(case, rows, published)
 
 
 def write_table(recipe: Recipe, results: Sequence[CaseRows], out: Path) -> str:
@@ -80,17 +93,16 @@ def _audited(planned: PlannedRun, figures: Sequence[str]) -> list[TableRow]:
 
 def _table_row(run: ScoredRun, explainer: str, name: str, figures: Sequence[str]) -> TableRow:
     records, corruption = run.records.get(explainer, []), run.info.model.verdict_corruption
-    values = {figure: [measure(record, figure, corruption) for record in records] for figure in figures}
-    estimates = {
-        figure: mean_interval(
-            [each for each in own if each is not None], run.thresholds.confidence, range_in(run, figure)
-        )
-        for figure, own in values.items()
-    }
+    values: dict[str, ByDocument] = {}
+    estimates, confidence = {}, run.thresholds.confidence
+    for figure in figures:
+        found = {record.row: measure(record, figure, corruption) for record in records}
+        values[figure] = {row: value for row, value in found.items() if value is not None}
+        estimates[figure] = mean_interval(list(values[figure].values()), confidence, range_in(run, figure))
     attacked = not ATTACK_RANGES.keys().isdisjoint(figures)
     lost = Counter(filter(None, (record.reason or (record.attack_reason if attacked else None) for record in records)))
     lost["not run yet"] = run.info.data.chosen - len(records)
-    return TableRow(name, estimates, +lost, _setup(run.info.model, run.info.data))
+    return TableRow(name, estimates, +lost, _setup(run.info.model, run.info.data), None, values, confidence)
 
 
 def _sampled(planned: PlannedRun) -> list[TableRow]:

@@ -2,7 +2,9 @@ import csv
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
 import pytest
+from scipy import stats
 from synthetic_runs import GOOD, lost, make_run, save, untested, with_records
 from toys import tiny_checkpoint
 from typer.testing import CliRunner
@@ -13,6 +15,7 @@ from auditkit.metrics.intervals import mean_interval
 from auditkit.plugins import load_reference
 from auditkit.settings.resolve import resolve
 from auditkit.studies.measures import RANGES, measure, range_in
+from auditkit.studies.pairs import difference, ratio
 from auditkit.studies.recipes import RecipeOverrides, plan_cases, read_recipe, slug
 from auditkit.verdict.scores import ScoredRun
 
@@ -77,8 +80,21 @@ def test_the_paper_size_has_the_papers_settings():
     assert (evolution.search, evolution.population, evolution.generations, evolution.seeds) == ("paper", 400, 200, 3)
 
 
+def test_xaifoolers_tables_have_one_set_up():
+    first, third, fourth = (planned(f"xaifooler-table{number}")[1] for number in (1, 3, 4))
+    for cases in zip(first, third, fourth, strict=True):
+        settings = [resolve(run.choices) for case in cases for run in case.runs]
+        setups = [(own.data, own.select, own.model, own.lime.samples, own.attack.p) for own in settings]
+        assert setups == setups[:1] * len(setups)
+    greedy, default = (resolve(run.choices).attack for run in third[0].runs[-2:])
+    assert greedy == resolve(fourth[0].runs[-1].choices).attack
+    assert default == resolve({"preset": "standard", "attack": {"rankings": "paper", "language": "en"}}).attack
+
+
 def test_recipes_share_a_model_and_the_users_choices_win():
-    assert [case.model for case in planned("xaifooler-table1")[1]] == [c.model for c in planned("xaifooler-table3")[1]]
+    first, third = (planned(f"xaifooler-table{number}", "paper")[1] for number in (1, 3))
+    assert [case.model for case in first] == [case.model for case in third]
+    assert all(case.model for case in first)
     _, cases = planned("xaifooler-table3", settings={"model.name": "a/b", "lime.samples": "77"}, attacks=["xaifooler"])
     own = resolve(cases[0].runs[-1].choices)
     assert (cases[0].model, own.model.name, own.lime.samples, own.attack.method) == (None, "a/b", 77, "xaifooler")
@@ -104,6 +120,38 @@ def test_a_table_holds_the_runs_means_and_grows_by_an_own_explainer(workshop):
     calls = len(load_reference("mine.py:calls"))
     assert "| random | ours | 4 |" in reproduce("--table-only").stdout
     assert len(load_reference("mine.py:calls")) == calls
+
+
+def test_rows_are_compared_on_the_documents_that_both_measured(workshop):
+    recipe = """
+    recipe = "Pairs"
+    figures = ["srg"]
+    differences = [["right", "wrong"]]
+    ratios = [["right", "wrong"]]
+    settings = { data.dataset = "texts.csv", model.name = "mine.py:model", attack.method = "none" }
+    runs.right = { explainers = "occlusion" }
+    sizes.small.cases.one = { published = "then", runs.wrong = { explainers = "mine.py:backwards", select.limit = 3 } }
+    sizes.small.cases.two = {}
+    published.then = { right.srg = 0.6, wrong.srg = 0.2 }
+    """
+    reproduce(recipe=recipe)
+    wrong, less, over = (cells()["one", row, "srg"] for row in ("wrong", "right less wrong", "right over wrong"))
+    assert float(less["mean"]) == pytest.approx(-2 * float(wrong["mean"]))
+    assert [float(over[end]) for end in ("low", "mean", "high")] == pytest.approx([-1, -1, -1])
+    assert (less["documents"], less["paper"], over["paper"]) == ("3", "0.4", "3.0")
+    assert [row for case, row, _ in cells() if case == "two"] == ["right"]
+
+
+def test_paired_intervals_have_known_answers():
+    rng = np.random.default_rng(0)
+    shared = rng.gamma(2, 2, (400, 60))
+    firsts, seconds = 2 * shared + rng.normal(size=shared.shape), shared + rng.normal(size=shared.shape)
+    pairs = [(dict(enumerate(first)), dict(enumerate(second))) for first, second in zip(firsts, seconds, strict=True)]
+    found = difference(*pairs[0], 0.95)
+    assert (found.low, found.high) == pytest.approx(stats.ttest_rel(firsts[0], seconds[0]).confidence_interval())
+    ratios = [ratio(*pair, 0.95) for pair in pairs]
+    assert 0.92 < fmean(each.low < 2 < each.high for each in ratios) < 0.98
+    assert ratio({0: 1.0}, {0: 0.0}, 0.95) is ratio({0: 1.0}, {1: 1.0}, 0.95) is None
 
 
 def test_a_missing_model_is_trained_once(workshop):
@@ -152,6 +200,7 @@ def test_figures_are_the_frames_columns(tmp_path):
         ([], ('"srg"', '"sgr"'), "Unknown figure 'sgr'"),
         ([], ('= "then"', '= "now"'), r"not under \[published\]"),
         ([], ("settings.seed", "setings.seed"), "sizes.small.cases.two.setings: there is no such key"),
+        ([], ("figures =", 'ratios = [["all", "al"]]\nfigures ='), "no such pair"),
         ([], ("recipe =", "title ="), "is no recipe"),
         ([], ("settings.seed = 1", 'settings.data.dataset = "gone.csv"'), "gone.csv"),
     ],
