@@ -8,7 +8,7 @@ import numpy as np
 
 from auditkit.document import Document
 from auditkit.reasons import NOTHING_TO_TRY
-from auditkit.records.folder import RunData, append_record, start_run
+from auditkit.records.folder import RunData, as_line
 from auditkit.records.schema import (
     Attack,
     Bounds,
@@ -243,7 +243,7 @@ def untested(record):
 
 
 def save(run, folder):
-    start_run(folder, run.info)
-    for record in run.records:
-        append_record(folder, record)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "run.json").write_text(run.info.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    (folder / "records.jsonl").write_bytes(b"".join(map(as_line, run.records)))
     return folder

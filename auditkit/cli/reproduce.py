@@ -33,14 +33,11 @@ def reproduce(
     """Rerun a paper's table, and write our figures beside the published ones."""
     from rich.console import Console
 
-    from auditkit.settings.resolve import gather, parse_assignments
     from auditkit.studies.recipes import RecipeOverrides, plan_cases, read_recipe
     from auditkit.studies.reproduction import choose_cases, run_cases
     from auditkit.studies.table import read_case, write_table
-    from auditkit.wording import printable
 
-    flags = {"model.name": model, "data.dir": data_dir, "select.limit": limit}
-    settings = gather(None, flags, parse_assignments(assignments or []))
+    settings = options.choices(None, assignments, model=model, data_dir=data_dir, limit=limit)
     loaded, out = read_recipe(recipe), out or Path("reports", f"{recipe.stem}-{size}")
     cases = plan_cases(loaded, RecipeOverrides(size, _names(explainer), _names(attack), settings), out, models)
     chosen, interrupted = choose_cases(cases, _names(case)), False
@@ -51,13 +48,13 @@ def reproduce(
         interrupted = True
     results = [read_case(loaded, each) for each in cases]
     typer.echo(write_table(loaded, results, out), nl=False)
-    typer.echo(printable(f"Table: {(out / 'table.md').absolute()}, with .csv and .tex beside it"), err=True)
+    options.say(f"Table: {(out / 'table.md').absolute()}, with .csv and .tex beside it", err=True)
     if interrupted:
         typer.echo("Interrupted. The same command continues from here.", err=True)
         raise typer.Exit(130)
     empty = [row.name for result in results if result.case in chosen for row in result.rows if not row.measured]
     if empty and not table_only:
-        typer.echo(printable(f"Error: nothing could be measured for {empty[0]}. The table has the reasons."), err=True)
+        options.say(f"Error: nothing could be measured for {empty[0]}. The table has the reasons.", err=True)
         raise typer.Exit(1)
 
 
@@ -75,11 +72,10 @@ def analyse(
     """Run the papers' analyses on finished runs: ANOVA, parts of speech, t-SNE, convergence, shifts and run time."""
     from auditkit.settings.language import LanguageSettings
     from auditkit.studies.analyses.page import PAGE_FILE, analyse_runs
-    from auditkit.wording import printable
 
     out = out or Path("reports", f"analysis-{datetime.now():%Y%m%d-%H%M%S}")
     typer.echo(analyse_runs(runs, _names(figure), encoder or LanguageSettings().encoder, out), nl=False)
-    typer.echo(printable(f"Analysis: {(out / PAGE_FILE).absolute()}"), err=True)
+    options.say(f"Analysis: {(out / PAGE_FILE).absolute()}", err=True)
 
 
 def _names(given: list[str] | None) -> list[str]:

@@ -37,20 +37,16 @@ def samples(
     """Measure how many samples an explainer needs on a model to agree with itself."""
     from rich.console import Console
 
-    from auditkit.settings.checking import from_options
-    from auditkit.settings.resolve import gather, parse_assignments
     from auditkit.settings.samples import SampleSettings
-    from auditkit.wording import printable
 
-    study = from_options(
-        SampleSettings, argument=argument, agreement=agreement, counts=counts, reference=reference, seeds=seeds
+    study = SampleSettings.from_options(
+        argument=argument, agreement=agreement, counts=counts, reference=reference, seeds=seeds
     )
-    flags = {
-        **{"data.dataset": dataset, "data.split": split, "data.dir": data_dir, "data.text_column": text_column},
-        **{"data.label_column": label_column, "model.name": model, "explainers": explainer},
-        **{"preset": preset, "select.limit": limit, "seed": seed},
-    }
-    choices = gather(config, flags, parse_assignments(assignments or []))
+    data = {"dataset": dataset, "split": split, "data_dir": data_dir}
+    columns = {"text_column": text_column, "label_column": label_column}
+    choices = options.choices(
+        config, assignments, **data, **columns, model=model, explainer=explainer, preset=preset, limit=limit, seed=seed
+    )
     out = out or Path("reports", f"samples-{datetime.now():%Y%m%d-%H%M%S}")
 
     from auditkit.studies.agreement import read_study
@@ -60,10 +56,10 @@ def samples(
     try:
         run_study(choices, study, out, Console(stderr=True))
     except KeyboardInterrupt:
-        typer.echo(printable(f"Interrupted. The same command with --out {out} continues from here."), err=True)
+        options.say(f"Interrupted. The same command with --out {out} continues from here.", err=True)
         raise typer.Exit(130) from None
     found = read_study(out)
     typer.echo(write_findings(found, out), nl=False)
-    typer.echo(printable(f"Study: {out.absolute()}"), err=True)
+    options.say(f"Study: {out.absolute()}", err=True)
     if not found.measured:
         raise typer.Exit(1)

@@ -6,7 +6,7 @@ from typing import get_args
 from auditkit.errors import unknown
 from auditkit.records.schema import Passes, Record
 from auditkit.settings.explainers import Corruption
-from auditkit.verdict.scores import ScoredRun, setting
+from auditkit.verdict.scores import ScoredRun
 
 _UNIT, _POSITIVE, _SIGNED = (0.0, 1.0), (0.0, math.inf), (-math.inf, math.inf)
 _CURVE = {**dict.fromkeys(("srg", "mif", "lif", "p10", "p20", "p30"), _SIGNED), "cfc": _POSITIVE}
@@ -28,7 +28,7 @@ RANGES = {
 
 def range_in(run: ScoredRun, name: str) -> tuple[float, float]:
     """A curve is of probabilities, unless it is a regressor's or a counterfactual class's."""
-    signed = run.info.model.regression or setting(run.info, "explain", "counterfactual") is not None
+    signed = run.info.model.regression or run.settings.get("explain.counterfactual") is not None
     return _UNIT if name.startswith(("mif", "lif", "p10", "p20", "p30")) and not signed else RANGES[name]
 
 

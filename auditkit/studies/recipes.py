@@ -9,7 +9,6 @@ from typing import Any
 
 from auditkit.auditing.request import Objects, check_names
 from auditkit.errors import InputError, unknown
-from auditkit.settings.checking import from_file
 from auditkit.settings.data import DataSettings
 from auditkit.settings.recipe import Case, Recipe
 from auditkit.settings.resolve import Choices, flatten, merge, read_config, resolve
@@ -60,7 +59,7 @@ def read_recipe(path: Path) -> Recipe:
         raise InputError(
             f'{path} is no recipe: it has no line recipe = "TITLE". Settings are for `auditkit audit --config`.'
         )
-    recipe = from_file(Recipe, table, f"The recipe {path}")
+    recipe = Recipe.from_file(table, f"The recipe {path}")
     for name in recipe.figures:
         check_measure(name)
     return recipe

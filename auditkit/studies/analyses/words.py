@@ -17,7 +17,6 @@ from auditkit.report.tables import Cell, Table
 from auditkit.studies.analyses.groups import Group
 from auditkit.studies.analyses.plots import COLOURS, drawing
 from auditkit.studies.writing import PageSection
-from auditkit.verdict.scores import setting
 from auditkit.wording import percent, printable
 
 # Penn Treebank's tags as the universal ones that the paper uses. Auxiliaries count as verbs, and IN as ADP.
@@ -59,7 +58,7 @@ def word_sections(groups: Sequence[Group], encoder: str, out: Path) -> list[Page
     open_groups = [group for group in groups if not group.run.info.redacted]
     if not open_groups:
         return [PageSection("The top 10% of words", ["Not analysed: a redacted run holds no words."])]
-    open_groups = [group for group in open_groups if setting(group.run.info, "explain", "unit") != "sentence"]
+    open_groups = [group for group in open_groups if group.run.settings.get("explain.unit") != "sentence"]
     if not open_groups:
         return [PageSection("The top 10% of words", ["Not analysed: these runs rank sentences."])]
     reader = Reader(load_tagger("pattern"))
