@@ -87,6 +87,7 @@ def choose(
     how = f"drawn at random, with seed {seed}" if shuffled else "in their own order"
     rows = []
     if predict and shuffled and classes and (is_cap or limit < total):
+        # One row at a time is filtered, so that the rest of the order stays unread.
         passing = (row for [row] in iter(lambda: filters.take(order, 1), []))
         rows = even_order(passing, classes, predict, select.limit, earlier)[:limit]
         how = f"drawn at random and evenly over the predicted classes, with seed {seed}"
