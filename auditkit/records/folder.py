@@ -43,22 +43,6 @@ def check_unused(folder: Path) -> None:
         raise InputError(f"{folder} already exists and is not an empty folder. Choose another --out.")
 
 
-def start_run(folder: Path, info: RunInfo) -> None:
-    check_unused(folder)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with (folder / INFO_FILE).open("x", encoding="utf-8") as file:
-            file.write(info.model_dump_json(indent=2) + "\n")
-        (folder / RECORDS_FILE).touch()
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
-
-
-def append_record(folder: Path, record: Record) -> None:
-    with (folder / RECORDS_FILE).open("ab") as file:
-        file.write(as_line(record))
-
-
 def as_line(record: Record) -> bytes:
     # ASCII, so that no reader takes a U+2028 in someone's text for the end of a line.
     return json.dumps(record.model_dump(mode="json")).encode("ascii") + b"\n"
