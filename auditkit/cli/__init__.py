@@ -8,8 +8,7 @@ import warnings
 import typer
 
 from auditkit.cli.audit import Audit, Recommend
-from auditkit.cli.edits import edits
-from auditkit.cli.explain import explain
+from auditkit.cli.explain import edits, explain
 from auditkit.cli.listing import list_names
 from auditkit.cli.options import say
 from auditkit.cli.report import compare, report

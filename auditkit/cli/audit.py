@@ -51,9 +51,7 @@ class _RunCommand:
     config: options.Config = None
     assignments: options.Set = None
     workers: Annotated[int | None, Option(metavar="N", help="Work in N processes. A long audit uses all cores.")] = None
-    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run the workers on a Ray cluster that you trust.")] = (
-        None
-    )
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run workers on a Ray cluster that you trust.")] = None
     time: Annotated[str | None, Option(metavar="10m", help="Do what fits into this time.")] = None
     redact: Annotated[bool | None, Option("--redact", help="Keep the documents' words out of the run folder.")] = None
     gate: options.Gate = False
@@ -128,9 +126,7 @@ class Recommend(_RunCommand):
         list[str] | None,
         Option(metavar="A,B", help="Names, FILE.py:NAME, or lime@500 for one budget. Default: those that apply."),
     ] = None
-    attack: Annotated[str | None, Option(metavar="NAME", help="xaifooler (the default), greedy or FILE.py:NAME.")] = (
-        None
-    )
+    attack: Annotated[str | None, Option(metavar="NAME", help="xaifooler (default), greedy or FILE.py:NAME.")] = None
     limit: Annotated[int | None, Option(metavar="N", help="The most documents for each entrant. Default: 120.")] = None
     gate: Annotated[bool, Option("--gate", help="Exit with 3 unless an explainer is recommended.")] = False
 

@@ -1,4 +1,4 @@
-"""A comparison's page, and its next step."""
+"""A comparison's page."""
 
 import os
 from pathlib import Path
@@ -8,7 +8,7 @@ from auditkit.errors import InputError
 from auditkit.records.folder import run_digest
 from auditkit.report import REPORT_FILE, replace_text
 from auditkit.report.page import render
-from auditkit.report.steps import step_with
+from auditkit.report.steps import next_commands
 from auditkit.verdict.compare import Comparison
 
 # What the template puts into every comparison.
@@ -36,16 +36,3 @@ def write_comparison(comparison: Comparison, folders: tuple[Path, Path], page: P
         sides[age] = (run, run_digest(folder), address)
     step = next_commands(comparison, folders)
     replace_text(page, render("comparison.html.j2", comparison=comparison, runs=runs, sides=sides, step=step))
-
-
-def next_commands(comparison: Comparison, folders: tuple[Path, Path]) -> tuple[str, list[str]]:
-    """The next step, and the commands that take it."""
-    if comparison.passed:
-        return "Keep the new run as your baseline. Its own report says whether it passes.", []
-    advised = [change for change in comparison.changes if change.outcome == comparison.outcome]
-    change = max(advised, key=lambda change: change.settings.get("select.limit", 0))
-    old, new = zip((comparison.runs.old.info, comparison.runs.new.info), folders, strict=True)
-    repeated = [old, new] if change.cause == "too_close" else [new]
-    # A recommendation always stops early, so no command of its own gives it more documents.
-    commands = [step_with(info, "", change.settings).command_in(at) for info, at in repeated if not info.recommend]
-    return change.advice or "Audit more documents in both runs.", [command for command in commands if command]

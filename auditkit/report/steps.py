@@ -1,4 +1,4 @@
-"""The next step after a verdict, with the whole command that takes it."""
+"""The next step after a verdict or a comparison, with the whole command that takes it."""
 
 import shlex
 from collections.abc import Collection, Iterable, Mapping
@@ -10,6 +10,7 @@ from auditkit.records.folder import is_from_another_release
 from auditkit.records.schema import RunInfo
 from auditkit.settings.budgets import LADDERS
 from auditkit.settings.resolve import as_arguments
+from auditkit.verdict.compare import Comparison
 from auditkit.verdict.judgement import Judgement
 from auditkit.verdict.summary import Summary
 
@@ -44,10 +45,23 @@ def next_step(summary: Summary, explainer: str, judged: Judgement | None) -> Ste
         weak = [] if summary.scored.attack_method.supports_pass else ["attack.method", "explain.unit"]
         command = _changed(info.command, [*_NOT_FOR_RECOMMEND, *weak, *(ladder.key for ladder in LADDERS.values())])
         return Step(judged.advice, command and command.replace("auditkit audit", "auditkit recommend", 1))
-    return step_with(info, judged.advice, judged.settings)
+    return _step_with(info, judged.advice, judged.settings)
 
 
-def step_with(info: RunInfo, sentence: str, settings: Mapping[str, object]) -> Step:
+def next_commands(comparison: Comparison, folders: tuple[Path, Path]) -> tuple[str, list[str]]:
+    """What to do after a comparison, and the commands that do it."""
+    if comparison.passed:
+        return "Keep the new run as your baseline. Its own report says whether it passes.", []
+    advised = [change for change in comparison.changes if change.outcome == comparison.outcome]
+    change = max(advised, key=lambda change: change.settings.get("select.limit", 0))
+    old, new = zip((comparison.runs.old.info, comparison.runs.new.info), folders, strict=True)
+    repeated = [old, new] if change.cause == "too_close" else [new]
+    # A recommendation always stops early, so no command of its own gives it more documents.
+    commands = [_step_with(info, "", change.settings).command_in(at) for info, at in repeated if not info.recommend]
+    return change.advice or "Audit more documents in both runs.", [command for command in commands if command]
+
+
+def _step_with(info: RunInfo, sentence: str, settings: Mapping[str, object]) -> Step:
     """The step that runs the same again with these settings. Only a larger limit can go on in the same folder."""
     if not settings or is_from_another_release(info):
         return Step(sentence)

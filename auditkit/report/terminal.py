@@ -11,8 +11,8 @@ from rich.text import Text
 
 from auditkit import wording
 from auditkit.report.answers import Answer, answers, meanings
-from auditkit.report.comparison import next_commands
 from auditkit.report.excerpts import Excerpt
+from auditkit.report.steps import next_commands
 from auditkit.verdict.compare import Comparison
 from auditkit.verdict.recommendation import Recommendation
 from auditkit.verdict.rule import SCORES, Outcome

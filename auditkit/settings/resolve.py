@@ -39,13 +39,12 @@ _FLAGS = {key: "--" + name.replace("_", "-") for name, key in OPTIONS.items() if
 
 
 def resolve(choices: Choices, *, sampled: bool = False, may_stop: bool = True) -> Settings:
-    """`sampled` says that the data set is one from which a preset draws its documents.
+    """Lays the choices over their preset, and checks them.
 
+    `sampled` says that the data set is one from which a preset draws its documents.
     `may_stop` is off for a study that is no audit, and so has no verdict to settle.
     """
-    preset = choices.get("preset", "quick")
-    if not isinstance(preset, str) or preset not in PRESETS:
-        raise unknown("preset", str(preset), PRESETS)
+    preset = _checked({"preset": choices.get("preset", "quick")}).preset
     layers = [PRESETS[preset]]
     if preset == "paper":
         layers.append(PAPER_BY_DATASET.get(str(flatten(choices).get("data.dataset")), {}))
@@ -143,8 +142,8 @@ def as_arguments(choices: Mapping[str, Any]) -> list[str]:
         elif key in _FLAGS and value is not None:
             arguments += [_FLAGS[key], ",".join(value) if isinstance(value, list | tuple) else str(value)]
         else:
-            text = _as_toml(value) if isinstance(value, bool | list | tuple | dict) else "" if value is None else value
-            arguments += ["--set", f"{key}={text}"]
+            text = _as_toml(value) if isinstance(value, bool | list | tuple | dict) else value
+            arguments += ["--set", f"{key}={'' if value is None else text}"]
     return arguments
 
 

@@ -6,9 +6,8 @@ from auditkit.errors import InputError
 from auditkit.metrics.intervals import ROUNDING, average, mean_interval, shared_confidence
 from auditkit.records.folder import RunData, is_from_another_release
 from auditkit.records.schema import Record
-from auditkit.verdict.advice import Advice, documents_to_settle, more_documents, run_again
+from auditkit.verdict.advice import Advice, Gap, documents_to_settle, more_documents, run_again
 from auditkit.verdict.cases import case_of
-from auditkit.verdict.conditions import Gap
 from auditkit.verdict.rule import TEST_OF, TESTS, WORST_FIRST, Outcome, Score, Test, decide, worst
 from auditkit.verdict.scores import value_of
 from auditkit.verdict.setups import Runs
@@ -68,17 +67,20 @@ class Comparison:
     def __init__(self, old: RunData, new: RunData, tolerance: float) -> None:
         if not 0 <= tolerance <= 1:
             raise InputError(f"The tolerance must lie between 0 and 1, not {tolerance}.")
-        runs = Runs(old, new)
+        self.runs = runs = Runs(old, new)
         axes = [(name, score) for name in runs.old.records for score in _scores_of(runs, name)]
         confidence = shared_confidence(runs.new.thresholds.confidence, len(axes))
         changes = [Change(runs, *axis, confidence, tolerance) for axis in axes]
         outcome = worst(change.outcome for change in changes)
-        self.passed, self.outcome = outcome == "pass", outcome
+        self.passed = outcome == "pass"
+        self.outcome = outcome
         self.headline = _headline(changes, outcome)
         self.shared = len(runs.shared)
-        self.tolerance, self.confidence = tolerance, runs.new.thresholds.confidence
+        self.tolerance = tolerance
+        self.confidence = runs.new.thresholds.confidence
         self.notes = list(runs.notes())
-        self.changes, self.verdicts, self.runs = changes, runs.verdicts, runs
+        self.changes = changes
+        self.verdicts = runs.verdicts
         self.next_steps = list(dict.fromkeys(change.advice for change in changes if change.advice))
         self.obstacles = list(dict.fromkeys(obstacle for change in changes for obstacle in change.obstacles))
         self.worst_first = sorted(changes, key=lambda change: WORST_FIRST.index(change.outcome))

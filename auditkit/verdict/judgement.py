@@ -1,4 +1,4 @@
-"""A test's outcome for one explainer, in plain sentences."""
+"""A test's outcome for one explainer, in plain sentences, and what to do about it."""
 
 import re
 from collections.abc import Iterator
@@ -6,16 +6,16 @@ from statistics import median_high
 from typing import Any
 
 from auditkit import reasons, wording
-from auditkit.metrics.intervals import Estimate
+from auditkit.metrics.intervals import Estimate, average
 from auditkit.records.schema import Attack
 from auditkit.values import Value
-from auditkit.verdict.advice import Advice, Cause, after_a_fail, documents_to_settle, more_documents
-from auditkit.verdict.cases import Case
-from auditkit.verdict.conditions import describe_losses, losses_of
+from auditkit.verdict.advice import Advice, Cause, documents_to_settle, more_documents, run_again
+from auditkit.verdict.cases import Case, describe_losses
 from auditkit.verdict.rule import STABILITY, Outcome
 from auditkit.verdict.scores import edits_tried
 
 KIND_NAMES = {"synonyms": "synonyms", "form": "other ways of writing", "typos": "typos", "custom": "your own edits"}
+_MORE_SAMPLES = 4
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 _FAILS = {
     "faithfulness": "Its order of the {unit}s is too far from the model’s.",
@@ -127,9 +127,9 @@ def describe_edits(attacks: list[Attack]) -> str | None:
 
 
 def _caveats(case: Case) -> Iterator[str]:
-    unit, losses = case.run.unit, losses_of(case)
-    if losses and case.outcome != "inconclusive":
-        yield describe_losses(losses, len(case.records))
+    unit = case.run.unit
+    if case.losses and case.outcome != "inconclusive":
+        yield describe_losses(case)
     if case.test is STABILITY:
         if any(record.attack and record.attack.fixed_draws for record in case.scored):
             yield "It ignores task.seed, so its noise was found by shifting its random draws in another way."
@@ -151,9 +151,47 @@ def _advice(case: Case) -> Advice:
     if case.outcome == "pass":
         return Advice()
     if case.outcome == "fail":
-        return after_a_fail(case)
+        return _after_a_fail(case)
     if case.gaps:
         return case.gaps[0].advice
     open_scores = [score for score, outcome in case.outcomes.items() if outcome == "inconclusive"]
     wanted = max(documents_to_settle(case.estimates[score], case.run.threshold(score)) for score in open_scores)
     return more_documents(case.run, "too_close", wanted)
+
+
+def _after_a_fail(case: Case) -> Advice:
+    """The likeliest cause that the records show, and its cure."""
+    if case.explainer == "random":
+        return Advice("explainer", "Nothing: this is the control, which ranks words at random and is there to fail.")
+    if case.has_quotes:
+        cure = "Lower its temperature" if case.test is STABILITY else "Ask for short, exact quotes"
+        return Advice("quotes", f"Do not show these quotes as reasons. {cure} or try another model, and audit again.")
+    if case.test is not STABILITY and any((estimate.high or 0.0) < 0 for estimate in case.estimates.values()):
+        sentence = "It is worse than random. Check that a positive weight supports the class in task.target."
+        return Advice("wrong_class", sentence)
+    if case.run.info.recommend:
+        return Advice("explainer", "Name other explainers or larger budgets with --explainer, or improve the model.")
+    noise = average(record.floor_rbo for record in case.run.audited(case.explainer))
+    lost = 1 - case.estimates[case.test.scores[0]].mean
+    # Noise is the cause where it is half of what the score lacks.
+    if noise is not None and 2 * (1 - noise) >= lost:
+        return _less_noise(case, noise)
+    weights = [unit.weight for record in case.scored if record.claim == "signs" for unit in record.explanation]
+    if case.test is not STABILITY and weights and min(weights) >= 0 < max(weights):
+        sentence = "No weight is negative. If it shows only sizes, return auditkit.Explanation(weights, signed=False)."
+        return Advice("unsigned", sentence)
+    lead = "Read the edits in the report. If they are harmless, do" if case.test is STABILITY else "Do"
+    sentence = f"{lead} not show these explanations. `auditkit recommend` looks for an explainer that passes."
+    return Advice("explainer", sentence)
+
+
+def _less_noise(case: Case, noise: float) -> Advice:
+    lead = f"Asked twice about the same text, it agrees with itself at only {wording.number(noise)}."
+    if not case.run.info.model.deterministic:
+        return Advice("noise", f"{lead} The model’s own answers vary, so switch off its dropout or sampling.")
+    budget = case.run.budget(case.explainer)
+    if not budget:
+        return Advice("noise", f"{lead} Give it {_MORE_SAMPLES} times as many samples, and audit it again.")
+    key, amount = budget.popitem()
+    larger = f"{case.explainer.partition('@')[0]}@{_MORE_SAMPLES * amount}"
+    return run_again("noise", {"explainers": [larger]}, f"{lead} Give it more {key.partition('.')[2]}: audit")

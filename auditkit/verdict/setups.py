@@ -9,8 +9,7 @@ from auditkit.records.redaction import Redactor
 from auditkit.records.schema import Record
 from auditkit.settings.audit import LABELS
 from auditkit.settings.resolve import flatten
-from auditkit.verdict.advice import Advice
-from auditkit.verdict.conditions import Gap
+from auditkit.verdict.advice import Advice, Gap
 from auditkit.verdict.rule import STABILITY, Test
 from auditkit.verdict.scores import ScoredRun, has_quotes
 from auditkit.verdict.summary import Summary

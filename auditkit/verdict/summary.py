@@ -45,21 +45,25 @@ class Summary:
         stored = _stored(run) if is_from_another_release(run.info) else None
         found = stored.recommendation if stored else recommendation_of(run)
         # For a recommendation, all else describes the audit of the winner, or of the closest entrant.
-        scored = audit_of(run, found.shown) if found else ScoredRun(run)
+        self.scored = scored = audit_of(run, found.shown) if found else ScoredRun(run)
         # By explainer, then by test.
         judgements = stored.judgements if stored else {name: _judgements(scored, name) for name in scored.records}
         verdicts = {name: {test: each.outcome for test, each in tests.items()} for name, tests in judgements.items()}
         if stored:
-            self.passed, self.headline = stored.passed, stored.headline or _headline(scored, verdicts)
+            self.passed = stored.passed
+            self.headline = stored.headline or _headline(scored, verdicts)
         else:
             self.passed = all(worst(verdict.values()) == "pass" for verdict in verdicts.values())
             self.headline = _recommendation_headline(found) if found else _headline(scored, verdicts)
-        self.scored, self.judgements, self.recommendation = scored, judgements, found
+        self.judgements = judgements
+        self.recommendation = found
         self.format_version = FORMAT_VERSION
         self.verdicts = verdicts
         self.labels = {name: _label(scored, name) for name in scored.records}
         self.notices = [*_notices(self), *run.info.notices]
-        self.thresholds, self.model, self.data = scored.thresholds, run.info.model, run.info.data
+        self.thresholds = scored.thresholds
+        self.model = run.info.model
+        self.data = run.info.data
         self.attack = scored.attack_name
         self.edits = describe_edits([record.attack for record in scored.run.records if record.attack])
         self.explainers = {name: explainer_figures(scored, name, judgements.get(name, {})) for name in scored.records}
