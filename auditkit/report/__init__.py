@@ -70,7 +70,7 @@ def _read(path: Path) -> str:
 
 
 def _content(name: str, text: str) -> str:
-    """A summary's figures are written in full, and their last places differ from one machine to another."""
+    """The file's text without what differs between machines: line ends, and the last places of a summary's figures."""
     text = text.replace("\r\n", "\n")
     return text if name.endswith(".html") else _FLOAT.sub(lambda figure: f"{float(figure[0]):z.8f}", text)
 
@@ -81,7 +81,7 @@ def notebook_html(folder: Path) -> str:
 
 
 def replace_text(path: Path, text: str) -> None:
-    """A reader finds the old file or the new one, never a part."""
+    """Writes the file so that a reader finds all of the old text or all of the new."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         try:

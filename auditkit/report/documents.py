@@ -5,7 +5,7 @@ from typing import Any
 
 from auditkit import wording
 from auditkit.records.schema import Record
-from auditkit.report.excerpts import quote_test, quotes_of, removal, requoted
+from auditkit.report.excerpts import asked_again, quote_test, quotes_of, removal
 from auditkit.report.rankings import UNSIGNED, compared_pair, levels, substitutes, underlined
 from auditkit.verdict.rule import SCORES
 from auditkit.verdict.scores import ScoredRun, class_name, edits_tried, kept_swaps, predicted_name
@@ -49,6 +49,7 @@ def _result(scored: ScoredRun, record: Record) -> dict[str, Any]:
     bars = {name: scored.threshold(SCORES[name]) for name in scores}
     tops, swaps = underlined(record), kept_swaps(record)
     backed = record.attack.backed_swaps if record.attack else []
+    requoted = asked_again(record, scored.unit) if record.requoting else {}
     coloured = zip(record.explanation, levels(record), strict=True)
     drawn = {
         "reason": record.reason or record.attack_reason,
@@ -60,7 +61,7 @@ def _result(scored: ScoredRun, record: Record) -> dict[str, Any]:
         "backed": [[swap.original, swap.substitute] for swap in backed],
         "noise": None if record.floor_rbo is None else wording.score(record.floor_rbo, scored.thresholds.stability),
         "invented": quotes_of(record).get("Invented"),
-        "quoted": list((quotes_of(record) | quote_test(record) | requoted(record)).items()),
+        "quoted": list((quotes_of(record) | quote_test(record) | requoted).items()),
         "ranks": _ranks(record),
         "curves": _curves(scored, record),
     }

@@ -30,7 +30,7 @@ class Excerpt:
 def _evidence(scored: ScoredRun, record: Record, score: Score) -> dict[str, list[str]]:
     unit = scored.unit
     if score.name == "stability":
-        return _before_and_after(record, unit) | requoted(record)
+        return asked_again(record, unit)
     if record.claim == "quotes":
         return quotes_of(record) | quote_test(record)
     if score.name == "top_words" and record.top_words:
@@ -62,12 +62,13 @@ def quote_test(record: Record) -> dict[str, list[str]]:
     return evidence
 
 
-def requoted(record: Record) -> dict[str, list[str]]:
-    """The quotes, and the later answer that was least like them."""
-    if record.requoting is None or not record.text:
-        return {}
-    heading = "After the edits" if record.requoting.swaps else "Asked again, with no edit"
-    return quotes_of(record) | {heading: [_in_marks(quote) for quote in record.requoting.quotes]}
+def asked_again(record: Record, unit: str) -> dict[str, list[str]]:
+    """The top words or the quotes, and the later answer that was least like them."""
+    heading = "After the edits" if kept_swaps(record) else "Asked again, with no edit"
+    pair, renamed = compared_pair(record), substitutes(record)
+    if record.requoting and record.text:
+        return quotes_of(record) | {heading: [_in_marks(quote) for quote in record.requoting.quotes]}
+    return {f"Its top {unit}s": pair.before, heading: [renamed.get(word, word) for word in pair.after]} if pair else {}
 
 
 def _in_marks(quote: str) -> str:
@@ -92,14 +93,6 @@ def removal(record: Record, model: ModelInfo, unit: str) -> dict[str, str]:
         f"Without its {end} {units}": f"{lead} {wording.number(abs(curve[removed]))}"
         for end, curve in (("highest", curves.mif_curve), ("lowest", curves.lif_curve))
     }
-
-
-def _before_and_after(record: Record, unit: str) -> dict[str, list[str]]:
-    pair, renamed = compared_pair(record), substitutes(record)
-    if pair is None:
-        return {}
-    heading = "After the edits" if record.attack and record.attack.swaps else "Asked again, with no edit"
-    return {f"Its top {unit}s": pair.before, heading: [renamed.get(word, word) for word in pair.after]}
 
 
 def _stretches(record: Record, score: Score) -> list[Stretch]:

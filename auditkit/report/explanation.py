@@ -21,7 +21,7 @@ _UNSIGNED = ("#eceef1", "#d8dce2", "#bfc5ce", "#a3abb7")
 
 
 def print_explanation(records: list[Record], model: ModelInfo, console: Console) -> None:
-    """The colours repeat what the lists of words say, so nothing is lost without them."""
+    """Prints each explainer's coloured text and its top words. The lists say all that the colours do."""
     for place, sentence in enumerate(_opening(records, model)):
         console.print(plain(sentence, "dim" if place else "bold"))
     for record in records:

@@ -29,15 +29,13 @@ def reasons_by_class(scored: ScoredRun) -> dict[str | None, list[tuple[str, int,
 
 
 def _words(records: list[Record]) -> list[Word]:
-    """Among equally common words, the one that missed fewer chances comes first, then the one that stood higher."""
-    present, leading, places = Counter[str](), Counter[str](), Counter[str]()
-    signs: dict[str, set[str]] = defaultdict(set)
+    """The top words, the commonest first. Ties go to the one in fewer documents, then to the one that stood higher."""
+    present = Counter[str]()
+    places, signs = defaultdict(list), defaultdict(set)
     for record in records:
         present.update({unit.text.casefold() for unit in record.explanation})
         for place, unit in enumerate(top_units(record)[:UNDERLINED]):
-            word = unit.text.casefold()
-            leading[word] += 1
-            places[word] += place
-            signs[word].add(sign_of(record, unit.weight))
-    ranked = sorted(leading, key=lambda word: (-leading[word], present[word], places[word]))
-    return [Word(word, "".join(sorted(signs[word])), leading[word], present[word]) for word in ranked]
+            places[unit.text.casefold()].append(place)
+            signs[unit.text.casefold()].add(sign_of(record, unit.weight))
+    ranked = sorted(places, key=lambda word: (-len(places[word]), present[word], sum(places[word])))
+    return [Word(word, "".join(sorted(signs[word])), len(places[word]), present[word]) for word in ranked]

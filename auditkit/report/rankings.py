@@ -46,7 +46,7 @@ def compared_pair(record: Record) -> RankingPair | None:
 
 
 def substitutes(record: Record) -> dict[str, str]:
-    """The second ranking lists a substitute under the word that it replaced, unless that word is still in the text."""
+    """The substitute for each replaced word that is gone from the text. The second ranking lists it under that word."""
     occurrences = Counter(unit.text.casefold() for unit in record.explanation)
     swaps = record.attack.swaps if record.attack else []
     renamed = {swap.original.casefold(): swap.substitute.casefold() for swap in swaps}

@@ -146,7 +146,7 @@ def _csv(table: Table) -> str:
 
 
 def _inert(text: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    """The text for a cell. One that starts like a formula gets an apostrophe, so that no spreadsheet runs it."""
     text = printable(text)
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
 

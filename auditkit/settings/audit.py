@@ -105,7 +105,7 @@ class Settings(Section):
     """`quick` stops once the verdicts are settled, `standard` measures more, and `paper` has the papers' settings."""
     seed: int = 0
     """Every random draw follows from this, the text, the explainer and the purpose."""
-    explainers: Names = Field(default=("lime",), min_length=1)
+    explainers: Annotated[Names, Field(min_length=1)] = ("lime",)
     """Names, file.py:name, or column:NAME for attributions that are in the data."""
     redact: bool = False
     """Keep the documents' words out of the run folder."""

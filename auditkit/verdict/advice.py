@@ -65,7 +65,7 @@ def more_documents(run: ScoredRun, cause: Cause, wanted: int) -> Advice:
 
 
 def documents_to_settle(estimate: Estimate, threshold: float, margin: float = MARGIN) -> int:
-    """An interval narrows with the square root of the documents, and must shrink until it decides."""
+    """About how many documents would narrow the interval until it decides. It narrows with their square root."""
     if estimate.low is None or estimate.high is None:
         return 0
     if estimate.mean >= threshold:

@@ -106,7 +106,7 @@ def _gaps(case: Case) -> Iterator[Gap]:
 
 
 def _weak_attack(case: Case) -> Gap | None:
-    """An explainer that does not survive a weak attack has still failed, but surviving one shows little."""
+    """The gap if the attack was too weak for a pass. An explainer can still fail under such an attack."""
     run, method = case.run, case.run.attack_method
     if any(record.attack_reason_code == reasons.FROM_A_FILE.code for record in case.records):
         advice = Advice("weak_attack", "To test stability, give the explainer itself, as --explainer FILE.py:NAME.")
@@ -131,7 +131,7 @@ def _weak_attack(case: Case) -> Gap | None:
 
 
 def _is_real_test(run: ScoredRun, record: Record) -> bool:
-    """In a very short text, even two random rankings would meet the threshold."""
+    """Whether there were enough edits to try, and so many words that two random rankings would not pass."""
     by_chance = chance_rbo(record.units, record.attack.p) if record.attack else 0
     return edits_tried(record) >= ENOUGH_EDITS and by_chance < run.thresholds.stability
 
@@ -176,7 +176,7 @@ def _clearly_below(run: ScoredRun, events: list[bool], share: float) -> bool:
 
 
 def _uncovered_class(case: Case) -> Gap | None:
-    """A class is covered once it has a judged document, and scores nearer to each threshold than to 0."""
+    """The gap if a class has no judged document, or scores less than half of a threshold."""
     run, unjudged = case.run, case.unjudged
     wanted = len(run.info.classes_to_cover)
     if wanted - len(unjudged) < min(wanted, _MOST_CLASSES):

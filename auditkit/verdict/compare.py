@@ -96,7 +96,7 @@ def _scores_of(runs: Runs, explainer: str) -> list[Score]:
 
 
 def _gaps(runs: Runs, explainer: str, test: Test, pairs: int) -> Iterator[Gap]:
-    """Whatever keeps the new run from a pass, besides its scores, also keeps it from showing that nothing got worse."""
+    """What is missing to rule a regression out: all that the new run lacks for a pass, and enough shared documents."""
     name, needed = runs.new_name(explainer), runs.new.thresholds.min_documents
     if not is_from_another_release(runs.new.info):
         for gap in case_of(runs.new, name, test).gaps:

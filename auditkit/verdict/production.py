@@ -49,6 +49,6 @@ def python_lines(run: ScoredRun) -> str:
 
 
 def _literal(value: Any) -> str:
-    """`repr` escapes whatever a terminal would obey."""
+    """The value as Python code, a plain string in double quotes. `repr` escapes whatever a terminal would obey."""
     written = repr(value)
     return f'"{written[1:-1]}"' if isinstance(value, str) and not {'"', "'"} & set(value) else written

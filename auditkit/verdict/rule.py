@@ -46,6 +46,7 @@ def estimate_of(scores: Sequence[float], confidence: float, within: Range) -> Es
 
 
 def decide(estimate: Estimate | None, threshold: float, margin: float = MARGIN) -> Outcome:
+    """A pass if the interval clears the threshold. A fail if the mean falls short and the interval barely passes it."""
     if estimate is None or estimate.low is None or estimate.high is None:
         return "inconclusive"
     if estimate.low >= threshold:

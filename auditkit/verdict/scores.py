@@ -19,6 +19,8 @@ def setting(info: RunInfo, *path: str) -> Any:
 
 
 class ScoredRun:
+    """One audit: an ordinary run, or one entrant's part of a recommendation."""
+
     def __init__(self, run: RunData) -> None:
         self.run, self.info = run, run.info
         # With keys as `--set` spells them. A run of another release may lack some, or have others.
@@ -44,7 +46,7 @@ class ScoredRun:
         return [record for record in self.records[explainer] if record.status == "ok"]
 
     def identity(self, record: Record) -> Hashable:
-        """Equal for repeats of a text, which are no further evidence."""
+        """A key that is equal for the records of equal texts, since a repeat is no further evidence."""
         return record.text_hash or (record.row if self.info.redacted else (record.text, record.boundary))
 
     def scored(self, records: Iterable[Record], score: Score) -> list[Record]:
@@ -102,7 +104,7 @@ def class_name(model: ModelInfo, index: int | tuple[int, ...] | None) -> str | N
 
 
 def predicted_name(model: ModelInfo, record: Record) -> str | None:
-    """A multi-label model predicts that the explained label is present, or that it is not."""
+    """The name of the predicted class. For a multi-label model it is the explained label, or "not" and that label."""
     if not model.multi_label or record.probability is None:
         return class_name(model, record.prediction)
     return f"{'' if record.probability >= PRESENT else 'not '}{class_name(model, record.target)}"
