@@ -92,7 +92,7 @@ class _RunCommand:
         finally:
             signal.signal(signal.SIGTERM, handler)
         assert runner.folder is not None
-        print_summary(runner.folder, summary, Console())
+        print_summary(runner.folder, summary)
         _name_report(runner.folder)
         if summary.audited_nothing:
             options.say("Error: no document could be audited. The reasons are above.", err=True)

@@ -69,7 +69,7 @@ def report(
     elif form:
         typer.echo(export(summary_table(summary, table or "verdicts"), form), nl=False)
     else:
-        print_summary(folder, summary, Console())
+        print_summary(folder, summary)
     if writes:
         say(f"Report: {folder / 'report.html'}", err=prints)
     if gate and not summary.passed:
@@ -104,10 +104,9 @@ def compare(
     ] = None,
 ) -> None:
     """Show how each explainer changed between two runs, on the documents that they share."""
-    from rich.console import Console
 
     from auditkit.records.folder import read_run
-    from auditkit.report.comparison import comparison_path, write_comparison
+    from auditkit.report import comparison_path, write_comparison
     from auditkit.report.tables import comparison_table, export
     from auditkit.report.terminal import print_comparison
     from auditkit.verdict.compare import Comparison
@@ -124,7 +123,7 @@ def compare(
         for sentence in (*comparison.notes, *comparison.obstacles, *comparison.next_steps):
             say(sentence, err=True)
     else:
-        print_comparison(comparison, (old, new), Console())
+        print_comparison(comparison, (old, new))
     if page:
         say(f"Page: {page}", err=bool(form))
     elif not form:

@@ -41,9 +41,9 @@ def plain(text: str, style: str = "") -> Text:
     return Text(wording.printable(text), style)
 
 
-def print_summary(folder: Path, summary: Summary, console: Console) -> None:
+def print_summary(folder: Path, summary: Summary) -> None:
     """Prints the first screen of the folder's report. Notes that do not fit into a screen are only counted."""
-    scored, found = summary.scored, summary.recommendation
+    console, scored, found = Console(), summary.scored, summary.recommendation
     scope = f"Model {summary.model.name}, on {summary.data.name}. 1 is the best score."
     paragraphs = [Paragraph(plain(summary.headline, "bold")), Paragraph(plain(scope))]
     is_one_of_several = found is not None or len(scored.records) > 1
@@ -142,9 +142,9 @@ def print_meanings(meanings: dict[str, str], console: Console) -> None:
         console.print(plain(f"{pseudonym} stands for {name}"), soft_wrap=True)
 
 
-def print_comparison(comparison: Comparison, folders: tuple[Path, Path], console: Console) -> None:
+def print_comparison(comparison: Comparison, folders: tuple[Path, Path]) -> None:
     """Prints each change, and for a comparison that did not pass, the document that fell most in the worst one."""
-    table = _table("explainer", "score", "texts", "old → new", "change")
+    console, table = Console(), _table("explainer", "score", "texts", "old → new", "change")
     for change in comparison.worst_first:
         outcome = (wording.CHANGES[change.outcome].lower(), _STYLES[change.outcome])
         means = f"{wording.score(change.old)} → {wording.score(change.new)}"

@@ -86,9 +86,6 @@ class Comparison:
         self.worst_first = sorted(changes, key=lambda change: WORST_FIRST.index(change.outcome))
 
 
-compare_runs = Comparison
-
-
 def _scores_of(runs: Runs, explainer: str) -> list[Score]:
     """Those to compare. A test's second score cannot fall if the old run lacks it, as quotes lack top words."""
     scores = [score for score, test in TEST_OF.items() if test in runs.tests]

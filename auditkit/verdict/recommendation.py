@@ -93,9 +93,6 @@ class Contest:
                 self.work = {(row, name): settled for (row, _), settled in work_for(cases).items()}
 
 
-contest_of = Contest
-
-
 def _ladders(names: Sequence[str]) -> list[list[str]]:
     """Each explainer's entrants, by rising budget. A name without a budget has the run's own, and stands alone."""
     ladders: dict[tuple[str, bool], list[str]] = {}

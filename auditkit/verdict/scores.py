@@ -6,16 +6,12 @@ from typing import Any
 from auditkit.metrics.curves import PRESENT
 from auditkit.metrics.intervals import Estimate
 from auditkit.records.folder import INFO_FILE, RunData
-from auditkit.records.schema import ModelInfo, Record, RunInfo, Swap
+from auditkit.records.schema import ModelInfo, Record, Swap
 from auditkit.settings.audit import VerdictSettings
 from auditkit.settings.budgets import LADDERS, split_budget
 from auditkit.settings.methods import NO_ATTACK, method_named
 from auditkit.settings.resolve import flatten, resolve
 from auditkit.verdict.rule import FAITHFULNESS, STABILITY, Score, estimate_of
-
-
-def setting(info: RunInfo, *path: str) -> Any:
-    return flatten(info.settings).get(".".join(path))
 
 
 class ScoredRun:

@@ -75,12 +75,6 @@ class Summary:
     def audited_nothing(self) -> bool:
         return not any(map(self.scored.audited, self.scored.records))
 
-    def model_dump(self, mode: str) -> Any:
-        return as_json(self)
-
-
-summarise = Summary
-
 
 def as_json(value: object) -> Any:
     """A summary or a comparison as dicts and lists. An object gives its attributes, but none that is `unwritten`."""

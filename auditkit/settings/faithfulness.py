@@ -1,1 +1,0 @@
-from auditkit.settings.audit import FaithfulnessSettings  # noqa: F401

@@ -1,1 +1,0 @@
-from auditkit.settings.audit import LABELS  # noqa: F401
