@@ -5,7 +5,6 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
 from auditkit.cli import options
@@ -42,26 +41,20 @@ def train(
     from rich.console import Console
 
     from auditkit.errors import InputError
-    from auditkit.settings.checking import from_options
     from auditkit.settings.resolve import gather, parse_assignments, resolve
     from auditkit.settings.training import TrainSettings
     from auditkit.training.trainer import train as train_model
-    from auditkit.wording import count, printable
+    from auditkit.wording import count
 
     assigned = parse_assignments(assignments or [])
-    if strays := [key for key in assigned if not key.startswith("data.")]:
+    strays = [key for key in assigned if not key.startswith("data.")]
+    if strays:
         raise InputError(f"train takes only data.KEY with --set, not {strays[0]!r}. See `auditkit train --help`.")
-    flags = {
-        "dataset": dataset,
-        "split": split,
-        "dir": data_dir,
-        "text_column": text_column,
-        "label_column": label_column,
-    }
-    data = resolve(gather(None, {f"data.{key}": value for key, value in flags.items()}, assigned)).data
+    columns = {"text_column": text_column, "label_column": label_column}
+    data = resolve(gather(None, {"dataset": dataset, "split": split, "data_dir": data_dir, **columns}, assigned)).data
     sizes = {"limit": limit, "epochs": epochs, "batch_size": batch_size, "max_tokens": max_tokens}
-    settings = from_options(
-        TrainSettings, base=base, test=test, learning_rate=learning_rate, seed=seed, device=device, **sizes
+    settings = TrainSettings.from_options(
+        base=base, test=test, learning_rate=learning_rate, seed=seed, device=device, **sizes
     )
     folder = out or Path("reports", "models", re.sub(r"[^\w-]+", "-", Path(data.dataset or "").stem) or "model")
     training = train_model(data, settings, folder, Console(stderr=True))
@@ -74,4 +67,4 @@ def train(
         f"Audit it with --model {shlex.quote(str(folder))}",
     ]
     for line in lines:
-        typer.echo(printable(line))
+        options.say(line)

@@ -66,8 +66,9 @@ class Model(ABC, Generic[Input]):
         """One row of probabilities per input. The inputs come sorted by their tokens."""
 
     def corrupt(self, document: Document, masks: Masks, corruption: Corruption) -> list[Input]:
-        if corruption != "delete":
-            raise InputError(f"{self.name} takes strings, so its only corruption is delete, not {corruption}.")
+        """Return an input for each row of `masks`: the document with the marked units corrupted."""
+        if corruption not in self.corruptions:
+            raise InputError(f"{self.name} allows the corruptions {', '.join(self.corruptions)}, not {corruption}.")
         return self.encode([document.without(mask.tolist()) for mask in masks])
 
     def tokens_in(self, encoded: Input) -> int:

@@ -16,9 +16,6 @@ from auditkit.models.hub import Place, locate, unloadable
 from auditkit.models.rotary import load_config
 from auditkit.models.transformer import TransformerModel
 
-# A number of labels that no other layer has as its size.
-_MARK = 7919
-
 
 def open_checkpoint(given: Given, place: Place) -> TransformerModel:
     """Load the classifier onto its device, and return its adapter."""
@@ -44,6 +41,7 @@ def open_checkpoint(given: Given, place: Place) -> TransformerModel:
 
 
 def load_tokenizer(name: str, trust_remote_code: bool = False) -> Any:
+    """Load a tokenizer, whether transformers 4 or 5 saved it."""
     config = get_tokenizer_config(name)
     options: dict[str, Any] = {}
     # transformers 5 writes a list here, and a class name, that transformers 4 does not know.
@@ -111,17 +109,16 @@ def _load_adapter(place: Place, trust_remote_code: bool) -> tuple[Any, Any]:
 
 def _sizes(config: Any, shapes: dict[str, Any], trust_remote_code: bool) -> tuple[int, int | None]:
     """Return the number of labels, and of tokens if the adapter has embeddings. Its own config records neither."""
-    marked = deepcopy(config)
-    marked.num_labels = _MARK
     with torch.device("meta"):
-        skeleton = AutoModelForSequenceClassification.from_config(marked, trust_remote_code=trust_remote_code)
+        skeleton = AutoModelForSequenceClassification.from_config(deepcopy(config), trust_remote_code=trust_remote_code)
     table = skeleton.get_input_embeddings().weight
     labels, rows = config.num_labels, None
     for key, parameter in skeleton.named_parameters():
         shape = shapes.get(key) or shapes.get(key.replace(".weight", ".base_layer.weight"))
         if shape and parameter is table:
             rows = shape[0]
-        elif shape and len(parameter) == _MARK:
+        elif shape and shape != parameter.shape:
+            # Only the head's last layer can have another size than the config gives it.
             labels = shape[0]
     return labels, rows
 

@@ -12,7 +12,7 @@ from auditkit.settings.model import ModelSettings
 
 
 def private_copy(network: Any) -> Any:
-    """It shares the weights' memory. It can be moved, cast and hooked, and the original stays as it is."""
+    """Return a copy that shares the weights' memory. Moving, casting or hooking it leaves the original as it is."""
     shared: dict[int, Any] = {}
     for module in network.modules():
         hooks = (*module._forward_hooks.values(), *module._forward_pre_hooks.values())

@@ -19,6 +19,7 @@ _BASES = {
 
 
 def load_config(name: str, trust_remote_code: bool = False, **overrides: Any) -> Any:
+    """Load a network's config. Raise InputError if it has rotary settings that this transformers cannot express."""
     config = AutoConfig.from_pretrained(name, trust_remote_code=trust_remote_code, **overrides)
     parts = [config, *(each for each in vars(config).values() if isinstance(each, PretrainedConfig))]
     newer = [part for part in parts if getattr(part, "rope_parameters", None)]
@@ -29,7 +30,7 @@ def load_config(name: str, trust_remote_code: bool = False, **overrides: Any) ->
 
 
 def _saved_again_by_4(name: str) -> bool:
-    """Then it has both spellings, and was trained and is served by the older."""
+    """Such a config has both spellings, and the network was trained and is served with the older one."""
     saved, _ = PretrainedConfig.get_config_dict(name)
     return saved.get("transformers_version", "").startswith("4.") and any(key.endswith("rope_theta") for key in saved)
 

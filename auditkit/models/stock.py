@@ -126,11 +126,11 @@ def _edited(embeddings: Tensor, looked_up: Tensor, ids: Tensor, edit: Edit) -> T
     """Apply the edit to the embeddings of `ids`, wherever those are among the ids that the network looked up."""
     length = ids.shape[1]
     # T5's and BART's decoders read the input one place later. Longformer and BigBird pad it.
-    for shift in (0, 1):
+    for shift in (0, 1) if looked_up.ndim == 2 else ():
         if torch.equal(looked_up[:, shift:length], ids[:, : length - shift]):
             edited = edit(embeddings[:, shift:length])
             return torch.cat([embeddings[:, :shift], edited, embeddings[:, length:]], dim=1)
     # XLNet transposes it.
-    if torch.equal(looked_up.T, ids):
+    if torch.equal(looked_up, ids.T):
         return edit(embeddings.transpose(0, 1)).transpose(0, 1).contiguous()
     raise NotImplementedError("it looks its word embeddings up in an order that auditkit does not know")

@@ -42,8 +42,6 @@ class Tokens:
         """`options` are the arguments with which the tokenizer is called where the model is served."""
         self._made_from = tokenizer, {key: options[key] for key in _USUAL if key in options}
         self._adds_special = options.get("add_special_tokens", True)
-        # What makes it another model than the same vocabulary with the tokenizer's defaults.
-        self.departures = [key for key, usual in _USUAL.items() if options.get(key, usual) != usual]
         self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._backend.no_padding()
         self._backend.no_truncation()
@@ -88,8 +86,10 @@ class Tokens:
     def count(self, text: Text, *, special: bool = True) -> int:
         return len(self._backend.encode_batch_fast([text], add_special_tokens=special and self._adds_special)[0])
 
-    def fingerprint(self) -> bytes:
-        return json.dumps(self._backend.get_vocab(), sort_keys=True).encode()
+    def fingerprint(self) -> str:
+        """Return the vocabulary, and the options that make it another model than the tokenizer's defaults do."""
+        departures = [key for key, value in self._made_from[1].items() if value != _USUAL[key]]
+        return json.dumps(self._backend.get_vocab(), sort_keys=True) + "".join(departures)
 
     def corrupt(self, document: Document, masks: Masks, corruption: Corruption) -> list[bytes]:
         """Mask or zero every token that overlaps a corrupted unit."""

@@ -50,8 +50,8 @@ class TransformerModel(Model[bytes]):
         super().__init__(name, settings, serving.cut, self.tokens.count)
         read_head = self._read_one_output if config.num_labels == 1 else self._read_outputs
         self.name_classes(read_head(serving, settings), settings)
-        own_cut = serving.cut != cut_for(network, tokenizer, tokenizer.model_max_length)
-        self._departures = [*self.tokens.departures, *[repr(serving.cut)] * own_cut]
+        is_usual = serving.cut == cut_for(network, tokenizer, tokenizer.model_max_length)
+        self._unusual_cut = "" if is_usual else repr(serving.cut)
         self.has_integer_layers = has_integer_layers(network)
         self.batch_size = 1 if self.has_integer_layers else settings.batch_size
         width, depth = getattr(config, "hidden_size", 768), getattr(config, "num_hidden_layers", 12)
@@ -70,7 +70,7 @@ class TransformerModel(Model[bytes]):
 
     @cached_property
     def sha256(self) -> str:  # type: ignore[override]
-        digest = hashlib.sha256(self.tokens.fingerprint() + "".join(self._departures).encode())
+        digest = hashlib.sha256((self.tokens.fingerprint() + self._unusual_cut).encode())
         for name, tensor in sorted(self.network.named_parameters()):
             digest.update(name.encode())
             digest.update(tensor.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy())
@@ -85,11 +85,9 @@ class TransformerModel(Model[bytes]):
         return inputs
 
     def corrupt(self, document: Document, masks: Masks, corruption: Corruption) -> list[bytes]:
-        if corruption not in self.corruptions:
-            raise InputError(f"{self.name} allows the corruptions {', '.join(self.corruptions)}, not {corruption}.")
-        if corruption == "delete":
-            return super().corrupt(document, masks, corruption)
-        return self.tokens.corrupt(document, masks, corruption)
+        if corruption != "delete" and corruption in self.corruptions:
+            return self.tokens.corrupt(document, masks, corruption)
+        return super().corrupt(document, masks, corruption)
 
     def tokens_in(self, encoded: bytes) -> int:
         return len(encoded) // 4
@@ -103,7 +101,7 @@ class TransformerModel(Model[bytes]):
     @torch.inference_mode()
     def run(self, inputs: Sequence[bytes]) -> Floats:
         try:
-            logits = self._packed_logits(inputs) if self.batching == "packed" else self._stock_logits(inputs)
+            logits = self._logits(inputs)
         except RuntimeError as error:
             if len(inputs) == 1 or not is_out_of_memory(error):
                 raise
@@ -116,19 +114,20 @@ class TransformerModel(Model[bytes]):
         values = self._per_class(logits).cpu().double().numpy()
         if not np.isfinite(values).all():
             raise ValueError("The model returned NaN or infinity.")
-        return values if self.regression else expit(values) if self.multi_label else softmax(values, axis=1)
+        if self.regression:
+            return values
+        return expit(values) if self.multi_label else softmax(values, axis=1)
 
+    @torch.no_grad()
     def word_embeddings(self, encoded: bytes) -> Tensor:
-        """Tokens by dimensions."""
-        with torch.no_grad():
-            return self.network.get_input_embeddings()(self._unpack(_codes_of([encoded]))[0])
+        """Return a row of the network's table for each token."""
+        return self.network.get_input_embeddings()(self._unpack(_codes_of([encoded]))[0])
 
     def logits_from(self, encoded: bytes, embeddings: Tensor) -> Tensor:
-        """The stock network's logits, one per class, for a batch of word embeddings in place of the input's own."""
+        """Return the logits, one per class, for a batch of word embeddings in place of the input's own."""
         ids, segments, _ = (part.expand(len(embeddings), -1) for part in self._unpack(_codes_of([encoded])))
-        return self._per_class(
-            self._stock(ids, segments, torch.ones_like(ids), lambda own: embeddings[:, : own.shape[1]])
-        )
+        logits = self._stock(ids, segments, torch.ones_like(ids), lambda own: embeddings[:, : own.shape[1]])
+        return self._per_class(logits)
 
     def _unpack(self, packed: NDArray[np.int32]) -> tuple[Tensor, Tensor, Tensor]:
         """Return the ids, the segment ids and the zeroed positions of an array of codes, on the device."""
@@ -138,10 +137,9 @@ class TransformerModel(Model[bytes]):
         zeroed = ids == ZEROED
         return ids.masked_fill(zeroed, self._stand_in).to(self.device), segments.to(self.device), zeroed.to(self.device)
 
-    def _packed_logits(self, inputs: Sequence[bytes]) -> Tensor:
-        return packed_logits(self.network, *self._unpack(_codes_of(inputs)), [self.tokens_in(each) for each in inputs])
-
-    def _stock_logits(self, inputs: Sequence[bytes]) -> Tensor:
+    def _logits(self, inputs: Sequence[bytes]) -> Tensor:
+        if self.batching == "packed":
+            return packed_logits(self.network, *self._unpack(_codes_of(inputs)), list(map(self.tokens_in, inputs)))
         return torch.cat([self._stock_batch(list(alike)) for _, alike in groupby(inputs, self._shape)])
 
     def _shape(self, encoded: bytes) -> tuple[int, int]:

@@ -68,6 +68,16 @@ def test_texts_of_many_lengths_take_one_forward_pass(kind):
     assert len(calls) == 1
 
 
+def test_segment_ids_that_share_the_word_table_are_not_zeroed():
+    """GPT-2 looks both up in one table, and a text whose words are all zeroed has the same ids as its segments."""
+    network, tokenizer = build("gpt2")
+    tokenizer.model_input_names = ["input_ids", "token_type_ids", "attention_mask"]
+    gate, inputs = gate_for((network, tokenizer)), tokenizer(TEXT, return_tensors="pt")
+    zeros = torch.zeros(*inputs.pop("input_ids").shape, network.config.hidden_size)
+    expected = network(inputs_embeds=zeros, **inputs).logits.softmax(1).detach().numpy()
+    assert gate.corrupted(Document.of(TEXT), np.ones((1, 6), bool), "zero") == pytest.approx(expected, abs=1e-5)
+
+
 def test_t5_takes_texts_that_hold_its_end_token():
     """SentencePiece finds "</s>" in a text even where special tokens are split."""
     gate = gate_for(build("t5"))
