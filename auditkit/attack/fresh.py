@@ -16,7 +16,7 @@ from auditkit.attack.rankings import Entry, words_of
 from auditkit.attack.state import AttackState
 from auditkit.explainers.answers import explain
 from auditkit.explainers.base import Explanation
-from auditkit.explainers.occlusion import Occlusion
+from auditkit.explainers.baselines import Occlusion
 from auditkit.explainers.task import Task
 from auditkit.metrics.intervals import average
 from auditkit.metrics.shifts import absolute_change

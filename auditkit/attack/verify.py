@@ -8,7 +8,7 @@ from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.rankings import words_of
 from auditkit.attack.sentences import passages
 from auditkit.attack.state import AttackState
-from auditkit.explainers.occlusion import Occlusion
+from auditkit.explainers.baselines import Occlusion
 from auditkit.metrics.shifts import absolute_change, intersection, rank_change
 from auditkit.metrics.similarity import angular
 from auditkit.records.schema import Attack, Swap

@@ -28,7 +28,7 @@ _BYTE_OF = {chr(byte): byte for byte in _PRINTABLE} | {
 
 
 def locate_tokens(text: str, tokens: Tokens) -> list[Span] | None:
-    """The spans of tokens that spell the text in order, but for case, accents and spaces; else None.
+    """Return the spans of tokens that spell the text in order, but for case, accents and spaces; else None.
 
     They may stop early if the last is an end mark, since the tokenizer has then cut the text.
     """
@@ -52,7 +52,7 @@ def locate_tokens(text: str, tokens: Tokens) -> list[Span] | None:
 
 
 def _decoded(tokens: Tokens, byte_level: bool) -> Iterator[tuple[str, float]]:
-    """The tokens as text. One that holds only part of a character adds its weight to the token that completes it."""
+    """Yield the tokens as text. One with only part of a character adds its weight to the one that completes it."""
     decoder, carried = codecs.getincrementaldecoder("utf-8")("replace"), 0.0
     for token, weight in tokens:
         if byte := _BYTE.fullmatch(token):
@@ -76,7 +76,7 @@ def _joined_where_broken(tokens: Iterable[tuple[str, float]]) -> list[tuple[str,
 
 
 def _ends(spelling: str, breaks: list[bool], pieces: list[str], whole: bool) -> list[int] | None:
-    """Where each piece ends. An unknown one could end at several places, so all are followed until one is left."""
+    """Return where each piece ends, or None. An unknown one could end at several places, so all are followed."""
     # For each piece: the places where it can end, and where it then starts.
     steps: list[dict[int, int]] = [{0: 0}]
     for piece in pieces:
@@ -106,6 +106,6 @@ def _ends(spelling: str, breaks: list[bool], pieces: list[str], whole: bool) -> 
 
 
 def _fold(text: str) -> str:
-    """Without what tokenizers change or drop."""
+    """Return the text without what tokenizers change or drop."""
     decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold()).replace(_BROKEN, "")
     return "".join(each for each in decomposed if not each.isspace() and unicodedata.category(each) not in _DROPPED)

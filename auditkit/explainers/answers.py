@@ -51,11 +51,6 @@ def read_answer(task: Task, answer: Any) -> Explanation:
     return replace(explanation, weights=task.orient(explanation.weights))
 
 
-def unit_weights(document: Document, answer: Any) -> Floats:
-    """Return one weight for each of the document's units from an answer of any form."""
-    return on_units(document, answer).weights
-
-
 def on_units(document: Document, answer: Any) -> Explanation:
     """Lay an answer's weights on the units. A unit without one gets 0, and those of a word's pieces are summed."""
     if hasattr(answer, "detach"):
@@ -100,15 +95,14 @@ def _by_position(document: Document, numbers: list[float]) -> Floats:
     if len(numbers) == len(document):
         return np.array(numbers, dtype=float)
     chunks = [match.span() for match in regex.finditer(r"\S+", document.text)]
-    words = cut_units(document.text)
-    if len(numbers) != len(chunks) and len(numbers) == len(words):
-        chunks = [(word.start, word.end) for word in words]
-    if len(numbers) != len(chunks):
-        raise ValueError(
-            f"The explanation has {len(numbers)} numbers, and the text has {len(document)} units "
-            f"({len(chunks)} when split at spaces)."
-        )
-    return _by_span(document, [(*chunk, number) for chunk, number in zip(chunks, numbers, strict=True)]).weights
+    words = [(word.start, word.end) for word in cut_units(document.text)]
+    for spans in (chunks, words):
+        if len(spans) == len(numbers):
+            return _by_span(document, [(*span, number) for span, number in zip(spans, numbers, strict=True)]).weights
+    raise ValueError(
+        f"The explanation has {len(numbers)} numbers, and the text has {len(document)} units "
+        f"({len(chunks)} when split at spaces)."
+    )
 
 
 def _by_span(document: Document, spans: Sequence[Span]) -> Explanation:

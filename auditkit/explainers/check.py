@@ -4,13 +4,16 @@ import json
 import os
 import pickle
 import random
+import string
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import cloudpickle
 import numpy as np
 import torch
+from tokenizers import BertWordPieceTokenizer, Tokenizer
+from transformers import BertConfig, BertForSequenceClassification, PreTrainedTokenizerFast
 
 from auditkit.document import Document, Text
 from auditkit.errors import InputError, Skip, describe
@@ -18,7 +21,6 @@ from auditkit.explainers.answers import explain
 from auditkit.explainers.base import Explainer, Explanation
 from auditkit.explainers.registry import as_explainer, check_support, make_explainer, name_of
 from auditkit.explainers.task import Task
-from auditkit.explainers.toy import toy_bert
 from auditkit.models.gate import Gate
 from auditkit.models.loading import load_model
 from auditkit.settings.model import ModelSettings
@@ -42,6 +44,7 @@ _AWKWARD = {
 _SENTENCES = "The film is good. The story is dull! I liked it."
 _PAIR = ("It rained all day", "The cast got wet")
 _SEED = 7
+_SPECIAL = {f"{role}_token": f"[{role.upper()}]" for role in ("pad", "unk", "cls", "sep", "mask")}
 
 
 def check_explainer(
@@ -56,153 +59,136 @@ def check_explainer(
     name = name_of(explainer)
     chosen = resolve(gather(None, {}, settings or {}))
     made = make_explainer(name, chosen) if isinstance(explainer, str) else as_explainer(explainer, name)
-    documents = _documents(_TEXTS if texts is None else texts)
-    gate = _gate(_toy(3) if model is None else model, chosen.model, pairs=documents[0].boundary is not None)
+    documents = [] if isinstance(texts, str) else [Document.of(text) for text in (_TEXTS if texts is None else texts)]
+    if not documents or not all(documents):
+        raise InputError("Give the texts as a list with at least one text, and none that is empty.")
+    pairs = documents[0].boundary is not None
+    gate = _gate(_toy(3) if model is None else model, chosen.model, pairs)
     check_support(name, made, gate)
-    trial = _Trial(made, [_pose(document, gate) for document in documents], toy=model is None)
-    broken: list[str] = []
-    for check in _CHECKS:
-        try:
-            broken.extend(check(trial))
-        except _Broken as failure:
-            broken.append(str(failure))
-    if broken:
-        lines = "".join(f"\n- {line}" for line in dict.fromkeys(broken))
+    trial = _Trial(made, [_pose(document, gate) for document in documents])
+    answers = trial.check_ordinary_texts()
+    # A model whose answers vary moves the generators itself, and its answers cannot be compared.
+    if gate.model.deterministic:
+        trial.check_traces()
+    if gate.model.classes:
+        trial.check_target(answers)
+    for case, task in _awkward_tasks(trial.tasks, gate, pairs):
+        trial.ask(task, case)
+    if model is None:
+        trial.ask(_pose(Document.of(_PAIR), gate), "a pair of texts")
+        trial.ask(_pose(trial.tasks[0].document, _gate(_toy(1), ModelSettings(), pairs)), "a regression model")
+    if trial.broken:
+        lines = "".join(f"\n- {line}" for line in dict.fromkeys(trial.broken))
         raise AssertionError(f"The explainer {name} breaks the contract:{lines}")
 
 
-class _Broken(Exception):
-    """A failure that ends one check."""
-
-
-@dataclass(frozen=True)
 class _Trial:
-    explainer: Explainer
-    tasks: list[Task]
-    toy: bool
+    """Tries an explainer on some tasks. `broken` collects the promises that it breaks."""
 
-    @property
-    def gate(self) -> Gate:
-        return self.tasks[0].gate
+    def __init__(self, explainer: Explainer, tasks: list[Task]) -> None:
+        self.explainer, self.tasks, self.gate = explainer, tasks, tasks[0].gate
+        self.broken: list[str] = []
+        self._has_failed = False
 
-    def ask(self, task: Task, case: str = "an ordinary text") -> Explanation | None:
-        """None stands for a skip."""
+    def ask(self, task: Task, case: str = "an ordinary text", twin: Explainer | None = None) -> Explanation | None:
+        """Return the answer of the explainer or its twin, or None for a skip or a failure."""
         try:
-            return explain(self.explainer, task)
+            return explain(self.explainer if twin is None else twin, task)
         except Skip as skip:
             if not str(skip).strip():
-                raise _Broken("A Skip must give its reason.") from skip
-            return None
+                self.broken.append("A Skip must give its reason.")
         except Exception as error:
-            raise _Broken(
-                f"It must give one finite weight per unit, or raise Skip, for {case}: {describe(error)}"
-            ) from error
+            self._has_failed = True
+            self.broken.append(f"It must give one finite weight per unit, or raise Skip, for {case}: {describe(error)}")
+        return None
 
-    def ask_all(self) -> list[Explanation | None]:
-        return [self.ask(task) for task in self.tasks]
-
-
-def _pickles_and_repeats_itself(trial: _Trial) -> Iterator[str]:
-    """This runs first, while the explainer has no history. Its copy meets the texts in the opposite order."""
-    try:
-        twin = replace(trial, explainer=pickle.loads(cloudpickle.dumps(trial.explainer)))
-    except Exception as error:
-        yield f"It must be possible to pickle it, to send it to a worker: {describe(error)}"
-        twin = trial
-    forwards = [(trial.ask(task), trial.ask(task)) for task in trial.tasks]
-    backwards = [twin.ask(task) for task in reversed(trial.tasks)][::-1]
-    if not all(_same(*answers) for answers in forwards):
-        yield "It must give the same answer for the same seed. Draw all randomness from task.seed."
-    elif not all(_same(first, other) for (first, _), other in zip(forwards, backwards, strict=True)):
-        yield "Its answer must not depend on what it explained before."
-
-
-def _answers(trial: _Trial) -> Iterator[str]:
-    if not any(trial.ask_all()):
-        yield "It must explain at least one ordinary text, and it skipped them all."
-
-
-def _leaves_no_trace(trial: _Trial) -> Iterator[str]:
-    # A model whose answers vary moves the generators itself, and its answers cannot be compared.
-    if not trial.gate.model.deterministic:
-        return
-    # Move each generator on first. Otherwise an explainer that seeds them would restore their state, and not be seen.
-    random.random(), np.random.random(), torch.rand(1)
-    before = _generators()
-    trial.ask_all()
-    if touched := [name for name, state in _generators().items() if state != before[name]]:
-        yield f"It must leave the global random generators as it found them, and it moved that of {', '.join(touched)}."
-    trial.gate.forget()
-    outputs = trial.gate.predict([task.document.fields for task in trial.tasks])
-    if not np.allclose(outputs, [task.output for task in trial.tasks], rtol=0, atol=_rounding(trial.gate)):
-        yield "It must leave the model as it found it, and the model's answers have changed."
-
-
-def _heeds_the_target(trial: _Trial) -> Iterator[str]:
-    """An explainer that never asks the model owes nothing here, nor does an unsigned one on two classes."""
-    classes = len(trial.gate.model.classes)
-    if not classes:
-        return
-    retargeted = [_retarget(task) for task in trial.tasks]
-    asked = trial.gate.asked
-    others = [trial.ask(task, "a class that was not predicted") for task in retargeted]
-    both = [(own, other) for own, other in zip(trial.ask_all(), others, strict=True) if own and other]
-    telling = [(own, other) for own, other in both if np.ptp(own.weights) and (classes > 2 or own.weights.min() < 0)]
-    if trial.gate.asked > asked and telling and all(_same(*answers) for answers in telling):
-        yield "It must explain the class in task.target, and it gave the same answer for another class."
-
-
-def _handles_awkward_tasks(trial: _Trial) -> Iterator[str]:
-    for case, task in _awkward_tasks(trial):
+    def check_ordinary_texts(self) -> list[Explanation | None]:
+        """Return the answers. This runs first, so that a twin without history can meet the texts in reverse order."""
+        twin = None
         try:
-            trial.ask(task, case)
-        except _Broken as broken:
-            yield str(broken)
+            twin = pickle.loads(cloudpickle.dumps(self.explainer))
+        except Exception as error:
+            self.broken.append(f"It must be possible to pickle it, to send it to a worker: {describe(error)}")
+        answers, repeats = zip(*[(self.ask(task), self.ask(task)) for task in self.tasks], strict=True)
+        backwards = [self.ask(task, twin=twin) for task in reversed(self.tasks)]
+        if not all(map(_same, answers, repeats)):
+            self.broken.append("It must give the same answer for the same seed. Draw all randomness from task.seed.")
+        elif not all(map(_same, answers, reversed(backwards))):
+            self.broken.append("Its answer must not depend on what it explained before.")
+        if not any(answers) and not self._has_failed:
+            self.broken.append("It must explain at least one ordinary text, and it skipped them all.")
+        for answer in filter(None, answers):
+            try:
+                json.dumps([dict(answer.details), answer.flags], allow_nan=False)
+            except (TypeError, ValueError) as error:
+                self.broken.append(f"Its details and flags must be plain JSON: {describe(error)}")
+        return list(answers)
+
+    def check_traces(self) -> None:
+        # Move each generator on first. Otherwise an explainer that seeds them would restore their state, unseen.
+        random.random(), np.random.random(), torch.rand(1)
+        before = _generators()
+        for task in self.tasks:
+            self.ask(task)
+        moved = ", ".join(name for name, state in _generators().items() if state != before[name])
+        if moved:
+            promise = "It must leave the global random generators as it found them"
+            self.broken.append(f"{promise}, and it moved that of {moved}.")
+        self.gate.forget()
+        outputs = self.gate.predict([task.document.fields for task in self.tasks])
+        # In half precision, the same input's answer moves much further with the batch.
+        network = getattr(self.gate.model, "network", None)
+        rounding = 1e-4 if network is None or network.dtype == torch.float32 else 0.05
+        if not np.allclose(outputs, [task.output for task in self.tasks], rtol=0, atol=rounding):
+            self.broken.append("It must leave the model as it found it, and the model's answers have changed.")
+
+    def check_target(self, answers: list[Explanation | None]) -> None:
+        """An explainer that never asks the model owes nothing here, nor does an unsigned one on two classes."""
+        retargeted = [_retarget(task) for task in self.tasks]
+        asked, has_more_classes = self.gate.asked, len(self.gate.model.classes) > 2
+        others = [self.ask(task, "a class that was not predicted") for task in retargeted]
+        unchanged = []
+        for own, other in zip(answers, others, strict=True):
+            if own and other and np.ptp(own.weights) and (has_more_classes or own.weights.min() < 0):
+                unchanged.append(_same(own, other))
+        if self.gate.asked > asked and unchanged and all(unchanged):
+            promise = "It must explain the class in task.target"
+            self.broken.append(f"{promise}, and it gave the same answer for another class.")
 
 
-def _can_be_recorded(trial: _Trial) -> Iterator[str]:
-    for answer in filter(None, trial.ask_all()):
-        try:
-            json.dumps([dict(answer.details), answer.flags], allow_nan=False)
-        except (TypeError, ValueError) as error:
-            yield f"Its details and flags must be plain JSON: {describe(error)}"
-
-
-_CHECKS = (
-    _pickles_and_repeats_itself,
-    _answers,
-    _leaves_no_trace,
-    _heeds_the_target,
-    _handles_awkward_tasks,
-    _can_be_recorded,
-)
-
-
-def _awkward_tasks(trial: _Trial) -> Iterator[tuple[str, Task]]:
-    gate, first = trial.gate, trial.tasks[0]
-    pairs = first.document.boundary is not None
+def _awkward_tasks(tasks: list[Task], gate: Gate, pairs: bool) -> Iterator[tuple[str, Task]]:
+    """Yield each kind of task that explainers tend to forget, with its name."""
     for case, text in _AWKWARD.items():
         yield f"{case} ({text!r})", _pose(Document.of((text, text) if pairs else text), gate)
     if not gate.model.regression:
-        yield "a counterfactual class", _retarget(first, mode="counterfactual")
-    if gate.model.count_tokens(first.document.fields) is not None:
-        last = trial.tasks[-1].document
+        yield "a counterfactual class", _retarget(tasks[0], mode="counterfactual")
+    last = tasks[-1].document
+    if gate.model.count_tokens(last.fields) is not None:
         yield "token units", _pose(last.with_spans(gate.model.token_spans(last)), gate)
     yield "sentence units", _pose(Document.of((_SENTENCES, _SENTENCES) if pairs else _SENTENCES).sentences(), gate)
-    if trial.toy:
-        yield "a pair of texts", _pose(Document.of(_PAIR), gate)
-        yield "a regression model", _pose(first.document, _gate(_toy(1), ModelSettings(), pairs=pairs))
-
-
-def _documents(texts: Sequence[Text]) -> list[Document]:
-    documents = [] if isinstance(texts, str) else [Document.of(text) for text in texts]
-    if not documents or not all(documents):
-        raise InputError("Give the texts as a list with at least one text, and none that is empty.")
-    return documents
 
 
 def _toy(outputs: int) -> tuple[Any, Any]:
-    return toy_bert(outputs, [word.lower() for text in _TEXTS for word in Document.of(text).words if len(word) < 9])
+    """Return a tiny random BERT, and a tokenizer that spells out long words. One output makes a regressor."""
+    words = [word.lower() for text in _TEXTS for word in Document.of(text).words if len(word) < 9]
+    characters = string.ascii_lowercase + string.digits
+    pieces = [*_SPECIAL.values(), *words, *characters, *string.punctuation, *(f"##{each}" for each in characters)]
+    backend = BertWordPieceTokenizer({piece: index for index, piece in enumerate(dict.fromkeys(pieces))})
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=Tokenizer.from_str(backend.to_str()), **_SPECIAL)
+    config = BertConfig(
+        vocab_size=len(tokenizer),
+        hidden_size=32,
+        intermediate_size=32,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        num_labels=outputs,
+        problem_type="regression" if outputs == 1 else None,
+        # At the usual 0.02, every text gets nearly the same answer.
+        initializer_range=0.25,
+    )
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        return BertForSequenceClassification(config), tokenizer
 
 
 def _gate(model: Any, settings: ModelSettings, pairs: bool) -> Gate:
@@ -218,7 +204,7 @@ def _pose(document: Document, gate: Gate) -> Task:
 
 
 def _retarget(task: Task, **changes: Any) -> Task:
-    """The same task for the second most likely class."""
+    """Return the same task for the second most likely class."""
     runner_up = next(int(index) for index in np.argsort(-task.output) if index != task.target)
     other = replace(task, target=runner_up, **changes)
     _ = other.output
@@ -230,12 +216,6 @@ def _same(one: Explanation | None, other: Explanation | None) -> bool:
         return one is other
     close = np.allclose(one.weights, other.weights, rtol=0, atol=1e-4 * np.abs(one.weights).max())
     return bool(close and (one.explicit_order is None or np.array_equal(one.order, other.order)))
-
-
-def _rounding(gate: Gate) -> float:
-    """How far the same input's answer may move in another batch."""
-    network = getattr(gate.model, "network", None)
-    return 1e-4 if network is None or network.dtype == torch.float32 else 0.05
 
 
 def _generators() -> dict[str, bytes]:

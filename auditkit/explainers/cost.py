@@ -28,17 +28,17 @@ def expected_cost(name: str, document: Document, model: Model[Any], settings: Se
     """
     settings = with_budget(name, settings)
     size = len(document)
+    words = [unit.text for unit in cut_units(document.text) if unit.is_word]
     evolution = settings.evodropx
     match split_budget(name)[0]:
-        case "lime" if document.in_sentences or document.in_pieces:
-            return _sampled(document.words, settings.lime.samples, settings.lime.bow)
         case "lime":
-            return _sampled(_words(document), settings.lime.samples, settings.lime.bow)
+            is_recut = document.in_sentences or document.in_pieces
+            return _sampled(document.words if is_recut else words, settings.lime.samples, settings.lime.bow)
         case "eli5":
             # eli5 would only score its surrogate on the other 30%, so they are never drawn.
             return _sampled(document.words, round(0.7 * settings.lime.samples), bow=True)
         case "eli5-stock":
-            return _sampled(_words(document), settings.lime.samples, bow=True)
+            return _sampled(words, settings.lime.samples, bow=True)
         case "shap":
             # A balanced tree is split to its leaves in about so many passes.
             return Cost(min(2**size, size**2 + 2, settings.shap.passes), 1)
@@ -63,10 +63,6 @@ def expected_cost(name: str, document: Document, model: Model[Any], settings: Se
         case "random":
             return Cost(0, 1)
     return None
-
-
-def _words(document: Document) -> list[str]:
-    return [unit.text for unit in cut_units(document.text) if unit.is_word]
 
 
 def _sampled(words: list[str], samples: int, bow: bool) -> Cost:

@@ -44,7 +44,7 @@ def declared_settings(name: str, explainer: object) -> dict[str, Any]:
 
 
 def _arguments(explainer: Any) -> dict[str, Any]:
-    """Its public numbers, strings and tuples. A list or a dict may be a cache, which changes as it works."""
+    """Return its public numbers, strings and tuples. A list or a dict may be a cache, which changes as it works."""
     function = getattr(explainer, "explain", explainer)
     holder = getattr(function, "__self__", function)
     found: dict[str, Any] = {}
@@ -58,7 +58,7 @@ def _arguments(explainer: Any) -> dict[str, Any]:
 
 
 def _plain(value: Any, depth: int) -> Any:
-    """An object of another kind is known by its type alone, since its `repr` may hold an address in memory."""
+    """Return the value as JSON. Any other object becomes its type, since its `repr` may hold a memory address."""
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
     elif isinstance(value, BaseModel):

@@ -10,10 +10,11 @@ import numpy as np
 from lime.lime_text import IndexedString, LimeTextExplainer
 from sklearn.metrics.pairwise import cosine_distances
 
-from auditkit.arrays import Floats, Ints, Masks
+from auditkit.arrays import Floats, Masks
 from auditkit.document import Document, Text
 from auditkit.explainers.answers import on_units
 from auditkit.explainers.base import Explanation
+from auditkit.explainers.listed import word_spans
 from auditkit.explainers.task import Task
 from auditkit.settings.explainers import LimeSettings
 
@@ -31,18 +32,10 @@ class Lime:
         indexed = IndexedString(task.text, bow=self.settings.bow)
         if not indexed.num_words():
             return Explanation(np.zeros(len(task.document)))
-        # The package cuts the text into pieces. Those between the words have the feature -1.
-        features = np.full(len(indexed.as_list), -1)
-        for feature, pieces in enumerate(indexed.positions):
-            features[pieces] = feature
         present = _draw(indexed.num_words(), self.settings.samples, task.seed)
-        texts = [fields_of(task.document, text) for text in _written(indexed, features, present)]
+        texts = [fields_of(task.document, text) for text in _written(indexed, present)]
         weights, details = self._fit(present, task.scores_of(task.predict(texts)))
-        starts = np.cumsum([0, *map(len, indexed.as_list)]).tolist()
-        spans = [
-            (starts[piece], starts[piece + 1], weights[features[piece]]) for piece in np.flatnonzero(features >= 0)
-        ]
-        return replace(on_units(task.document, spans), details=details)
+        return replace(on_units(task.document, sorted(word_spans(indexed, weights))), details=details)
 
     def _on_units(self, task: Task) -> Explanation:
         """Explain with the sentences or word pieces that the user asked for as the features."""
@@ -52,10 +45,11 @@ class Lime:
             features = np.array([numbers[word] for word in task.document.words])
         present = _draw(int(features.max()) + 1, self.settings.samples, task.seed)
         weights, details = self._fit(present, task.score(~present[:, features]))
-        return Explanation(weights[features], details=details)
+        by_unit = [weights.get(feature, 0.0) for feature in features.tolist()]
+        return Explanation(np.array(by_unit), details=details)
 
-    def _fit(self, present: Masks, scores: Floats) -> tuple[Floats, dict[str, float]]:
-        """Return each feature's weight, which is 0 if LIME does not show it, and the details for the record."""
+    def _fit(self, present: Masks, scores: Floats) -> tuple[dict[int, float], dict[str, float]]:
+        """Return the weights of the features that LIME shows, and the details for the record."""
         table = present.astype(float)
         distances = 100 * cosine_distances(table, table[:1]).ravel()
         shown = self.settings.num_features
@@ -63,10 +57,7 @@ class Lime:
         _, pairs, r2, _ = base.explain_instance_with_data(
             table, scores[:, None], distances, 0, shown, feature_selection="auto" if shown else "none"
         )
-        weights = np.zeros(table.shape[1])
-        for feature, weight in pairs:
-            weights[feature] = weight
-        return weights, {"surrogate_r2": float(r2)}
+        return dict(pairs), {"surrogate_r2": float(r2)}
 
 
 def _draw(features: int, samples: int, seed: int) -> Masks:
@@ -78,9 +69,13 @@ def _draw(features: int, samples: int, seed: int) -> Masks:
     return present
 
 
-def _written(indexed: IndexedString, features: Ints, present: Masks) -> list[str]:
+def _written(indexed: IndexedString, present: Masks) -> list[str]:
     """Return each sample's text. A hidden word is deleted, or with `bow=False` becomes the package's placeholder."""
     pieces = np.array(indexed.as_list, dtype=object)
+    # The package cuts the text into pieces. Those between the words have the feature -1.
+    features = np.full(len(pieces), -1)
+    for feature, places in enumerate(indexed.positions):
+        features[places] = feature
     hidden = np.full(len(pieces), "" if indexed.bow else indexed.mask_string, dtype=object)
     kept = present[:, features] | (features < 0)
     return ["".join(np.where(row, pieces, hidden).tolist()) for row in kept]

@@ -70,6 +70,11 @@ def lime_spans(result: Any, text: str, target: int) -> list[Span] | list[tuple[s
     indexed = result.domain_mapper.indexed_string
     if len(indexed.raw) != len(text) or indexed.raw.casefold() != text.casefold():
         return [(str(indexed.word(feature)), weight) for feature, weight in weights.items()]
+    return word_spans(indexed, weights)
+
+
+def word_spans(indexed: Any, weights: dict[int, float]) -> list[Span]:
+    """Return a span for each word in LIME's `IndexedString`, with its weight or else 0."""
     starts = np.cumsum([0, *map(len, indexed.as_list)]).tolist()
     spans = []
     for feature, pieces in enumerate(indexed.positions):

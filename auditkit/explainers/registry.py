@@ -1,10 +1,9 @@
 """Explainers by name. Nothing heavy is imported until one is made."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from importlib import import_module
 from importlib.metadata import entry_points
 from inspect import signature
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from auditkit.errors import InputError, describe, unknown
@@ -15,7 +14,6 @@ from auditkit.settings.resolve import resolve
 
 if TYPE_CHECKING:
     from auditkit.explainers.base import Explainer
-    from auditkit.explainers.task import Task
     from auditkit.models.gate import Gate
 
 ENTRY_POINT_GROUP = "auditkit.explainers"
@@ -43,25 +41,17 @@ BUILT_IN = {
     "shap": BuiltIn("shap:Shap", "shap", "The shap package's Partition explainer"),
     "gradient": BuiltIn("gradients:Gradient", None, "The length of the logit's gradient at each word embedding"),
     "gradient-x-input": BuiltIn("gradients:GradientXInput", None, "The logit's gradient times the word embedding"),
-    "ig": BuiltIn("integrated:PathGradient", "ig", "The length of the mean gradient on the path from zero embeddings"),
-    "ig-x-input": BuiltIn("integrated:IntegratedGradients", "ig", "Standard Integrated Gradients from zero embeddings"),
+    "ig": BuiltIn("gradients:PathGradient", "ig", "The length of the mean gradient on the path from zero embeddings"),
+    "ig-x-input": BuiltIn("gradients:IntegratedGradients", "ig", "Standard Integrated Gradients from zero embeddings"),
     "attnlrp": BuiltIn("attnlrp:AttnLRP", None, "Attention-aware LRP. Patented: for personal and scientific use"),
-    "occlusion": BuiltIn("occlusion:Occlusion", None, "Leave-one-out"),
-    "random": BuiltIn("random:Random", None, "Random weights, as a control"),
+    "occlusion": BuiltIn("baselines:Occlusion", None, "Leave-one-out"),
+    "random": BuiltIn("baselines:Random", None, "Random weights, as a control"),
     SELF: BuiltIn("quotes:OwnQuotes", None, "The phrases that a served language model quotes as its own reasons"),
 }
 
 
-@dataclass(frozen=True)
-class _Function:
-    function: Callable[["Task"], Any]
-
-    def explain(self, task: "Task") -> Any:
-        return self.function(task)
-
-
 def installed() -> dict[str, str]:
-    """Explainers that other packages register, and where each points."""
+    """Return the explainers that other packages register, and where each points."""
     return {point.name: point.value for point in entry_points(group=ENTRY_POINT_GROUP) if point.name not in BUILT_IN}
 
 
@@ -89,7 +79,7 @@ def make_explainer(name: str, settings: Settings) -> "Explainer":
 
 
 def load_plugin(name: str) -> Any:
-    """A user's explainer as its file or package has it: an object, a class or a function."""
+    """Return a user's explainer from its file or package: an object, a class or a function."""
     if is_file_reference(name):
         return load_reference(name)
     try:
@@ -99,7 +89,7 @@ def load_plugin(name: str) -> Any:
 
 
 def as_explainer(given: Any, name: str) -> "Explainer":
-    """An object with `explain(task)`, its class, or a function of the task."""
+    """Make an explainer of an object with `explain(task)`, its class, or a function."""
     if isinstance(given, type):
         try:
             given = given()
@@ -108,7 +98,7 @@ def as_explainer(given: Any, name: str) -> "Explainer":
     if _takes_one_argument(getattr(given, "explain", None)):
         return given
     if _takes_one_argument(given):
-        return _Function(given)
+        return SimpleNamespace(explain=given, function=given)
     raise InputError(f"{name} is no explainer: it needs a method explain(task), or must be a function of the task.")
 
 
@@ -124,11 +114,9 @@ def _takes_one_argument(function: Any) -> bool:
 
 
 def name_of(given: Any) -> str:
-    return (
-        given
-        if isinstance(given, str)
-        else str(getattr(given, "name", getattr(given, "__name__", type(given).__name__)))
-    )
+    if isinstance(given, str):
+        return given
+    return str(getattr(given, "name", getattr(given, "__name__", type(given).__name__)))
 
 
 def check_support(name: str, explainer: "Explainer", gate: "Gate") -> None:

@@ -8,10 +8,14 @@ from toys import tiny_tokenizer
 
 from auditkit.document import Document
 from auditkit.errors import Skip
-from auditkit.explainers.answers import on_units, unit_weights
+from auditkit.explainers.answers import on_units
 
 DOCUMENT = Document.of("Naïve film, good film")
 _tokenizer = cache(tiny_tokenizer)
+
+
+def unit_weights(document, answer):
+    return on_units(document, answer).weights
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from toys import tiny_checkpoint
 
 from auditkit.errors import InputError, Skip
 from auditkit.explainers.base import Explanation
+from auditkit.explainers.baselines import Occlusion
 from auditkit.explainers.check import check_explainer
-from auditkit.explainers.occlusion import Occlusion
 
 
 def lengths(task):

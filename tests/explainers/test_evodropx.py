@@ -14,9 +14,8 @@ from auditkit.auditing.faithfulness import measure
 from auditkit.data import open_source
 from auditkit.data.named import SENTIMENT_MODEL
 from auditkit.document import Document
-from auditkit.explainers.evodropx.explainer import EvoDropX
+from auditkit.explainers.evodropx.explainer import EvoDropX, scores
 from auditkit.explainers.evodropx.grammar import Grammar, Move, apply_moves
-from auditkit.explainers.evodropx.scores import raw_scores, scores
 from auditkit.explainers.evodropx.search import search
 from auditkit.metrics.curves import curve_masks, srg
 from auditkit.settings.data import DataSettings
@@ -60,14 +59,14 @@ def derive(genotype, grammar):
 @given(st.lists(st.integers(0, 1000), min_size=1, max_size=30))
 def test_the_mapping_is_algorithm_1(genotype):
     grammar = Grammar(units=7, reach=6, max_moves=3)
-    phenotype = grammar.map(genotype)
-    assert (phenotype and phenotype.moves) == derive(genotype, grammar)
+    moves, _ = grammar.map(genotype)
+    assert (moves or None) == derive(genotype, grammar)
 
 
 def test_mapping_by_hand():
     grammar = Grammar(units=6, reach=5, max_moves=32)
     assert grammar.map([1, 0, 11, 0, 2, 0, 0, 1, 1, 3, 99]) == ((Move(5, -2), Move(1, 3)), 10)
-    assert grammar.map([1, 1, 1]) is None
+    assert grammar.map([1, 1, 1]) == ((), 3)
 
 
 def test_moves_name_the_original_index_and_are_clamped():
@@ -77,9 +76,7 @@ def test_moves_name_the_original_index_and_are_clamped():
 
 def test_full_trees_reach_their_depth_and_grown_ones_vary():
     grammar, source = Grammar(5, 4, 32), random.Random(0)
-    depths = {
-        full: {len(grammar.map(grammar.draw(6, full, source)).moves) for _ in range(99)} for full in (True, False)
-    }
+    depths = {full: {len(grammar.map(grammar.draw(6, full, source))[0]) for _ in range(99)} for full in (True, False)}
     assert depths == {True: {6}, False: {1, 2, 3, 4, 5, 6}}
 
 
@@ -88,8 +85,9 @@ def test_full_trees_reach_their_depth_and_grown_ones_vary():
     [((0.9, 0.5, 0.3, 0.2), (8 / 15, 2 / 15, 1 / 30)), ((0.9, 0.2, 0.6, 0.5), (8 / 15, -1 / 6, 1 / 30))],
 )
 def test_sr_es(curve, expected):
-    assert raw_scores(np.array(curve)) == pytest.approx(expected)
-    assert scores(np.array(curve)) == pytest.approx(np.array(expected) / sum(expected))
+    assert scores(np.array(curve)) == (pytest.approx(np.array(expected) / sum(expected)), True)
+    # A total drop this small is not divided by.
+    assert scores(np.array(curve) / 100) == (pytest.approx(np.array(expected) / 100), False)
 
 
 def test_the_weights_are_the_papers_scores_evened_out_along_the_order():
@@ -106,7 +104,7 @@ def test_the_weights_are_the_papers_scores_evened_out_along_the_order():
 
 
 def test_without_a_clear_drop_scores_stay_raw_and_are_flagged():
-    assert scores(np.array([0.5, 0.2, 0.6])) == pytest.approx([0.1, -0.2])
+    assert scores(np.array([0.5, 0.2, 0.6])) == (pytest.approx([0.1, -0.2]), False)
     assert "not normalised" in EXPLAINER.explain(task_for(Linear(), "nothing matters here")).flags[0]
 
 

@@ -9,8 +9,7 @@ import torch
 from toys import KINDS, gate_for, tiny_checkpoint, tiny_tokenizer
 
 from auditkit.document import Document
-from auditkit.explainers.gradients import Gradient, GradientXInput, into_units
-from auditkit.explainers.integrated import IntegratedGradients, PathGradient
+from auditkit.explainers.gradients import Gradient, GradientXInput, IntegratedGradients, PathGradient, into_units
 from auditkit.explainers.task import Task
 from auditkit.settings.explainers import IgSettings
 

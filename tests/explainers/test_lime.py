@@ -6,8 +6,8 @@ from functions import Linear, task_for
 from lime.lime_text import LimeTextExplainer
 
 from auditkit.explainers.answers import read_answer
+from auditkit.explainers.baselines import Occlusion
 from auditkit.explainers.lime import Lime
-from auditkit.explainers.occlusion import Occlusion
 from auditkit.settings.explainers import LimeSettings
 
 TEXT = "A good story, but dull...boring; the acting is good and its warmth wonderful. Good awful music!"

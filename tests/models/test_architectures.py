@@ -11,8 +11,7 @@ from toys import gate_for
 import auditkit
 from auditkit import InputError
 from auditkit.document import Document
-from auditkit.explainers.gradients import GradientXInput
-from auditkit.explainers.integrated import IntegratedGradients
+from auditkit.explainers.gradients import GradientXInput, IntegratedGradients
 from auditkit.explainers.task import Task
 from auditkit.settings.explainers import IgSettings
 

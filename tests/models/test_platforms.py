@@ -13,7 +13,7 @@ from toys import gate_for
 import auditkit
 import auditkit.attack
 from auditkit.document import Document
-from auditkit.explainers.integrated import IntegratedGradients
+from auditkit.explainers.gradients import IntegratedGradients
 from auditkit.explainers.task import Task
 from auditkit.models import packed
 from auditkit.settings.explainers import IgSettings

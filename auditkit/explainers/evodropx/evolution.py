@@ -2,9 +2,8 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from types import SimpleNamespace
 
 from deap import algorithms, base, tools
 
@@ -21,29 +20,12 @@ class _Fitness(base.Fitness):
 
 
 class Individual(list[int]):
-    """A genotype, with the order that it maps to."""
+    """A genotype, the number of its codons that the mapping uses, and once it is scored its order."""
 
-    def __init__(self, codons: Sequence[int]) -> None:
+    def __init__(self, codons: Sequence[int], used: int = 0) -> None:
         super().__init__(codons)
-        self.fitness = _Fitness()
+        self.fitness, self.used = _Fitness(), used
         self.order: list[int] | None = None
-        self.used = len(codons)
-
-    def clone(self) -> "Individual":
-        twin = Individual(self)
-        twin.fitness.wvalues, twin.order, twin.used = self.fitness.wvalues, self.order, self.used
-        return twin
-
-
-@contextmanager
-def seeded_deap(seed: int) -> Iterator[None]:
-    """DEAP draws from the global generator, which is handed back as it was found."""
-    state = random.getstate()
-    random.seed(seed)
-    try:
-        yield
-    finally:
-        random.setstate(state)
 
 
 @dataclass(frozen=True)
@@ -54,11 +36,8 @@ class Evolution:
     settings: EvoDropXSettings
 
     def generations(self, depth: int) -> Iterator[Individual]:
-        """The best individual of the first population, whose trees have up to `depth` moves, and of each later one."""
-        toolbox = base.Toolbox()
-        toolbox.register("clone", Individual.clone)
-        toolbox.register("mate", self._cross)
-        toolbox.register("mutate", self._mutate)
+        """Yield the best individual of each population. The first one's trees have up to `depth` moves."""
+        toolbox = SimpleNamespace(clone=lambda each: Individual(each, each.used), mate=self._cross, mutate=self._mutate)
         size, source = self.settings.population, random.Random(random.getrandbits(64))
         elites = min(self.settings.elites, size)
         # Ramped half and half: every depth in turn, once grown and once full.
@@ -74,32 +53,26 @@ class Evolution:
         """Score a generation in one batch. An order that the budget cannot pay for is invalid."""
         needed: dict[int, None] = {}
         for each in individuals:
-            self._express(each)
-            if each.order is not None:
-                new = [subset for subset in self.lattice.unknown(prefixes(each.order)) if subset not in needed]
+            moves, each.used = self.grammar.map(each)
+            if moves:
+                order = apply_moves(self.start, moves)
+                new = [subset for subset in self.lattice.unknown(prefixes(order)) if subset not in needed]
                 if len(needed) + len(new) <= self.lattice.left:
                     needed.update(dict.fromkeys(new))
-                else:
-                    each.order = None
+                    each.order = order
         self.lattice.evaluate(needed)
         for each in individuals:
             each.fitness.values = (_INVALID if each.order is None else self.lattice.srg(each.order),)
-
-    def _express(self, individual: Individual) -> None:
-        phenotype = self.grammar.map(individual)
-        individual.order = None if phenotype is None else apply_moves(self.start, phenotype.moves)
-        individual.used = len(individual) if phenotype is None else phenotype.used_codons
 
     def _cross(self, first: Individual, second: Individual) -> tuple[Individual, Individual]:
         """One-point crossover, with a cut in each parent's used codons."""
         cut, other = random.randint(1, first.used), random.randint(1, second.used)
         first[cut:], second[other:] = second[other:], first[cut:]
         for child in (first, second):
-            phenotype = self.grammar.map(child)
-            child.used = len(child) if phenotype is None else phenotype.used_codons
+            _, child.used = self.grammar.map(child)
         return first, second
 
-    def _mutate(self, individual: Individual) -> tuple[Any]:
+    def _mutate(self, individual: Individual) -> tuple[Individual]:
         for place in range(individual.used):
             if random.random() < self.settings.mutation:
                 individual[place] = random.randrange(CODON_RANGE)

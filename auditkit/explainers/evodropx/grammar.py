@@ -22,11 +22,6 @@ class Move(NamedTuple):
     steps: int
 
 
-class Phenotype(NamedTuple):
-    moves: tuple[Move, ...]
-    used_codons: int
-
-
 @dataclass(frozen=True)
 class Grammar:
     units: int
@@ -36,10 +31,10 @@ class Grammar:
     # The mapping gives up once it has read the genotype this often.
     max_wraps: int = 2
 
-    def map(self, genotype: Sequence[int]) -> Phenotype | None:
-        """Expand the leftmost non-terminal by codon modulo its rules. None is an invalid mapping.
+    def map(self, genotype: Sequence[int]) -> tuple[tuple[Move, ...], int]:
+        """Return the genotype's moves, which are none if it is invalid, and the number of codons that were used.
 
-        In this grammar the leftmost non-terminals always come in the same round of five.
+        Each codon, modulo the number of rules, expands the leftmost non-terminal. Those come in rounds of five.
         """
         codons = list(genotype) * self.max_wraps
         moves = []
@@ -47,11 +42,11 @@ class Grammar:
             start, _line, token, direction, steps = codons[end - CODONS_PER_MOVE : end]
             moves.append(Move(token % self.units, steps % (self.reach + 1) * (1 if direction % 2 else -1)))
             if start % 2 == 0:
-                return Phenotype(tuple(moves), min(end, len(genotype)))
-        return None
+                return tuple(moves), min(end, len(genotype))
+        return (), len(genotype)
 
     def draw(self, depth: int, full: bool, random: Random) -> list[int]:
-        """The genotype of a random tree of at most `depth` moves: a full one, or one grown until it stops."""
+        """Return the genotype of a random tree of at most `depth` moves: a full one, or one grown until it stops."""
         genotype: list[int] = []
         for made in range(1, depth + 1):
             more = made < depth and (full or random.random() < 0.5)

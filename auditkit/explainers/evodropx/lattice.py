@@ -46,7 +46,8 @@ class Lattice:
         return list(dict.fromkeys(each for subset in new for each in (subset, self.everything ^ subset)))
 
     def evaluate(self, subsets: Iterable[int]) -> None:
-        if missing := self.unknown(subsets):
+        missing = self.unknown(subsets)
+        if missing:
             scores = np.asarray(self._scorer(self.masks(missing)), dtype=float)
             if scores.shape != (len(missing),) or not np.isfinite(scores).all():
                 raise ValueError(f"The scorer must return {len(missing)} finite numbers; it gave shape {scores.shape}.")
@@ -72,24 +73,16 @@ class Lattice:
         by_size: defaultdict[int, set[int]] = defaultdict(set)
         for subset in self.scores:
             by_size[subset.bit_count()].add(subset)
-        # For each set of one size: the highest sum of gains on a path to it.
-        totals = {0: 0.0}
-        came_from = {}
+        # For each set of one size: the highest sum of gains on a path to it, and that path's order.
+        paths: dict[int, tuple[float, list[int]]] = {0: (0.0, [])}
         for size in range(1, self.units + 1):
-            next_totals: dict[int, float] = {}
-            for subset, total in totals.items():
+            shorter, paths = paths, {}
+            for subset, (total, order) in shorter.items():
                 for larger in self._supersets(subset, by_size[size]):
                     length = total + self.gain(larger)
-                    if larger not in next_totals or length > next_totals[larger] + 1e-12:
-                        next_totals[larger] = length
-                        came_from[larger] = subset
-            totals = next_totals
-        order = []
-        subset = self.everything
-        while subset:
-            order.append((subset ^ came_from[subset]).bit_length() - 1)
-            subset = came_from[subset]
-        return order[::-1]
+                    if larger not in paths or length > paths[larger][0] + 1e-12:
+                        paths[larger] = length, [*order, (larger ^ subset).bit_length() - 1]
+        return paths[self.everything][1]
 
     def _supersets(self, subset: int, known: set[int]) -> list[int]:
         """Return those of the known sets, which all have one unit more, that contain the subset."""

@@ -7,10 +7,10 @@ import numpy as np
 
 from auditkit.arrays import Floats
 from auditkit.errors import InputError
-from auditkit.explainers.evodropx.construction import construct, least_passes
-from auditkit.explainers.evodropx.evolution import Evolution, seeded_deap
+from auditkit.explainers.evodropx.evolution import Evolution
 from auditkit.explainers.evodropx.grammar import Grammar
 from auditkit.explainers.evodropx.lattice import Lattice, Scorer
+from auditkit.explainers.generators import seeded_globals
 from auditkit.seeds import derive_seed
 from auditkit.settings.explainers import EvoDropXSettings
 
@@ -57,24 +57,53 @@ def search(units: int, scorer: Scorer, settings: EvoDropXSettings, seed: int) ->
     if settings.search == "paper":
         return _from_sentence_order(Lattice(units, scorer), settings, seed)
     budget = settings.budget(units)
-    if budget < least_passes(units):
+    # The least that a start order needs is both ends, every unit alone, and one whole order.
+    if budget < min(2**units, 4 * units):
         return _in_groups(units, scorer, settings, seed)
     lattice = Lattice(units, scorer, budget)
     if 2**units <= budget:
         lattice.evaluate(range(2**units))
         best = lattice.best_order()
         return _result(lattice, best, lattice.srg(best), [])
-    start = construct(lattice, _CONSTRUCTION_SHARE * budget)
+    start = _construct(lattice, _CONSTRUCTION_SHARE * budget)
     history = []
     for run in range(settings.seeds):
         lattice.budget = lattice.passes + (budget - lattice.passes) // (settings.seeds - run)
-        with seeded_deap(derive_seed(seed, run)):
+        with seeded_globals(derive_seed(seed, run)):
             history.append(_improve(lattice, settings))
     return _result(lattice, lattice.best_order(), lattice.srg(start), history)
 
 
+def _construct(lattice: Lattice, passes: float) -> list[int]:
+    """Return the order from which evolution starts, which adds at each step the unit that raises the gain most.
+
+    Trying every unit at every step takes N² passes. With fewer, a step tries only the units that did best when
+    they were last tried.
+    """
+    promise = dict.fromkeys(range(lattice.units), 0.0)
+    order: list[int] = []
+    chosen = 0
+    while promise:
+        width = _width(len(promise), int(passes - lattice.passes) // 2) if order else lattice.units
+        tried = sorted(promise, key=lambda unit: -promise[unit])[:width]
+        lattice.evaluate(chosen | 1 << unit for unit in tried)
+        for unit in tried:
+            promise[unit] = lattice.gain(chosen | 1 << unit) - lattice.gain(chosen)
+        best = max(tried, key=promise.__getitem__)
+        del promise[best]
+        order.append(best)
+        chosen |= 1 << best
+    return order
+
+
+def _width(steps: int, sets: int) -> int:
+    """Return the most units that each of the remaining steps can try, with so many sets in all."""
+    affordable = (width for width in range(steps, 1, -1) if width * (steps - width) + width * (width + 1) // 2 <= sets)
+    return next(affordable, 1)
+
+
 def _improve(lattice: Lattice, settings: EvoDropXSettings) -> list[float]:
-    """Short rounds of evolution. Each starts from the best order that all scored sets can be joined into."""
+    """Evolve in short rounds, each from the best order of all scored sets. Return each generation's best SRG."""
     best = lattice.best_order()
     history = [lattice.srg(best)]
     for reach in cycle(_REACHES):
@@ -100,7 +129,7 @@ def _from_sentence_order(lattice: Lattice, settings: EvoDropXSettings, seed: int
     grammar = _grammar(lattice.units, settings, lattice.units)
     history, champions = [], []
     for run in range(settings.seeds):
-        with seeded_deap(derive_seed(seed, run)):
+        with seeded_globals(derive_seed(seed, run)):
             evolution = Evolution(lattice, grammar, start, settings)
             bests = list(islice(evolution.generations(grammar.max_moves), settings.generations + 1))
         history.append(np.maximum.accumulate([best.fitness.values[0] for best in bests]).tolist())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auditkit.arrays import Floats, Masks
+from auditkit.arrays import Floats, Ints, Masks
 
 # Further corruptions are probed only while this leaves the search a part of the budget.
 _PROBES_SHARE = 0.6
@@ -46,14 +46,21 @@ class Answers:
 
     def ask(self, masks: Masks, corruption: int) -> Floats:
         known = self.known[corruption]
-        if new := {mask.tobytes(): mask for mask in masks if mask.tobytes() not in known}:
+        new = {mask.tobytes(): mask for mask in masks if mask.tobytes() not in known}
+        if new:
             known.update(zip(new, self.model.levels[corruption](np.array([*new.values()])).tolist(), strict=True))
             self.passes += len(new)
         return np.array([known[mask.tobytes()] for mask in masks])
 
+    def table(self) -> tuple[Masks, Ints, Floats]:
+        """Return all masks that were asked about, with their corruptions and their levels."""
+        rows = [(np.frombuffer(mask, bool), at, known[mask]) for at, known in enumerate(self.known) for mask in known]
+        masks, corruptions, levels = map(np.array, zip(*rows, strict=True))
+        return masks, corruptions, levels
+
 
 def own_effects(answers: Answers) -> Floats:
-    """Mostly what a unit does alone, which an edit to another word cannot change.
+    """Return each unit's effect: mostly what it does alone, which no other edit can change.
 
     What the text loses when the unit is deleted counts a little, and so orders the words that need their context.
     """
@@ -74,7 +81,7 @@ def own_effects(answers: Answers) -> Floats:
 
 
 def _alone(answers: Answers, corruption: int) -> Floats:
-    """In a pair, a unit is alone in its own field. It means little without the other one."""
+    """Return what each unit does alone. In a pair, the other field stays beside it."""
     in_second = np.arange(answers.units) >= (answers.model.second_field or 0)
     own_field = in_second[:, None] == in_second
     alone = own_field & ~np.eye(answers.units, dtype=bool)

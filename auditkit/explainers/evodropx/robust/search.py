@@ -1,7 +1,7 @@
 """From the order of the units' own effects, make the moves that clearly raise the mean SRG over all corruptions."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +33,7 @@ class Found(NamedTuple):
 
 
 def search(units: int, model: Model, budget: int, clear_gain: float) -> Found:
-    """Draws nothing at random."""
+    """Return the best order found within the budget of passes. Nothing is drawn at random."""
     # The least is the whole text, the empty ones, each unit alone, and a pair's two fields.
     if units + 1 + len(model.levels) + 2 * bool(model.second_field) > budget:
         group_of = np.arange(units) * (budget // 4) // units
@@ -69,57 +69,33 @@ def _improve(answers: Answers, start: Ints, clear_gain: float) -> tuple[Ints, in
     rounds = max(_FEWEST_ROUNDS, -(-answers.left // _MOST_PER_ROUND))
     order, moves = start, 0
     for remaining in range(rounds, -1, -1):
-        masks, corruptions, levels = _table(answers)
+        masks, corruptions, levels = answers.table()
         surrogate = Surrogate(masks, corruptions, levels)
         extent = float(np.ptp(answers.model.score(levels)))
         if extent == 0 or len(start) == 1:
             break
-        objective = _Objective(surrogate, answers.model, curve_masks(start), extent, clear_gain)
-        order, made = _climb(objective, order)
+        order, made = _climb(partial(_value, surrogate, answers.model, start, extent, clear_gain), order)
         moves += made
         if remaining:
             _ask_about(order, surrogate, answers, answers.left // remaining)
     return order, moves
 
 
-def _table(answers: Answers) -> tuple[Masks, Ints, Floats]:
-    masks = np.frombuffer(b"".join(mask for known in answers.known for mask in known), dtype=bool)
-    corruptions = np.repeat(np.arange(len(answers.known)), [len(known) for known in answers.known])
-    return masks.reshape(-1, answers.units), corruptions, np.concatenate([[*each.values()] for each in answers.known])
+def _value(surrogate: Surrogate, model: Model, start: Ints, extent: float, clear_gain: float, sets: Masks) -> Floats:
+    """Return what each set adds to the objective as a prefix of an order.
 
-
-@dataclass(frozen=True)
-class _Objective:
-    """The mean SRG as a share of the score's range, plus `clear_gain` times the RBO with the start order.
-
-    Both are sums over an order's prefixes, so this gives what one set adds as a prefix.
+    The objective is the mean SRG as a share of the score's `extent`, plus `clear_gain` times the RBO with `start`.
     """
-
-    surrogate: Surrogate
-    model: Model
-    start_prefixes: Masks
-    extent: float
-    clear_gain: float
-
-    def __call__(self, sets: Masks) -> Floats:
-        kept, corrupted = (self.model.score(self.surrogate.guess(each)) for each in (~sets, sets))
-        gain = (kept - corrupted).mean(axis=1) / sets.shape[1] / self.extent
-        depth = sets.sum(axis=1)
-        overlap = (sets & self.start_prefixes[depth]).sum(axis=1) / np.maximum(depth, 1)
-        return gain + self.clear_gain * (1 - _PERSISTENCE) * _PERSISTENCE ** (depth - 1.0) * overlap
+    kept, corrupted = (model.score(surrogate.guess(each)) for each in (~sets, sets))
+    gain = (kept - corrupted).mean(axis=1) / sets.shape[1] / extent
+    depth = sets.sum(axis=1)
+    overlap = (sets & curve_masks(start, depth)).sum(axis=1) / np.maximum(depth, 1)
+    return gain + clear_gain * (1 - _PERSISTENCE) * _PERSISTENCE ** (depth - 1.0) * overlap
 
 
-def _climb(objective: _Objective, order: Ints) -> tuple[Ints, int]:
-    """Tries every move of EvoDropX's grammar, and makes the best, until none gains enough."""
-    size, moves, values = len(order), 0, dict[bytes, float]()
-
-    def value(sets: Masks) -> Floats:
-        # A move changes only the prefixes that it passes, so most sets are those of the step before.
-        keys = [each.tobytes() for each in sets]
-        if new := [at for at, key in enumerate(keys) if key not in values]:
-            values.update(zip((keys[at] for at in new), objective(sets[new]).tolist(), strict=True))
-        return np.array([values[key] for key in keys])
-
+def _climb(value: Callable[[Masks], Floats], order: Ints) -> tuple[Ints, int]:
+    """Make the best move of EvoDropX's grammar until none gains enough. Return the order and the number of moves."""
+    size, moves = len(order), 0
     later = np.arange(size) > np.arange(size)[:, None]
     while True:
         prefixes = curve_masks(order)
@@ -135,7 +111,7 @@ def _climb(objective: _Objective, order: Ints) -> tuple[Ints, int]:
 
 
 def _ask_about(order: Ints, surrogate: Surrogate, answers: Answers, passes: int) -> None:
-    """Of the sets on the order's curves and next to them, asks about those whose score is most in doubt."""
+    """Ask about the sets on or next to the order's curves whose score is most in doubt."""
     prefixes, kinds = curve_masks(order), len(answers.known)
     sets = np.concatenate([prefixes[1:-1], prefixes[:-2] | np.eye(len(order), dtype=bool)[order[1:]]])
     sets = np.concatenate([sets, ~sets])

@@ -26,12 +26,12 @@ class Surrogate:
         self._by_corruption = self._weights[:, None] * (corruptions[:, None] == np.unique(corruptions))
 
     def guess(self, masks: Masks) -> Floats:
-        """A row for each mask, and a column for each corruption."""
+        """Return the levels, with a row for each mask and a column for each corruption."""
         shared, own = _likeness(masks, self._masks)
         return self._centre + (shared @ self._weights)[:, None] + own @ self._by_corruption
 
     def doubt(self, masks: Masks, corruptions: Ints) -> Floats:
-        """The covariance of the guesses, in units of `spread` squared."""
+        """Return the covariance of the guesses, in units of `spread` squared."""
         cross = _kernel(self._masks, self._corruptions, masks, corruptions)
         explained = solve_triangular(self._factor[0], cross, lower=True)
         return _kernel(masks, corruptions, masks, corruptions) - explained.T @ explained
