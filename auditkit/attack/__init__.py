@@ -3,16 +3,17 @@
 Importing this package tames TextAttack's own import, and leaves it until something needs it.
 """
 
+import sys
 from typing import TYPE_CHECKING, Any
 
-from auditkit.attack.startup import tame_textattack
+from auditkit.attack.startup import TextAttackFinder
 
 if TYPE_CHECKING:
     from auditkit.attack.recipe import XAIFooler
 
 __all__ = ["XAIFooler"]
 
-tame_textattack()
+sys.meta_path.insert(0, TextAttackFinder())
 
 
 def __getattr__(name: str) -> Any:

@@ -1,11 +1,12 @@
 """The one door to the attack: an explained document goes in, and what to record about its stability comes out."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from auditkit import reasons
 from auditkit.attack.state import AttackState, Explained
-from auditkit.attack.verify import noise_alone, verify
+from auditkit.attack.verify import verify
 from auditkit.errors import Skip
 from auditkit.explainers.base import Explainer
 from auditkit.models.gate import Gate
@@ -14,7 +15,6 @@ from auditkit.settings.audit import Settings
 
 if TYPE_CHECKING:
     from auditkit.attack.perturb.editor import Editor
-    from auditkit.attack.recipe import Recipe
 
 
 class Attacker:
@@ -30,47 +30,37 @@ class Attacker:
     ) -> None:
         self._settings = settings.attack
         self.editor: Editor | None = None
-        self._recipes: dict[str, Recipe] = {}
+        self._searches = {}
         if settings.attack.traits.edits and explainers:
             # TextAttack takes seconds to import, so only an attack that edits pays for it.
-            from auditkit.attack import recipe
+            from auditkit.attack.goal import ExplanationShift
+            from auditkit.attack.recipe import assemble, customised, load_editor, run
 
             if is_file_reference(settings.attack.method):
                 custom = load_reference(settings.attack.method)
-            self.editor = (like.editor if like else None) or recipe.load_editor(settings, gate)
+            self.editor = (like.editor if like else None) or load_editor(settings, gate)
             for name, explainer in explainers.items():
-                self._recipes[name] = recipe.Recipe(gate, explainer, name, settings, self.editor, custom)
+                recipe = assemble(ExplanationShift(gate, explainer, name, settings), self.editor)
+                self._searches[name] = partial(run, recipe if custom is None else customised(recipe, custom))
 
     @property
     def resources(self) -> dict[str, str]:
-        """What decides which edits are harmless, by role."""
+        """The names of the networks and lists that decide which edits are harmless, by role."""
         return self.editor.names if self.editor else {}
 
     def attack(self, name: str, explained: Explained) -> dict[str, Any]:
-        """The record's fields about stability. `flags` are in addition to the explainer's own."""
+        """Return the record's fields about stability. `flags` are in addition to the explainer's own."""
+        gate = explained.task.gate
         fields: dict[str, Any] = {"flags": []}
         if self.editor:
             language = fields["language"] = self.editor.language_of(explained.task.document)
             if self.editor.lacks_synonyms(language):
                 fields["flags"] = [reasons.NO_SYNONYMS.filled(language=language)]
+        state = AttackState(explained, self._settings)
         try:
-            return fields | self._measure(name, AttackState(explained, self._settings))
+            with gate.spending_on("attack"):
+                found = self._searches[name](state) if self.editor else state.original
+            with gate.spending_on("verify"):
+                return fields | verify(state, found, self.editor)
         except Skip as reason:
             return fields | {"attack_reason": reasons.SKIPPED_IN_ATTACK.filled(reason=reason)}
-
-    def _measure(self, name: str, state: AttackState) -> dict[str, Any]:
-        with state.task.gate.spending_on("attack"):
-            found = self._recipes[name].search(state) if self._settings.traits.edits else state.original
-        with state.task.gate.spending_on("verify"):
-            untested = _why_untested(state)
-            if untested:
-                return {"attack_reason": untested, **noise_alone(state)}
-            attack = verify(state, found, self.editor.checks if self.editor else None)
-            return {"attack": attack, "floor_rbo": attack.floor_rbo}
-
-
-def _why_untested(state: AttackState) -> str | None:
-    if state.settings.traits.edits and not state.tried:
-        return reasons.NOTHING_TO_TRY
-    all_skipped = state.evaluations and not any(state.evaluations.values())
-    return reasons.EDITS_SKIPPED if all_skipped else None

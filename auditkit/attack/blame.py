@@ -7,7 +7,6 @@ for a model that adds up its words.
 """
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +24,7 @@ _PAIRS = 4
 _ROUNDING = 1e-12
 
 
-class _Overtaking(NamedTuple):
+class Overtaking(NamedTuple):
     """`riser` stood below `passed` and now stands above it, or is the same word with the other sign."""
 
     # It falls with the depth at which the change shows.
@@ -34,40 +33,49 @@ class _Overtaking(NamedTuple):
     passed: Entry
 
 
-class Blame:
-    """`features` names each unit of the copy as the two rankings do. They are by size, or else by support."""
+def overtakings(before: Entries, after: Entries, p: float) -> list[Overtaking]:
+    """Return the changes between two rankings, the heaviest first. A word that is not shown stands below all others."""
+    was = {entry.word: rank for rank, entry in enumerate(before)}
+    now = {entry.word: rank for rank, entry in enumerate(after)}
+    # Below this depth no pair carries a thousandth of the first one's weight.
+    depth = int(np.log(1e-3) / np.log(p)) + 1
+    changes = []
+    for new_rank, riser in enumerate(after[:depth]):
+        for old_rank, passed in enumerate(before[:depth]):
+            has_flipped = riser.word == passed.word and riser != passed
+            has_passed = old_rank < was.get(riser.word, len(was)) and new_rank < now.get(passed.word, len(now))
+            if has_flipped or has_passed:
+                changes.append(Overtaking(p ** max(old_rank, new_rank), riser, passed))
+    return sorted(changes, key=lambda change: -change.weight)
 
-    def __init__(
-        self,
-        task: Task,
-        variant: Variant,
-        features: Sequence[str],
-        before: Entries,
-        after: Entries,
-        p: float,
-        by_size: bool,
-    ) -> None:
-        self._task, self._variant, self._features = task, variant, features
-        self._by_size = by_size
+
+class Blame:
+    """`features` names each unit of the copy as the rankings do. Those go by the weights' size, or else by support."""
+
+    def __init__(self, task: Task, copy: Variant, features: list[str], pairs: list[Overtaking], by_size: bool) -> None:
+        self._task, self._copy, self._features, self._by_size = task, copy, features, by_size
         # The model cannot be asked about a word that a user's transformation deleted.
-        self._overtakings = [each for each in _overtakings(before, after, p) if each.passed.word in features]
-        self._movements: dict[_Overtaking, float] = {}
+        self._pairs = [each for each in pairs if each.passed.word in features]
+        # The whole text, and halves of it that keep every edit. A regressor's score is defined only near the whole.
+        count = 1 if task.mode == "regression" else _CONTEXTS
+        self._contexts = np.random.default_rng(derive_seed(task.seed, "blame")).random((count, len(task.units))) < 0.5
+        self._contexts[0] = False
+        self._contexts[:, copy.touched] = False
 
     @property
     def model_share(self) -> float | None:
         """From 0, where the model's preferences stayed as they were, to 1. None where no word passed another."""
-        pairs = self._overtakings[:_PAIRS]
-        return (
-            float(np.average([self._movement(e) for e in pairs], weights=[e.weight for e in pairs])) if pairs else None
-        )
+        pairs = self._pairs[:_PAIRS]
+        movements = [self._movement(each) for each in pairs]
+        return float(np.average(movements, weights=[each.weight for each in pairs])) if pairs else None
 
     def is_backed(self, newcomers: Sequence[str]) -> bool:
-        """Whether the model clearly backs most of the change, or the rise of a substitute into the top words."""
-        rises = ([each for each in self._overtakings if each.riser.word == word] for word in newcomers)
-        return any(self._mostly_clear(pairs[:_PAIRS]) for pairs in (*rises, self._overtakings) if pairs)
+        """Return whether the model clearly backs most of the change, or the rise of a substitute into the top words."""
+        rises = ([each for each in self._pairs if each.riser.word == word] for word in newcomers)
+        return any(self._mostly_clear(pairs[:_PAIRS]) for pairs in (*rises, self._pairs) if pairs)
 
-    def _mostly_clear(self, pairs: list[_Overtaking]) -> bool:
-        """Asks about no more pairs than it takes to know."""
+    def _mostly_clear(self, pairs: list[Overtaking]) -> bool:
+        """Return whether the model moved all the way on half of the pairs' weight. Ask no further than needed."""
         half, weights = sum(each.weight for each in pairs) / 2, {True: 0.0, False: 0.0}
         for each in pairs:
             weights[self._movement(each) == 1] += each.weight
@@ -75,16 +83,15 @@ class Blame:
                 break
         return weights[True] >= half
 
-    def _movement(self, pair: _Overtaking) -> float:
-        """How far the model moved towards the riser: 1 for as far as from a tie to unanimity, 0 if it objects."""
-        if pair not in self._movements:
-            after = self._preference(pair, self._variant)
-            moved = after - self._preference(pair, Variant.unedited(self._task.document)) if after >= 0 else 0.0
-            self._movements[pair] = min(1.0, max(0.0, moved))
-        return self._movements[pair]
+    def _movement(self, pair: Overtaking) -> float:
+        """Return how far the model moved towards the riser: 1 for a step from a tie to unanimity, 0 if it objects."""
+        after = self._preference(pair, self._copy)
+        if after < 0:
+            return 0.0
+        return float(np.clip(after - self._preference(pair, Variant.unedited(self._task.document)), 0, 1))
 
-    def _preference(self, pair: _Overtaking, text: Variant) -> float:
-        """From -1, where the model sides with the passed entry in every context, to 1, where it takes the riser."""
+    def _preference(self, pair: Overtaking, text: Variant) -> float:
+        """Return the model's vote in the copy or the original, from -1 for the passed entry to 1 for the riser."""
         riser, all_risers = self._units(pair.riser.word, text)
         passed, all_passed = self._units(pair.passed.word, text)
         neither = text.masks_from(self._contexts) | all_risers | all_passed
@@ -103,39 +110,13 @@ class Blame:
             votes *= lead(neither & ~riser & ~passed, neither)
         return float(votes.mean())
 
-    def _units(self, feature: str, text: Variant) -> tuple[Masks, Masks]:
-        """The units of the feature's first occurrence, and of all. A repeat would make up for a deleted word."""
-        variant = self._variant
+    def _units(self, feature: str, text: Variant) -> Masks:
+        """Return masks of the feature's first occurrence and of all. A repeat would make up for a deleted word."""
+        sources = self._copy.sources
         own = [position for position, name in enumerate(self._features) if name == feature]
-        first = [position for position in own if variant.sources[position] == variant.sources[own[0]]]
         masks = np.zeros((2, len(text.document)), dtype=bool)
-        for row, positions in enumerate((first, own)):
-            masks[row, positions if text is variant else [at for each in positions for at in variant.sources[each]]] = 1
-        return masks[0], masks[1]
-
-    @cached_property
-    def _contexts(self) -> Masks:
-        """The whole text, and halves of it that keep every edit. A regressor's score is defined only near the whole."""
-        count = 1 if self._task.mode == "regression" else _CONTEXTS
-        masks = (
-            np.random.default_rng(derive_seed(self._task.seed, "blame")).random((count, len(self._task.units))) < 0.5
-        )
-        masks[0] = False
-        masks[:, self._variant.touched] = False
+        for position in own:
+            units = [position] if text is self._copy else list(sources[position])
+            masks[0, units] |= sources[position] == sources[own[0]]
+            masks[1, units] = True
         return masks
-
-
-def _overtakings(before: Entries, after: Entries, p: float) -> list[_Overtaking]:
-    """The changes between two rankings, the heaviest first. A word that is not shown stands below all others."""
-    was = {entry.word: rank for rank, entry in enumerate(before)}
-    now = {entry.word: rank for rank, entry in enumerate(after)}
-    # Below this depth no pair carries a thousandth of the first one's weight.
-    depth = int(np.log(1e-3) / np.log(p)) + 1
-    changes = []
-    for new_rank, riser in enumerate(after[:depth]):
-        for old_rank, passed in enumerate(before[:depth]):
-            has_flipped = riser.word == passed.word and riser != passed
-            has_passed = old_rank < was.get(riser.word, len(was)) and new_rank < now.get(passed.word, len(now))
-            if has_flipped or has_passed:
-                changes.append(_Overtaking(p ** max(old_rank, new_rank), riser, passed))
-    return sorted(changes, key=lambda change: -change.weight)

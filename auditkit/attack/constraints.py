@@ -8,55 +8,34 @@ from textattack.shared import AttackedText
 from textattack.shared.validators import transformation_consists_of_word_swaps
 
 from auditkit.attack.goal import ExplanationShift
-from auditkit.attack.perturb.editor import Check, Editor
-from auditkit.attack.perturb.kept import is_kept
-from auditkit.attack.perturb.kinds import Step
+from auditkit.attack.perturb.editor import Check, Editor, Step
+from auditkit.attack.perturb.kept import kept_spans
 from auditkit.attack.perturb.words import is_stop_word
-from auditkit.attack.texts import words_clear_of
+from auditkit.attack.texts import units_by_word
 
 
-class WordRule(PreTransformationConstraint):
-    """One of the recipe's rules on which of TextAttack's words may be replaced."""
+class OpenWords(PreTransformationConstraint):
+    """While the budget of edits lasts, allows any word but a stop word, a barred word or one in `attack.keep_words`.
+
+    It goes by span, so "joint-pain" is protected when "pain" is.
+    """
 
     def __init__(self, goal: ExplanationShift) -> None:
         self.goal = goal
 
-
-class KeepStopWords(WordRule):
-    """Unlike TextAttack's, it ignores case and needs no NLTK data."""
-
     def _get_modifiable_indices(self, text: AttackedText) -> set[int]:
-        return {index for index, word in enumerate(text.words) if not is_stop_word(word)}
-
-
-class KeepTopK(WordRule):
-    """By span, so "joint-pain" is protected when "pain" is."""
-
-    def _get_modifiable_indices(self, text: AttackedText) -> set[int]:
-        return words_clear_of(text, self.goal.state.protected(self.goal.variant(text)))
-
-
-class KeepUsersWords(WordRule):
-    """Holds a user's own transformation to `attack.keep_words` too."""
-
-    def _get_modifiable_indices(self, text: AttackedText) -> set[int]:
-        document, phrases = self.goal.variant(text).document, self.goal.settings.attack.keep_words
-        kept = [at for at, unit in enumerate(document.units) if is_kept(document.text, phrases, unit.start, unit.end)]
-        return words_clear_of(text, kept)
-
-
-class KeepRepeatedWords(WordRule):
-    def _get_modifiable_indices(self, text: AttackedText) -> set[int]:
-        return words_clear_of(text, self.goal.state.repeated(self.goal.variant(text)))
-
-
-class EditBudget(WordRule):
-    def _get_modifiable_indices(self, text: AttackedText) -> set[int]:
-        return set(range(text.num_words)) if len(self.goal.variant(text).edits) < self.goal.state.budget else set()
+        state, variant = self.goal.state, self.goal.variant(text)
+        if len(variant.edits) >= state.budget:
+            return set()
+        barred = state.barred(variant)
+        for start, end in kept_spans(variant.document.text, state.settings.keep_words):
+            barred.update(variant.document.positions_in(start, end))
+        words = enumerate(zip(text.words, units_by_word(text), strict=True))
+        return {index for index, (word, units) in words if barred.isdisjoint(units) and not is_stop_word(word)}
 
 
 class NewWordsOnly(Constraint):
-    """A substitute that is already in the text would merge two features, unless those are sentences."""
+    """Refuses a substitute that is already in the text. It would merge two features, unless those are sentences."""
 
     def __init__(self, goal: ExplanationShift) -> None:
         super().__init__(compare_against_original=True)
@@ -66,49 +45,48 @@ class NewWordsOnly(Constraint):
         variant = self.goal.variant(text)
         if variant.sentences:
             return True
-        new = [unit.text.casefold() for unit in (variant.document.units[at] for at in variant.changed) if unit.is_word]
+        changed = [variant.document.units[at] for at in variant.changed]
+        new = [unit.text.casefold() for unit in changed if unit.is_word]
         return len(set(new)) == len(new) and set(new).isdisjoint(word.casefold() for word in variant.original.words)
 
 
-class _LanguageRule(Constraint):
-    check: Check
-    # It runs a network, so a search may put it off until it is about to keep a candidate.
-    costly = True
+class LanguageCheck(Constraint):
+    """Applies one of the editor's checks: that the text keeps its grammar, stays fluent, or keeps its meaning."""
 
-    def __init__(self, editor: Editor, goal: ExplanationShift) -> None:
+    def __init__(self, check: Check, editor: Editor, goal: ExplanationShift) -> None:
         super().__init__(compare_against_original=True)
-        self.editor, self.goal = editor, goal
+        self.check, self.editor, self.goal = check, editor, goal
+
+    def check_compatibility(self, transformation: Any) -> bool:
+        """Parts of speech can be compared only where a word was swapped."""
+        return self.check != "keeps_grammar" or bool(transformation_consists_of_word_swaps(transformation))
+
+    def extra_repr_keys(self) -> list[str]:
+        return ["check"]
+
+    def passing(self, texts: Sequence[AttackedText], reference: AttackedText) -> list[AttackedText]:
+        """Return the texts in which all edits of the last transformation pass the check."""
+        owners, steps = [], []
+        for text in texts:
+            before = self.goal.variant(text.attack_attrs.get("previous_attacked_text", reference))
+            after = self.goal.variant(text)
+            for edit in after.edits:
+                if edit not in before.edits and after.document.units:
+                    owners.append(id(text))
+                    steps.append(Step(after, edit))
+        with self.goal.gate.spending_on("language"):
+            allowed = self.editor.passes(self.check, steps)
+        refused = {owner for owner, kept in zip(owners, allowed, strict=True) if not kept}
+        return [text for text in texts if id(text) not in refused]
 
     def _check_constraint(self, text: AttackedText, reference: AttackedText) -> bool:
         return bool(self._check_constraint_many([text], reference))
 
     def _check_constraint_many(self, texts: Sequence[AttackedText], reference: AttackedText) -> list[AttackedText]:
-        if self.costly and self.goal.postponed is not None:
-            self.goal.postponed.append(self)
-            return list(texts)
-        owned = [(text, step) for text in texts for step in self._steps(text, reference)]
-        with self.goal.gate.spending_on("language"):
-            allowed = self.editor.passes(self.check, [step for _, step in owned])
-        refused = {id(text) for (text, _), kept in zip(owned, allowed, strict=True) if not kept}
-        return [text for text in texts if id(text) not in refused]
-
-    def _steps(self, text: AttackedText, reference: AttackedText) -> list[Step]:
-        """The edits that the last transformation made."""
-        before = self.goal.variant(text.attack_attrs.get("previous_attacked_text", reference))
-        after = self.goal.variant(text)
-        return [Step(after, edit) for edit in after.edits if edit not in before.edits and after.document.units]
-
-
-class PartOfSpeech(_LanguageRule):
-    check, costly = "keeps_grammar", False
-
-    def check_compatibility(self, transformation: Any) -> bool:
-        return bool(transformation_consists_of_word_swaps(transformation))
-
-
-class SentenceSimilarity(_LanguageRule):
-    check = "keeps_meaning"
-
-
-class Perplexity(_LanguageRule):
-    check = "stays_fluent"
+        postponed = self.goal.state.postponed
+        # The other checks run a network, so a search may put them off until it is about to keep a candidate.
+        if postponed is None or self.check == "keeps_grammar":
+            return self.passing(texts, reference)
+        if self not in postponed:
+            postponed.append(self)
+        return list(texts)

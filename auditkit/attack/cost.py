@@ -1,7 +1,6 @@
 """How much the attack may spend on one document, and what it is likely to spend. Nothing here loads a network."""
 
 from math import ceil, sqrt
-from typing import NamedTuple
 
 from auditkit.settings.attack import AttackSettings
 from auditkit.settings.methods import ENOUGH_EDITS
@@ -20,13 +19,8 @@ _EDITS_PER_WORD, _CHANGED, _BLAME = 0.25, 0.8, 200
 _SUBSTITUTE_SECONDS, _READING_SECONDS = 0.35, 0.015
 
 
-class Passes(NamedTuple):
-    attack: float
-    verify: float
-
-
 def copies_to_explain(settings: AttackSettings, words: int, explanation: float) -> int:
-    """The edited copies that the default search explains in full, given the passes of one explanation.
+    """Return how many edited copies the default search explains in full, given the passes of one explanation.
 
     Each further copy finds less. So an explanation at a quarter of the cost gets only twice the copies.
     """
@@ -36,28 +30,23 @@ def copies_to_explain(settings: AttackSettings, words: int, explanation: float) 
 
 
 def words_to_replace(copies: int) -> int:
-    """The words for which the default search wants substitutes of each kind."""
+    """Return for how many words the default search wants substitutes of each kind."""
     return min(_WORDS_PER_COPY * copies, _MOST_WORDS)
 
 
-def expected_passes(settings: AttackSettings, words: int, explanation: float) -> Passes:
-    """The passes of the search and of the fresh-seed check, given the words of a text and one explanation's passes."""
+def expected_passes(settings: AttackSettings, words: int, explanation: float) -> tuple[float, float]:
+    """Return the passes of the search and of the fresh-seed check. `explanation` is the passes of one."""
     edits = max(ENOUGH_EDITS, _EDITS_PER_WORD * words)
-    by_search = {
-        "grouped": min(edits, copies_to_explain(settings, words, explanation)),
-        "greedy": edits,
-        "random": 1,
-        None: 0,
-    }
-    copies = by_search[settings.traits.search]
+    grouped = min(edits, copies_to_explain(settings, words, explanation))
+    copies = {"grouped": grouped, "greedy": edits, "random": 1, None: 0}[settings.traits.search]
     search = copies * _CHANGED * explanation * settings.search_seeds + min(copies, 3) * _BLAME
     # With one fresh seed, only a copy that was chosen among several is explained again.
     checks = 1 + (copies > 1) if settings.fresh_seeds == 1 else settings.fresh_seeds * (1 + _CHANGED * (copies > 0))
-    return Passes(search, checks * explanation + 2 * words)
+    return search, checks * explanation + 2 * words
 
 
 def expected_language_seconds(settings: AttackSettings, words: int, explanation: float) -> float:
-    """The processor seconds that proposing and checking a text's edits take, with the default networks on a CPU."""
+    """Return the processor seconds to propose and check a text's edits, with the default networks on a CPU."""
     if not settings.traits.edits:
         return 0.0
     reading = _READING_SECONDS * words * (settings.language_model != "none")

@@ -19,7 +19,7 @@ from auditkit.explainers.base import Explanation
 from auditkit.explainers.baselines import Occlusion
 from auditkit.explainers.task import Task
 from auditkit.metrics.intervals import average
-from auditkit.metrics.shifts import absolute_change
+from auditkit.metrics.similarity import absolute_change
 from auditkit.records.schema import RankingPair
 from auditkit.seeds import derive_seed
 
@@ -36,25 +36,31 @@ class FreshSeeds:
         self._fresh = [state.task.seeded(derive_seed(state.task.seed, "fresh", n)) for n in range(max(2, count))]
         # With one fresh seed, the audited explanation is the second that the noise needs.
         self._tasks = [self._fresh[0], state.task] if count == 1 else self._fresh
-        explanations = [self._explain(state.original, task) for task in self._tasks]
-        padded = self._padded_originals(explanations)
         # Whether the explainer ignores its seed, and still answers differently once its draws are shifted.
-        self.has_fixed_draws = any(_differ(explanations[0], each) for each in padded)
-        if self.has_fixed_draws:
-            explanations = padded
+        self.has_fixed_draws = False
+        explanations = [self._explain(state.original, task) for task in self._tasks]
+        first = explanations[0].weights
+        ignores_seed = all(np.array_equal(each.weights, first) for each in explanations)
+        if ignores_seed and samples_at_random(state.explainer, *self._tasks[:2]):
+            padded = [explain_padded(state.explainer, task, number) for number, task in enumerate(self._tasks, 1)]
+            if max(np.abs(each.weights - first).max() for each in padded) > _TIED_EFFECTS * np.abs(first).max():
+                self.has_fixed_draws, explanations = True, padded
         self.rankings = [self._rank(state.original, *each) for each in zip(self._tasks, explanations, strict=True)]
         self.noise = fmean(state.rbo(*pair) for pair in permutations(self.rankings, 2))
 
     def check(self, found: Variant) -> dict[str, Any]:
-        """Returns the record's fields that compare the original with this copy under the new seeds."""
+        """Return the record's fields that compare this copy with the original."""
         state = self._state
-        originals = [state.comparable(found, ranking) for ranking in self.rankings]
+        originals = state.comparable(found, *self.rankings)
         if state.settings.fresh_seeds == 1:
-            copy = self._copy(found, self._task_for_one_copy(), 2) if found.edits else originals[1]
+            # A search that had only one copy to take has selected no noise, so that copy's explanation can stand.
+            choices = [text for text in state.evaluations if not state.backed.get(text)]
+            task = state.task if len(choices) == 1 and state.settings.search_seeds == 1 else self._fresh[1]
+            copy = self._ranking(found, task, 2) if found.edits else originals[1]
             pairs, same_seed = [(originals[0], copy)], []
         else:
             numbered = enumerate(self._tasks, 1)
-            copies = [self._copy(found, task, number) for number, task in numbered] if found.edits else originals
+            copies = [self._ranking(found, task, number) for number, task in numbered] if found.edits else originals
             pairs = [(originals[i], copies[j]) for i, j in permutations(range(len(copies)), 2)]
             same_seed = list(zip(originals, copies, strict=True))
         before, after = min(pairs, key=lambda pair: state.rbo(*pair))
@@ -65,19 +71,13 @@ class FreshSeeds:
             "least_alike": RankingPair(before=words_of(before), after=words_of(after), rbo=state.rbo(before, after)),
         }
 
-    def _task_for_one_copy(self) -> Task:
-        """A search that had only one copy to take has selected no noise, so that copy's explanation can stand."""
-        state = self._state
-        choices = [text for text in state.evaluations if not state.backed.get(text)]
-        return state.task if len(choices) == 1 and state.settings.search_seeds == 1 else self._fresh[1]
-
-    def _copy(self, variant: Variant, task: Task, padding: int) -> list[Entry]:
-        state = self._state
+    def _ranking(self, copy: Variant, task: Task, padding: int) -> list[Entry]:
+        """Return the copy's ranking under the task's seed, in the words of both texts."""
         if self.has_fixed_draws:
-            explanation = explain_padded(state.explainer, task.on(variant.ranked.document), padding)
+            explanation = explain_padded(self._state.explainer, task.on(copy.ranked.document), padding)
         else:
-            explanation = self._explain(variant, task)
-        return state.comparable(variant, self._rank(variant, task, explanation))
+            explanation = self._explain(copy, task)
+        return self._state.comparable(copy, self._rank(copy, task, explanation))[0]
 
     def _explain(self, variant: Variant, task: Task) -> Explanation:
         state = self._state
@@ -87,20 +87,16 @@ class FreshSeeds:
         known = state.evaluate(variant) if task is state.task else None
         return known.explanation if known else explain(state.explainer, task.on(variant.ranked.document))
 
-    def _padded_originals(self, explanations: list[Explanation]) -> list[Explanation]:
-        """For a sampler that gave the same answer under every seed, an answer with other draws for each."""
-        explainer = self._state.explainer
-        ignores_seed = all(np.array_equal(each.weights, explanations[0].weights) for each in explanations)
-        if not (ignores_seed and samples_at_random(explainer, *self._tasks[:2])):
-            return []
-        return [explain_padded(explainer, task, number) for number, task in enumerate(self._tasks, 1)]
-
     def _rank(self, variant: Variant, task: Task, explanation: Explanation) -> list[Entry]:
-        """The ranking, with tied words in random order unless the model ties them too."""
+        """Return the explanation's ranking, with tied words in random order unless the model ties them too."""
         ranker = self._state.ranker
         if explanation.explicit_order is not None or ranker.as_paper:
             return ranker.rank(variant, explanation)
-        features, groups = ranker.features(variant), _tied_groups(explanation)
+        # The shown positions by falling size, with equal ones together in text order.
+        sizes, shown = np.abs(explanation.weights), explanation.shown
+        steps = np.flatnonzero(-np.diff(sizes[shown]) > _TIED_WEIGHTS * sizes.max())
+        groups = [sorted(group.tolist()) for group in np.split(shown, steps + 1)]
+        features = ranker.features(variant)
         ties = [group for group in groups if len({features[position] for position in group}) > 1]
         if ties:
             effects = Occlusion().explain(task.on(variant.ranked.document)).weights
@@ -112,14 +108,3 @@ class FreshSeeds:
                     # By the original's word, so that an edit alone does not draw the order anew.
                     group.sort(key=lambda position: derive_seed(task.seed, "ties", features[position]))
         return ranker.rank(variant, explanation, [position for group in groups for position in group])
-
-
-def _differ(first: Explanation, second: Explanation) -> bool:
-    return bool(np.abs(second.weights - first.weights).max() > _TIED_EFFECTS * np.abs(first.weights).max())
-
-
-def _tied_groups(explanation: Explanation) -> list[list[int]]:
-    """The shown positions by falling size, with equal ones together in text order."""
-    sizes, shown = np.abs(explanation.weights), explanation.shown
-    steps = np.flatnonzero(-np.diff(sizes[shown]) > _TIED_WEIGHTS * sizes.max())
-    return [sorted(group.tolist()) for group in np.split(shown, steps + 1)]

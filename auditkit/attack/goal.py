@@ -1,22 +1,25 @@
 """The goal function: lower the similarity of the explanations, and keep the prediction."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import sys
+from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 from unittest.mock import patch
 
-import torch
+import numpy as np
 from textattack.goal_function_results import ClassificationGoalFunctionResult
+from textattack.goal_function_results import GoalFunctionResultStatus as Status
 from textattack.goal_functions import GoalFunction
 from textattack.models.wrappers import ModelWrapper
 from textattack.shared import AttackedText
 
+from auditkit import reasons
 from auditkit.arrays import Floats
 from auditkit.attack.perturb.languages import in_sentences
 from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.rankings import words_of
-from auditkit.attack.state import AttackState, Evaluation, Explained
-from auditkit.attack.texts import attacked_text, document_of
+from auditkit.attack.state import AttackState, Explained
+from auditkit.attack.texts import attacked_text, changed_words, document_of
 from auditkit.document import Text
 from auditkit.errors import Skip
 from auditkit.explainers.base import Explainer
@@ -37,8 +40,7 @@ class GateWrapper(ModelWrapper):
     """The gate, as TextAttack expects a model."""
 
     def __init__(self, gate: Gate) -> None:
-        self.gate = gate
-        self.model = gate.model
+        self.gate, self.model = gate, gate.model
 
     def __call__(self, texts: Sequence[Text], **_: Any) -> Floats:
         return self.gate.predict(texts)
@@ -58,125 +60,118 @@ class ExplanationResult(ClassificationGoalFunctionResult):
 class ExplanationShift(GoalFunction):
     """Scores 1 - RBO with the original's explanation. `num_queries` counts candidates; the gate counts passes."""
 
+    # The example under attack.
+    state: AttackState
+    # An audit has explained the next example already, and puts its state here.
+    given: AttackState | None = None
+
     def __init__(self, gate: Gate, explainer: Explainer, name: str, settings: Settings) -> None:
-        # TextAttack warns about every goal function that is not its own.
+        # TextAttack warns about every goal function that is not its own. The gate does the caching and the batching.
         with patch("textattack.shared.validators.validate_model_goal_function_compatibility"):
-            super().__init__(GateWrapper(gate), use_cache=False)
+            super().__init__(GateWrapper(gate), use_cache=False, model_batch_size=sys.maxsize)
         self.gate, self.explainer, self.name, self.settings = gate, explainer, name, settings
         self.meaning = MEANING
-        self._state: AttackState | None = None
-        self._given: AttackState | None = None
-        # While a search puts the costly constraints off, they pass everything and enter themselves here.
-        self.postponed: list[Any] | None = None
-        self._asks_blame = True
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_state": None, "_given": None}
-
-    @property
-    def state(self) -> AttackState:
-        assert self._state is not None, "no example is under attack"
-        return self._state
-
-    def start_from(self, state: AttackState) -> None:
-        """An audit has explained the next example already."""
-        self._given = state
-
-    @contextmanager
-    def postponing_checks(self) -> Iterator[list[Any]]:
-        """Gives the constraints that were put off. Nothing counts as tried before the search has applied them."""
-        self.postponed = []
-        try:
-            yield self.postponed
-        finally:
-            self.postponed = None
-
-    @contextmanager
-    def postponing_blame(self) -> Iterator[None]:
-        """For a search that asks `state.is_backed` itself, of the candidates that it would keep."""
-        self._asks_blame = False
-        try:
-            yield
-        finally:
-            self._asks_blame = True
+        return super().__getstate__() | {"state": None}
 
     def variant(self, text: AttackedText) -> Variant:
-        return self.state.variant(document_of(text))
+        """Return the text as a copy of the original. For one that a user's transformation made, find the edits."""
+        document, original = document_of(text), self.state.original
+        if document.text not in self.state.variants:
+            self.state.variants[document.text] = Variant.between(original.document, document, original.sentences)
+        return self.state.variants[document.text]
+
+    def successor(self, current: AttackedText, after: Variant, transformation: Any) -> AttackedText:
+        """Return `after` as the text that the transformation made of `current`."""
+        self.state.variants[after.document.text] = after
+        text = attacked_text(after.document, like=current)
+        changes = changed_words(current, self.variant(current), text, after)
+        text.attack_attrs.update(changes, previous_attacked_text=current, last_transformation=transformation)
+        return text
 
     def init_attack_example(self, text: AttackedText, ground_truth_output: Any) -> tuple[Any, bool]:
-        """TextAttack scores the original in here, so its explanation must be made first."""
-        self._state, self._given = self._given or self._open(text), None
-        if self._state is not None and self._state.task.text != text.text:
-            text = attacked_text(self._state.task.document, like=text)
+        """TextAttack scores the original in here, so it is explained first. A text that cannot be is skipped."""
+        try:
+            self.state, self.given = self.given or self._open(text), None
+        except Skip:
+            (output,) = self._call_model([text])
+            label = int(output.argmax())
+            return ExplanationResult(text, output, label, Status.SKIPPED, REJECTED, 1, ground_truth_output), False
+        if self.state.task.text != text.text:
+            text = attacked_text(self.state.task.document, like=text)
         return super().init_attack_example(text, ground_truth_output)
 
-    def get_results(self, texts: Sequence[AttackedText], check_skip: bool = False) -> tuple[list[Any], bool]:
-        results, search_over = super().get_results(texts, check_skip)
+    def get_results(
+        self, texts: Sequence[AttackedText], check_skip: bool = False, asks_blame: bool = True
+    ) -> tuple[list[Any], bool]:
+        """Explain and score the texts. Without `asks_blame`, the search must itself ask `state.is_backed`."""
+        # No text is skipped here, since a misclassified one has an explanation like any other.
+        results, search_over = super().get_results(texts, check_skip=False)
         for result in results:
-            evaluation = self._evaluation(result.attacked_text)
-            if evaluation:
-                result.rbo, result.ranking = evaluation.rbo, words_of(evaluation.ranking)
+            if document_of(result.attacked_text).units and self.survivors([result.attacked_text]):
+                self._judge(result, asks_blame)
         return results, search_over
 
     def survivors(self, texts: Sequence[AttackedText]) -> list[AttackedText]:
-        """The texts that keep the prediction. Those that a transformation made count as tried."""
-        kept = self.state.keeps_prediction([document_of(text) for text in texts])
-        survivors = [text for text, keeps in zip(texts, kept, strict=True) if keeps]
-        for text in survivors:
-            if "last_transformation" in text.attack_attrs and self.postponed is None:
-                self.state.tried.update(self.variant(text).edits)
+        """Return the texts that keep the prediction and fit the model. Their edits count as tried, if fully checked."""
+        state, task = self.state, self.state.task
+        before = task.output[task.target]
+        # A regressor's output has no fixed scale, so above 1 the leeway is relative.
+        leeway = state.settings.max_probability_change * max(1.0, abs(before))
+        outputs = task.predict([document_of(text).fields for text in texts])
+        same = (np.abs(outputs[:, task.target] - before) <= leeway) & task.keeps_prediction(outputs)
+        survivors = []
+        for text in compress(texts, same):
+            document = document_of(text)
+            if self.gate.model.fit(document) is document:
+                survivors.append(text)
+                if "last_transformation" in text.attack_attrs and state.postponed is None:
+                    state.tried.update(self.variant(text).edits)
         return survivors
 
     def extra_repr_keys(self) -> list[str]:
         """TextAttack prints these before it starts."""
         return ["name", "meaning", *super().extra_repr_keys()]
 
-    def _open(self, text: AttackedText) -> AttackState | None:
+    def _open(self, text: AttackedText) -> AttackState:
+        """Explain an example as an audit would."""
         self.gate.forget()
         document = self.gate.model.fit(document_of(text))
         if self.settings.explain.unit == "sentence":
             document = in_sentences(document, self.settings.attack.language)
+        if not document.units:
+            raise Skip(reasons.EMPTY_TEXT)
         seed = derive_seed(self.settings.seed, document.text, self.name, "explain")
-        try:
-            if not document.units:
-                return None
-            task = Task.pose(document, self.gate, self.settings.explain).seeded(seed)
-            return AttackState(Explained.by(self.explainer, task), self.settings.attack)
-        except Skip:
-            return None
+        task = Task.pose(document, self.gate, self.settings.explain).seeded(seed)
+        return AttackState(Explained.by(self.explainer, task), self.settings.attack)
 
-    def _evaluation(self, text: AttackedText) -> Evaluation | None:
-        if self._state is None or not document_of(text).units or not self.survivors([text]):
-            return None
-        return self.state.evaluate(self.variant(text))
+    def _judge(self, result: ExplanationResult, asks_blame: bool) -> None:
+        """Explain the result's text, and score it unless a rule or blame rejects it."""
+        state, variant = self.state, self.variant(result.attacked_text)
+        evaluation = state.evaluate(variant)
+        if evaluation is None:
+            return
+        result.rbo, result.ranking = evaluation.rbo, words_of(evaluation.ranking)
+        if not state.settings.chooses_at_random:
+            breaks_a_rule = not (evaluation.is_allowed and evaluation.has_moved)
+            if breaks_a_rule or (asks_blame and state.is_backed(variant)):
+                return
+        result.score = evaluation.damage
+        if evaluation.rbo < 1 and evaluation.rbo <= state.settings.success_rbo and not self.maximizable:
+            result.goal_status = Status.SUCCEEDED
 
-    def _accepted(self, text: AttackedText) -> Evaluation | None:
-        evaluation = self._evaluation(text)
-        if evaluation is None or self.settings.attack.chooses_at_random:
-            return evaluation
-        if not (evaluation.is_allowed and evaluation.has_moved):
-            return None
-        return None if self._asks_blame and self.state.is_backed(self.variant(text)) else evaluation
+    def _is_goal_complete(self, _output: Any, _text: AttackedText) -> bool:
+        """A result stands rejected until `_judge` accepts it."""
+        return False
 
-    def _call_model(self, texts: Sequence[AttackedText]) -> torch.Tensor:
-        return torch.from_numpy(self.gate.predict([text.tokenizer_input for text in texts]))
+    def _get_score(self, _output: Any, _text: AttackedText) -> float:
+        return REJECTED
 
     def _process_model_outputs(self, _inputs: Any, outputs: Any) -> Any:
         return outputs
 
-    def _should_skip(self, _output: Any, _text: AttackedText) -> bool:
-        """A misclassified text has an explanation like any other. Only a text without one is skipped."""
-        return self._state is None
-
-    def _is_goal_complete(self, _output: Any, text: AttackedText) -> bool:
-        evaluation = self._accepted(text)
-        return evaluation is not None and evaluation.rbo < 1 and evaluation.rbo <= self.settings.attack.success_rbo
-
-    def _get_score(self, _output: Any, text: AttackedText) -> float:
-        evaluation = self._accepted(text)
-        return REJECTED if evaluation is None else evaluation.damage
-
-    def _get_displayed_output(self, output: torch.Tensor) -> int:
+    def _get_displayed_output(self, output: Any) -> int:
         return int(output.argmax())
 
     def _goal_function_result_type(self) -> type[ExplanationResult]:

@@ -2,7 +2,7 @@
 
 from random import Random
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -26,18 +26,12 @@ if TYPE_CHECKING:
 COPIES, _EDITS, _UNITS = 3, 3, 24
 
 
-class _Answer(NamedTuple):
-    agreement: float
-    copy: Variant
-    quoted: Quotation
-
-
 def requote(task: Task, explainer: Explainer, quoted: Quotation, attacker: Attacker) -> dict[str, Any]:
     """Return the record's fields about the quotes' stability. An attacker that edits nothing only asks again."""
     editor = attacker.editor
     original = Variant.unedited(Document.of(task.document.fields))
 
-    def ask(copy: Variant, number: int) -> _Answer:
+    def ask(copy: Variant, number: int) -> Quotation:
         if not task.gate.model.deterministic:
             # The cache would hide the model's own noise from an explainer that asks it.
             task.gate.forget()
@@ -45,24 +39,26 @@ def requote(task: Task, explainer: Explainer, quoted: Quotation, attacker: Attac
         answer = explain(explainer, again.seeded(derive_seed(task.seed, "again", number)))
         if not isinstance(answer, Quotation):
             raise ValueError("The explainer gave quotes for a text, and weights when it was asked again.")
-        return _Answer(_agreement(quoted, answer, copy), copy, answer)
+        return answer
 
     try:
         with task.gate.spending_on("verify"):
-            repeated = ask(original, 0)
+            answers = [ask(original, 0)]
         with task.gate.spending_on("attack"):
             copies = _copies(task, original, quoted, editor) if editor else []
-            edited = [ask(copy, number) for number, copy in enumerate(copies, 1)]
+            answers += [ask(copy, number) for number, copy in enumerate(copies, 1)]
     except Skip as reason:
         return {"attack_reason": reasons.SKIPPED_IN_ATTACK.filled(reason=reason)}
-    worst = min([repeated, *edited], key=lambda answer: answer.agreement)
+    texts = [original, *copies]
+    agreements = [_agreement(quoted, answer, text) for answer, text in zip(answers, texts, strict=True)]
+    worst = int(np.argmin(agreements))
     requoting = Requoting(
         tried=len({edit for copy in copies for edit in copy.edits}),
-        agreement=round(fmean(answer.agreement for answer in edited), 4) if edited else None,
-        swaps=[Swap.model_validate(edit._asdict()) for edit in sorted(worst.copy.edits)],
-        quotes=[*worst.quoted.found, *worst.quoted.invented],
+        agreement=round(fmean(agreements[1:]), 4) if copies else None,
+        swaps=[Swap(**edit._asdict()) for edit in sorted(texts[worst].edits)],
+        quotes=[*answers[worst].found, *answers[worst].invented],
     )
-    return {"requoting": requoting, "floor_rbo": round(repeated.agreement, 4)}
+    return {"requoting": requoting, "floor_rbo": round(agreements[0], 4)}
 
 
 def _copies(task: Task, original: Variant, quoted: Quotation, editor: "Editor") -> list[Variant]:

@@ -20,7 +20,7 @@ Entries = Sequence[Entry]
 
 
 def words_of(ranking: Entries) -> list[str]:
-    """The ranking without its signs, as records hold it."""
+    """Return the ranking without its signs, as records hold it."""
     return [entry.word for entry in ranking]
 
 
@@ -35,7 +35,7 @@ class Ranker:
     as_paper: bool = False
 
     def features(self, variant: Variant) -> list[str]:
-        """The name of each ranked unit of the copy. A sentence always keeps the original's name."""
+        """Return each ranked unit's name. A sentence always keeps the original's name."""
         variant = variant.ranked
         keeps_own_name = self.as_paper and not variant.original.in_sentences
         originals = variant.original.words
@@ -46,7 +46,7 @@ class Ranker:
         return names
 
     def rank(self, variant: Variant, explanation: Explanation, order: Iterable[int] | None = None) -> list[Entry]:
-        """The ranking for an explanation of the copy. `order` takes the place of the positions that it shows."""
+        """Return the ranking for an explanation of the copy. `order` takes the place of the positions that it shows."""
         if order is None:
             order = explanation.order if self.as_paper and explanation.explicit_order is not None else explanation.shown
         features = self.features(variant)
@@ -55,7 +55,7 @@ class Ranker:
         return _distinct(entries)
 
     def comparable(self, variant: Variant, ranking: Entries, k: int) -> list[Entry]:
-        """A ranking of the original or of the copy, in the words that both have.
+        """Return a ranking of the original or of the copy, in the words that both have.
 
         Words that an edit of form merged count as one. Punctuation that it added or dropped is left out, unless it was
         added and stands in the top k. What a user's own transformation inserts or deletes is a change.
@@ -76,7 +76,7 @@ class Ranker:
 
 
 def _distinct(entries: Iterable[Entry]) -> list[Entry]:
-    """Each word once, at its best rank and with the sign that it has there."""
+    """Return each word once, at its best rank and with the sign that it has there."""
     first: dict[str, Entry] = {}
     for entry in entries:
         first.setdefault(entry.word, entry)

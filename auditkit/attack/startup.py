@@ -7,7 +7,6 @@ hook waits until someone else imports it.
 
 import logging
 import os
-import sys
 import warnings
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -15,12 +14,7 @@ from pathlib import Path
 from types import ModuleType, SimpleNamespace
 
 
-def tame_textattack() -> None:
-    """Installs the hook."""
-    sys.meta_path.insert(0, _Finder())
-
-
-class _Finder:
+class TextAttackFinder:
     """Finds TextAttack where Python would, and gives it the loader below."""
 
     def find_spec(self, name: str, _path: object = None, _target: object = None) -> ModuleSpec | None:

@@ -6,22 +6,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
-from auditkit.attack.blame import Blame
-from auditkit.attack.outcomes import Outcome, rules_for
+from auditkit.attack.blame import Blame, overtakings
 from auditkit.attack.perturb.edit import Edit
 from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.rankings import Entries, Entry, Ranker, words_of
-from auditkit.attack.sentences import closed_words
-from auditkit.document import Document
+from auditkit.document import count_words
 from auditkit.errors import Skip
 from auditkit.explainers.answers import explain
 from auditkit.explainers.base import Explainer, Explanation
 from auditkit.explainers.task import Task
 from auditkit.metrics import similarity
-from auditkit.metrics.shifts import centre_shift
 from auditkit.seeds import derive_seed
 from auditkit.settings.attack import AttackSettings
 
@@ -42,20 +40,21 @@ class Explained:
         return cls(task, explainer, explanation, task.gate.asked - asked)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Evaluation:
-    """A copy's explanation under the audited seed, set against the original's."""
+    """A copy's explanation under the audited seed, set against the original's. The defaults are the original's own."""
 
+    variant: Variant
     explanation: Explanation
     ranking: list[Entry]
     rbo: float = 1.0
     # What the search maximises.
     damage: float = 0.0
-    # The substitutes that entered the top k.
+    # The substitutes that entered the top k. A word that the original has elsewhere is none.
     newcomers: Sequence[str] = ()
-    # It meets the rules of `outcomes`.
+    # Whether the top words are still there, and no newcomer is among them if the settings bar that.
     is_allowed: bool = True
-    # The top k changed, or the settings do not ask for that.
+    # Whether the top k changed, or the settings do not ask for that.
     has_moved: bool = True
 
 
@@ -67,148 +66,116 @@ class AttackState:
         self.k = settings.k or min(5, max(1, sum(unit.is_word for unit in self.task.units) // 3))
         self.p = settings.p if settings.mass is None else similarity.persistence(self.k, settings.mass)
         self.ranker = Ranker(as_paper=settings.rankings == "paper")
-        self.base = Evaluation(explained.explanation, self.ranker.rank(self.original, explained.explanation))
-        self.top = words_of(self.base.ranking[: self.k])
-        by_rank = dict.fromkeys([*words_of(self.base.ranking), *self.ranker.features(self.original)])
-        # The original's words that no edit may start at, for their sentence's sake. Empty where words are ranked.
-        self.closed = closed_words(self.original, list(by_rank)[len(self.top) :], settings.sentence_words)
+        ranking = self.ranker.rank(self.original, explained.explanation)
+        self.base = Evaluation(self.original, explained.explanation, ranking)
+        self.top = words_of(ranking[: self.k])
+        self.closed = self._closed_words()
+        self.barred_in_original = self.barred(self.original)
         units = self.original.document.units
         self.open_words = sum(unit.is_word and at not in self.closed for at, unit in enumerate(units))
         self.budget = settings.budget(self.open_words)
         # The kinds of edit that this document gets, and the most words that are replaced by each. None is all.
         self.kinds = settings.first_kinds
         self.words_to_replace: int | None = None
+        # If a search makes this a list, the costly constraints pass everything and enter themselves here.
+        self.postponed: list[Any] | None = None
         # The edits that passed every language check and kept the prediction.
         self.tried: set[Edit] = set()
+        # The copies by their text, since that is all that TextAttack passes on.
+        self.variants = {self.task.text: self.original}
         # By text, the copies that were explained in full. None stands for one that the explainer skipped.
         self.evaluations: dict[str, Evaluation | None] = {}
-        # The copies that the search would have kept, and whether the model's own movement ruled each out.
+        # By text, the copies that the search would have kept, and whether the model's own movement ruled each out.
         self.backed: dict[str, bool] = {}
-        self._variants = {self.task.text: self.original}
-
-    def add_typos(self) -> bool:
-        """Adds typos to this document's kinds of edit, and says whether it did. It does not if the user chose them."""
-        if self.settings.edits is None:
-            self.kinds = (*self.settings.first_kinds, "typos")
-        return self.settings.edits is None
+        seeds = [derive_seed(self.task.seed, "search", number) for number in range(1, settings.search_seeds)]
+        self._tasks = [self.task, *map(self.task.seeded, seeds)]
 
     def rbo(self, first: Entries, second: Entries) -> float:
         return similarity.rbo(first, second, self.p)
 
-    def comparable(self, variant: Variant, ranking: Entries) -> list[Entry]:
-        return self.ranker.comparable(variant, ranking, self.k)
+    def comparable(self, variant: Variant, *rankings: Entries) -> list[list[Entry]]:
+        """Return each ranking in the words that the original and this copy both have."""
+        return [self.ranker.comparable(variant, ranking, self.k) for ranking in rankings]
 
-    def remember(self, variant: Variant) -> None:
-        """TextAttack passes on only the text, from which `variant` finds the edits again."""
-        self._variants[variant.document.text] = variant
+    def barred(self, variant: Variant) -> set[int]:
+        """Return the positions that no edit may touch: those in closed sentences, or else the top k words.
 
-    def variant(self, document: Document) -> Variant:
-        if document.text not in self._variants:
-            self.remember(Variant.between(self.original.document, document, self.original.sentences))
-        return self._variants[document.text]
-
-    def protected(self, variant: Variant) -> list[int]:
-        """The positions of the original explanation's top k words, or of the words in closed sentences."""
+        Repeated words are barred too, since editing one would split a feature in two. The paper allows that.
+        """
         if variant.sentences:
-            return [position for position, sources in enumerate(variant.sources) if self.closed.intersection(sources)]
-        return [position for position, feature in enumerate(self.ranker.features(variant)) if feature in self.top]
-
-    def repeated(self, variant: Variant) -> list[int]:
-        """The positions of the words that occur twice. Editing one of them would split a feature in two."""
-        units = () if variant.sentences else variant.document.units
+            return {at for at, sources in enumerate(variant.sources) if self.closed.intersection(sources)}
+        top = {at for at, feature in enumerate(self.ranker.features(variant)) if feature in self.top}
+        units = () if self.ranker.as_paper else variant.document.units
         counts = Counter(unit.text.casefold() for unit in units)
-        return [position for position, unit in enumerate(units) if unit.is_word and counts[unit.text.casefold()] > 1]
-
-    def allows(self, current: Variant, variant: Variant) -> bool:
-        """The recipe's rules for words, by span: few edits, and none of a top word or of one that is repeated."""
-        touched = set(variant.touched) - set(current.touched)
-        return len(variant.edits) <= self.budget and touched.isdisjoint(self._barred)
-
-    def keeps_prediction(self, documents: Sequence[Document]) -> list[bool]:
-        """For each copy, whether the model answers as before. One that it would have to cut does not count."""
-        task, model = self.task, self.task.gate.model
-        before = task.output[task.target]
-        # A regressor's output has no fixed scale, so above 1 the leeway is relative.
-        leeway = self.settings.max_probability_change * max(1.0, abs(before))
-        outputs = task.predict([document.fields for document in documents])
-        same = (np.abs(outputs[:, task.target] - before) <= leeway) & task.keeps_prediction(outputs)
-        return [bool(kept) and model.fit(document) is document for kept, document in zip(same, documents, strict=True)]
+        return top | {at for at, unit in enumerate(units) if unit.is_word and counts[unit.text.casefold()] > 1}
 
     def evaluate(self, variant: Variant) -> Evaluation | None:
-        """Explains the copy with the search's seeds, once. None if the explainer skips it."""
+        """Explain the copy with the search's seeds, once. Return None if the explainer skips it."""
         text = variant.document.text
         if text == self.task.text:
             return self.base
         if text not in self.evaluations:
             try:
-                explanations = [explain(self.explainer, task.on(variant.ranked.document)) for task in self._tasks]
-                self.evaluations[text] = self._score(variant, explanations)
+                self.evaluations[text] = self._evaluate(variant)
             except Skip:
                 self.evaluations[text] = None
         return self.evaluations[text]
 
-    def damage_that_counts(self, variant: Variant) -> float | None:
-        """An explained copy's damage. None if the explainer, a rule or blame has ruled it out."""
-        evaluation = self.evaluations.get(variant.document.text)
-        if evaluation is None or not evaluation.is_allowed or self.backed.get(variant.document.text):
-            return None
-        return evaluation.damage if evaluation.has_moved else 0.0
-
     def is_backed(self, variant: Variant) -> bool:
-        """Whether the ranking changed because the model clearly did, which is no fault of the explainer."""
+        """Return whether the ranking changed because the model clearly did, which is no fault of the explainer."""
         text = variant.document.text
         if self.settings.blame and self.settings.traits.objective == "ranking" and text not in self.backed:
             evaluation = self.evaluate(variant)
             if evaluation and evaluation.damage > 0:
-                self.backed[text] = self.blame(variant, evaluation).is_backed(evaluation.newcomers)
+                self.backed[text] = self.blame(evaluation).is_backed(evaluation.newcomers)
         return self.backed.get(text, False)
 
-    def backed_edits(self) -> list[Edit]:
-        """The edits that moved the model: those of the smallest backed copies, or just their new top words."""
-        copies = [self._variants[text] for text, is_backed in self.backed.items() if is_backed]
-        found: list[Edit] = []
-        for copy in sorted(copies, key=lambda copy: len(copy.edits)):
-            evaluation = self.evaluate(copy)
-            if evaluation and set(found).isdisjoint(copy.edits):
-                found += [edit for edit in copy.edits if edit.original.casefold() in evaluation.newcomers] or copy.edits
-        return found
-
-    def blame(self, variant: Variant, evaluation: Evaluation) -> Blame:
-        before = self.comparable(variant, self.base.ranking)
-        after = self.comparable(variant, evaluation.ranking)
+    def blame(self, evaluation: Evaluation) -> Blame:
+        variant = evaluation.variant
+        before, after = self.comparable(variant, self.base.ranking, evaluation.ranking)
         by_size = self.base.explanation.claim != "order"
-        return Blame(self.task, variant.ranked, self.ranker.features(variant), before, after, self.p, by_size)
+        pairs = overtakings(before, after, self.p)
+        return Blame(self.task, variant.ranked, self.ranker.features(variant), pairs, by_size)
 
-    def _score(self, variant: Variant, explanations: Sequence[Explanation]) -> Evaluation:
+    def _closed_words(self) -> set[int]:
+        """Where sentences are ranked, return the positions of the words in those that may not be edited.
+
+        The sentences just below the top k are open, since they are the nearest to passing one of them, until they hold
+        `attack.sentence_words`. So the attack on a long text costs no more than on a short one. A sentence that occurs
+        twice stays closed. Chinese words are such groups of units too, and have no limit.
+        """
+        if self.original.sentences is None:
+            return set()
+        names = [sentence.casefold() for sentence in self.original.sentences.words]
+        by_rank = list(dict.fromkeys([*words_of(self.base.ranking), *names]))
+        limit = self.settings.sentence_words if self.original.sentences.in_sentences else float("inf")
+        opened, words = set(), 0
+        for name in by_rank[len(self.top) :]:
+            if words < limit and names.count(name) == 1:
+                opened.add(name)
+                words += count_words(name)
+        holders = self.original.holders(range(len(self.original.document)))
+        return {position for position, holder in enumerate(holders) if names[holder] not in opened}
+
+    def _evaluate(self, variant: Variant) -> Evaluation:
+        ranked, features = variant.ranked, self.ranker.features(variant)
+        explanations = [explain(self.explainer, task.on(ranked.document)) for task in self._tasks]
         rankings = [self.ranker.rank(variant, each) for each in explanations]
-        before = self.comparable(variant, self.base.ranking)
-        after = self.comparable(variant, rankings[0])
+        before, after = self.comparable(variant, self.base.ranking, rankings[0])
+        result = Evaluation(variant, explanations[0], rankings[0], self.rbo(before, after))
         if self.settings.traits.objective == "ranking":
-            damage = self._agreement(self.original, self._originals) - self._agreement(variant, rankings)
-            has_moved = after[: self.k] != before[: self.k] or not self.settings.require_drop
+            result.damage = self._agreement(self.original, self._originals) - self._agreement(variant, rankings)
+            result.has_moved = after[: self.k] != before[: self.k] or not self.settings.require_drop
         else:
-            damage, has_moved = self._weight_shift(variant, explanations[0]), True
-        outcome = self._outcome(variant, words_of(rankings[0]))
-        is_allowed = all(rule(outcome) for rule in rules_for(self.settings))
-        rbo = self.rbo(before, after)
-        return Evaluation(explanations[0], rankings[0], rbo, damage, outcome.newcomers, is_allowed, has_moved)
-
-    def _outcome(self, variant: Variant, shown: list[str]) -> Outcome:
-        features, ranked = self.ranker.features(variant), variant.ranked
-        known = {word.casefold() for word in ranked.original.words}
-        words = ranked.document.words
+            result.damage = self._weight_shift(variant, explanations[0])
+        shown = words_of(rankings[0])
+        known, words = {word.casefold() for word in ranked.original.words}, ranked.document.words
         substitutes = {features[at] for at in ranked.changed if words[at].casefold() not in known}
-        newcomers = [word for word in shown[: self.k] if word in substitutes and word not in self.top]
-        return Outcome(self.top, shown, features, newcomers)
-
-    @cached_property
-    def _barred(self) -> list[int]:
-        return self.protected(self.original) + ([] if self.ranker.as_paper else self.repeated(self.original))
-
-    @cached_property
-    def _tasks(self) -> list[Task]:
-        seeds = (derive_seed(self.task.seed, "search", number) for number in range(1, self.settings.search_seeds))
-        return [self.task, *map(self.task.seeded, seeds)]
+        result.newcomers = [word for word in shown[: self.k] if word in substitutes and word not in self.top]
+        # By default a top word that is no longer shown is damage, and blame judges a newcomer. The paper bars both.
+        keeps_top = set(self.top).issubset(shown if self.ranker.as_paper else features)
+        result.is_allowed = keeps_top and not (result.newcomers and self.settings.keep_substitutes_out)
+        return result
 
     @cached_property
     def _originals(self) -> list[list[Entry]]:
@@ -217,16 +184,16 @@ class AttackState:
         return [self.base.ranking, *(self.ranker.rank(self.original, each) for each in others)]
 
     def _agreement(self, variant: Variant, rankings: Sequence[Entries]) -> float:
-        """The mean similarity of every one of the original's rankings with every one of these."""
+        """Return the mean similarity of each of the original's rankings with each of these."""
         measure = getattr(similarity, self.settings.similarity)
         depth = self.p if self.settings.similarity == "rbo" else self.k
-        befores = [self.comparable(variant, each) for each in self._originals]
-        afters = [self.comparable(variant, each) for each in rankings]
-        return fmean(measure(before, after, depth) for before, after in product(befores, afters))
+        pairs = product(self.comparable(variant, *self._originals), self.comparable(variant, *rankings))
+        return fmean(measure(before, after, depth) for before, after in pairs)
 
     def _weight_shift(self, variant: Variant, explanation: Explanation) -> float:
+        """Return what the baselines `lom` and `l2` maximise, with the copy's weights laid on the original's units."""
         base, weights = self.base.explanation.weights, np.zeros(len(self.task.document))
         for sources, weight in zip(variant.ranked.sources, explanation.weights, strict=True):
             weights[list(sources[:1])] += weight
         by_centre = self.settings.traits.objective == "centre"
-        return centre_shift(base, weights) if by_centre else float(np.linalg.norm(weights - base))
+        return similarity.centre_shift(base, weights) if by_centre else float(np.linalg.norm(weights - base))

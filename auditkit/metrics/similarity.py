@@ -1,4 +1,4 @@
-"""Similarities of two rankings of distinct features, best first: 1 for equal ones, down to 0."""
+"""How alike two explanations are. A ranking lists distinct features, best first, and a similarity runs from 0 to 1."""
 
 from collections.abc import Callable, Hashable, Sequence
 from math import acos, log, pi
@@ -6,6 +6,8 @@ from math import acos, log, pi
 import numpy as np
 from scipy.optimize import brentq
 from scipy.stats import kendalltau, spearmanr
+
+from auditkit.arrays import Floats
 
 Ranking = Sequence[Hashable]
 
@@ -49,20 +51,43 @@ def spearman(first: Ranking, second: Ranking, k: int) -> float:
     return _correlation(spearmanr, first, second, k)
 
 
+def absolute_change(base: Ranking, other: Ranking, k: int) -> int:
+    """XAIFooler's ABS: how far the base's top k moved in all."""
+    ranks = _ranks(base[:k], other, missing=max(len(base), len(other)))
+    return sum(abs(rank - before) for before, rank in enumerate(ranks))
+
+
+def intersection(base: Ranking, other: Ranking, k: int) -> float:
+    """XAIFooler's INS: the share of the base's top k that stayed there."""
+    return len(set(base[:k]) & set(other[:k])) / min(k, len(base)) if base else 0.0
+
+
+def rank_change(base: Ranking, other: Ranking, k: int) -> float:
+    """XAIFooler's RC: 0 if the top features keep their order, 1 if it is lost or reversed."""
+    return 1 - spearman(base, other, k)
+
+
+def centre_shift(base: Floats, other: Floats) -> float:
+    """LOM: the shift of the position where the absolute weights reach half their sum, as a share of the room there."""
+    totals = np.abs([base, other]).cumsum(axis=1)
+    before, after = (int(np.searchsorted(each, each[-1] / 2)) for each in totals)
+    room = before if after < before else len(base) - 1 - before
+    return abs(after - before) / max(room, 1)
+
+
 def angular(cosine: float) -> float:
-    """1 − arccos/π, the similarity that the paper reports."""
+    """1 − arccos/π, the similarity of two texts that the paper reports."""
     return 1 - acos(max(-1.0, min(1.0, cosine))) / pi
 
 
-def ranks_of(features: Ranking, ranking: Ranking, missing: int) -> list[int]:
-    place = {feature: rank for rank, feature in enumerate(ranking)}
-    return [place.get(feature, missing) for feature in features]
+def _ranks(features: Ranking, ranking: Ranking, missing: int) -> list[int]:
+    return [ranking.index(feature) if feature in ranking else missing for feature in features]
 
 
 def _correlation(measure: Callable[..., Sequence[float]], first: Ranking, second: Ranking, k: int) -> float:
     """On the full-list ranks of both top-k sets; a negative or undefined correlation counts as 0."""
     features, missing = list(dict.fromkeys([*first[:k], *second[:k]])), max(len(first), len(second))
-    before, after = ranks_of(features, first, missing), ranks_of(features, second, missing)
+    before, after = _ranks(features, first, missing), _ranks(features, second, missing)
     if before == after:
         return 1.0
     if len(set(before)) == 1 or len(set(after)) == 1:

@@ -70,7 +70,7 @@ def test_any_change_in_an_exact_explanation_is_all_the_models(salt, positions):
     variant = state.original.with_all(edits)
     evaluation = state.evaluate(variant)
     changed = evaluation.ranking != state.base.ranking
-    assert state.blame(variant, evaluation).model_share == (pytest.approx(1) if changed else None)
+    assert state.blame(evaluation).model_share == (pytest.approx(1) if changed else None)
     assert state.is_backed(variant) == changed
 
 

@@ -9,7 +9,7 @@ from functions import NO_NETWORKS, Linear, words_of
 from toys import tiny_checkpoint
 
 from auditkit.attack import XAIFooler
-from auditkit.attack.perturb.checks import TextChecks
+from auditkit.attack.perturb.editor import Editor
 
 # isort: split
 import textattack
@@ -188,13 +188,15 @@ def test_a_users_rule_on_words_holds_for_edits_of_form(build):
 
 
 def test_costly_checks_run_only_on_the_edits_that_are_explained(build, monkeypatch):
-    checked = set()
+    checked, passes = set(), Editor.passes
 
-    def stays_fluent(self, original, changes):
-        checked.update(change.substitute for change in changes)
-        return [not change.substitute.endswith("a") for change in changes]
+    def watched(self, check, steps):
+        if check != "stays_fluent":
+            return passes(self, check, steps)
+        checked.update(step.edit.substitute for step in steps)
+        return [not step.edit.substitute.endswith("a") for step in steps]
 
-    monkeypatch.setattr(TextChecks, "stays_fluent", stays_fluent)
+    monkeypatch.setattr(Editor, "passes", watched)
     many = {word: [f"{word}{letter}" for letter in "abcdefghi"] for word in ("movie", "village", "house", "hero")}
     attack = build(
         explainer="lime", synonyms=many, settings={"attack.k": 1, "attack.min_swaps": 1, "attack.rate": 0.01}
@@ -203,6 +205,17 @@ def test_costly_checks_run_only_on_the_edits_that_are_explained(build, monkeypat
     tried = {edit.substitute for edit in attack.goal_function.state.tried}
     assert 5 <= len(checked) <= 20 < len(offered(attack, TEXT))
     assert tried <= {word for word in checked if not word.endswith("a")}
+
+
+def test_costly_checks_still_hold_where_typos_add_no_candidate(build, monkeypatch):
+    class Intensify(WordSwap):
+        def _get_replacement_words(self, word):
+            return {"big": ["huge"], "quick": ["rapid"]}.get(word, [])
+
+    monkeypatch.setattr(Editor, "passes", lambda _, check, steps: [check != "stays_fluent"] * len(steps))
+    attack = build(transformation=Intensify(), settings={"attack.edits": None})
+    assert swaps(attack.attack(TEXT, 1)) == {}
+    assert not attack.goal_function.state.tried
 
 
 def test_a_users_transformation_and_constraint_drop_in(build):

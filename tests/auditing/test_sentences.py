@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 import auditkit
 from auditkit.attack.perturb.edit import Edit
 from auditkit.attack.perturb.variant import Variant
-from auditkit.attack.sentences import passages
+from auditkit.attack.verify import passages
 from auditkit.cli import app
 from auditkit.document import Document
 from auditkit.explainers.registry import BUILT_IN

@@ -4,8 +4,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rbo import RankingSimilarity
 
-from auditkit.metrics.shifts import absolute_change, centre_shift, intersection, rank_change
-from auditkit.metrics.similarity import jaccard, kendall, persistence, rbo, spearman, top_mass
+from auditkit.metrics.similarity import (
+    absolute_change,
+    centre_shift,
+    intersection,
+    jaccard,
+    kendall,
+    persistence,
+    rank_change,
+    rbo,
+    spearman,
+    top_mass,
+)
 
 rankings = st.lists(st.sampled_from("abcdefghijkl"), unique=True, min_size=1)
 
