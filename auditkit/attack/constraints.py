@@ -9,7 +9,7 @@ from textattack.shared.validators import transformation_consists_of_word_swaps
 
 from auditkit.attack.goal import ExplanationShift
 from auditkit.attack.perturb.editor import Check, Editor, Step
-from auditkit.attack.perturb.kept import kept_spans
+from auditkit.attack.perturb.kept import is_kept
 from auditkit.attack.perturb.words import is_stop_word
 from auditkit.attack.texts import units_by_word
 
@@ -28,8 +28,9 @@ class OpenWords(PreTransformationConstraint):
         if len(variant.edits) >= state.budget:
             return set()
         barred = state.barred(variant)
-        for start, end in kept_spans(variant.document.text, state.settings.keep_words):
-            barred.update(variant.document.positions_in(start, end))
+        for at, unit in enumerate(variant.document.units):
+            if is_kept(variant.document.text, state.settings.keep_words, unit.start, unit.end):
+                barred.add(at)
         words = enumerate(zip(text.words, units_by_word(text), strict=True))
         return {index for index, (word, units) in words if barred.isdisjoint(units) and not is_stop_word(word)}
 
