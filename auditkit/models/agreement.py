@@ -13,7 +13,7 @@ from auditkit.arrays import Floats
 from auditkit.document import Text
 from auditkit.errors import InputError, describe
 from auditkit.models.cutting import Cut
-from auditkit.models.stock import cut_for, has_segments, takes
+from auditkit.models.networks import cut_for, has_segments, takes
 from auditkit.models.tokens import Tokens
 
 Activation = Literal["softmax", "sigmoid", "none"]

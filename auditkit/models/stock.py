@@ -1,64 +1,16 @@
-"""A Hugging Face network as it comes: what it takes, and its own forward pass, with word embeddings to edit."""
+"""A network's own forward pass, in which its word embeddings can be edited."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
-from inspect import signature
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from auditkit.errors import InputError
-from auditkit.models.copying import private_copy
-from auditkit.models.cutting import NO_LIMIT, Cut
+from auditkit.models.networks import private_copy, takes
 
 # From the embeddings of the input's first so many tokens, rows by tokens by dimensions, to those in their place.
 Edit = Callable[[Tensor], Tensor]
-
-
-def can_open(network: Any, tokenizer: Any) -> bool:
-    """Return whether auditkit can run the network itself, and not only through its wrapper."""
-    return isinstance(network, nn.Module) and _is_classifier(network) and getattr(tokenizer, "is_fast", False)
-
-
-def check_classifier(network: Any) -> None:
-    if not _is_classifier(network):
-        raise InputError(f"{type(network).__name__} is no sequence classifier: it has no classification head.")
-
-
-def takes(network: Any, argument: str) -> bool:
-    """A subclass or a patch may hand its arguments on unnamed, so the classes above it are asked too."""
-    kinds = type(_without_peft(network)).__mro__
-    return any(argument in signature(vars(kind)["forward"]).parameters for kind in kinds if "forward" in vars(kind))
-
-
-def has_segments(network: Any, tokenizer: Any, options: Mapping[str, Any]) -> bool:
-    """Return whether the network gets segment ids when its tokenizer is called with these options."""
-    asked = options.get("return_token_type_ids")
-    given = "token_type_ids" in tokenizer.model_input_names if asked is None else asked
-    return given and takes(network, "token_type_ids") and getattr(network.config, "type_vocab_size", 2) > 1
-
-
-def cut_for(network: Any, tokenizer: Any, limit: float | None, strategy: str = "longest_first") -> Cut:
-    """Return the cut at the wrapper's limit, or at the network's own if that is lower."""
-    positions = getattr(network.config, "max_position_embeddings", None) or -1
-    # RoBERTa spends its first positions on padding.
-    body = getattr(_without_peft(network), "base_model", None)
-    reserved = getattr(getattr(body, "embeddings", None), "padding_idx", None)
-    if reserved is not None:
-        positions -= reserved + 1
-    # PEFT's prompt tuning puts tokens of its own before the text.
-    positions -= getattr(getattr(network, "active_peft_config", None), "num_virtual_tokens", 0)
-    tokens = min(int(limit or NO_LIMIT), positions if positions > 0 else NO_LIMIT)
-    return Cut(tokens, tokenizer.truncation_side == "left", strategy)
-
-
-def _without_peft(network: Any) -> Any:
-    return network.get_base_model() if hasattr(network, "get_base_model") else network
-
-
-def _is_classifier(network: Any) -> bool:
-    return any("ForSequenceClassification" in kind.__name__ for kind in type(_without_peft(network)).__mro__)
 
 
 class StockPass:

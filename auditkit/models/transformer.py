@@ -19,9 +19,9 @@ from auditkit.document import Document, Text
 from auditkit.errors import InputError, describe
 from auditkit.models.agreement import Serving, check_agreement
 from auditkit.models.base import Model
-from auditkit.models.copying import has_integer_layers
+from auditkit.models.networks import cut_for, has_integer_layers, has_segments
 from auditkit.models.packed import can_pack, packed_logits
-from auditkit.models.stock import StockPass, cut_for, has_segments
+from auditkit.models.stock import StockPass
 from auditkit.models.tokens import ID_BITS, SEGMENT_SHIFT, ZEROED, Tokens
 from auditkit.settings.explainers import Corruption
 from auditkit.settings.model import ModelSettings

@@ -22,10 +22,9 @@ from auditkit.document import Text
 from auditkit.errors import InputError
 from auditkit.models.agreement import Activation, Serving, bare_serving
 from auditkit.models.base import Model
-from auditkit.models.copying import borrow, is_quantised
 from auditkit.models.cutting import Cut, TokenCount
 from auditkit.models.given import Given, is_a, is_from
-from auditkit.models.stock import can_open, check_classifier, cut_for
+from auditkit.models.networks import borrow, can_open, check_classifier, cut_for, is_quantised
 from auditkit.models.transformer import TransformerModel
 
 

@@ -17,8 +17,8 @@ from auditkit.data import Row
 from auditkit.errors import InputError, describe
 from auditkit.models.checkpoint import load_tokenizer
 from auditkit.models.hub import locate
+from auditkit.models.networks import cut_for
 from auditkit.models.rotary import load_config
-from auditkit.models.stock import cut_for
 from auditkit.settings.training import TrainSettings
 from auditkit.training.examples import Examples
 

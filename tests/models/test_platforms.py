@@ -90,7 +90,7 @@ def test_a_gradients_batch_is_bounded_where_a_gpus_would_not_be():
 def test_under_textattack_the_model_goes_to_the_gpu(monkeypatch, variable, settings, moved):
     from textattack.models.wrappers import HuggingFaceModelWrapper
 
-    from auditkit.models import copying, wrappers
+    from auditkit.models import networks, wrappers
 
     def with_a_gpu(name):
         return torch.device("cuda:0" if name in {"auto", "cuda:0"} else name)
@@ -100,7 +100,7 @@ def test_under_textattack_the_model_goes_to_the_gpu(monkeypatch, variable, setti
         return network
 
     moves, wrapper = [], HuggingFaceModelWrapper(*build())
-    for module in (copying, wrappers):
+    for module in (networks, wrappers):
         monkeypatch.setattr(module, "choose_device", with_a_gpu)
     monkeypatch.setattr(type(wrapper.model), "to", record)
     monkeypatch.setenv("TA_DEVICE", variable or "auto")
