@@ -43,7 +43,7 @@ class Spending:
 class Gate:
     clock: Callable[[], float] = time.perf_counter
 
-    def __init__(self, model: Model[Any], cache_megabytes: float = 256, max_inputs: int | None = None) -> None:
+    def __init__(self, model: Model[Any], cache_megabytes: float = 256) -> None:
         self.model, self.caller = model, model.caller
         # Inputs asked for so far, cached or not. Unlike the passes, its growth does not depend on what ran before.
         self.asked = 0
