@@ -16,7 +16,7 @@ from unittest.mock import patch
 from sklearn.model_selection import GroupKFold
 
 from auditkit.attack.candidates import editor_for
-from auditkit.attack.perturb.contextual.ranking import load_weights
+from auditkit.attack.perturb.contextual import WEIGHTS
 from auditkit.settings.resolve import merge, resolve
 from benchmarks.inputs import Figures
 from benchmarks.swords import Target, read_targets
@@ -37,7 +37,7 @@ def cross_validated(targets: Sequence[Target], examples: Examples, settings: Map
     """Targets that share a sentence share a fold."""
     found = []
     for _, held_out in GroupKFold(_FOLDS).split(targets, groups=[target.sentence.text for target in targets]):
-        with patch.dict(load_weights(), fit(examples, held_out.tolist())):
+        with patch.dict(WEIGHTS, fit(examples, held_out.tolist())):
             found += [approvals(targets[index], settings) for index in held_out]
     return found
 

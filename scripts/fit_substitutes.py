@@ -10,7 +10,7 @@ import argparse
 import csv
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -19,14 +19,15 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
+from auditkit.attack.perturb import contextual
 from auditkit.attack.perturb.checks import TextChecks
-from auditkit.attack.perturb.contextual import ContextualSynonyms, ranking
+from auditkit.attack.perturb.contextual import ContextualSynonyms, shortlist
 from auditkit.attack.perturb.contextual.pool import Candidate
 from auditkit.document import Document
 from auditkit.settings.language import LanguageSettings
 from benchmarks.swords import Target, read_targets
 
-WEIGHTS = Path(ranking.__file__).with_name("weights.toml")
+WEIGHTS = Path(contextual.__file__).with_name("weights.toml")
 HEADER = """# Written by scripts/fit_substitutes.py. Fitted on model-labelled substitutes, and on the dev split of
 # Swords 1.1 (Lee, Donahue, Jia, Iyabor and Liang 2021, CC BY 3.0 US).
 """
@@ -58,13 +59,13 @@ def collect(source: ContextualSynonyms, targets: Sequence[Target], data_dir: Pat
     judged = [
         Example(candidate, min(1, approval / FULL_APPROVAL), index)
         for index, target in enumerate(targets)
-        for candidate in ranking.shortlist(weights, [each.candidate for each in pooled if each.target == index])
+        for candidate in shortlist(weights, [each.candidate for each in pooled if each.target == index])
         if (approval := target.approval_of(candidate.substitute)) is not None
     ]
     chosen, final = judged + labelled, []
     for start in range(0, len(chosen), 100):
         chunk = chosen[start : start + 100]
-        [examined] = source.examine([[example.candidate for example in chunk]])
+        examined = source.entailment.examine([example.candidate for example in chunk])
         final += [example._replace(candidate=found) for example, found in zip(chunk, examined, strict=True)]
     return Examples(pooled + labelled, final)
 
@@ -91,8 +92,8 @@ def regress(examples: Sequence[Example]) -> dict[str, float]:
 
 
 def _pool(source: ContextualSynonyms, document: Document, position: int | None) -> list[Candidate]:
-    places = [] if position is None else source.places(document, [position])
-    return [candidate for place in places for candidate in source.pool(place)]
+    pools = [] if position is None else source.pools(document, [position])
+    return [candidate for pool in pools for candidate in pool]
 
 
 def _labelled(source: ContextualSynonyms, data_dir: Path) -> Iterator[Example]:
@@ -102,11 +103,10 @@ def _labelled(source: ContextualSynonyms, data_dir: Path) -> Iterator[Example]:
     texts = {file: pd.read_csv(data_dir / file)["text"] for file in {file for file, _, _ in labels}}
     for (file, number), keys in groupby(sorted(labels), key=itemgetter(0, 1)):
         document = Document.of(texts[file][number])
-        for place in source.places(document, [position for *_, position in keys]):
-            sound = labels[file, number, document.units.index(place.unit)]
-            yield from (
-                Example(each, sound[each.substitute], None) for each in source.pool(place) if each.substitute in sound
-            )
+        for candidate in chain(*source.pools(document, [position for *_, position in keys])):
+            sound = labels[file, number, document.units.index(candidate.unit)]
+            if candidate.substitute in sound:
+                yield Example(candidate, sound[candidate.substitute], None)
 
 
 def default_source() -> ContextualSynonyms:

@@ -1,7 +1,6 @@
 """What decides whether an edit is harmless."""
 
 import re
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -9,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from auditkit.settings.base import Section, split_names
 
 EditKind = Literal["synonyms", "form", "typos"]
+NAMED_SOURCES = ("contextual", "wordnet", "counter-fitted")
 
 
 def _language_code(code: str) -> str:
@@ -25,14 +25,6 @@ def _in_order(kinds: tuple[str, ...]) -> tuple[str, ...]:
 _Kinds = Annotated[tuple[EditKind, ...], Field(min_length=1), BeforeValidator(split_names), AfterValidator(_in_order)]
 
 
-@dataclass(frozen=True)
-class MayBePath:
-    """Marks a setting that may name a local file or folder, which a Ray cluster must then be sent."""
-
-    # The values that have a meaning of their own, even if a file has the same name.
-    keywords: tuple[str, ...] = ("none",)
-
-
 class LanguageSettings(Section):
     edits: _Kinds | None = None
     """Of synonyms, form and typos. Unset: synonyms and form, and typos in a text that has too few of those."""
@@ -40,9 +32,7 @@ class LanguageSettings(Section):
     language: Annotated[str, AfterValidator(_language_code)] = "auto"
     """The texts' language as a two-letter code, or auto to tell it from each text."""
 
-    synonyms: Annotated[str, MayBePath(("contextual", "wordnet", "counter-fitted"))] = Field(
-        default="contextual", min_length=1
-    )
+    synonyms: str = Field(default="contextual", min_length=1)
     """Where substitutes come from: contextual, wordnet, counter-fitted, or a file (JSON, word vectors or MyThes)."""
 
     keep_class_names: bool = True
@@ -51,16 +41,16 @@ class LanguageSettings(Section):
     keep_words: Annotated[tuple[str, ...], BeforeValidator(split_names)] = ()
     """Words or phrases that are never edited, in any case, such as the names of your products."""
 
-    masked_model: Annotated[str, MayBePath()] = Field(default="distilbert/distilroberta-base", min_length=1)
+    masked_model: str = Field(default="distilbert/distilroberta-base", min_length=1)
     """The masked language model that proposes and ranks contextual substitutes: a hub id or a folder."""
 
-    entailment_model: Annotated[str, MayBePath()] = Field(default="cross-encoder/nli-deberta-v3-xsmall", min_length=1)
+    entailment_model: str = Field(default="cross-encoder/nli-deberta-v3-xsmall", min_length=1)
     """The model that tells how alike a word and its contextual substitute are: a hub id or a folder."""
 
     min_confidence: float = Field(default=0.68, ge=0, le=1)
     """The lowest score of a contextual substitute. A lower one gives more edits, and more that change the meaning."""
 
-    multilingual_model: Annotated[str, MayBePath()] = Field(default="FacebookAI/xlm-roberta-base", min_length=1)
+    multilingual_model: str = Field(default="FacebookAI/xlm-roberta-base", min_length=1)
     """The masked language model that checks synonyms in a language other than English: a hub id, a folder, or none."""
 
     candidates: int = Field(default=10, ge=1)
@@ -69,12 +59,10 @@ class LanguageSettings(Section):
     tagger: Literal["pattern", "nltk", "flair"] = "pattern"
     """The part-of-speech tagger. TextBlob's pattern tagger needs no download."""
 
-    encoder: Annotated[str, MayBePath(("none", "use"))] = Field(
-        default="sentence-transformers/distiluse-base-multilingual-cased-v1", min_length=1
-    )
+    encoder: str = Field(default="sentence-transformers/distiluse-base-multilingual-cased-v1", min_length=1)
     """The sentence encoder: a sentence-transformers hub id or folder; use, a TF-Hub URL or a SavedModel; or none."""
 
-    language_model: Annotated[str, MayBePath()] = Field(default="openai-community/gpt2", min_length=1)
+    language_model: str = Field(default="openai-community/gpt2", min_length=1)
     """The causal language model behind perplexity: a hub id, a folder, or none."""
 
     rules: Literal["strict", "paper"] = "strict"
@@ -106,10 +94,8 @@ class LanguageSettings(Section):
         return self.edits or ("synonyms", "form")
 
     def possible_paths(self) -> dict[str, str]:
-        """The settings marked `MayBePath` whose value is set and is no keyword."""
-        return {
-            key: value
-            for key, field in type(self).model_fields.items()
-            for mark in field.metadata
-            if isinstance(mark, MayBePath) and (value := getattr(self, key)) and value not in mark.keywords
-        }
+        """The settings that may name a local file or folder, which a Ray cluster must then be sent."""
+        networks = ("masked_model", "entailment_model", "multilingual_model", "language_model")
+        # These values have a meaning of their own, even if a file has the same name.
+        keywords = {"synonyms": NAMED_SOURCES, "encoder": ("none", "use"), **dict.fromkeys(networks, ("none",))}
+        return {key: value for key, value in self if key in keywords and value not in keywords[key]}

@@ -2,10 +2,9 @@
 
 import re
 
+from auditkit.attack.perturb.checks import Step
 from auditkit.attack.perturb.edit import Edit
 from auditkit.attack.perturb.editor import Editor
-from auditkit.attack.perturb.kinds import Step
-from auditkit.attack.perturb.passages import WordChange
 from auditkit.attack.perturb.variant import Variant
 from auditkit.document import Document
 from auditkit.settings.language import LanguageSettings
@@ -29,19 +28,14 @@ def offered(language, text):
     return language.listed.substitutes(document, position)
 
 
-def edited(text):
-    """The original, and the edit of the last mark in a document that holds the earlier ones."""
-    original, marks = marked(text)
-    document = original
-    for position, word in marks:
-        document = document.replace(position, word)
-    return original, WordChange(document, position, original.words[position])
-
-
-def passes(editor, check, text):
-    """Whether the last mark passes the check, in a text that holds the earlier ones."""
+def step(text):
+    """The edit of the last mark, in a text that holds the earlier ones."""
     original, marks = marked(text)
     units = [(original.units[position], word) for position, word in marks]
     edits = [Edit(unit.start, unit.end, unit.text, word, "synonyms") for unit, word in units]
-    [verdict] = editor.passes(check, [Step(Variant.unedited(original).with_all(edits), edits[-1])])
+    return Step(Variant.unedited(original).with_all(edits), edits[-1])
+
+
+def passes(editor, check, text):
+    [verdict] = editor.passes(check, [step(text)])
     return verdict

@@ -6,10 +6,10 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import auditkit
 from auditkit.attack.candidates import editor_for
-from auditkit.attack.perturb.classes import ClassNames
-from auditkit.attack.perturb.contextual.entailment import load_entailment_model
-from auditkit.attack.perturb.contextual.slots import Slot, slot_at
-from auditkit.document import Document
+from auditkit.attack.perturb.contextual.entailment import EntailmentModel
+from auditkit.attack.perturb.kept import ClassNames
+from auditkit.attack.perturb.masked import Slot, slot_at
+from auditkit.attack.perturb.networks import load
 from auditkit.settings.resolve import merge, resolve
 
 SETTINGS = {
@@ -103,9 +103,8 @@ def test_a_lower_confidence_adds_substitutes():
 
 
 def test_the_networks_read_one_sentence():
-    text = "It rained. Dr. Lee was very Tired today! We left."
-    start = text.index("Tired")
-    assert slot_at(Document.of(text), start, start + 5) == Slot("Dr. Lee was very ", "tired", " today!")
+    document, [(position, _)] = marked("It rained. Dr. Lee was very [Tired] today! We left.")
+    assert slot_at(document, document.units[position]) == Slot("Dr. Lee was very ", "tired", " today!")
 
 
 def test_edits_gives_spans_and_finds_more_than_the_list():
@@ -124,7 +123,8 @@ def test_the_shortened_attention_gives_the_stock_entailment_models_answers():
     name = resolve({}).attack.entailment_model
     pairs = [("big", "large"), ("She bought a dog. " * 20, "She sold a cat, " * 20)]
     stock, tokenizer = AutoModelForSequenceClassification.from_pretrained(name), AutoTokenizer.from_pretrained(name)
+    model = load(EntailmentModel, name, "cpu", "entailment_model", "attack.synonyms=wordnet")
     for pair in pairs:
         inputs = tokenizer([pair], return_tensors="pt")
         expected = stock(**inputs).logits.softmax(-1)[0, stock.config.label2id["entailment"]].logit().item()
-        assert load_entailment_model(name, "cpu").log_odds([pair]) == pytest.approx([expected], abs=1e-3)
+        assert model.log_odds([pair]) == pytest.approx([expected], abs=1e-3)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from perturb.swapping import light, passes
 
-from auditkit.attack.perturb.calibration import CALIBRATED, calibrate
+from auditkit.attack.perturb.checks import CALIBRATED
 from auditkit.attack.perturb.networks import Memo
 from auditkit.errors import InputError
 from auditkit.metrics.similarity import angular
@@ -37,7 +37,7 @@ def test_a_change_beyond_the_encoder_s_context_is_seen(default):
 
 
 def test_the_recorded_thresholds_are_the_calibrated_ones(default):
-    assert calibrate(default.checks._encoder) == CALIBRATED[default.settings.encoder]
+    assert default.checks.encoder.calibrate() == CALIBRATED[default.settings.encoder]
     assert default.names["encoder"] == LanguageSettings().encoder
 
 

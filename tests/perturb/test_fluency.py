@@ -2,11 +2,10 @@ import math
 
 import pytest
 import torch
-from perturb.swapping import edited, light, passes
+from perturb.swapping import light, passes, step
 from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
-from auditkit.attack.perturb.fluency import LanguageModel
-from auditkit.attack.perturb.passages import Passage
+from auditkit.attack.perturb.fluency import LanguageModel, Passage
 from auditkit.errors import InputError
 from auditkit.models.hub import fetch
 
@@ -60,14 +59,14 @@ def test_beyond_the_context_each_token_is_scored_once(tiny, tokenizer):
 def test_a_padded_batch_gives_each_passage_its_own_rise(tiny, tokenizer):
     model, folder = tiny
     passages = [
-        Passage("", "Good food", "Marvellous food", 1),
-        Passage("It was a very", " long film.", " dull film.", 1),
+        Passage("Good food", "Marvellous food", 1),
+        Passage("It was a very long film.", "It was a very dull film.", 1),
     ]
 
     def loss(text):
         return sum(token_losses(model, tokenizer(f". {text}")["input_ids"]))
 
-    expected = [loss(p.lead + p.new) - loss(p.lead + p.old) for p in passages]
+    expected = {p: loss(p.new) - loss(p.old) for p in passages}
     assert LanguageModel(folder, "cpu").loss_rises(passages) == pytest.approx(expected, abs=1e-3)
 
 
@@ -83,8 +82,7 @@ def test_all_swaps_together_are_capped_against_the_original():
     one = "The kids loved the movie, and we will [buy>purchase] it."
     three = "The [kids>youngsters] loved the [movie>flick], and we will [buy>purchase] it."
     language = light(language_model=GPT2, max_loss_rise=100, max_perplexity_ratio=1.7)
-    original, first = edited(one)
-    assert language.checks.stays_fluent(original, [first, edited(three)[1]]) == [True, False]
+    assert language.passes("stays_fluent", [step(one), step(three)]) == [True, False]
 
 
 def test_the_paper_has_no_cap():

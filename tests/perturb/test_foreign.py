@@ -2,11 +2,10 @@ import json
 
 import pytest
 
-from auditkit.attack.perturb.checks import TextChecks
+from auditkit.attack.perturb.checks import Step, TextChecks
 from auditkit.attack.perturb.foreign import ForeignSynonyms
-from auditkit.attack.perturb.kinds import Step
 from auditkit.attack.perturb.languages import detect
-from auditkit.attack.perturb.neighbours import NeighbourSource
+from auditkit.attack.perturb.neighbours import load_neighbours
 from auditkit.attack.perturb.variant import Variant
 from auditkit.document import Document
 from auditkit.errors import InputError
@@ -35,7 +34,7 @@ GERMAN = {
 
 def source(tmp_path, name, content, encoding="utf-8"):
     (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content), encoding=encoding)
-    return NeighbourSource(str(tmp_path / name), 50)
+    return load_neighbours(str(tmp_path / name), 50)
 
 
 def swaps(source, text, model="none", classes=(), are_close=None):
@@ -44,8 +43,8 @@ def swaps(source, text, model="none", classes=(), are_close=None):
     synonyms, original = ForeignSynonyms(source, checks, classes, source.language), Variant.unedited(Document.of(text))
     edits = synonyms.offers(original, range(len(original.document)), source.language)
     assert all(original.document.text[edit.start : edit.end] == edit.original for edit in edits)
-    kept = synonyms.keeps_sense([Step(original.plus(edit), edit) for edit in edits])
-    return {f"{edit.original}>{edit.substitute}" for edit, keep in zip(edits, kept, strict=True) if keep}
+    kept = synonyms.keeps_meaning([Step(original.plus(edit), edit) for edit in edits])
+    return {f"{edit.original}>{edit.substitute}" for _, edit in kept}
 
 
 def test_a_thesaurus_is_read_in_its_encoding_without_marked_words(tmp_path):
@@ -93,7 +92,8 @@ def test_a_german_verb_that_would_fall_apart_is_not_offered(tmp_path):
 def test_class_names_and_distant_words_are_kept_out(tmp_path):
     german, text = source(tmp_path, "de.json", GERMAN), "Der Film war gut."
     assert swaps(german, text, classes=["sehr_gut", "Verfilmungen"]) == {"Film>Streifen"}
-    assert swaps(german, text, are_close=lambda pairs: [new == "prima" for _, new in pairs]) == {"gut>prima"}
+    close = swaps(german, text, are_close=lambda pairs: [step for step, (_, new) in pairs.items() if new == "prima"])
+    assert close == {"gut>prima"}
 
 
 def test_vectors_in_another_alphabet(tmp_path):

@@ -1,9 +1,9 @@
 import pytest
 from perturb.swapping import light, marked, passes
 
+from auditkit.attack.perturb.checks import Step, paper_windows
 from auditkit.attack.perturb.editor import CHECKS
-from auditkit.attack.perturb.kinds import Step
-from auditkit.attack.perturb.passages import Passage, changed_passages, word_window
+from auditkit.attack.perturb.fluency import Passage, changed_passages
 from auditkit.attack.perturb.variant import Variant
 from auditkit.document import Document
 
@@ -53,21 +53,21 @@ def test_passages_are_set_in_the_original():
     original = Document.of("Good food, a b c d e f g h and good wine too.")
     both = original.replace(0, "Fine").replace(12, "nice").replace(13, "beer")
     first, second = changed_passages(original, both)
-    assert first == Passage("", "Good food, a b c d", "Fine food, a b c d", 1)
-    assert second == Passage(", a b c d e f g h and", " good wine too.", " nice beer too.", 2)
+    assert first == Passage("Good food, a b c d", "Fine food, a b c d", 1)
+    assert second == Passage(", a b c d e f g h and good wine too.", ", a b c d e f g h and nice beer too.", 2)
 
 
 def test_passages_of_documents_of_other_lengths():
     short, long = Document.of("a dull film"), Document.of("a rather dull film")
-    assert changed_passages(short, long) == [Passage("a", " dull film", " rather dull film", 1)]
-    assert changed_passages(long, short) == [Passage("a", " rather dull film", " dull film", 1)]
+    assert changed_passages(short, long) == [Passage("a dull film", "a rather dull film", 1)]
+    assert changed_passages(long, short) == [Passage("a rather dull film", "a dull film", 1)]
     assert changed_passages(short, short) == []
 
 
 @pytest.mark.parametrize(("text", "window"), [("[a] b, c d e", "a b, c"), ("a b, [c] d e", "b, c d"), ("a [b]", "a b")])
 def test_the_window_counts_words_and_shifts_at_the_ends(text, window):
     document, [(position, _)] = marked(text)
-    assert word_window(document, position, 3) == window
+    assert paper_windows(document, document, position, 3) == (window, window)
 
 
 def test_filters_take_a_candidate_with_more_units(default):

@@ -1,102 +1,120 @@
-"""XAIFooler's two checks on a whole text: a sentence encoder's similarity and a language model's perplexity."""
+"""XAIFooler's two checks on a synonym: a sentence encoder's similarity, and perplexity."""
 
 import math
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
-from auditkit.attack.perturb.calibration import CALIBRATED, Thresholds, calibrate
+from auditkit.attack.perturb.edit import CUSTOM, SYNONYMS, Edit
 from auditkit.attack.perturb.encoders import Encoder
-from auditkit.attack.perturb.fluency import LanguageModel
-from auditkit.attack.perturb.passages import WordChange, changed_passages, word_window
+from auditkit.attack.perturb.fluency import LanguageModel, changed_passages
+from auditkit.attack.perturb.networks import load
+from auditkit.attack.perturb.variant import Variant
 from auditkit.document import Document
-from auditkit.metrics.similarity import angular
 from auditkit.settings.language import LanguageSettings
 
 _PAPER_WINDOW = 15
-_PAPER_MIN_ANGULAR = 0.840845
+# The paper asks for an angular similarity of 0.840845.
+_PAPER_MIN_COSINE = math.cos(math.pi * (1 - 0.840845))
+# What `Encoder.calibrate` gives for these encoders.
+CALIBRATED = {"sentence-transformers/distiluse-base-multilingual-cased-v1": (0.88, 0.87)}
 
-# A network loads once a process.
-_load_encoder, _load_language_model = lru_cache(maxsize=2)(Encoder), lru_cache(maxsize=1)(LanguageModel)
+
+class Step(NamedTuple):
+    """An edited copy of a text, and the edit that was made last in it."""
+
+    variant: Variant
+    edit: Edit
+
+    def sides(self) -> tuple[Document, Document, int]:
+        """The text that the checks read, before and after the edit, and the position of the edited word in both."""
+        variant, edit = self
+        # Typos and edits of form are left out, since they would count against a synonym.
+        synonyms = [each for each in variant.edits if each.kind == SYNONYMS]
+        if len(synonyms) < len(variant.edits) and all(each.kind != CUSTOM for each in variant.edits):
+            variant = Variant.unedited(variant.original).with_all(synonyms) or variant
+        after, replaced = variant.document, set(variant.original.positions_in(edit.start, edit.end))
+        for position in variant.changed:
+            if replaced.intersection(variant.sources[position]):
+                return after.replace(position, edit.original), after, position
+        # An insertion or a deletion replaces no word. One that stands for itself leaves only the whole text to judge.
+        return after, after, after.words.index(max(after.words, key=len))
 
 
 class TextChecks:
+    """Each check takes steps on one original, and gives back those that pass. A network loads on first use."""
+
     def __init__(self, settings: LanguageSettings, device: str) -> None:
         self.settings, self.device = settings, device
+        is_open = None in (settings.min_similarity, settings.min_word_similarity)
+        self.calibrates = is_open and settings.rules == "strict" and settings.encoder not in ("none", *CALIBRATED)
 
-    def load(self) -> None:
-        _ = self._encoder, self._language_model, self.thresholds
-
-    @property
-    def names(self) -> dict[str, str]:
-        """Thresholds that were calibrated on loading are spelt out."""
-        encoder = self.settings.encoder
-        if self._needs_calibration:
-            text, word = self.thresholds
-            encoder += f" (calibrated on loading: min_similarity {text}, min_word_similarity {word})"
-        return {"encoder": encoder, "language_model": self.settings.language_model}
-
-    def stays_close(self, original: Document, changes: Sequence[WordChange]) -> list[bool]:
+    def stays_close(self, steps: Sequence[Step]) -> list[Step]:
         """The whole text stays within δ of the original (Eq. 3). The paper's code compares 15 words instead."""
         if self.settings.rules == "strict":
-            return self._agree([(original.text, each.document.text) for each in changes], self.thresholds.text)
-        if self._encoder is None:
-            return [True] * len(changes)
-        pairs = [
-            (word_window(e.undone, e.position, _PAPER_WINDOW), word_window(e.document, e.position, _PAPER_WINDOW))
-            for e in changes
-        ]
-        return [angular(cosine) >= _PAPER_MIN_ANGULAR for cosine in self._encoder.cosines(pairs)]
+            pairs = {step: (step.variant.original.text, step.sides()[1].text) for step in steps}
+            return self._agree(pairs, self.thresholds[0])
+        return self._agree({step: paper_windows(*step.sides()) for step in steps}, _PAPER_MIN_COSINE)
 
-    def words_agree(self, pairs: Sequence[tuple[str, str]]) -> list[bool]:
-        """Whether the bare words of each pair are close."""
-        return self._agree(pairs, self.thresholds.word)
+    def words_agree(self, pairs: dict[Step, tuple[str, str]]) -> list[Step]:
+        """The two bare words that are given for the step are close."""
+        return self._agree(pairs, self.thresholds[1])
 
-    def _agree(self, pairs: Sequence[tuple[str, str]], threshold: float) -> list[bool]:
-        if self._encoder is None or threshold == -1:
-            return [True] * len(pairs)
-        return [cosine >= threshold for cosine in self._encoder.cosines(pairs)]
+    def _agree(self, pairs: dict[Step, tuple[str, str]], threshold: float) -> list[Step]:
+        if self.encoder is None or threshold == -1:
+            return list(pairs)
+        cosines = zip(pairs, self.encoder.cosines(list(pairs.values())), strict=True)
+        return [step for step, cosine in cosines if cosine >= threshold]
 
-    def stays_fluent(self, original: Document, changes: Sequence[WordChange]) -> list[bool]:
+    def stays_fluent(self, steps: Sequence[Step]) -> list[Step]:
         """Neither one swap nor all together raise the language model's loss too far above the original's."""
-        if self.settings.rules == "paper" or self._language_model is None:
-            return [True] * len(changes)
-        changed = [changed_passages(original, each.document) for each in changes]
-        passages = list(dict.fromkeys(passage for found in changed for passage in found))
-        rises = dict(zip(passages, self._language_model.loss_rises(passages), strict=True))
-        allowance = math.log(self.settings.max_perplexity_ratio) * self._language_model.count_tokens(original.text)
+        if self.settings.rules == "paper" or self.language_model is None:
+            return list(steps)
+        original = steps[0].variant.original
+        changed = [changed_passages(original, step.sides()[1]) for step in steps]
+        rises = self.language_model.loss_rises(list(chain(*changed)))
+        allowance = math.log(self.settings.max_perplexity_ratio) * len(self.language_model.ids(original.text))
         return [
-            all(rises[passage] <= self.settings.max_loss_rise * passage.changes for passage in found)
-            and sum(rises[passage] for passage in found) <= allowance
-            for found in changed
+            step
+            for step, passages in zip(steps, changed, strict=True)
+            if all(rises[passage] <= self.settings.max_loss_rise * passage.changes for passage in passages)
+            and sum(rises[passage] for passage in passages) <= allowance
         ]
 
     def similarity(self, a: str, b: str) -> float | None:
         """The cosine of two texts; None without an encoder."""
-        return None if self._encoder is None else self._encoder.cosines([(a, b)])[0]
+        return None if self.encoder is None else self.encoder.cosines([(a, b)])[0]
 
     def perplexity(self, text: str) -> float | None:
         """None without a language model, or for a text of fewer than two tokens."""
-        return None if self._language_model is None else self._language_model.perplexity(text)
+        return None if self.language_model is None else self.language_model.perplexity(text)
 
     @cached_property
-    def thresholds(self) -> Thresholds:
-        default = CALIBRATED.get(self.settings.encoder, Thresholds(-1, -1))
-        if self._needs_calibration and self._encoder:
-            default = calibrate(self._encoder)
-        text, word = self.settings.min_similarity, self.settings.min_word_similarity
-        return Thresholds(default.text if text is None else text, default.word if word is None else word)
-
-    @property
-    def _needs_calibration(self) -> bool:
-        settings = self.settings
-        is_open = None in (settings.min_similarity, settings.min_word_similarity)
-        return is_open and settings.rules == "strict" and settings.encoder not in ("none", *CALIBRATED)
+    def thresholds(self) -> tuple[float, float]:
+        """The lowest cosine for two texts, and for two words."""
+        text, word = CALIBRATED.get(self.settings.encoder, (-1, -1))
+        if self.calibrates and self.encoder:
+            text, word = self.encoder.calibrate()
+        given_text, given_word = self.settings.min_similarity, self.settings.min_word_similarity
+        text = text if given_text is None else given_text
+        return text, word if given_word is None else given_word
 
     @cached_property
-    def _encoder(self) -> Encoder | None:
-        return None if self.settings.encoder == "none" else _load_encoder(self.settings.encoder, self.device)
+    def encoder(self) -> Encoder | None:
+        name = self.settings.encoder
+        return None if name == "none" else load(Encoder, name, self.device, "encoder")
 
     @cached_property
-    def _language_model(self) -> LanguageModel | None:
+    def language_model(self) -> LanguageModel | None:
         name = self.settings.language_model
-        return None if name == "none" else _load_language_model(name, self.device)
+        return None if name == "none" else load(LanguageModel, name, self.device, "language_model")
+
+
+def paper_windows(before: Document, after: Document, position: int, size: int = _PAPER_WINDOW) -> tuple[str, str]:
+    """From each text, `size` words that are centred on the position, or shifted where the text ends."""
+    words = [i for i, unit in enumerate(after.units) if unit.is_word or i == position]
+    first = max(0, min(words.index(position) - size // 2, len(words) - size))
+    chosen = words[first : first + size]
+    old, new = (side.text[side.units[chosen[0]].start : side.units[chosen[-1]].end] for side in (before, after))
+    return old, new

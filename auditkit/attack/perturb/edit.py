@@ -28,4 +28,4 @@ def apply(text: str, edits: Iterable[Edit]) -> str:
 
 def unit_of(document: Document, edit: Edit) -> int:
     """The position of the first unit in the edit's span; for an insertion, of the unit before it."""
-    return max(0, sum(unit.start <= edit.start for unit in document.units) - 1)
+    return max(0, document.positions_in(0, edit.start + 1).stop - 1)

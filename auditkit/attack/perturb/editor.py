@@ -1,21 +1,22 @@
 """The one object that the attack asks which edits are harmless."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property, lru_cache
+from itertools import compress
 from typing import Any, Literal
 
-from auditkit.attack.perturb.checks import TextChecks
+from auditkit.attack.perturb import thesaurus
+from auditkit.attack.perturb.checks import Step, TextChecks
 from auditkit.attack.perturb.contextual import ContextualSynonyms
-from auditkit.attack.perturb.edit import CUSTOM, FORM, Edit
+from auditkit.attack.perturb.edit import CUSTOM, FORM, SYNONYMS, Edit, unit_of
 from auditkit.attack.perturb.foreign import ForeignSynonyms
 from auditkit.attack.perturb.form import form_edits
-from auditkit.attack.perturb.kept import is_kept
-from auditkit.attack.perturb.kinds import ByRule, Kind, Step
+from auditkit.attack.perturb.kept import kept_spans
 from auditkit.attack.perturb.languages import detect
-from auditkit.attack.perturb.listed import ListedSynonyms
-from auditkit.attack.perturb.neighbours import NeighbourSource, source_name
-from auditkit.attack.perturb.synonyms import SYNONYMS, Synonyms
-from auditkit.attack.perturb.thesaurus import load_thesaurus
+from auditkit.attack.perturb.neighbours import load_neighbours, source_name
+from auditkit.attack.perturb.synonyms import ListedSynonyms, Synonyms
+from auditkit.attack.perturb.tagging import load_tagger
 from auditkit.attack.perturb.typos import typo_edits
 from auditkit.attack.perturb.variant import Variant
 from auditkit.document import Document
@@ -33,43 +34,39 @@ class Editor:
     def __init__(self, settings: LanguageSettings, device: str = "auto", class_names: Sequence[str] = ()) -> None:
         self.settings, self.checks = settings, TextChecks(settings, device)
         self._class_names = tuple(class_names) if settings.keep_class_names else ()
+        self._wants_synonyms = SYNONYMS in settings.first_kinds
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.settings, self.checks.device, self._class_names)
 
     def load(self) -> None:
         """Loads and checks every resource now, the quickest first."""
-        _ = self.listed
-        self.checks.load()
-        _ = self.kinds
+        _ = self.listed, load_tagger(self.settings.tagger)
+        _ = self.checks.encoder, self.checks.language_model, self.checks.thresholds
+        if self._wants_synonyms:
+            _ = self.synonyms
 
     @property
     def names(self) -> dict[str, str]:
         """The resources by role, as a run records them."""
         settings = self.settings
-        names = {"synonyms": source_name(settings.synonyms), "tagger": settings.tagger, **self.checks.names}
-        if SYNONYMS in settings.first_kinds and settings.synonyms == "contextual":
+        names = {"synonyms": source_name(settings.synonyms), "tagger": settings.tagger}
+        names |= {"encoder": settings.encoder, "language_model": settings.language_model}
+        if self.checks.calibrates:
+            text, word = self.checks.thresholds
+            names["encoder"] += f" (calibrated on loading: min_similarity {text}, min_word_similarity {word})"
+        if self._wants_synonyms and settings.synonyms == "contextual":
             names |= {"masked_model": settings.masked_model, "entailment_model": settings.entailment_model}
-        elif SYNONYMS in settings.first_kinds and self.synonyms.language != "en":
+        elif self.lacks_synonyms("en"):
             names |= {"multilingual_model": settings.multilingual_model, "synonyms_language": self.synonyms.language}
         return names
-
-    @cached_property
-    def kinds(self) -> dict[str, Kind]:
-        """By their names in `attack.edits`. A user's own edits meet the rules for listed synonyms."""
-        kinds: dict[str, Kind] = {CUSTOM: self.listed, "typos": ByRule(partial(typo_edits, per_word=ENOUGH_EDITS))}
-        if FORM in self.settings.first_kinds:
-            kinds[FORM] = ByRule(form_edits)
-        if SYNONYMS in self.settings.first_kinds:
-            kinds[SYNONYMS] = self.synonyms
-        return kinds
 
     def language_of(self, document: Document) -> str:
         return detect(document.text) if self.settings.language == "auto" else self.settings.language
 
     def lacks_synonyms(self, language: str) -> bool:
         """Whether synonyms are wanted, and their source is in another language."""
-        return SYNONYMS in self.kinds and language != self.synonyms.language
+        return self._wants_synonyms and language != self.synonyms.language
 
     def replacements(
         self, current: Variant, positions: Sequence[int], kinds: Sequence[str], most: int | None = None, seed: int = 0
@@ -92,20 +89,30 @@ class Editor:
 
     def edits_of_form(self, current: Variant, positions: Sequence[int]) -> list[Edit]:
         """The edits of form that start at these units of the original. They may touch stop words and punctuation."""
-        return self._offers(FORM, current, positions) if FORM in self.kinds else []
+        return self._offers(FORM, current, positions) if FORM in self.settings.first_kinds else []
 
     def _offers(self, kind: str, current: Variant, positions: Sequence[int]) -> list[Edit]:
-        original, phrases = current.original, self.settings.keep_words
-        offered = self.kinds[kind].offers(current, positions, self.language_of(original))
-        return [edit for edit in offered if not is_kept(original.text, phrases, edit.start, edit.end)]
+        original, language = current.original, self.language_of(current.original)
+        if kind == SYNONYMS:
+            offered = self.synonyms.offers(current, positions, language)
+        else:
+            by_unit = _made_by_rule(kind, original, language)
+            offered = [edit for position in positions for edit in by_unit[position]]
+        for start, end in kept_spans(original.text, self.settings.keep_words):
+            offered = [edit for edit in offered if edit.end <= start or edit.start >= end]
+        return offered
 
     def passes(self, check: Check, steps: Sequence[Step]) -> list[bool]:
-        """For each step, whether its edit passes the check. All steps are on one original."""
-        verdicts: dict[Step, bool] = {}
-        for name in dict.fromkeys(step.edit.kind for step in steps):
-            own = [step for step in steps if step.edit.kind == name]
-            verdicts.update(zip(own, getattr(self.kinds[name], check)(own), strict=True))
-        return [verdicts[step] for step in steps]
+        """For each step, whether its edit passes the check. All steps are on one original.
+
+        Typos and edits of form always pass. A user's own edits meet the rules for listed synonyms.
+        """
+        refused = set()
+        for kind in {step.edit.kind for step in steps} & {SYNONYMS, CUSTOM}:
+            own = [step for step in steps if step.edit.kind == kind]
+            source = self.synonyms if kind == SYNONYMS else self.listed
+            refused |= set(own).difference(getattr(source, check)(own))
+        return [step not in refused for step in steps]
 
     def candidates(self, document: Document, positions: Sequence[int] | None = None) -> list[Edit]:
         """Every single edit that passes all checks, or those that start at some units."""
@@ -116,7 +123,7 @@ class Editor:
         copies = map(original.plus, offered)
         steps = [Step(copy, edit) for copy, edit in zip(copies, offered, strict=True) if copy]
         for check in CHECKS:
-            steps = [step for step, kept in zip(steps, self.passes(check, steps), strict=True) if kept]
+            steps = list(compress(steps, self.passes(check, steps)))
         # A regional spelling can be a synonym too, and then counts as the milder kind.
         distinct = {edit[:4]: edit for _, edit in steps}
         return sorted(distinct.values(), key=lambda edit: (edit.start, edit.end))
@@ -125,27 +132,33 @@ class Editor:
     def synonyms(self) -> Synonyms:
         if self.settings.synonyms == "contextual":
             return ContextualSynonyms(self.checks, self._class_names)
-        if self._source is not None:
-            language = self._source.language if self.settings.language == "auto" else self.settings.language
+        source = self.listed.source
+        if source is not None:
+            language = source.language if self.settings.language == "auto" else self.settings.language
             if language != "en":
-                return ForeignSynonyms(self._source, self.checks, self._class_names, language)
+                return ForeignSynonyms(source, self.checks, self._class_names, language)
         return self.listed
 
     @cached_property
     def listed(self) -> ListedSynonyms:
-        return ListedSynonyms(self._source, self.checks, self._class_names)
-
-    @cached_property
-    def _source(self) -> NeighbourSource | None:
         # Five times the neighbours that are wanted, since stop words, numbers and phrases are dropped.
-        name, count = self.settings.synonyms, 5 * self.settings.candidates
-        return None if name in ("contextual", "wordnet") else NeighbourSource(name, count)
+        source = load_neighbours(self.settings.synonyms, 5 * self.settings.candidates)
+        return ListedSynonyms(source, self.checks, self._class_names)
+
+
+@lru_cache(maxsize=8)
+def _made_by_rule(kind: str, document: Document, language: str) -> defaultdict[int, list[Edit]]:
+    """The document's edits of form or its typos, by the position of the unit at which each starts."""
+    by_unit = defaultdict(list)
+    for edit in form_edits(document, language) if kind == FORM else typo_edits(document, language, ENOUGH_EDITS):
+        by_unit[unit_of(document, edit)].append(edit)
+    return by_unit
 
 
 def _likely_first(document: Document, positions: Sequence[int], kind: str, seed: int) -> list[int]:
     def key(position: int) -> tuple[bool, int]:
         word = document.units[position].text.lower()
-        is_likely = kind == SYNONYMS and load_thesaurus().has_reviewed(word)
+        is_likely = kind == SYNONYMS and thesaurus.has_reviewed(word)
         return not is_likely, derive_seed(seed, word, kind)
 
     return sorted(positions, key=key)

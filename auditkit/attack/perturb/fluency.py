@@ -1,85 +1,99 @@
-"""How surprised a causal language model is by a text, and by a change to one."""
+"""How surprised a causal language model is by a text, and by the changes to one."""
 
 import math
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 import torch
 from torch.nn import functional
 
-from auditkit.attack.perturb.networks import Memo, Network, loading
-from auditkit.attack.perturb.passages import Passage
+from auditkit.attack.perturb.networks import Ids, Memo, Network
+from auditkit.document import Document
 
 _MAX_CONTEXT = 1024
+# The units that are read before and after a change. A model's surprise at a word has died away a few words later.
+_BEFORE, _AFTER = 10, 6
+# Changes with fewer units than this between them are read together, because the one may spoil the other.
+_NEAR = 2
 
 
-class _Window(NamedTuple):
-    """Token ids, of which the last `scored` count towards the loss."""
+class Passage(NamedTuple):
+    """A place where two documents differ, in the wording of each, and the number of units that changed there."""
 
-    ids: tuple[int, ...]
-    scored: int
+    old: str
+    new: str
+    changes: int
 
 
 class LanguageModel(Network):
     def __init__(self, name: str, device: str) -> None:
-        self._losses = Memo(self._run, size=16_384)
-        with loading("language model", name, "language_model"):
-            super().__init__(name, device, "AutoModelForCausalLM", "causal language model")
-            self._context = min(_MAX_CONTEXT, getattr(self.model.config, "max_position_embeddings", _MAX_CONTEXT))
-            self.perplexity("A first text shows that the model runs.")
-
-    def count_tokens(self, text: str) -> int:
-        return len(self.ids(text))
+        super().__init__(name, device, "AutoModelForCausalLM", "causal language model")
+        self._context = min(_MAX_CONTEXT, getattr(self.model.config, "max_position_embeddings", _MAX_CONTEXT))
+        self._losses = Memo(self._find_losses)
+        self.perplexity("A first text shows that the model runs.")
 
     def perplexity(self, text: str) -> float | None:
-        """exp of the mean next-token loss."""
-        ids = self.ids(text)
-        if len(ids) < 2:
-            return None
-        return math.exp(sum(self._losses(list(self._windows(ids, 1)))) / (len(ids) - 1))
+        """exp of the mean next-token loss, or None for a text of fewer than two tokens."""
+        scored = len(self.ids(text)) - 1
+        return math.exp(self._losses([text])[0] / scored) if scored > 0 else None
 
-    def loss_rises(self, passages: Sequence[Passage]) -> list[float]:
+    def loss_rises(self, passages: Sequence[Passage]) -> dict[Passage, float]:
         """For each passage, the nats by which its new wording costs more than its old."""
-        jobs = [job for passage in passages for job in self._wordings(passage)]
-        losses = iter(self._losses([window for job in jobs for window in job]))
-        totals = [sum(next(losses) for _ in job) for job in jobs]
-        return [new - old for old, new in zip(totals[::2], totals[1::2], strict=True)]
-
-    def _wordings(self, passage: Passage) -> list[list[_Window]]:
-        """The old and the new wording, scored from where their tokens part: the loss before that is the same."""
         # After a full stop, a text's first word has a loss too, and its usual tokens.
-        old, new = (self.ids(". " + (passage.lead + text).lstrip()) for text in (passage.old, passage.new))
-        shared = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
-        return [list(self._windows(ids, max(1, shared))) for ids in (old, new)]
+        losses = self._losses([f". {text}" for passage in passages for text in (passage.old, passage.new)])
+        return {passage: new - old for passage, old, new in zip(passages, losses[::2], losses[1::2], strict=True)}
 
-    def _windows(self, ids: tuple[int, ...], first: int) -> Iterator[_Window]:
-        """Scores each token from `first` on once. Beyond the model's context, each sees at least half of one."""
+    def _find_losses(self, texts: list[str]) -> list[float]:
+        """The total next-token loss of each text."""
+        windows = [list(self._windows(self.ids(text))) for text in texts]
+        rows = dict(self.read(ids for own in windows for ids, _ in own))
+        return [sum(float(rows[ids][scored].sum()) for ids, scored in own) for own in windows]
+
+    def _windows(self, ids: Ids) -> Iterator[tuple[Ids, slice]]:
+        """Cuts a text into inputs that overlap by half a context, each with the part of its losses that counts."""
+        start, first = 0, 1
         while first < len(ids):
-            start = 0 if first < self._context else first - self._context // 2
-            end = min(len(ids), start + self._context)
-            yield _Window(ids[start:end], end - first)
-            first = end
+            window = ids[start : start + self._context]
+            yield window, slice(first - start - 1, len(window) - 1)
+            first = start + len(window)
+            start = first - self._context // 2
 
-    def _run(self, windows: list[_Window]) -> list[float]:
-        losses: dict[_Window, float] = {}
-        for batch in self.batches(windows, lambda window: len(window.ids)):
-            losses.update(zip(batch, self._run_batch(batch), strict=True))
-        return [losses[window] for window in windows]
+    def forward(self, ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
+        """The loss of each token but the first."""
+        logits = self.model(input_ids=ids[:, :-1], attention_mask=attention_mask[:, :-1], use_cache=False).logits
+        return functional.cross_entropy(logits.flatten(0, 1), ids[:, 1:].flatten(), reduction="none").view(len(ids), -1)
 
-    @torch.inference_mode()
-    def _run_batch(self, batch: list[_Window]) -> list[float]:
-        # Padding on the left puts the scored tokens last, so the costly output layer can skip the rest.
-        width, scored = len(batch[0].ids), max(window.scored for window in batch)
-        padded = torch.tensor([(-1,) * (width - len(ids)) + ids for ids, _ in batch], device=self.device)
-        ids, mask = padded.clamp(min=0), (padded[:, :-1] >= 0).long()
-        logits = self.model(
-            input_ids=ids[:, :-1],
-            attention_mask=mask,
-            position_ids=(mask.cumsum(1) - 1).clamp(min=0),
-            logits_to_keep=scored,
-            use_cache=False,
-        ).logits[:, -scored:]
-        losses = functional.cross_entropy(logits.flatten(0, 1), ids[:, -scored:].flatten(), reduction="none")
-        firsts = torch.tensor([scored - window.scored for window in batch], device=self.device)
-        counts = torch.arange(scored, device=self.device) >= firsts[:, None]
-        return losses.view(-1, scored).where(counts, 0).sum(1).tolist()
+
+def changed_passages(original: Document, candidate: Document) -> list[Passage]:
+    """Each change, set in the original's text. So a passage stays the same when a word elsewhere is swapped."""
+    passages = []
+    for group in _changes(original.words, candidate.words):
+        (start, _, new_start, _), (_, end, _, new_end) = group[0], group[-1]
+        lead = _text(original, max(0, start - _BEFORE), start)
+        tail = _text(original, end, min(len(original), end + _AFTER))
+        old = lead + _text(original, start, end) + tail
+        new = lead + _text(candidate, new_start, new_end) + tail
+        passages.append(Passage(old.lstrip(), new.lstrip(), sum(max(b - a, d - c) for a, b, c, d in group)))
+    return passages
+
+
+def _changes(old: list[str], new: list[str]) -> list[list[tuple[int, int, int, int]]]:
+    """The ranges of old and new words that differ, in groups of near ones."""
+    if len(old) == len(new):
+        ranges = [(i, i + 1, i, i + 1) for i in range(len(old)) if old[i] != new[i]]
+    else:
+        opcodes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+        ranges = [(a, b, c, d) for kind, a, b, c, d in opcodes if kind != "equal"]
+    groups: list[list[tuple[int, int, int, int]]] = []
+    for change in ranges:
+        if not groups or change[0] - groups[-1][-1][1] >= _NEAR:
+            groups.append([])
+        groups[-1].append(change)
+    return groups
+
+
+def _text(document: Document, start: int, end: int) -> str:
+    """The text of those units, with the space before them."""
+    first, last = (document.units[i - 1].end if i else 0 for i in (start, end))
+    return document.text[first:last]

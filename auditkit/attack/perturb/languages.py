@@ -14,7 +14,7 @@ from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGU
 from wordfreq.preprocess import preprocess_text
 
 from auditkit.attack.perturb import words
-from auditkit.attack.perturb.data import read_lines
+from auditkit.attack.perturb.data import read_rows
 from auditkit.attack.perturb.inflection import is_known
 from auditkit.attack.perturb.markup import hide_markup
 from auditkit.document import Document
@@ -31,6 +31,8 @@ _RIVALS = 6
 _SURE, _CERTAIN = 0.5, 0.95
 _WORDFREQ_CODES = {"no": "nb", "nn": "nb", "hr": "sh", "bs": "sh", "sr": "sh", "tl": "fil"}
 _SIMPLEMMA_CODES = {"no": "nb", "hr": "hbs", "bs": "hbs", "sr": "hbs"}
+_NEGATIONS = {code: set(listed) for code, *listed in read_rows("negations.txt")}
+_stop_words = cache(stopwordsiso.stopwords)
 
 
 @lru_cache(maxsize=1024)
@@ -98,11 +100,11 @@ def has_dictionary(language: str) -> bool:
     return _SIMPLEMMA_CODES.get(language, language) in SUPPORTED_LANGUAGES
 
 
-def lemma(word: str, language: str) -> str | None:
-    """The dictionary's entry for exactly this spelling and case."""
+def lemma(word: str, language: str) -> str:
+    """The dictionary's entry for exactly this spelling and case, or "" if it has none."""
     if not has_dictionary(language):
-        return None
-    return DEFAULT_DICTIONARY_FACTORY.get_dictionary(_SIMPLEMMA_CODES.get(language, language)).get(word)
+        return ""
+    return DEFAULT_DICTIONARY_FACTORY.get_dictionary(_SIMPLEMMA_CODES.get(language, language)).get(word, "")
 
 
 def is_ordinary_word(word: str, language: str) -> bool:
@@ -112,37 +114,23 @@ def is_ordinary_word(word: str, language: str) -> bool:
         return True
     if language == "en":
         return is_known(folded.partition("'")[0])
-    is_also_name = language != "de" and (lemma(word.capitalize(), language) or "").istitle()
-    return (lemma(folded, language) or "").islower() and not is_also_name
+    is_also_name = language != "de" and lemma(word.capitalize(), language).istitle()
+    return lemma(folded, language).islower() and not is_also_name
 
 
 def is_function_word(word: str, language: str) -> bool:
     """A stop word, a negation or a number word."""
     folded = words.fold(word)
     listed = words.is_stop_word(folded) if language == "en" else folded in _stop_words(language)
-    return listed or is_negation(folded, language) or is_number_word(folded, language)
+    return listed or is_negation_or_number(folded, language)
 
 
-def is_negation(word: str, language: str) -> bool:
-    return word.lower() in _negations().get(language, ())
-
-
-def is_number_word(word: str, language: str) -> bool:
-    return word.lower() in _number_words(language)
+def is_negation_or_number(word: str, language: str) -> bool:
+    return word.lower() in _NEGATIONS.get(language, ()) or word.lower() in number_words(language)
 
 
 @cache
-def _stop_words(language: str) -> frozenset[str]:
-    return frozenset(stopwordsiso.stopwords(language))
-
-
-@cache
-def _negations() -> dict[str, frozenset[str]]:
-    return {code: frozenset(listed) for code, *listed in map(str.split, read_lines("negations.txt"))}
-
-
-@cache
-def _number_words(language: str) -> frozenset[str]:
+def number_words(language: str) -> frozenset[str]:
     spelt: list[str] = []
     cardinals = [*range(101), *range(200, 1001, 100), 10**6, 2 * 10**6, 10**9, 2 * 10**9]
     for form, numbers in (("cardinal", cardinals), ("ordinal", list(range(1, 21)))):

@@ -1,7 +1,6 @@
 """Loads the networks that propose and check edits, and feeds them in batches."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import Any, Generic, TypeVar
 
@@ -24,6 +23,34 @@ _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1024, 4096
 _CPU_MIN_FILL = 0.75
 
 
+@lru_cache(maxsize=8)
+def load(kind: type, name: str, device: str, setting: str, without: str = "") -> Any:
+    """Builds `kind(name, device)` once a process, keeps the libraries quiet, and turns their errors into one message.
+
+    `setting` is the key that names the network, and `without` the assignment that avoids it, if that is not `none`.
+    """
+    from transformers.utils import logging
+
+    had_bars, verbosity = not are_progress_bars_disabled(), logging.get_verbosity()
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()
+    try:
+        return kind(name, device)
+    except InputError:
+        raise
+    except Exception as error:
+        role = "sentence encoder" if setting == "encoder" else setting.replace("_", " ")
+        without = without or f"attack.{setting}=none"
+        raise InputError(
+            f"The {role} {name!r} cannot be loaded ({describe(error)}). "
+            f"Give a local copy with --set attack.{setting}=FOLDER, or do without with {without}."
+        ) from error
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()
+
+
 class Network:
     """A transformers model and its tokenizer, from a hub id or a folder.
 
@@ -43,33 +70,32 @@ class Network:
         # The library would give any other checkpoint a new head with random weights.
         if type(model).__name__ not in (model.config.architectures or []):
             raise ValueError(f"it was not saved as a {kind}")
-        self.model = model.float().to(self.device).eval()
-        accelerate(self.model)
+        self.model = accelerated(model.float().to(self.device).eval())
         self.ids = lru_cache(maxsize=16_384)(self._tokenize)
 
     def word_ids(self, word: str) -> Ids:
         """The tokens of a word after a space, which are the same wherever it stands."""
         return self.ids(" " + word)
 
-    def batches(self, inputs: Iterable[K], length: Callable[[K], int]) -> Iterator[list[K]]:
-        """The distinct inputs in batches that suit the device, each with its longest first."""
+    def read(self, inputs: Iterable[Ids]) -> Iterator[tuple[Ids, torch.Tensor]]:
+        """Yields each distinct input with its row of `forward`'s answer. Inputs of like length share a batch."""
         on_cpu = self.device.type == "cpu"
         most_tokens = _CPU_BATCH_TOKENS if on_cpu else _GPU_BATCH_TOKENS
-        waiting = sorted(dict.fromkeys(inputs), key=length, reverse=True)
+        waiting = sorted(dict.fromkeys(inputs), key=len, reverse=True)
         while waiting:
-            width = length(waiting[0])
+            width = len(waiting[0])
             batch = waiting[: max(1, most_tokens // width)]
             if on_cpu:
-                batch = [each for each in batch if length(each) >= _CPU_MIN_FILL * width]
-            yield batch
+                batch = [ids for ids in batch if len(ids) >= _CPU_MIN_FILL * width]
             waiting = waiting[len(batch) :]
+            rows = torch.tensor([ids + (-1,) * (width - len(ids)) for ids in batch], device=self.device)
+            with torch.inference_mode():
+                answer = self.forward(rows.clamp(min=0), (rows >= 0).long())
+            yield from zip(batch, answer.cpu(), strict=True)
 
-    def padded(self, batch: Sequence[Ids]) -> dict[str, torch.Tensor]:
-        """The model's arguments for a batch of token ids, padded on the right."""
-        width = max(map(len, batch))
-        rows = torch.tensor([ids + (-1,) * (width - len(ids)) for ids in batch], device=self.device)
-        is_token = rows >= 0
-        return {"input_ids": rows.where(is_token, self.tokenizer.pad_token_id), "attention_mask": is_token.long()}
+    def forward(self, ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
+        """Runs the model on a batch that is padded on the right, and gives a row for each input."""
+        raise NotImplementedError
 
     def _tokenize(self, text: str) -> Ids:
         return tuple(self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
@@ -78,7 +104,7 @@ class Network:
 class Memo(Generic[K, V]):
     """Wraps a function from a list of keys to their values, and calls it only for keys that it has not seen lately."""
 
-    def __init__(self, compute: Callable[[list[K]], Sequence[V]], size: int) -> None:
+    def __init__(self, compute: Callable[[list[K]], Sequence[V]], size: int = 16_384) -> None:
         self._compute = compute
         self._known: LRUCache[K, V] = LRUCache(size)
 
@@ -91,52 +117,13 @@ class Memo(Generic[K, V]):
         return [found[key] for key in keys]
 
 
-@contextmanager
-def loading(role: str, name: str, setting: str, without: str = "") -> Iterator[None]:
-    """Keeps the libraries quiet while a network loads, and turns what they raise into one message.
-
-    `setting` is the key that names the network, and `without` the assignment that avoids it, if that is not `none`.
-    """
-    from transformers.utils import logging
-
-    had_bars = not are_progress_bars_disabled()
-    verbosity = logging.get_verbosity()
-    logging.disable_progress_bar()
-    logging.set_verbosity_error()
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:
-        without = without or f"attack.{setting}=none"
-        raise InputError(
-            f"The {role} {name!r} cannot be loaded ({describe(error)}). "
-            f"Give a local copy with --set attack.{setting}=FOLDER, or do without with {without}."
-        ) from error
-    finally:
-        logging.set_verbosity(verbosity)
-        if had_bars:
-            logging.enable_progress_bar()
-
-
-def accelerate(model: nn.Module) -> None:
-    """Changes the model's layers in place, so that they give the same answers sooner."""
-    from transformers.models.deberta_v2.modeling_deberta_v2 import DisentangledSelfAttention
-
+def accelerated(model: Any) -> Any:
+    """Gives the model back with the quickest exact product in each of its linear layers."""
     for layer in model.modules():
         if isinstance(layer, nn.Linear):
             layer.forward = partial(_multiply, layer.weight, layer.bias)  # type: ignore[method-assign]
-        elif isinstance(layer, DisentangledSelfAttention) and layer.relative_attention:
-            layer.register_forward_pre_hook(partial(_near_distances, layer.pos_ebd_size), with_kwargs=True)
+    return model
 
 
 def _multiply(weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor) -> torch.Tensor:
     return linear(inputs.contiguous(), weight, bias)
-
-
-def _near_distances(span: int, layer: Any, inputs: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """Leaves DeBERTa only the distances that occur in the input. It would score each token against all 2 * span."""
-    reach = min(span, inputs[0].shape[1])
-    layer.pos_ebd_size = reach
-    near = options["rel_embeddings"][span - reach : span + reach]
-    return inputs, options | {"rel_embeddings": near}

@@ -1,47 +1,105 @@
-"""What every source of synonyms shares: XAIFooler's two checks on the text, after the source's own."""
+"""What every source of synonyms does, and the plainest source: an English list."""
 
 from collections.abc import Sequence
-from itertools import compress
 
-from auditkit.attack.perturb.checks import TextChecks
-from auditkit.attack.perturb.edit import CUSTOM, SYNONYMS, Edit
-from auditkit.attack.perturb.kinds import Kind, Step
-from auditkit.attack.perturb.passages import WordChange
+from auditkit.attack.perturb import thesaurus, words
+from auditkit.attack.perturb.checks import Step, TextChecks
+from auditkit.attack.perturb.context import Context, context_at
+from auditkit.attack.perturb.edit import SYNONYMS, Edit
+from auditkit.attack.perturb.kept import ClassNames
+from auditkit.attack.perturb.neighbours import Neighbours
 from auditkit.attack.perturb.variant import Variant
+from auditkit.document import Document
 
 
-class Synonyms(Kind):
-    # The language of the source's words. The language model reads only English.
-    language = "en"
+class Synonyms:
+    """Offers synonyms in one language. Each check gives back the steps that pass."""
 
-    def __init__(self, checks: TextChecks) -> None:
-        self.checks, self.settings = checks, checks.settings
+    def __init__(self, checks: TextChecks, class_names: Sequence[str], language: str = "en") -> None:
+        self.checks, self.settings, self.language = checks, checks.settings, language
+        self.classes = ClassNames(class_names, language)
 
-    def keeps_sense(self, steps: Sequence[Step]) -> list[bool]:
-        """The source's own check of each substitute, where it needs one."""
-        return [True] * len(steps)
+    def offers(self, current: Variant, positions: Sequence[int], language: str) -> list[Edit]:
+        """The substitutes for these units of the original, with each word's best first."""
+        raise NotImplementedError
 
-    def keeps_meaning(self, steps: Sequence[Step]) -> list[bool]:
-        kept = self.keeps_sense(steps)
-        changes = [word_change(*step) for step in compress(steps, kept)]
-        is_close = iter(self.checks.stays_close(steps[0].variant.original, changes))
-        return [keep and next(is_close) for keep in kept]
+    def keeps_grammar(self, steps: Sequence[Step]) -> Sequence[Step]:
+        return steps
 
-    def stays_fluent(self, steps: Sequence[Step]) -> list[bool]:
-        if self.language != "en":
-            return [True] * len(steps)
-        return self.checks.stays_fluent(steps[0].variant.original, [word_change(*step) for step in steps])
+    def keeps_meaning(self, steps: Sequence[Step]) -> Sequence[Step]:
+        return self.checks.stays_close(steps)
+
+    def stays_fluent(self, steps: Sequence[Step]) -> Sequence[Step]:
+        # The language model reads only English.
+        return self.checks.stays_fluent(steps) if self.language == "en" else steps
 
 
-def word_change(variant: Variant, edit: Edit) -> WordChange:
-    """The edit's word in a text with the other synonyms alone, since a typo elsewhere would count against it."""
-    synonyms = [each for each in variant.edits if each.kind == SYNONYMS]
-    if len(synonyms) < len(variant.edits) and all(each.kind != CUSTOM for each in variant.edits):
-        variant = Variant.unedited(variant.original).with_all(synonyms) or variant
-    document = variant.document
-    positions = variant.changed_by(edit)
-    if positions:
-        return WordChange(document, positions[0], edit.original)
-    # An insertion or a deletion replaces no word. A word that stands for itself leaves only the whole text to judge.
-    longest = max(range(len(document)), key=lambda position: len(document.units[position].text))
-    return WordChange(document, longest, document.units[longest].text)
+class ListedSynonyms(Synonyms):
+    """A list knows nothing of the sentence, so rules make up for that. They also judge a user's own transformation.
+
+    Without a `source`, the list is the bundled thesaurus.
+    """
+
+    def __init__(self, source: Neighbours | None, checks: TextChecks, class_names: Sequence[str]) -> None:
+        super().__init__(checks, class_names)
+        self.source = source
+
+    def offers(self, current: Variant, positions: Sequence[int], language: str) -> list[Edit]:
+        """The list tells by itself whether a text is English. It reads the copy, so it sees the earlier edits."""
+        places = {sources[0]: place for place, sources in enumerate(current.sources) if len(sources) == 1}
+        edits = []
+        for position in positions:
+            word, start, end = current.original.units[position]
+            if position in places and word not in self.classes:
+                found = self.substitutes(current.document, places[position])
+                edits += [Edit(start, end, word, other, SYNONYMS) for other in found if other not in self.classes]
+        return edits
+
+    def substitutes(self, document: Document, position: int) -> list[str]:
+        """Words that might stand at that position, each one unit, in the word's own case. No network runs."""
+        if not words.is_replaceable(document, position):
+            return []
+        word = document.units[position].text
+        if self.source is None:
+            offered = thesaurus.synonyms(context_at(document, position, self.settings.tagger))
+        else:
+            offered = self.source.nearest(word.lower())
+        usable = (other.lower() for other in offered if words.is_plain(other) and other.lower() != word.lower())
+        return [words.match_case(other, word) for other in dict.fromkeys(usable)][: self.settings.candidates]
+
+    def keeps_grammar(self, steps: Sequence[Step]) -> Sequence[Step]:
+        check = _has_same_part if self.settings.rules == "paper" else _fits_sentence
+        return [step for step in steps if check(*self._contexts(step))]
+
+    def keeps_meaning(self, steps: Sequence[Step]) -> Sequence[Step]:
+        """Under the strict rules, a pair that the reviewed list lacks must also agree as two bare words."""
+        if self.settings.rules == "paper":
+            return self.checks.stays_close(steps)
+        reviewed, others = [], {}
+        for step in steps:
+            old, new = self._contexts(step)
+            if any(words.is_stop_word(each.word) or thesaurus.in_expression(each) for each in (old, new)):
+                continue
+            if new.word in thesaurus.reviewed(old):
+                reviewed.append(step)
+            elif not (thesaurus.is_ambiguous(old) or thesaurus.are_opposites(old.word, new.word)):
+                others[step] = old.word, new.word
+        return self.checks.stays_close(reviewed + self.checks.words_agree(others))
+
+    def _contexts(self, step: Step) -> tuple[Context, Context]:
+        before, after, position = step.sides()
+        return context_at(before, position, self.settings.tagger), context_at(after, position, self.settings.tagger)
+
+
+def _has_same_part(old: Context, new: Context) -> bool:
+    """The paper's rule for the part of speech, under which nouns and verbs may stand in for each other."""
+    return old.part == new.part or {old.part, new.part} == {"NOUN", "VERB"}
+
+
+def _fits_sentence(old: Context, new: Context) -> bool:
+    """The strict rule, which also asks about inflection, articles, particles and complements."""
+    if not new.agrees() or old.is_phrasal():
+        return False
+    has_same_form = old.tag == new.tag or {old.tag, new.tag} == {"VB", "VBP"}
+    # The reviewed list states where its pairs fit, and inflects them itself.
+    return new.word in thesaurus.reviewed(old) or (has_same_form and not old.governs())

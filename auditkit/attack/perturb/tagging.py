@@ -1,48 +1,45 @@
 """Part-of-speech taggers. Each gives one Penn Treebank tag to each word of a sentence."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import cache
 
-from auditkit.attack.perturb.inflection import lemma_of, part_of
+from auditkit.attack.perturb.inflection import can_be, part_of
 from auditkit.errors import InputError, describe
 
-Tagger = Callable[[Sequence[str]], list[str]]
+Tagger = Callable[[list[str]], list[str]]
 
+_FLAIR_MODEL = "flair/pos-english-fast"
 _SUBJECTS = {"i", "we", "you", "they"}
 _BEFORE_PARTICIPLE = {"have", "has", "had", "having", "'ve", "be", "been", "being", "is", "are", "was", "were"}
 _BEFORE_INFINITIVE = {"do", "does", "did", "dont", "didnt", "doesnt", "cant", "wont", "cannot", "please"}
 
 
+@cache
 def load_tagger(name: str) -> Tagger:
-    taggers: dict[str, Callable[[], Tagger]] = {"pattern": PatternTagger, "nltk": NltkTagger, "flair": FlairTagger}
-    return taggers[name]()
+    if name == "pattern":
+        return _pattern_tags
+    return _load_nltk() if name == "nltk" else _load_flair()
 
 
-class PatternTagger:
+def _pattern_tags(words: list[str]) -> list[str]:
     """TextBlob's tagger gives a word its commonest tag. This adds the context rules that ship beside it unused."""
+    from textblob import en
 
-    def __init__(self) -> None:
-        from textblob import en
-
-        self._parser, self._rules = en.parser, en.lexicon.context
-
-    def __call__(self, words: Sequence[str]) -> list[str]:
-        tagged = self._parser.find_tags(list(words))
-        proposals = self._rules.apply([list(pair) for pair in tagged])
-        tags: list[str] = []
-        for word, (_, commonest), (_, proposed) in zip(words, tagged, proposals, strict=True):
-            options = [*_expected(words, tags, commonest), proposed]
-            # As in Brill's tagger, a rule may only choose among the tags that the word can have.
-            tags.append(next((tag for tag in options if lemma_of(word.lower(), tag)), commonest))
-        return tags
+    tagged = en.parser.find_tags(words)
+    proposals = en.lexicon.context.apply([list(pair) for pair in tagged])
+    tags: list[str] = []
+    for word, (_, commonest), (_, proposed) in zip(words, tagged, proposals, strict=True):
+        options = [*_expected(words, tags, commonest), proposed]
+        # As in Brill's tagger, a rule may only choose among the tags that the word can have.
+        tags.append(next((tag for tag in options if can_be(word.lower(), tag)), commonest))
+    return tags
 
 
-def _expected(words: Sequence[str], tags: list[str], commonest: str) -> list[str]:
+def _expected(words: list[str], tags: list[str], commonest: str) -> list[str]:
     """The tags that the words so far call for. Brill's rules, learnt on newspapers, miss "I love it"."""
-    if part_of(commonest) not in ("NOUN", "VERB") and words[len(tags)] != "like":
-        return []
     earlier = [i for i, tag in enumerate(tags) if tag != "RB"]
-    if not earlier:
+    if not earlier or (part_of(commonest) not in ("NOUN", "VERB") and words[len(tags)] != "like"):
         return []
     word, tag = words[earlier[-1]].lower(), tags[earlier[-1]]
     if word in _SUBJECTS:
@@ -56,41 +53,36 @@ def _expected(words: Sequence[str], tags: list[str], commonest: str) -> list[str
     return []
 
 
-class NltkTagger:
-    def __init__(self) -> None:
-        from nltk.tag import PerceptronTagger
+def _load_nltk() -> Tagger:
+    from nltk.tag import PerceptronTagger
 
-        try:
-            self._tagger = PerceptronTagger()
-        except LookupError as error:
-            raise InputError(
-                "The tagger 'nltk' needs NLTK's data. Run `python -m nltk.downloader averaged_perceptron_tagger_eng`, "
-                "point NLTK_DATA at a local copy, or set attack.tagger=pattern."
-            ) from error
-
-    def __call__(self, words: Sequence[str]) -> list[str]:
-        return [tag for _, tag in self._tagger.tag(list(words))]
+    try:
+        tagger = PerceptronTagger()
+    except LookupError as error:
+        raise InputError(
+            "The tagger 'nltk' needs NLTK's data. Run `python -m nltk.downloader averaged_perceptron_tagger_eng`, "
+            "point NLTK_DATA at a local copy, or set attack.tagger=pattern."
+        ) from error
+    return lambda words: [tag for _, tag in tagger.tag(words)]
 
 
-class FlairTagger:
-    MODEL = "flair/pos-english-fast"
+def _load_flair() -> Tagger:
+    from flair.data import Sentence
+    from flair.models import SequenceTagger
+    from huggingface_hub import hf_hub_download
 
-    def __init__(self) -> None:
-        from flair.models import SequenceTagger
-        from huggingface_hub import hf_hub_download
+    logging.getLogger("flair").setLevel(logging.WARNING)
+    try:
+        tagger = SequenceTagger.load(hf_hub_download(_FLAIR_MODEL, "pytorch_model.bin"))
+    except Exception as error:
+        raise InputError(
+            f"The tagger 'flair' cannot load {_FLAIR_MODEL} ({describe(error)}). "
+            "Point HF_HOME at a local cache that holds it, or set attack.tagger=pattern."
+        ) from error
 
-        logging.getLogger("flair").setLevel(logging.WARNING)
-        try:
-            self._tagger = SequenceTagger.load(hf_hub_download(self.MODEL, "pytorch_model.bin"))
-        except Exception as error:
-            raise InputError(
-                f"The tagger 'flair' cannot load {self.MODEL} ({describe(error)}). "
-                "Point HF_HOME at a local cache that holds it, or set attack.tagger=pattern."
-            ) from error
+    def tags(words: list[str]) -> list[str]:
+        sentence = Sentence(words)
+        tagger.predict(sentence)
+        return [token.get_label(tagger.label_type).value for token in sentence]
 
-    def __call__(self, words: Sequence[str]) -> list[str]:
-        from flair.data import Sentence
-
-        sentence = Sentence(list(words))
-        self._tagger.predict(sentence)
-        return [token.get_label(self._tagger.label_type).value for token in sentence]
+    return tags

@@ -1,14 +1,13 @@
 """One slip of the keyboard in a word of any alphabet."""
 
 import unicodedata
-from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import islice, zip_longest
 
 import regex
 
-from auditkit.attack.perturb.data import read_lines
-from auditkit.attack.perturb.edit import Edit
+from auditkit.attack.perturb.data import read_rows
+from auditkit.attack.perturb.edit import TYPOS, Edit
 from auditkit.attack.perturb.languages import has_frequencies, is_function_word, is_ordinary_word, zipf
 from auditkit.attack.perturb.prose import Prose
 from auditkit.document import Document
@@ -19,6 +18,7 @@ _MIN_LENGTH, _MAX_LENGTH = 4, 40
 _MIN_LENGTH_UNCHECKED = 6
 _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}\u200c\u200d]*")
 _MARKS_IN_A_ROW = regex.compile(r"\p{M}(?=\p{M})")
+_KEYBOARDS = read_rows("keyboards.txt")
 _HANGUL = regex.compile(r"\p{Hangul}+")
 _HANGUL_FINAL = regex.compile("[\u11a8-\u11c2]")
 
@@ -29,11 +29,9 @@ def typo_edits(document: Document, language: str, per_word: int) -> list[Edit]:
     for prose in Prose.fields(document, language):
         # In English without capitals, only the dictionary tells a name from a word.
         hides_names = language == "en" and prose.has_no_capitals
-        for word in prose.words:
-            if word.is_glued or is_function_word(word.text, language) or prose.is_name(word):
-                continue
-            if not hides_names or is_ordinary_word(word.text, language):
-                edits += [prose.edit(word.start, word.end, t, "typos") for t in _typos(word.text, language, per_word)]
+        for word in prose.open_words:
+            if not is_function_word(word.text, language) and (not hides_names or is_ordinary_word(word.text, language)):
+                edits += [word.edit(typo, TYPOS) for typo in _typos(word.text, language, per_word)]
     return edits
 
 
@@ -80,20 +78,14 @@ def _is_typo(typo: str, word: str, language: str) -> bool:
 
 
 @cache
-def _near_keys(letter: str, language: str) -> tuple[str, ...]:
+def _near_keys(letter: str, language: str) -> list[str]:
     """On the language's keyboard, or else on the first that has the letter. A vowel sign gives way only to another."""
-    small = letter.lower()
-    layouts = [line.split() for line in read_lines("keyboards.txt")]
-    layouts.sort(key=lambda layout: language not in layout[0].split(","))
-    rows = next((rows for _, *rows in layouts if small in "".join(rows)), [])
-    keys = (key for key in _around(small, rows) if unicodedata.category(key)[0] == unicodedata.category(letter)[0])
-    cased = (key.upper() if letter.isupper() else key for key in keys)
-    return tuple(key for key in cased if len(key) == 1)
-
-
-def _around(letter: str, rows: list[str]) -> Iterator[str]:
-    """Each row is set a little to the right of the one above it."""
+    layouts = sorted(_KEYBOARDS, key=lambda layout: language not in layout[0].split(","))
+    rows = next((rows for _, *rows in layouts if letter.lower() in "".join(rows)), [])
     keys = {(r, c): key for r, row in enumerate(rows) for c, key in enumerate(row)}
-    for r, c in (place for place, key in keys.items() if key == letter):
-        near = [(r, c - 1), (r, c + 1), (r - 1, c), (r - 1, c + 1), (r + 1, c - 1), (r + 1, c)]
-        yield from (keys[place] for place in near if place in keys)
+    near = []
+    for r, c in (place for place, key in keys.items() if key == letter.lower()):
+        # Each row is set a little to the right of the one above it.
+        places = [(r, c - 1), (r, c + 1), (r - 1, c), (r - 1, c + 1), (r + 1, c - 1), (r + 1, c)]
+        near += [keys[place].upper() if letter.isupper() else keys[place] for place in places if place in keys]
+    return [key for key in near if len(key) == 1 and unicodedata.category(key)[0] == unicodedata.category(letter)[0]]

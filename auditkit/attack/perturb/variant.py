@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import groupby, zip_longest
+from itertools import chain, groupby, zip_longest
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class Variant:
 
     @classmethod
     def between(cls, original: Document, document: Document, sentences: Document | None = None) -> "Variant":
-        """For a text from a user's transformation, which does not say what it changed."""
+        """Finds the edits by comparing the two texts, since a user's transformation does not name them."""
         sources: list[tuple[int, ...]] = [()] * len(document)
         for old, new in _blocks(original.words, document.words):
             for source, position in zip(old, new, strict=False):
@@ -51,7 +51,7 @@ class Variant:
         return replace(variant, edits=tuple(sorted(variant._differences())))
 
     def plus(self, edit: Edit) -> "Variant | None":
-        """With one more edit; None if an earlier one is in its way."""
+        """This copy with one more edit, or None if an earlier one is in its way."""
         start = self._locate(edit)
         if start is None:
             return None
@@ -70,7 +70,10 @@ class Variant:
         inner = self.sources[first : len(old) - after]
         middle: list[tuple[int, ...]] = []
         for gone, come in _blocks(old.words[first : len(old) - after], new.words[first : len(new) - after]):
-            middle += _inherited([inner[at] for at in gone], len(come))
+            replaced = [inner[at] for at in gone]
+            # New units take one source each if they are as many as the old ones, and else all of them.
+            merged = tuple(dict.fromkeys(chain(*replaced)))
+            middle += replaced if len(gone) == len(come) else [merged] * len(come)
         sources = (*self.sources[:first], *middle, *self.sources[len(old) - after :])
         if len(sources) != len(new):
             return None
@@ -91,16 +94,14 @@ class Variant:
         """
         if self.sentences is None:
             return self
-        holders = self.holders([sources[0] for sources in self.sources if sources])
+        holders = self.holders(range(len(self.original)))
+        openers = {self.document.positions_in(*field).start for field in self.document.extents}
         numbers: list[int] = []
-        known, end = 0, self.document.boundary
         for position, sources in enumerate(self.sources):
-            # An inserted word joins the sentence before it, unless it opens a field.
-            opens = not position or (
-                end is not None and self.document.units[position - 1].start < end < self.document.units[position].start
-            )
-            numbers.append(holders[min(known, len(holders) - 1)] if sources or opens else numbers[-1])
-            known += bool(sources)
+            # An inserted word joins the sentence before it, or the one after it if it opens a field.
+            if position in openers:
+                sources = next(filter(None, self.sources[position:]), ())
+            numbers.append(holders[sources[0]] if sources else max(numbers, default=0))
         origins = tuple((number,) for number, _ in groupby(numbers))
         joined = replace(self.document.joined(numbers), in_sentences=self.sentences.in_sentences)
         return Variant(self.sentences, joined, origins, self.edits)
@@ -134,15 +135,6 @@ class Variant:
         padded = np.column_stack([masks, np.zeros(len(masks), dtype=bool)])
         return padded[:, [sources[0] if sources else -1 for sources in self.sources]]
 
-    def changed_by(self, edit: Edit) -> list[int]:
-        """The positions of the units that took the place of those in the edit's span."""
-        units = self.original.units
-        return [
-            position
-            for position in self.changed
-            if any(units[at].start < edit.end and units[at].end > edit.start for at in self.sources[position])
-        ]
-
     def _locate(self, edit: Edit) -> int | None:
         """Where the edit's span starts in this copy, counted from the last unedited unit before it."""
         if any((edit.start < each.end and each.start < edit.end) or edit.start == each.start for each in self.edits):
@@ -172,8 +164,3 @@ def _blocks(old: list[str], new: list[str]) -> list[tuple[range, range]]:
     if len(old) == len(new) and in_place >= sum(block.size for block in matcher.get_matching_blocks()):
         return [(range(len(old)), range(len(new)))]
     return [(range(a, b), range(c, d)) for _, a, b, c, d in matcher.get_opcodes()]
-
-
-def _inherited(sources: list[tuple[int, ...]], count: int) -> list[tuple[int, ...]]:
-    """The sources of `count` units that replace those: one each if they are as many, else all for each."""
-    return sources if len(sources) == count else [tuple(dict.fromkeys(sum(sources, ())))] * count

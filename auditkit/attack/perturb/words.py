@@ -1,13 +1,14 @@
 """What can be told from a word's spelling and place: stop words, names, case, and whether a text is English."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import regex
 
-from auditkit.attack.perturb.data import read_lines
+from auditkit.attack.perturb.data import read_rows
 from auditkit.attack.perturb.inflection import is_known
 from auditkit.document import Document, cut_units
 
+_STOP_WORDS = set().union(*read_rows("stop-words.txt"))
 _PLAIN = regex.compile(r"\p{Latin}{2,}")
 # A word that is glued to another: well-made, and/or, example.com, #tag, me@home, f**k.
 _GLUED_BEFORE = regex.compile(r"(?:\w[-‐‑/\\=&*]|[#@])$")
@@ -29,14 +30,9 @@ def fold(word: str) -> str:
     return word.lower().replace("’", "'")
 
 
-@cache
-def _stop_words() -> frozenset[str]:
-    return frozenset(word for line in read_lines("stop-words.txt") for word in line.split())
-
-
 def is_stop_word(word: str) -> bool:
     folded = fold(word)
-    return folded.endswith("n't") or folded.partition("'")[0] in _stop_words()
+    return folded.endswith("n't") or folded.partition("'")[0] in _STOP_WORDS
 
 
 def is_plain(word: str) -> bool:
@@ -77,12 +73,12 @@ def _is_name(document: Document, position: int) -> bool:
     word = document.units[position].text
     if word.islower() or document.text.isupper():
         return False
-    following = [unit.text for unit in document.units[position + 1 : position + 2]]
+    previous = document.units[position - 1].text if position else ""
+    following = document.units[position + 1].text if position + 1 < len(document) else ""
     if word.isupper():
         # One word in capitals is shouted. A short one is an acronym, and several are a title.
-        neighbours = following + [unit.text for unit in document.units[max(0, position - 1) : position]]
-        return len(word) < 4 or any(other.isupper() and len(other) > 1 for other in neighbours)
-    is_title = any(other[0].isupper() and other != "I" for other in following)
+        return len(word) < 4 or any(other.isupper() and len(other) > 1 for other in (previous, following))
+    is_title = following[:1].isupper() and following != "I"
     return is_title or not word.istitle() or not starts_sentence(document, position)
 
 

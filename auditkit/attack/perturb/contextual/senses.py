@@ -6,7 +6,8 @@
 
 from collections import defaultdict
 from collections.abc import Container
-from functools import cache, lru_cache
+from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from auditkit.attack.perturb.data import read_lines
@@ -15,33 +16,30 @@ from auditkit.attack.perturb.data import read_lines
 class Sense(NamedTuple):
     # WordNet's lexicographer file, such as 8 for the parts of the body.
     topic: int
-    words: tuple[str, ...]
-    marked: tuple[str, ...]
+    # Each word of the sense, and whether it is marked in it.
+    words: dict[str, bool]
     wider: tuple[int, ...]
     similar: tuple[int, ...]
     opposite: tuple[int, ...]
 
 
-class Link(NamedTuple):
-    """The shares of the word's and of the substitute's uses that stand in one relation to each other."""
+class Kinship(NamedTuple):
+    """For each relation, the geometric mean of the shares of the two words' uses that stand in it to each other."""
 
-    word: float
-    substitute: float
+    # The first word's own shares of the first two relations.
+    same_share: float = 0
+    similar_share: float = 0
+    same: float = 0
+    similar: float = 0
+    wider: float = 0
+    narrower: float = 0
+    sibling: float = 0
+    opposite: float = 0
 
     @property
-    def strength(self) -> float:
-        return (self.word * self.substitute) ** 0.5
-
-
-class Kinship(NamedTuple):
-    same: Link
-    similar: Link
-    # Adjectives that are similar to the same third one.
-    cluster: Link
-    wider: Link
-    narrower: Link
-    sibling: Link
-    opposite: Link
+    def apart(self) -> float:
+        """How clearly WordNet tells the two words apart."""
+        return max(self.wider, self.narrower, self.sibling)
 
 
 class Senses:
@@ -50,13 +48,12 @@ class Senses:
         self._uses: defaultdict[tuple[str, str], dict[int, float]] = defaultdict(dict)
         for line in read_lines("wordnet-senses.txt.gz"):
             number, part, topic, members, *links = line.split("|")
-            uses = dict(member.split(":") for member in members.split())
-            for word, count in uses.items():
+            words = {}
+            for word, count in (member.split(":") for member in members.split()):
                 self._uses[part, word][int(number)] = float(count.rstrip("*"))
-            marked = tuple(word for word, count in uses.items() if count.endswith("*"))
-            wider, similar, opposite = (tuple(map(int, link.split())) for link in links)
-            self._senses.append(Sense(int(topic), tuple(uses), marked, wider, similar, opposite))
-        self._ancestors = lru_cache(maxsize=16_384)(self._find_ancestors)
+                words[word] = count.endswith("*")
+            self._senses.append(Sense(int(topic), words, *(tuple(map(int, link.split())) for link in links)))
+        self._ancestors = cache(self._find_ancestors)
 
     def uses(self, part: str, lemma: str) -> float:
         """How often WordNet's sense-tagged corpus has the word, plus a little for each sense that it lacks."""
@@ -71,7 +68,7 @@ class Senses:
 
     def marked_share(self, part: str, lemma: str) -> float:
         """How often the word is slang, a slur, regional or archaic."""
-        return sum(share for sense, share in self.shares(part, lemma).items() if lemma in self._senses[sense].marked)
+        return sum(share for sense, share in self.shares(part, lemma).items() if self._senses[sense].words[lemma])
 
     def relatives(self, part: str, lemma: str) -> set[str]:
         """The words that share a sense with this one, or have a similar sense."""
@@ -82,27 +79,22 @@ class Senses:
     def kinship(self, part: str, lemma: str, other: str) -> Kinship:
         """Adverbs without a common sense are related as their adjectives are, since WordNet links few of them."""
         ours, theirs = self.shares(part, lemma), self.shares(part, other)
-        if part == "ADV" and ours.keys().isdisjoint(theirs):
-            first, second = self._adjective(lemma), self._adjective(other)
-            if first and second:
-                return self.kinship("ADJ", first, second)
-        pairs = defaultdict(list)
-        for a in ours:
-            for b in theirs:
-                pairs[self._relation(a, b)].append((a, b))
-        return Kinship(
-            *(
-                Link(sum(ours[a] for a in dict(pairs[name])), sum(theirs[b] for b in {b for _, b in pairs[name]}))
-                for name in Kinship._fields
-            )
-        )
+        if part == "ADV" and ours.keys().isdisjoint(theirs) and self._adjective(lemma) and self._adjective(other):
+            return self.kinship("ADJ", self._adjective(lemma), self._adjective(other))
+        firsts: defaultdict[str, dict[int, float]] = defaultdict(dict)
+        seconds: defaultdict[str, dict[int, float]] = defaultdict(dict)
+        for a, b in product(ours, theirs):
+            relation = self._relation(a, b)
+            firsts[relation][a], seconds[relation][b] = ours[a], theirs[b]
+        strengths = {name: (sum(firsts[name].values()) * sum(seconds[name].values())) ** 0.5 for name in firsts if name}
+        return Kinship(sum(firsts["same"].values()), sum(firsts["similar"].values()), **strengths)
 
-    def _adjective(self, adverb: str) -> str | None:
+    def _adjective(self, adverb: str) -> str:
         stems = (adverb[:-2], adverb[:-3] + "y", adverb[:-1] + "e", adverb[:-4], adverb[:-2] + "e")
-        return next((stem for stem in stems if adverb.endswith("ly") and self.uses("ADJ", stem)), None)
+        return next((stem for stem in stems if adverb.endswith("ly") and self.uses("ADJ", stem)), "")
 
-    def _relation(self, a: int, b: int) -> str | None:
-        """What the second sense is to the first."""
+    def _relation(self, a: int, b: int) -> str:
+        """What the second sense is to the first, or "" if it is nothing."""
         first, second = self._senses[a], self._senses[b]
         if a == b:
             return "same"
@@ -110,28 +102,27 @@ class Senses:
             return "similar"
         if any(self._poles(a).intersection(self._senses[pole].opposite) for pole in self._poles(b)):
             return "opposite"
+        # Two senses that are similar to the same third one are not told apart.
         if not self._poles(a).isdisjoint(self._poles(b)):
-            return "cluster"
+            return ""
         if b in self._ancestors(a):
             return "wider"
         if a in self._ancestors(b):
             return "narrower"
-        return None if set(first.wider).isdisjoint(second.wider) else "sibling"
+        return "" if set(first.wider).isdisjoint(second.wider) else "sibling"
 
     def _poles(self, number: int) -> set[int]:
         """Most adjectives have an opposite only through the one that they are similar to: damp, wet, dry."""
         sense = self._senses[number]
         return {number} if sense.opposite else {number, *sense.similar}
 
-    def _find_ancestors(self, number: int) -> frozenset[int]:
+    def _find_ancestors(self, number: int) -> set[int]:
         found: set[int] = set()
         reached = set(self._senses[number].wider)
         while reached:
             found |= reached
             reached = {wider for sense in reached for wider in self._senses[sense].wider} - found
-        return frozenset(found)
+        return found
 
 
-@cache
-def load_senses() -> Senses:
-    return Senses()
+load_senses = cache(Senses)

@@ -9,3 +9,8 @@ def read_lines(name: str) -> list[str]:
     content = (files(__name__) / name).read_bytes()
     text = (gzip.decompress(content) if name.endswith(".gz") else content).decode()
     return [line for line in text.splitlines() if line and not line.startswith("#")]
+
+
+def read_rows(name: str) -> list[list[str]]:
+    """The words on each of a list's lines."""
+    return [line.split() for line in read_lines(name)]

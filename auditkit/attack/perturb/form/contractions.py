@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from auditkit.attack.perturb.inflection import lemma_of
+import regex
+
+from auditkit.attack.perturb.inflection import can_be
 from auditkit.attack.perturb.prose import Prose, Word
 
 
@@ -23,6 +25,7 @@ _REPORTING = _set("think thought know knew say said guess hope believe feel supp
 _FRONTING = _set("what whatever who whoever where wherever how however which than as way like")
 _ADVERBS = _set("not never ever just also always already still even all both only long often rather quite almost once")
 _MODALS = _set("would could should must might")
+_REST_OF_QUESTION = regex.compile(r"(?:[^.!?…\n]|\.\d)*+\W*\?")
 
 _NEGATIVES = {verb: f"{verb}n't" for verb in _set("is are was were do does did has have had would could should must")}
 _NEGATIVES |= {"will": "won't", "can": "can't"}
@@ -44,161 +47,125 @@ def contractions(prose: Prose) -> Iterator[tuple[int, int, str]]:
     if prose.language != "en":
         return
     apostrophe = "’" if "’" in prose.text else "'"
-    for word in prose.words:
-        last = word if word.folded == "cannot" else word.next
-        if last is None or not (_is_free(prose, word) and _is_free(prose, last)):
-            continue
+    for word in prose.open_words:
+        end, other = word.end, _expanded(word)
+        if word.folded == "cannot" and word.at(1) != "but":
+            other = "can't"
         # A capital on the second word stresses it: "is NOT".
-        if last is not word and not (last.text.islower() or prose.is_all_capitals):
-            continue
-        if short := _contracted(word, last):
-            yield word.start, last.end, _in_case(short.replace("'", apostrophe), word, prose)
-
-
-def expansions(prose: Prose) -> Iterator[tuple[int, int, str]]:
-    if prose.language != "en":
-        return
-    for word in prose.words:
-        if "'" in word.folded and _is_free(prose, word) and (long := _expanded(word)):
-            yield word.start, word.end, _in_case(long, word, prose)
-
-
-def _is_free(prose: Prose, word: Word) -> bool:
-    return not (word.is_glued or prose.is_name(word))
-
-
-def _in_case(text: str, model: Word, prose: Prose) -> str:
-    if prose.is_all_capitals or (model.text.isupper() and len(model.text) > 1):
-        return text.upper()
-    return model.text[0] + text[1:]
+        elif not other and word.next and not word.next.is_glued and (word.next.text.islower() or prose.is_all_capitals):
+            end, other = word.next.end, _contracted(word, word.next)
+        if other:
+            other = other.replace("'", apostrophe)
+            is_shouted = prose.is_all_capitals or (word.text.isupper() and len(word.text) > 1)
+            yield word.start, end, other.upper() if is_shouted else word.text[0] + other[1:]
 
 
 def _contracted(first: Word, second: Word) -> str | None:
-    if first is second:
-        return "can't" if _word(first.next) != "but" else None
     if second.folded == "not":
         return _NEGATIVES.get(first.folded) if _negates_verb(first, second) else None
-    ending, hosts = _SHORT_FORMS.get(second.folded, ("", frozenset()))
-    if first.folded in hosts and (first.folded in _MODALS or _is_subject(first, second)) and _is_unstressed(second):
+    ending, hosts = _SHORT_FORMS.get(second.folded, ("", ()))
+    if first.folded in hosts and (first.folded in _MODALS or _is_subject(first)) and _is_unstressed(second):
         return f"{first.folded}'{ending}"
     return None
 
 
 def _negates_verb(verb: Word, negation: Word) -> bool:
     """Not so in "is not only", "to do not" or "free will not fate"."""
-    if _word(negation.next) in ("only", "merely") or _word(verb.previous) in ("to", "a", "the"):
+    if negation.at(1) in ("only", "merely") or verb.at(-1) in ("to", "a", "the"):
         return False
     if verb.folded in ("is", "are", "was", "were") or negation.next is None:
         return True
     main = _main_word(negation)
-    return _is_participle(main) if verb.folded in ("has", "have", "had") else _is_infinitive(main)
+    return _is_participle(main) if verb.folded in ("has", "have", "had") else can_be(main, "VB")
 
 
-def _is_subject(host: Word, verb: Word) -> bool:
+def _is_subject(host: Word) -> bool:
     """Not so in "watching it is fun", "all of you are" or "my wife and I have"."""
-    before = _word(host.previous)
-    if not before:
-        return True
-    if before in ("and", "or", "nor") and host.previous and host.previous.previous:
-        return host.folded in ("it", "that", "there") or verb.folded in ("am", "is", "has")
+    before = host.at(-1)
+    if before in ("and", "or", "nor") and host.at(-2):
+        return host.folded in ("it", "that", "there") or host.at(1) in ("am", "is", "has")
     if host.folded in ("it", "you", "there"):
-        return before in _CONJUNCTIONS or before in _REPORTING
+        return not before or before in _CONJUNCTIONS or before in _REPORTING
     return before not in _PREPOSITIONS and not (host.folded == "that" and before.endswith("ing"))
 
 
 def _is_unstressed(verb: Word) -> bool:
     """A verb that ends its clause, or is the main "have", cannot be shortened."""
-    main = _main_word(verb)
+    main, after = _main_word(verb), verb.at(1)
     if verb.folded in ("will", "would"):
-        return _is_infinitive(main)
+        return can_be(main, "VB")
     if verb.folded == "has":
         # Before other participles, "it's" would be read as "it is".
         return main in ("been", "got")
     if verb.folded in ("have", "had"):
-        return _is_participle(main) and not (_is_infinitive(main) or _is_adjective_of_object(verb))
-    if any(other.folded in _FRONTING for other in verb.preceding(5)):
-        return False
-    after = _word(verb.next)
-    is_cut_short = after in ("too", "so", "now", "though") and not (verb.next and verb.next.next)
+        return _is_participle(main) and not can_be(main, "VB") and not _describes(after, verb.at(2))
+    is_fronted = any(other.folded in _FRONTING for other in verb.preceding(5))
+    is_cut_short = after in ("", "too", "so", "now", "though") and not verb.at(2)
     ends_clause = after in _CONJUNCTIONS - {"so"} or after in _PRONOUNS or after in ("is", "was", "today")
-    return bool(after) and not is_cut_short and not ends_clause
+    return not (is_fronted or is_cut_short or ends_clause)
 
 
-def _is_adjective_of_object(verb: Word) -> bool:
+def _describes(participle: str, noun: str) -> bool:
     """In "I have mixed feelings", the participle describes the noun, and "have" is the main verb."""
-    participle = verb.next
-    if (
-        participle is None
-        or not _is_participle(participle.folded)
-        or participle.folded in ("been", "had", "got", "seen")
-    ):
-        return False
-    noun = _word(participle.next)
-    return noun not in _DETERMINERS and any(lemma_of(noun, tag) for tag in ("NN", "NNS", "JJ"))
+    is_adjective = _is_participle(participle) and participle not in ("been", "had", "got", "seen")
+    return is_adjective and noun not in _DETERMINERS and can_be(noun, "NN", "NNS", "JJ")
 
 
 def _expanded(word: Word) -> str | None:
     if word.folded in _NEGATED:
         return None if _is_inverted(word) else _NEGATED[word.folded]
-    host, _, ending = word.folded.partition("'")
-    main = _main_word(word)
     if word.folded == "let's":
-        return "let us" if _is_infinitive(main) else None
+        return "let us" if can_be(_main_word(word), "VB") else None
+    host, _, ending = word.folded.partition("'")
     if not word.next or not (host in _HOSTS or (host in _MODALS and ending == "ve")):
         return None
-    verb = {"m": "am", "re": "are", "ve": "have", "ll": "will"}.get(ending)
+    main = _main_word(word)
     # After a question word, 's and 'd may also be "does" and "did": "what's it mean", "where'd he go".
     if host in _QUESTION_WORDS and (ending == "d" or main in _PRONOUNS or main in ("that", "this")):
         return None
-    if word.folded == "it's" and _takes_object(_word(word.previous)):
-        # A common misspelling of "its".
+    # There, "it's" is a common misspelling of "its".
+    if word.folded == "it's" and _takes_object(word.at(-1)):
         return None
-    if ending == "s":
-        verb = "has" if main in ("been", "got", "had") else None if _is_participle(main) or not main else "is"
-    elif ending == "d" and (main == "better" or _is_participle(main) != _is_infinitive(main)):
-        verb = "had" if main == "better" or _is_participle(main) else "would"
+    verb = _full_verb(ending, main)
     return verb and f"{host} {verb}"
 
 
+def _full_verb(ending: str, main: str) -> str | None:
+    """The verb that the ending stands for before that main word, if only one can be meant."""
+    if ending == "s" and main in ("been", "got", "had"):
+        return "has"
+    if ending == "s" and main and not _is_participle(main):
+        return "is"
+    if ending == "d" and (main == "better" or _is_participle(main) != can_be(main, "VB")):
+        return "had" if main == "better" or _is_participle(main) else "would"
+    return {"m": "am", "re": "are", "ve": "have", "ll": "will"}.get(ending)
+
+
 def _takes_object(word: str) -> bool:
-    is_verb = any(lemma_of(word, tag) for tag in ("VB", "VBZ", "VBD")) and not lemma_of(word, "NN")
+    is_verb = can_be(word, "VB", "VBZ", "VBD") and not can_be(word, "NN")
     return (is_verb and word not in _REPORTING) or word in _PREPOSITIONS - {"as", "like", "than", "after", "before"}
 
 
 def _is_inverted(negative: Word) -> bool:
     """With the subject behind it, "not" would have to move: "isn't it" is "is it not"."""
-    before, after = _word(negative.previous), _word(negative.next)
+    before, after, main = negative.at(-1), negative.at(1), _main_word(negative)
     if after in _PRONOUNS or before in ("why", "how"):
         return True
     if before in _PERSONS or before == "it":
         return False
-    if negative.in_question:
+    if _REST_OF_QUESTION.match(negative.prose.visible, negative.end):
         return True
     has_subject = before and before not in _CONJUNCTIONS - {"that"}
-    return not has_subject and (after in _DETERMINERS or not _can_follow_verb(_main_word(negative)))
-
-
-def _can_follow_verb(word: str) -> bool:
-    return _is_participle(word) or any(lemma_of(word, tag) for tag in ("VB", "VBG", "JJ"))
+    return not has_subject and (after in _DETERMINERS or not (_is_participle(main) or can_be(main, "VB", "VBG", "JJ")))
 
 
 def _main_word(verb: Word) -> str:
-    """The next word that is no adverb; empty where the clause ends first."""
-    later = (word.folded for word in verb.following(4))
-    return next((word for word in later if word not in _ADVERBS and not _is_ly_adverb(word)), "")
-
-
-def _is_ly_adverb(word: str) -> bool:
-    return word.endswith("ly") and not lemma_of(word, "VB")
-
-
-def _is_infinitive(word: str) -> bool:
-    return lemma_of(word, "VB") is not None
+    """The next word that is no adverb, or "" where the clause ends first."""
+    for word in verb.following(4):
+        if word.folded not in _ADVERBS and (not word.folded.endswith("ly") or can_be(word.folded, "VB")):
+            return word.folded
+    return ""
 
 
 def _is_participle(word: str) -> bool:
-    return word == "got" or lemma_of(word, "VBN") is not None or (word.endswith("ed") and not _is_infinitive(word))
-
-
-def _word(word: Word | None) -> str:
-    return word.folded if word else ""
+    return word == "got" or can_be(word, "VBN") or (word.endswith("ed") and not can_be(word, "VB"))
