@@ -12,7 +12,7 @@ from auditkit.attack.perturb.contextual import ContextualSynonyms
 from auditkit.attack.perturb.edit import CUSTOM, FORM, SYNONYMS, Edit, unit_of
 from auditkit.attack.perturb.foreign import ForeignSynonyms
 from auditkit.attack.perturb.form import form_edits
-from auditkit.attack.perturb.kept import kept_spans
+from auditkit.attack.perturb.kept import is_kept
 from auditkit.attack.perturb.languages import detect
 from auditkit.attack.perturb.neighbours import load_neighbours, source_name
 from auditkit.attack.perturb.synonyms import ListedSynonyms, Synonyms
@@ -98,9 +98,7 @@ class Editor:
         else:
             by_unit = _made_by_rule(kind, original, language)
             offered = [edit for position in positions for edit in by_unit[position]]
-        for start, end in kept_spans(original.text, self.settings.keep_words):
-            offered = [edit for edit in offered if edit.end <= start or edit.start >= end]
-        return offered
+        return [edit for edit in offered if not is_kept(original.text, self.settings.keep_words, edit.start, edit.end)]
 
     def passes(self, check: Check, steps: Sequence[Step]) -> list[bool]:
         """For each step, whether its edit passes the check. All steps are on one original.

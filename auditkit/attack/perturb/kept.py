@@ -38,9 +38,13 @@ def stems(word: str, language: str) -> set[str]:
     return {(lemma(form, language) or form).lower() for form in (word.lower(), word.capitalize())} | {word.lower()}
 
 
+def is_kept(text: str, phrases: tuple[str, ...], start: int, end: int) -> bool:
+    """Whether `text[start:end]` overlaps one of the phrases, as whole words in any case."""
+    return bool(phrases) and any(start < last and first < end for first, last in _spans(text, phrases))
+
+
 @lru_cache(maxsize=8)
-def kept_spans(text: str, phrases: tuple[str, ...]) -> list[tuple[int, int]]:
-    """The start and end of each place where a phrase stands, as whole words in any case."""
+def _spans(text: str, phrases: tuple[str, ...]) -> list[tuple[int, int]]:
     units, words, spans = cut_units(text), _plain_words(text), []
     for wanted in filter(None, map(_plain_words, phrases)):
         firsts = [first for first in range(len(words)) if words[first : first + len(wanted)] == wanted]
