@@ -1,7 +1,8 @@
 """The ways in which work is refused or stopped, and the wording that they share."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 KEY_VARIABLE = "AUDITKIT_API_KEY"
@@ -39,6 +40,17 @@ def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:
     near = get_close_matches(name, known, n=1) or get_close_matches(name.casefold(), known, n=1)
     hint = f" Did you mean {near[0]!r}?" if near else ""
     return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(known)}.")
+
+
+@contextmanager
+def refusing(fault: str, advice: str = "", kind: type[Exception] = Exception) -> Iterator[None]:
+    """Turns an exception of this `kind` into an InputError: the fault, its cause in brackets, and the advice."""
+    try:
+        yield
+    except (InputError, RunStopped):
+        raise
+    except kind as error:
+        raise InputError(f"{fault} ({describe(error)}). {advice}".rstrip()) from error
 
 
 def describe(error: BaseException) -> str:
