@@ -61,7 +61,7 @@ def _stored_verdicts(folder: Path, records: list[Record]) -> dict[str, Any] | No
     """Gives the verdicts in `summary.json`, or None if there are none, or they are for other records than these."""
     if not (folder / SUMMARY_FILE).is_file():
         return None
-    with _reading(SUMMARY_FILE, folder):
+    with reading(SUMMARY_FILE, folder):
         summary = upgrade_summary(json.loads((folder / SUMMARY_FILE).read_bytes()))
         if not summary["judgements"] or summary["spent"] != passes_spent(records):
             return None
@@ -75,7 +75,7 @@ def passes_spent(records: list[Record]) -> int:
 def read_info(folder: Path) -> RunInfo:
     if not (folder / INFO_FILE).is_file():
         raise InputError(f"{folder} is not a run folder: it has no {INFO_FILE}.")
-    with _reading(INFO_FILE, folder):
+    with reading(INFO_FILE, folder):
         raw = json.loads((folder / INFO_FILE).read_bytes())
         if raw["format_version"] > FORMAT_VERSION:
             raise InputError(
@@ -90,7 +90,7 @@ def read_lines(
 ) -> Iterator[tuple[int, int, Record]]:
     """Yields each line's start and size in bytes, and its record. Without `on_damage`, a damaged line is refused."""
     end, results, rows = 0, _Results(), set[int]()
-    with _reading(RECORDS_FILE, folder), (folder / RECORDS_FILE).open("rb") as file:
+    with reading(RECORDS_FILE, folder), (folder / RECORDS_FILE).open("rb") as file:
         for number, line in enumerate(file, start=1):
             start, end = end, end + len(line)
             try:
@@ -136,14 +136,15 @@ def run_digest(folder: Path) -> str:
     """Gives what `cat run.json records.jsonl | sha256sum` does, even with Windows' line ends."""
     digest = hashlib.sha256()
     for name in (INFO_FILE, RECORDS_FILE):
-        with _reading(name, folder), (folder / name).open("rb") as file:
+        with reading(name, folder), (folder / name).open("rb") as file:
             for line in file:
                 digest.update(line.replace(b"\r\n", b"\n"))
     return digest.hexdigest()
 
 
 @contextmanager
-def _reading(place: str, folder: Path) -> Iterator[None]:
+def reading(place: str, folder: Path) -> Iterator[None]:
+    """Turns any error of a missing or malformed file into an InputError."""
     try:
         yield
     except InputError:

@@ -18,12 +18,13 @@ def records_frame(run: RunData) -> pd.DataFrame:
     """One flat row per document and explainer. `top_words` lists words, and `top_words_score` judges them."""
     scored = ScoredRun(run)
     records = sorted((record for own in scored.records.values() for record in own), key=lambda record: record.row)
-    rows = [_row(scored, record) for record in records]
+    rows = [flat_record(scored, record) for record in records]
     columns = dict.fromkeys([*_LEADING, *_JUDGED, *(column for row in rows for column in row)])
     return pd.DataFrame(rows, columns=list(columns)).astype(dict.fromkeys(["probability", *_JUDGED], "float64"))
 
 
-def _row(scored: ScoredRun, record: Record) -> dict[str, Any]:
+def flat_record(scored: ScoredRun, record: Record) -> dict[str, Any]:
+    """The record's row of the frame. It lacks the columns of the corruptions and the attack that were not measured."""
     row = record.model_dump(
         include={*_LEADING, "truncated", "length_in_tokens", "attack_reason", "language", "floor_rbo", "claim"}
     )

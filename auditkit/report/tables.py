@@ -117,8 +117,13 @@ def _documents(estimate: Estimate | None) -> int:
     return estimate.n if estimate else 0
 
 
-def export(table: Table, form: str) -> str:
-    """The table as `csv`, with its figures in full, or rounded for readers as `markdown` or `latex`."""
+def export(table: Table | list[Row], form: str) -> str:
+    """The table as `csv`, with its figures in full, or rounded for readers as `markdown` or `latex`.
+
+    A plain list of rows has the columns of its first row.
+    """
+    if isinstance(table, list):
+        table = Table(tuple(table[0]), table)
     if form == "csv":
         return _csv(table)
     grid = [[column.replace("_", " ") for column in table.columns]]

@@ -3,9 +3,8 @@
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from auditkit.auditing.request import Objects, check_names
 from auditkit.errors import InputError, unknown
@@ -16,19 +15,17 @@ from auditkit.settings.training import TrainSettings
 from auditkit.studies.measures import ATTACK_RANGES, check_measure
 
 
-@dataclass(frozen=True)
-class RecipeOverrides:
+class RecipeOverrides(NamedTuple):
     """What the command line adds to a recipe."""
 
     size: str = "small"
     explainers: Sequence[str] = ()
     attacks: Sequence[str] = ()
     # These override the recipe's own settings.
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any] = {}
 
 
-@dataclass(frozen=True)
-class PlannedRun:
+class PlannedRun(NamedTuple):
     """One audit, or one study of the sample count."""
 
     name: str
@@ -38,15 +35,13 @@ class PlannedRun:
     rows: dict[str, str]
 
 
-@dataclass(frozen=True)
-class ModelToTrain:
+class ModelToTrain(NamedTuple):
     data: DataSettings
     settings: TrainSettings
     folder: Path
 
 
-@dataclass(frozen=True)
-class PlannedCase:
+class PlannedCase(NamedTuple):
     name: str
     model: ModelToTrain | None
     runs: list[PlannedRun]
@@ -110,16 +105,12 @@ def _planned_runs(
 ) -> list[PlannedRun]:
     # The study of the sample count is one run, of the recipe's explainer.
     listed = listed or {",".join(resolve(merge(shared, changes.settings)).explainers): {}}
-    choices = {name: merge(shared, own, changes.settings) for name, own in listed.items()}
-    runs = [_planned_run(name, own, folder, "") for name, own in choices.items()]
-    added = [("explainers", name) for name in changes.explainers] + [
-        ("attack.method", name) for name in changes.attacks
-    ]
-    for key, name in added:
-        planned = _planned_run(name, merge(shared, changes.settings, {key: name}), folder, f"{name}: ")
-        if any(name == other.name or name in other.rows.values() for other in runs):
-            raise InputError(f"The table has a row {name} already.")
-        runs.append(planned)
+    runs = [_planned_run(name, merge(shared, own, changes.settings), folder, "") for name, own in listed.items()]
+    for key, names in {"explainers": changes.explainers, "attack.method": changes.attacks}.items():
+        for name in names:
+            if any(name == other.name or name in other.rows.values() for other in runs):
+                raise InputError(f"The table has a row {name} already.")
+            runs.append(_planned_run(name, merge(shared, changes.settings, {key: name}), folder, f"{name}: "))
     return runs
 
 

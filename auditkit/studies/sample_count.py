@@ -6,7 +6,7 @@ from functools import partial
 from inspect import signature
 from typing import Any
 
-from auditkit.errors import InputError, describe
+from auditkit.errors import InputError, refusing
 from auditkit.explainers.base import Explainer
 from auditkit.explainers.registry import BUILT_IN, COLUMN_PREFIX, as_explainer, load_plugin, make_explainer
 from auditkit.settings.audit import Settings
@@ -24,22 +24,14 @@ def with_samples(settings: Settings, argument: str | None, samples: int) -> Expl
         raise InputError(f"{name} has no number of samples. The study takes lime or eli5, eli5-stock, or your own.")
     if argument is None:
         raise InputError(f"Name the argument that sets the samples of {name}, as in --argument n_samples.")
-    try:
-        changed = _with_argument(load_plugin(name), argument, samples)
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(f"{name} cannot be made with {argument}={samples}: {describe(error)}") from error
-    if changed is None:
-        raise InputError(
-            f"{name} has no argument or attribute {argument!r}. Give --argument one that its constructor, its "
-            "explain method or the function takes."
-        )
+    with refusing(f"{name} cannot be made with {argument}={samples}"):
+        changed = _with_argument(name, argument, samples)
     return as_explainer(changed, name)
 
 
-def _with_argument(given: Any, argument: str, samples: int) -> Any:
-    """None if there is no such argument. `given` itself is left as it was."""
+def _with_argument(name: str, argument: str, samples: int) -> Any:
+    """Gives the user's explainer with this number as its argument or attribute. Their own object is not changed."""
+    given = load_plugin(name)
     value: dict[str, Any] = {argument: samples}
     if isinstance(given, type):
         if _takes(given, argument):
@@ -49,7 +41,10 @@ def _with_argument(given: Any, argument: str, samples: int) -> Any:
     if _takes(function, argument):
         return partial(function, **value)
     if not hasattr(given, argument):
-        return None
+        raise InputError(
+            f"{name} has no argument or attribute {argument!r}. Give --argument one that its constructor, its "
+            "explain method or the function takes."
+        )
     if dataclasses.is_dataclass(given) and not isinstance(given, type) and _takes(type(given), argument):
         return dataclasses.replace(given, **value)
     twin = copy.copy(given)

@@ -13,7 +13,7 @@ from rich.console import Console
 from auditkit import reasons
 from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.rankings import Ranker
-from auditkit.auditing.plan import make_plan
+from auditkit.auditing.plan import Plan, make_plan
 from auditkit.auditing.request import Objects, make_request
 from auditkit.auditing.units import cut
 from auditkit.data import Row
@@ -23,10 +23,8 @@ from auditkit.explainers.answers import explain
 from auditkit.explainers.base import Explainer, Explanation
 from auditkit.explainers.task import Task
 from auditkit.metrics.similarity import persistence, rbo
-from auditkit.models.gate import Gate
 from auditkit.records.folder import check_unused
 from auditkit.report.terminal import plain
-from auditkit.running.files import append_to, replace_file, writing
 from auditkit.running.progress import show_progress
 from auditkit.running.resume import setting_changes
 from auditkit.seeds import derive_seed
@@ -34,53 +32,41 @@ from auditkit.settings.audit import Settings
 from auditkit.settings.methods import NO_ATTACK
 from auditkit.settings.resolve import merge
 from auditkit.settings.samples import SampleSettings
-from auditkit.studies.agreement import AGREEMENTS_FILE, STUDY_FILE, Agreement, Study, StudyInfo, read_study
+from auditkit.studies.agreement import STUDY_FILE, Agreement, Study, StudyInfo, read_study, write_study
 from auditkit.studies.sample_count import with_samples
 
 
-def run_study(choices: Mapping[str, Any], study: SampleSettings, folder: Path, console: Console | None = None) -> None:
-    """Continues what `folder` holds of the same study."""
+def run_study(choices: Mapping[str, Any], study: SampleSettings, folder: Path, console: Console) -> None:
+    """Measures each chosen document and saves it in `folder`. What that holds of the same study is continued."""
     earlier = read_study(folder) if (folder / STUDY_FILE).is_file() else None
-    choices = merge(choices, {"attack.method": NO_ATTACK})
-    request = make_request(choices, Objects(), may_stop=False)
-    settings = request.settings
-    name = settings.explainers[0]
-    explainers = {n: with_samples(settings, study.argument, n) for n in (*study.counts, study.reference)}
+    request = make_request(merge(choices, {"attack.method": NO_ATTACK}), Objects(), may_stop=False)
+    name = request.settings.explainers[0]
+    explainers = {n: with_samples(request.settings, study.argument, n) for n in (*study.counts, study.reference)}
     plan = make_plan(replace(request, objects=Objects(explainers={name: explainers[study.reference]})), evenly=False)
-    rows = plan.selection.rows
-    info = StudyInfo(
-        study=study,
-        explainer=name,
-        explainer_sha256=plan.info.explainer_sha256[0],
-        settings=plan.info.settings,
-        model=plan.info.model,
-        data=plan.info.data,
-    )
+    shared = {key: getattr(plan.info, key) for key in ("settings", "model", "data")}
+    info = StudyInfo(study=study, explainer=name, explainer_sha256=plan.info.explainer_sha256[0], **shared)
     if earlier:
-        _check_same_study(folder, earlier, info, settings)
+        _check_same_study(folder, earlier, info, request.settings)
     else:
         check_unused(folder)
-    with writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-    kept = earlier.agreements if earlier else []
-    replace_file(folder / AGREEMENTS_FILE, map(_as_line, kept))
-    replace_file(folder / STUDY_FILE, [info.model_dump_json(indent=2).encode(), b"\n"])
-    done = {each.row for each in kept}
-    left = [row for row in rows if row.index not in done]
-    if console and left:
+    agreements = earlier.agreements if earlier else []
+    write_study(folder, info, agreements)
+    done = {each.row for each in agreements}
+    left = [row for row in plan.selection.rows if row.index not in done]
+    if left:
         samples = len(left) * (study.seeds * sum(study.counts) + study.reference)
         notices = [plain(notice, "yellow") for notice in plan.info.notices]
         console.print(*notices, plain(f"{len(left):,} documents to go: {samples:,} samples in all."), sep="\n")
     with show_progress(len(left), console, label="Sampling") as advance:
         for row in left:
-            append_to(
-                folder / AGREEMENTS_FILE, [_as_line(_measure(row, plan.auditor.gate, explainers, settings, study))]
-            )
+            try:
+                agreements.append(_measure(row, plan, explainers, study))
+            except Exception as error:
+                reason = str(error) if isinstance(error, Skip) else describe(error)
+                agreements.append(Agreement(row=row.index, reason=reason))
+            plan.auditor.gate.caller.check()
+            write_study(folder, info, agreements)
             advance()
-
-
-def _as_line(agreement: Agreement) -> bytes:
-    return agreement.model_dump_json().encode() + b"\n"
 
 
 def _check_same_study(folder: Path, earlier: Study, info: StudyInfo, settings: Settings) -> None:
@@ -97,35 +83,30 @@ def _check_same_study(folder: Path, earlier: Study, info: StudyInfo, settings: S
         raise InputError(f"{folder} holds {len(earlier.agreements)} documents already. Raise --limit, or change --out.")
 
 
-def _measure(
-    row: Row, gate: Gate, explainers: Mapping[int, Explainer], settings: Settings, study: SampleSettings
-) -> Agreement:
+def _measure(row: Row, plan: Plan, explainers: Mapping[int, Explainer], study: SampleSettings) -> Agreement:
+    """Explains the row with each count and seed, and compares the rankings as the attack would."""
+    gate, settings, attack = plan.auditor.gate, plan.settings, plan.settings.attack
     gate.forget()
     gate.set_context(row.context)
-    try:
-        if row.problem:
-            raise Skip(row.problem)
-        document = gate.model.fit(Document.of(row.fields))
-        if settings.explain.unit == "sentence":
-            document = cut(document, gate.model, settings)
-        words = sum(unit.is_word for unit in document.units)
-        if words < 2:
-            raise Skip(reasons.TOO_SHORT)
-        task = Task.pose(document, gate, settings.explain)
-        reference_task = _seeded(task, settings, study.reference, "reference")
-        reference = explain(explainers[study.reference], reference_task)
-        answers = {
-            n: [explain(explainers[n], _seeded(task, settings, n, seed)) for seed in range(study.seeds)]
-            for n in study.counts
-        }
-        other = next((n for n in study.counts if n != study.reference), None)
-        # Another count with the reference's seed shows whether the user's argument has any effect.
-        recounted = explain(explainers[other], reference_task) if study.argument and other else None
-    except Exception as error:
-        gate.caller.check()
-        return Agreement(row=row.index, reason=str(error) if isinstance(error, Skip) else describe(error))
-    gate.caller.check()
-    attack = settings.attack
+    if row.problem:
+        raise Skip(row.problem)
+    document = gate.model.fit(Document.of(row.fields))
+    if settings.explain.unit == "sentence":
+        document = cut(document, gate.model, settings)
+    words = sum(unit.is_word for unit in document.units)
+    if words < 2:
+        raise Skip(reasons.TOO_SHORT)
+    task = Task.pose(document, gate, settings.explain)
+
+    def seeded(samples: int, draw: int | str) -> Task:
+        return task.seeded(derive_seed(settings.seed, task.text, settings.explainers[0], "samples", samples, draw))
+
+    reference_task = seeded(study.reference, "reference")
+    reference = explain(explainers[study.reference], reference_task)
+    answers = {n: [explain(explainers[n], seeded(n, seed)) for seed in range(study.seeds)] for n in study.counts}
+    other = next((n for n in study.counts if n != study.reference), None)
+    # Another count with the reference's seed shows whether the user's argument has any effect.
+    recounted = explain(explainers[other], reference_task) if study.argument and other else None
     ranker, text = Ranker(as_paper=attack.rankings == "paper"), Variant.unedited(document)
     best = ranker.rank(text, reference)
     rankings = {n: [ranker.rank(text, each) for each in own] for n, own in answers.items()}
@@ -138,10 +119,6 @@ def _measure(
         seed_matters=any(_differ(*own[:2]) for own in answers.values()) if study.argument else None,
         count_matters=None if recounted is None else _differ(reference, recounted),
     )
-
-
-def _seeded(task: Task, settings: Settings, samples: int, draw: int | str) -> Task:
-    return task.seeded(derive_seed(settings.seed, task.text, settings.explainers[0], "samples", samples, draw))
 
 
 def _differ(one: Explanation, other: Explanation) -> bool:

@@ -2,53 +2,44 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from operator import sub, truediv
 from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
 
 from auditkit.metrics.intervals import Estimate, mean_interval
 from auditkit.records.folder import INFO_FILE, read_run
-from auditkit.records.schema import DataInfo, ModelInfo
-from auditkit.report.tables import Cell, Table, export
+from auditkit.records.schema import RunInfo
+from auditkit.report.tables import Row, export
+from auditkit.running.files import replace_file
 from auditkit.settings.recipe import Recipe
-from auditkit.studies.agreement import STUDY_FILE, read_study
+from auditkit.studies.agreement import STUDY_FILE, StudyInfo, read_study
 from auditkit.studies.findings import agreement_table
-from auditkit.studies.measures import ATTACK_RANGES, measure, range_in
-from auditkit.studies.pairs import ByDocument, difference, ratio
+from auditkit.studies.measures import ATTACK_RANGES, Group
 from auditkit.studies.recipes import PlannedCase, PlannedRun
-from auditkit.studies.writing import PageSection, markdown, readable, write_files
+from auditkit.studies.writing import Part, write_page
 from auditkit.verdict.scores import ScoredRun
+from auditkit.wording import number, threshold
 
-_TABLE_ONE = ("mean", "median", "min")
 
-
-@dataclass(frozen=True)
-class TableRow:
+class TableRow(NamedTuple):
     """A row of the table. Without figures it was not run."""
 
     name: str
-    figures: Mapping[str, Estimate | None] = field(default_factory=dict)
-    # Documents that the figures leave out, by reason.
-    lost: Mapping[str, int] = field(default_factory=dict)
-    setup: str | None = None
-    # For a study of the sample count: the agreement at each count.
-    detail: Table | None = None
-    # For an audit: what each figure is the mean of, and the confidence of its interval.
-    values: Mapping[str, ByDocument] = field(default_factory=dict)
-    confidence: float = 0.95
+    figures: Mapping[str, Estimate | None] = {}
+    info: RunInfo | StudyInfo | None = None
+    # For each document that was reached: why the figures leave it out, or else None.
+    reasons: Sequence[str | None] = ()
+    # An audit has its documents, and a study of the sample count the agreement at each count.
+    group: Group | None = None
+    detail: list[Row] = []
 
     @property
     def measured(self) -> bool:
         return any(self.figures.values())
 
-    @property
-    def documents(self) -> str:
-        sizes = [each.n for each in self.figures.values() if each]
-        return "missing" if not sizes else " to ".join(map(str, sorted({min(sizes), max(sizes)})))
 
-
-@dataclass(frozen=True)
-class CaseRows:
+class CaseRows(NamedTuple):
     """The rows of one case, and the paper's figures by row and column."""
 
     case: PlannedCase
@@ -58,97 +49,116 @@ class CaseRows:
 
 def read_case(recipe: Recipe, case: PlannedCase) -> CaseRows:
     """Returns a row for each of the case's runs, then the recipe's differences and ratios of the measured ones."""
-    rows = []
-    for planned in case.runs:
-        rows += _sampled(planned) if recipe.samples else _audited(planned, recipe.figures)
-    measured = {row.name: row for row in rows if row.measured}
+    rows = [row for planned in case.runs for row in _read_rows(recipe, planned)]
+    groups = {row.name: row.group for row in rows if row.group and row.measured}
     published = dict(recipe.published.get(case.published or "", {}))
     kinds = [(recipe.differences, "less", difference, sub), (recipe.ratios, "over", ratio, truediv)]
     for pairs, word, estimate, operator in kinds:
-        for first, second in filter(set(measured).issuperset, pairs):
-            name, one, other = f"{first} {word} {second}", measured[first], measured[second]
-            figures = {key: estimate(one.values[key], other.values[key], one.confidence) for key in recipe.figures}
+        for first, second in filter(set(groups).issuperset, pairs):
+            name, one, other = f"{first} {word} {second}", groups[first], groups[second]
+            confidence = one.run.thresholds.confidence
+            figures = {key: estimate(one.by_row(key), other.by_row(key), confidence) for key in recipe.figures}
             rows.append(TableRow(name, figures))
             top, bottom = published.get(first, {}), published.get(second, {})
             published[name] = {key: round(operator(top[key], bottom[key]), 2) for key in top if bottom.get(key)}
     return CaseRows(case, rows, published)
 
 
+def _read_rows(recipe: Recipe, planned: PlannedRun) -> list[TableRow]:
+    if recipe.samples and (planned.folder / STUDY_FILE).is_file():
+        study = read_study(planned.folder)
+        reasons = [each.reason for each in study.agreements]
+        return [TableRow(planned.name, study.table_one(), study.info, reasons, detail=agreement_table(study))]
+    if not (planned.folder / INFO_FILE).is_file():
+        return [TableRow(name) for name in planned.rows.values()]
+    run, rows = ScoredRun(read_run(planned.folder)), []
+    attacked = not ATTACK_RANGES.keys().isdisjoint(recipe.figures)
+    for explainer, name in planned.rows.items():
+        group, records = Group(name, run, run.audited(explainer)), run.records.get(explainer, [])
+        reasons = [each.reason or (each.attack_reason if attacked else None) for each in records]
+        rows.append(TableRow(name, {key: group.estimate(key) for key in recipe.figures}, run.info, reasons, group))
+    return rows
+
+
+def difference(first: dict[int, float], second: dict[int, float], confidence: float) -> Estimate | None:
+    """Returns the mean of the first less the second, on the rows that both have. None if they share none."""
+    return mean_interval([first[row] - second[row] for row in first if row in second], confidence)
+
+
+def ratio(first: dict[int, float], second: dict[int, float], confidence: float) -> Estimate | None:
+    """Returns the first's mean over the second's, on the rows that both have. None if that is undefined.
+
+    The interval comes from each document's first-order effect on the ratio, which is known as the delta method.
+    """
+    shared = [row for row in first if row in second]
+    below = fmean(second[row] for row in shared) if shared else 0
+    if below == 0:
+        return None
+    quotient = fmean(first[row] for row in shared) / below
+    return mean_interval([quotient + (first[row] - quotient * second[row]) / below for row in shared], confidence)
+
+
 def write_table(recipe: Recipe, results: Sequence[CaseRows], out: Path) -> str:
     """Writes `table.md`, `table.csv` and `table.tex`, and gives the first."""
-    columns = recipe.figures or _TABLE_ONE
-    text = markdown(recipe.recipe, [_section(result, columns) for result in results])
-    rows = [{"case": result.case.name, **row} for result in results for row in _wide(result, columns).rows]
-    latex = export(Table(("case", "row", "source", "documents", *columns), rows), "latex")
-    write_files(out, {"table.md": text, "table.csv": export(_long(results, columns), "csv"), "table.tex": latex})
+    columns = recipe.figures or ("mean", "median", "min")
+    text = write_page(out / "table.md", recipe.recipe, {each.case.name: _section(each, columns) for each in results})
+    wide = [{"case": each.case.name} | row for each in results for row in _wide(each, columns)]
+    long = [row for each in results for row in _long(each, columns)]
+    replace_file(out / "table.tex", [export(wide, "latex").encode()])
+    replace_file(out / "table.csv", [export(long, "csv").encode()])
     return text
 
 
-def _audited(planned: PlannedRun, figures: Sequence[str]) -> list[TableRow]:
-    if not (planned.folder / INFO_FILE).is_file():
-        return [TableRow(name) for name in planned.rows.values()]
-    run = ScoredRun(read_run(planned.folder))
-    return [_table_row(run, explainer, name, figures) for explainer, name in planned.rows.items()]
-
-
-def _table_row(run: ScoredRun, explainer: str, name: str, figures: Sequence[str]) -> TableRow:
-    records, corruption = run.records.get(explainer, []), run.info.model.verdict_corruption
-    values: dict[str, ByDocument] = {}
-    estimates, confidence = {}, run.thresholds.confidence
-    for figure in figures:
-        found = {record.row: measure(record, figure, corruption) for record in records}
-        values[figure] = {row: value for row, value in found.items() if value is not None}
-        estimates[figure] = mean_interval(list(values[figure].values()), confidence, range_in(run, figure))
-    attacked = not ATTACK_RANGES.keys().isdisjoint(figures)
-    lost = Counter(filter(None, (record.reason or (record.attack_reason if attacked else None) for record in records)))
-    lost["not run yet"] = run.info.data.chosen - len(records)
-    return TableRow(name, estimates, +lost, _setup(run.info.model, run.info.data), None, values, confidence)
-
-
-def _sampled(planned: PlannedRun) -> list[TableRow]:
-    if not (planned.folder / STUDY_FILE).is_file():
-        return [TableRow(planned.name)]
-    study = read_study(planned.folder)
-    lost = study.skipped + Counter({"not run yet": study.info.data.chosen - len(study.agreements)})
-    setup = _setup(study.info.model, study.info.data)
-    return [TableRow(planned.name, study.table_one(), lost, setup, agreement_table(study))]
-
-
-def _setup(model: ModelInfo, data: DataInfo) -> str:
-    return f"Model: {model.name}. {data.description}"
-
-
-def _section(result: CaseRows, columns: Sequence[str]) -> PageSection:
-    setups = dict.fromkeys(row.setup for row in result.rows if row.setup)
+def _section(result: CaseRows, columns: Sequence[str]) -> list[Part]:
+    """Gives a case's models and data, its table, and the documents that its figures leave out."""
+    setups = [f"Model: {row.info.model.name}. {row.info.data.description}" for row in result.rows if row.info]
     if not setups:
-        return PageSection(result.case.name, ["Missing: this case has not been run."])
-    parts: list[str | Table] = [*setups, *([f"Paper: {result.case.published}."] if result.published else [])]
-    parts.append(_wide(result, columns))
+        return ["Missing: this case has not been run."]
+    parts: list[Part] = [*dict.fromkeys(setups)]
+    table = _wide(result, columns)
+    if result.case.published:
+        parts += [f"Paper: {result.case.published}.", table]
+    else:
+        parts.append([{key: row[key] for key in row if key != "source"} for row in table])
     losses: dict[str, list[str]] = {}
     for row in result.rows:
-        if row.lost:
-            losses.setdefault("; ".join(f"{reason} ({n})" for reason, n in row.lost.items()), []).append(row.name)
+        due = row.info.data.chosen - len(row.reasons) if row.info else 0
+        lost = Counter(filter(None, [*row.reasons, *["not run yet"] * due]))
+        if lost:
+            losses.setdefault("; ".join(f"{reason} ({n})" for reason, n in lost.items()), []).append(row.name)
     parts += [f"Documents without a figure for {', '.join(names)}: {loss}." for loss, names in losses.items()]
-    return PageSection(result.case.name, [*parts, *(row.detail for row in result.rows if row.detail)])
+    return [*parts, *(row.detail for row in result.rows if row.detail)]
 
 
-def _wide(result: CaseRows, columns: Sequence[str]) -> Table:
-    rows: list[dict[str, Cell]] = []
+def _wide(result: CaseRows, columns: Sequence[str]) -> list[Row]:
+    """Gives the rows for a reader, each followed by the paper's."""
+    rows: list[Row] = []
     for row in result.rows:
-        ours = {figure: readable(estimate) for figure, estimate in row.figures.items()}
-        rows.append({"row": row.name, "source": "ours", "documents": row.documents, **ours})
-        if theirs := result.published.get(row.name):
-            shown = {figure: max(f"{value:.2f}", f"{value:g}", key=len) for figure, value in theirs.items()}
-            rows.append({"row": row.name, "source": "paper", **shown})
-    return Table(("row", *(["source"] if result.published else []), "documents", *columns), rows)
+        sizes = [each.n for each in row.figures.values() if each]
+        documents = " to ".join(map(str, sorted({min(sizes), max(sizes)}))) if sizes else "missing"
+        ours = {figure: _readable(row.figures.get(figure)) for figure in columns}
+        rows.append({"row": row.name, "source": "ours", "documents": documents, **ours})
+        theirs = {figure: threshold(value) for figure, value in result.published.get(row.name, {}).items()}
+        if theirs:
+            rows.append({"row": row.name, "source": "paper", **theirs})
+    return rows
 
 
-def _long(results: Sequence[CaseRows], columns: Sequence[str]) -> Table:
-    rows: list[dict[str, Cell]] = []
-    for result in results:
-        for row in result.rows:
-            for figure in columns:
-                ours, paper = row.figures.get(figure), result.published.get(row.name, {}).get(figure)
-                place = {"case": result.case.name, "row": row.name, "figure": figure}
-                rows.append({**place, "documents": ours.n if ours else 0, **dict(ours or {}), "paper": paper})
-    return Table(("case", "row", "figure", "documents", "mean", "low", "high", "paper"), rows)
+def _long(result: CaseRows, columns: Sequence[str]) -> list[Row]:
+    """Gives a row for each single figure, with all its digits."""
+    rows = []
+    for row in result.rows:
+        for figure in columns:
+            ours, paper = row.figures.get(figure), result.published.get(row.name, {}).get(figure)
+            place = {"case": result.case.name, "row": row.name, "figure": figure, "documents": ours.n if ours else 0}
+            rows.append(place | {end: getattr(ours, end, None) for end in ("mean", "low", "high")} | {"paper": paper})
+    return rows
+
+
+def _readable(estimate: Estimate | None) -> str:
+    """Gives the mean and its interval, with as many decimals as a figure of its size needs."""
+    if estimate is None:
+        return ""
+    digits = (abs(estimate.mean) < 100) + (abs(estimate.mean) < 10)
+    mean, low, high = (number(value, digits) for value in (estimate.mean, estimate.low, estimate.high))
+    return mean if estimate.low == estimate.high else f"{mean} ({low} to {high})"

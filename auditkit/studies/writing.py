@@ -1,52 +1,58 @@
-"""A study's findings as Markdown. Names come from users, so none of them is read as markup."""
+"""A study's findings as a Markdown page with images. Names come from users, so none of them is read as markup."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from auditkit.metrics.intervals import Estimate
-from auditkit.report.tables import Table, export
-from auditkit.running.files import writing
-from auditkit.wording import number, printable
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+
+from auditkit.report.tables import Row, export
+from auditkit.running.files import replace_file, writing
+from auditkit.wording import printable
+
+# A paragraph, an image or a table.
+Part = str | Figure | list[Row]
+
+_COLOURS = [*matplotlib.color_sequences["tab10"], *matplotlib.color_sequences["tab20b"][::4]]
+# Decorates a function that both draws images and writes their page.
+in_plot_style = matplotlib.rc_context(
+    {
+        # A dollar sign in someone's word is no formula.
+        "text.parse_math": False,
+        "font.size": 9,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.prop_cycle": cycler(color=_COLOURS),
+        "legend.frameon": False,
+    }
+)
 
 
-@dataclass(frozen=True)
-class PageSection:
-    title: str
-    # Paragraphs, tables, and images beside the page.
-    parts: Sequence[str | Table | Path]
+def new_image(name: str, width: float, height: float) -> Figure:
+    """Gives an empty figure of so many inches, which its page saves as NAME.png. It touches none of pyplot's state."""
+    return Figure((width, height), layout="constrained", label=name)
 
 
-def markdown(title: str, sections: Sequence[PageSection]) -> str:
+def write_page(path: Path, title: str, sections: Mapping[str, Sequence[Part]]) -> str:
+    """Writes the sections under their headings, saves their images beside the page, and gives the page's text."""
     blocks = [f"# {_escaped(title)}\n"]
-    for section in sections:
-        blocks += [f"## {_escaped(section.title)}\n", *map(_part, section.parts)]
-    return "\n".join(blocks)
+    with writing(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        for heading, parts in sections.items():
+            blocks += [f"## {_escaped(heading)}\n", *(_block(part, path.parent) for part in parts)]
+    text = "\n".join(blocks)
+    replace_file(path, [text.encode()])
+    return text
 
 
-def readable(estimate: Estimate | None) -> str:
-    """With as many decimals as a figure of its size needs."""
-    if estimate is None:
-        return ""
-    digits = 0 if abs(estimate.mean) >= 100 else 1 if abs(estimate.mean) >= 10 else 2
-    ends = (
-        "" if estimate.low == estimate.high else f" ({number(estimate.low, digits)} to {number(estimate.high, digits)})"
-    )
-    return number(estimate.mean, digits) + ends
-
-
-def write_files(folder: Path, files: Mapping[str, str]) -> None:
-    with writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, text in files.items():
-            (folder / name).write_text(text, encoding="utf-8")
-
-
-def _part(part: str | Table | Path) -> str:
-    if isinstance(part, Table):
-        return export(part, "markdown")
-    return f"![{part.stem}]({part.name})\n" if isinstance(part, Path) else f"{_escaped(part)}\n"
+def _block(part: Part, folder: Path) -> str:
+    if isinstance(part, Figure):
+        name = part.get_label()
+        part.savefig(folder / f"{name}.png", dpi=110, metadata={"Software": None})
+        return f"![{name}]({name}.png)\n"
+    return f"{_escaped(part)}\n" if isinstance(part, str) else export(part, "markdown")
 
 
 def _escaped(text: str) -> str:

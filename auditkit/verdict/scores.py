@@ -39,7 +39,7 @@ class ScoredRun:
         return getattr(self.thresholds, score.name)
 
     def audited(self, explainer: str) -> list[Record]:
-        return [record for record in self.records[explainer] if record.status == "ok"]
+        return [record for record in self.records.get(explainer, ()) if record.status == "ok"]
 
     def identity(self, record: Record) -> Hashable:
         """A key that is equal for the records of equal texts, since a repeat is no further evidence."""

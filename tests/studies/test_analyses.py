@@ -10,38 +10,42 @@ from auditkit.attack.perturb.context import Reader
 from auditkit.attack.perturb.tagging import load_tagger
 from auditkit.cli import app
 from auditkit.records.schema import RankedUnit
-from auditkit.studies.analyses.attacks import cost_section, shifts_section
-from auditkit.studies.analyses.convergence import convergence_section
-from auditkit.studies.analyses.groups import read_groups
-from auditkit.studies.analyses.page import analyse_runs
-from auditkit.studies.analyses.variance import anova
+from auditkit.studies.analyses.page import analyse_runs, read_groups
+from auditkit.studies.analyses.searches import convergence_section, cost_section, shifts_section
+from auditkit.studies.analyses.variance import anova, half_widths, pairwise
 from auditkit.studies.analyses.words import top_words
 
 TWO = {"good": GOOD, "middling": MIDDLING}
 
 
+def samples(**values):
+    return {name: np.array(own) for name, own in values.items()}
+
+
 def test_anova_has_the_known_answer():
     # Squares between the groups 42 on 2 degrees, and within them 6 on 6. F(2, 6) has the tail (1 + F/3)^-3.
-    found = anova({"a": [1, 2, 3], "b": [2, 3, 4], "c": [6, 7, 8]}, 0.95)
-    assert (found.f, found.p, *found.degrees) == pytest.approx((21, 1 / 512, 2, 6))
+    three = samples(a=[1, 2, 3], b=[2, 3, 4], c=[6, 7, 8])
+    assert f"F(2, 6) = 21.00, p = {1 / 512:.3f}." in anova(three)
     # The studentised range's 5% point for 3 groups and 6 degrees is 4.339.
-    assert list(found.half_widths.values()) == pytest.approx([4.339 / 2 / 3**0.5] * 3, abs=1e-3)
-    assert found.tukey["a", "b"] > 0.05 > found.tukey["b", "c"]
+    assert half_widths(three, 0.95) == pytest.approx([4.339 / 2 / 3**0.5] * 3, abs=1e-3)
+    ab, _, bc = pairwise(three)
+    assert float(ab["Tukey p"]) > 0.05 > float(bc["Tukey p"])
 
 
 def test_for_two_groups_the_tests_are_students_and_welchs():
     rng = np.random.default_rng(0)
     a, b = rng.normal(0, 1, 20), rng.normal(1, 3, 8)
-    found, student = anova({"a": a, "b": b}, 0.95), stats.ttest_ind(a, b)
-    assert found.tukey["a", "b"] == pytest.approx(student.pvalue)
-    assert found.games_howell["a", "b"] == pytest.approx(stats.ttest_ind(a, b, equal_var=False).pvalue)
-    assert sum(found.half_widths.values()) == pytest.approx(np.ptp(student.confidence_interval()) / 2)
+    (found,), student = pairwise(samples(a=a, b=b)), stats.ttest_ind(a, b)
+    assert found["first less second"] == pytest.approx(a.mean() - b.mean())
+    assert found["Tukey p"] == f"{student.pvalue:.3f}"
+    assert found["Games-Howell p"] == f"{stats.ttest_ind(a, b, equal_var=False).pvalue:.3f}" != found["Tukey p"]
+    assert sum(half_widths(samples(a=a, b=b), 0.95)) == pytest.approx(np.ptp(student.confidence_interval()) / 2)
 
 
 def test_two_constant_groups_have_no_games_howell():
-    found = anova({"a": [1, 1, 1], "b": [1, 1, 1], "c": [1, 2, 4]}, 0.95)
-    assert found.games_howell["a", "b"] is None
-    assert 0 < found.games_howell["a", "c"] < 1
+    ab, ac, _ = pairwise(samples(a=[1, 1, 1], b=[1, 1, 1], c=[1, 2, 4]))
+    assert ab["Games-Howell p"] == "undefined"
+    assert 0 < float(ac["Games-Howell p"]) < 1
 
 
 def test_the_top_tenth_rounds_up_and_a_piece_stands_for_its_word():
@@ -50,13 +54,13 @@ def test_the_top_tenth_rounds_up_and_a_piece_stands_for_its_word():
     units = [RankedUnit(text=text, start=start, end=end, weight=0) for text, start, end in pieces]
     record, reader = changed(record, explanation=units), Reader(load_tagger("pattern"))
     assert top_words(record, reader) == [("wonderful", "ADJ"), (",", "PUNCT")]
-    assert [word.part for word in top_words(record, reader, 40)[2:]] == ["PRON", "ADP", "NOUN"]
+    assert [part for _, part in top_words(record, reader, 40)[2:]] == ["PRON", "ADP", "NOUN"]
 
 
 def test_convergence_carries_a_finished_run_on(tmp_path):
     details = {"start_srg": 0.1, "seed_srg": [0.5, 0.3], "history": [[0.2, 0.4, 0.5, 0.5], [0.3]]}
     run = with_records(make_run(3, TWO), lambda each: changed(each, details=details), lambda r: r.explainer == "good")
-    (row,) = convergence_section(read_groups([save(run, tmp_path / "run")]), tmp_path).parts[-1].rows
+    (row,) = convergence_section(read_groups([save(run, tmp_path / "run")]))[-1]
     assert [row["start"], row["end"], row["gain"].mean, row["range between seeds"]] == pytest.approx(
         [0.1, 0.5, 0.4, 0.2]
     )
@@ -66,10 +70,10 @@ def test_convergence_carries_a_finished_run_on(tmp_path):
 def test_shifts_and_costs_come_from_the_records(tmp_path):
     run = make_run(5, {"good": GOOD}, words=(10, 10))
     groups = read_groups([save(run, tmp_path / "run")])
-    (shifts,) = shifts_section(groups, tmp_path).parts[-1].rows
+    (shifts,) = shifts_section(groups)[-1]
     ordered = sorted(record.attack.fresh_rbo for record in run.records)
     assert shifts["RBO, fresh seeds"] == f"{ordered[2]:.2f} ({ordered[1]:.2f} to {ordered[3]:.2f})"
-    explain, attack = cost_section(groups).parts[-1].rows
+    explain, attack = cost_section(groups)[-1]
     assert (explain["seconds per document"], explain["milliseconds per token"]) == (0.5, "50.0")
     assert (attack["passes per document"], attack["passes per token"]) == ("2,000", "200.0")
 

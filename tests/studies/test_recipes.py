@@ -5,18 +5,18 @@ from statistics import fmean
 import numpy as np
 import pytest
 from scipy import stats
-from synthetic_runs import GOOD, lost, make_run, save, untested, with_records
+from synthetic_runs import GOOD, changed, lost, make_run, save, untested, with_records
 from toys import tiny_checkpoint
 from typer.testing import CliRunner
 
 from auditkit import InputError, open_run
 from auditkit.cli import app
-from auditkit.metrics.intervals import mean_interval
 from auditkit.plugins import load_reference
+from auditkit.records.redaction import Redactor
 from auditkit.settings.resolve import resolve
-from auditkit.studies.measures import RANGES, measure, range_in
-from auditkit.studies.pairs import difference, ratio
+from auditkit.studies.measures import RANGES, Group
 from auditkit.studies.recipes import RecipeOverrides, plan_cases, read_recipe, slug
+from auditkit.studies.table import difference, ratio
 from auditkit.verdict.scores import ScoredRun
 
 RECIPES = Path(__file__).parents[2] / "recipes"
@@ -140,6 +140,7 @@ def test_rows_are_compared_on_the_documents_that_both_measured(workshop):
     assert [float(over[end]) for end in ("low", "mean", "high")] == pytest.approx([-1, -1, -1])
     assert (less["documents"], less["paper"], over["paper"]) == ("3", "0.4", "3.0")
     assert [row for case, row, _ in cells() if case == "two"] == ["right"]
+    assert "Paper:" not in reproduce("--table-only", recipe=recipe.replace('published = "then", ', "")).stdout
 
 
 def test_paired_intervals_have_known_answers():
@@ -185,7 +186,14 @@ def test_figures_are_the_frames_columns(tmp_path):
     row = open_run(save(run, tmp_path / "run")).frame.iloc[0]
     shared = [name for name in RANGES if name in row]
     assert len(shared) > 30
-    assert [measure(run.records[0], name, "mask") for name in shared] == [row[name] for name in shared]
+    group = Group("good", ScoredRun(run), run.records)
+    assert [group.values(name) for name in shared] == [[row[name]] for name in shared]
+
+
+def test_a_redacted_run_keeps_its_units():
+    run = make_run(2, {"good": GOOD}, words=(10, 10))
+    redacted = Redactor().run(run)
+    assert Group("good", ScoredRun(redacted), redacted.records).values("units") == [10, 10]
 
 
 @pytest.mark.parametrize(
@@ -223,6 +231,10 @@ def test_names_never_share_or_leave_a_folder():
 
 
 def test_an_interval_of_probabilities_stays_between_0_and_1():
-    run = ScoredRun(make_run(3))
-    skewed = mean_interval([0.0] * 5 + [0.9], 0.95, range_in(run, "p10_zero"))
-    assert skewed.low == 0 > mean_interval([0.0] * 5 + [0.9], 0.95, range_in(run, "srg_zero")).low
+    def skewed(record):
+        value = 0.9 * (record.row == 0)
+        return changed(record, faithfulness={"mask": changed(record.faithfulness["mask"], p10=value, srg=value)})
+
+    run = with_records(make_run(6, {"good": GOOD}), skewed)
+    group = Group("good", ScoredRun(run), run.records)
+    assert group.estimate("p10_mask").low == 0 > group.estimate("srg_mask").low

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -6,7 +7,8 @@ from typer.testing import CliRunner
 from auditkit import InputError
 from auditkit.cli import app
 from auditkit.metrics.intervals import Estimate
-from auditkit.studies.agreement import SamplesNeeded, advice, read_study, samples_needed
+from auditkit.studies.agreement import read_study
+from auditkit.studies.findings import advice
 
 
 def study(*arguments, out="out"):
@@ -68,25 +70,21 @@ def test_bad_options(workshop, arguments, message):
 
 
 @pytest.mark.parametrize(
-    ("means", "needed", "words"),
+    ("means", "words"),
     [
-        (
-            (0.8, 0.89, 0.91, 0.93),
-            SamplesNeeded(2000, 3000, 4000),
-            "allow 2,000 to 4,000. To be safe, use --set lime.samples=4000",
-        ),
+        ((0.8, 0.89, 0.91, 0.93), "^3,000 samples .* allow 2,000 to 4,000. To be safe, use --set lime.samples=4000"),
         # A count that reached it by luck is no answer while a larger one falls short.
-        ((0.93, 0.85, 0.93), SamplesNeeded(1000, 3000, 3000), "3,000 samples give"),
-        ((0.95, 0.96), SamplesNeeded(1000, 1000, 1000), "fewer were not tried"),
-        ((0.8, 0.91), SamplesNeeded(2000, 2000, None), "to more than 2,000"),
-        ((0.8, 0.89), SamplesNeeded(2000, None, None), "do not rule out 2,000"),
-        ((0.7, 0.8), SamplesNeeded(None, None, None), "No tried count"),
+        ((0.93, 0.85, 0.93), "^3,000 samples give .* allow 1,000 to 3,000.*=3000"),
+        ((0.95, 0.96), "^1,000 samples .* fewer were not tried. To be safe.*=1000"),
+        ((0.8, 0.91), "^2,000 samples .* from 2,000 to more than 2,000"),
+        ((0.8, 0.89), "^No tried count .* do not rule out 2,000"),
+        ((0.7, 0.8), "^No tried count .* gives 0.800. Try larger"),
     ],
 )
-def test_the_count_that_is_needed(means, needed, words):
-    assert samples_needed(curve(*means), 0.9) == needed
-    assert words in advice(curve(*means), 0.9)
+def test_the_count_that_is_needed(means, words):
+    assert re.search(words, advice(curve(*means), 0.9))
 
 
 def test_one_document_gives_no_safe_count():
-    assert samples_needed({1000: Estimate(mean=1, low=None, high=None, n=1)}, 0.9) == SamplesNeeded(1000, 1000, None)
+    said = advice({1000: Estimate(mean=1, low=None, high=None, n=1)}, 0.9)
+    assert re.search("^1,000 samples .* from 1,000 to more than 1,000", said)
