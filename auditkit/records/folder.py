@@ -17,9 +17,7 @@ INFO_FILE = "run.json"
 RECORDS_FILE = "records.jsonl"
 SUMMARY_FILE = "summary.json"
 _STORED = ("format_version", "passed", "headline", "judgements", "recommendation", "spent")
-
-# By row and explainer: the tests that were not measured for that finished result.
-_Results = dict[tuple[int, str], list[str]]
+OnDamage = Callable[[bytes], None] | None
 
 
 @dataclass(frozen=True)
@@ -48,12 +46,24 @@ def as_line(record: Record) -> bytes:
     return json.dumps(record.model_dump(mode="json")).encode("ascii") + b"\n"
 
 
-def read_run(folder: Path, on_damage: Callable[[bytes], None] | None = None) -> RunData:
+def read_run(folder: Path, on_damage: OnDamage = None) -> RunData:
     """Reads a run. A record that was redone replaces the earlier one, which an unfinished run may still hold."""
     info = read_info(folder)
-    records = [record for _, _, record in read_lines(folder, info, on_damage)]
-    latest = {(record.row, record.explainer): record for record in records}
-    records = [each for each in records if latest[each.row, each.explainer] is each]
+    latest: dict[tuple[int, str], Record] = {}
+    finished_rows: set[int] = set()
+    for number, record in _read_lines(folder, info, on_damage):
+        replaced = latest.pop((record.row, record.explainer), None)
+        latest[record.row, record.explainer] = record
+        if record.status != "error":
+            finished_rows.add(record.row)
+        fault = _foreign(record, replaced, info, len(finished_rows))
+        if fault:
+            raise InputError(
+                f"Line {number} of {RECORDS_FILE} in {folder} {fault}, so the file holds more than one run's records. "
+                "Remove the lines that were added. To grow a run, repeat its audit with a larger --limit or more "
+                "explainers."
+            )
+    records = list(latest.values())
     return RunData(info, records, _stored_verdicts(folder, records) if is_from_another_release(info) else None)
 
 
@@ -85,16 +95,12 @@ def read_info(folder: Path) -> RunInfo:
         return RunInfo.model_validate(upgrade_info(raw))
 
 
-def read_lines(
-    folder: Path, info: RunInfo, on_damage: Callable[[bytes], None] | None = None
-) -> Iterator[tuple[int, int, Record]]:
-    """Yields each line's start and size in bytes, and its record. Without `on_damage`, a damaged line is refused."""
-    end, results, rows = 0, _Results(), set[int]()
+def _read_lines(folder: Path, info: RunInfo, on_damage: OnDamage) -> Iterator[tuple[int, Record]]:
+    """Yields each line's number and its record. Without `on_damage`, a damaged line is refused."""
     with reading(RECORDS_FILE, folder), (folder / RECORDS_FILE).open("rb") as file:
         for number, line in enumerate(file, start=1):
-            start, end = end, end + len(line)
             try:
-                record = Record.model_validate(upgrade_record(json.loads(line), info))
+                yield number, Record.model_validate(upgrade_record(json.loads(line), info))
             except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
                 # A run that was killed can leave its last line unfinished; the summary counts it as missing.
                 if not line.endswith(b"\n") or not line.strip():
@@ -105,29 +111,16 @@ def read_lines(
                         f"repeat the audit with --out {folder}"
                     ) from None
                 on_damage(line)
-                continue
-            fault = _foreign(record, info, results, rows)
-            if fault:
-                raise InputError(
-                    f"Line {number} of {RECORDS_FILE} in {folder} {fault}, so the file holds more than one run's "
-                    "records. Remove the lines that were added. To grow a run, repeat its audit with a larger "
-                    "--limit or more explainers."
-                )
-            yield start, len(line), record
 
 
-def _foreign(record: Record, info: RunInfo, results: _Results, rows: set[int]) -> str | None:
-    """Adds a record to the finished `results` and `rows`, and says why this run cannot have written it, if so."""
+def _foreign(record: Record, replaced: Record | None, info: RunInfo, finished_rows: int) -> str | None:
+    """Says why this run cannot have written the record, or gives None if it can."""
     # A result is redone only to measure a test that it lacks.
-    if results.pop((record.row, record.explainer), None) == record.settled:
+    if replaced and replaced.status != "error" and replaced.settled == record.settled:
         return f"is a second result for row {record.row} and {record.explainer}"
-    if record.status == "error":
-        return None
-    results[record.row, record.explainer] = record.settled
-    rows.add(record.row)
-    if record.explainer not in info.explainers:
+    if record.status != "error" and record.explainer not in info.explainers:
         return f"is for {record.explainer}, which is not among the run's explainers"
-    if len(rows) > info.data.chosen:
+    if finished_rows > info.data.chosen:
         return f"is for a document beyond the {info.data.chosen:,} that the run chose"
     return None
 

@@ -91,35 +91,24 @@ class Redactor:
         """Gives `run.json` without the command and the names of files and columns. Hashes and class names stay."""
         if info.redacted:
             return info.model_copy(update={"format_version": FORMAT_VERSION})
+        raw = info.model_dump() | {"format_version": FORMAT_VERSION, "command": None, "redacted": True}
         # Notices about the model quote nothing; the others quote columns, sheets and labels.
-        notices = [notice for notice in info.notices if notice.startswith(_QUOTE_NOTHING)]
-        withheld = len(info.notices) - len(notices)
+        raw["notices"] = [notice for notice in info.notices if notice.startswith(_QUOTE_NOTHING)]
+        withheld = len(info.notices) - len(raw["notices"])
         if withheld:
-            notices.append(f"Withheld, since they may quote the data: {count(withheld, 'notice')} from the run.")
-        declared = [
+            raw["notices"] += [f"Withheld, since they may quote the data: {count(withheld, 'notice')} from the run."]
+        raw["explainer_settings"] = [
             {self._name(key): self._setting(value, "data.") for key, value in own.items()}
             for own in info.explainer_settings
         ]
-        extensions = [
-            each.model_copy(update={"explainers_added": list(map(self._name, each.explainers_added))})
-            for each in info.extensions
-        ]
-        data = {"name": self._source(info.data.name), "description": self._description(info.data)}
-        return info.model_copy(
-            update={
-                "format_version": FORMAT_VERSION,
-                "command": None,
-                "settings": self.settings(info.settings),
-                "explainer_settings": declared,
-                "extensions": extensions,
-                "explainers": [self._name(name) for name in info.explainers],
-                "model": info.model.model_copy(update={"name": self._source(info.model.name)}),
-                "data": info.data.model_copy(update=data),
-                "resources": {role: self._source(name) for role, name in info.resources.items()},
-                "notices": notices,
-                "redacted": True,
-            }
-        )
+        for extension in raw["extensions"]:
+            extension["explainers_added"] = [self._name(name) for name in extension["explainers_added"]]
+        raw["data"] |= {"name": self._source(info.data.name), "description": self._description(info.data)}
+        raw["settings"] = self.settings(info.settings)
+        raw["explainers"] = [self._name(name) for name in info.explainers]
+        raw["model"]["name"] = self._source(info.model.name)
+        raw["resources"] = {role: self._source(name) for role, name in info.resources.items()}
+        return RunInfo.model_validate(raw)
 
     def settings(self, settings: dict[str, Any]) -> dict[str, Any]:
         """A title or an owner that is given together with --redact was written for the redacted report, and stays."""

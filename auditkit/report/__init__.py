@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from auditkit.errors import InputError
-from auditkit.records.folder import SUMMARY_FILE, is_from_another_release, read_run, run_digest
+from auditkit.records.folder import SUMMARY_FILE, is_from_another_release, read_run, reading, run_digest
 from auditkit.report.page import render, report_html
 from auditkit.report.steps import next_commands
 from auditkit.report.tables import export, summary_table
@@ -54,7 +54,7 @@ def mismatches(folder: Path, digest: str) -> list[str]:
     """
     if not (folder / REPORT_FILE).is_file():
         raise InputError(f"{folder} has no {REPORT_FILE} to verify. Write one with: auditkit report {folder}")
-    if f'<meta name="auditkit-digest" content="{digest}">' not in _read(folder / REPORT_FILE):
+    if f'<meta name="auditkit-digest" content="{digest}">' not in _read(folder, REPORT_FILE):
         return [f"{REPORT_FILE} lacks this digest: it was made from other records, or edited."]
     summary, files = report_files(folder)
     problems = [f"{name} is missing." for name in files if not (folder / name).is_file()]
@@ -62,16 +62,14 @@ def mismatches(folder: Path, digest: str) -> list[str]:
     if is_from_another_release(summary.scored.info):
         return problems if summary.judgements else [*problems, f"{SUMMARY_FILE} holds no verdicts for these records."]
     for name, text in files.items():
-        if (folder / name).is_file() and _content(name, _read(folder / name)) != _content(name, text):
+        if (folder / name).is_file() and _content(name, _read(folder, name)) != _content(name, text):
             problems.append(f"{name} is not what these records give: it was edited.")
     return problems
 
 
-def _read(path: Path) -> str:
-    try:
-        return path.read_bytes().decode(errors="replace")
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+def _read(folder: Path, name: str) -> str:
+    with reading(name, folder):
+        return (folder / name).read_bytes().decode(errors="replace")
 
 
 def _content(name: str, text: str) -> str:

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -22,20 +22,16 @@ from auditkit.verdict.rule import SCORES
 from auditkit.verdict.summary import Summary, describe_extension
 
 
-class Inline(NamedTuple):
+class Inline:
     """A style or a script, and the hash by which the content security policy admits it."""
 
-    code: Markup
-    digest: Markup
+    def __init__(self, code: str) -> None:
+        digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
+        self.code, self.digest = Markup(code), Markup(f"'sha256-{digest}'")
 
 
 def _inline(*names: str) -> Inline:
-    return _admitted("\n".join((files("auditkit.report") / "templates" / name).read_text("utf-8") for name in names))
-
-
-def _admitted(code: str) -> Inline:
-    digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
-    return Inline(Markup(code), Markup(f"'sha256-{digest}'"))
+    return Inline("\n".join((files("auditkit.report") / "templates" / name).read_text("utf-8") for name in names))
 
 
 _TEMPLATES = Environment(
@@ -69,7 +65,7 @@ def report_html(summary: Summary, digest: str, template: str = "report.html.j2")
         unit=scored.unit,
         digest=digest,
         # A margin of the printed page can hold only what a style sheet says.
-        footer=_admitted(f'@page {{ @bottom-left {{ content: "Digest {digest}"; }} }}'),
+        footer=Inline(f'@page {{ @bottom-left {{ content: "Digest {digest}"; }} }}'),
         labels=provenance.labels(scored),
         answers=answers(summary),
         edits=edits_of(scored),

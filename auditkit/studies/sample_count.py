@@ -10,13 +10,14 @@ from auditkit.errors import InputError, refusing
 from auditkit.explainers.base import Explainer
 from auditkit.explainers.registry import BUILT_IN, COLUMN_PREFIX, as_explainer, load_plugin, make_explainer
 from auditkit.settings.audit import Settings
+from auditkit.settings.budgets import section_of
 
 
 def with_samples(settings: Settings, argument: str | None, samples: int) -> Explainer:
     name, *others = settings.explainers
     if others:
         raise InputError(f"The study takes one explainer, not {','.join(settings.explainers)}.")
-    if name in BUILT_IN and BUILT_IN[name].section == "lime":
+    if name in BUILT_IN and section_of(name) == "lime":
         if argument is not None:
             raise InputError(f"The samples of {name} are lime.samples. Drop --argument, which is for your own.")
         return make_explainer(f"{name}@{samples}", settings)

@@ -39,10 +39,11 @@ from auditkit.studies.sample_count import with_samples
 def run_study(choices: Mapping[str, Any], study: SampleSettings, folder: Path, console: Console) -> None:
     """Measures each chosen document and saves it in `folder`. What that holds of the same study is continued."""
     earlier = read_study(folder) if (folder / STUDY_FILE).is_file() else None
-    request = make_request(merge(choices, {"attack.method": NO_ATTACK}), Objects(), may_stop=False)
+    request = make_request(merge({"verdict.until_settled": False}, choices, {"attack.method": NO_ATTACK}), Objects())
     name = request.settings.explainers[0]
     explainers = {n: with_samples(request.settings, study.argument, n) for n in (*study.counts, study.reference)}
-    plan = make_plan(replace(request, objects=Objects(explainers={name: explainers[study.reference]})), evenly=False)
+    objects = replace(request.objects, explainers={name: explainers[study.reference]})
+    plan = make_plan(replace(request, objects=objects), evenly=False)
     shared = {key: getattr(plan.info, key) for key in ("settings", "model", "data")}
     info = StudyInfo(study=study, explainer=name, explainer_sha256=plan.info.explainer_sha256[0], **shared)
     if earlier:

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from auditkit import wording
-from auditkit.errors import InputError, describe
+from auditkit.errors import refusing
 from auditkit.metrics.intervals import average
 from auditkit.records.folder import SUMMARY_FILE, RunData, is_from_another_release, passes_spent
 from auditkit.records.schema import FORMAT_VERSION, Extension
@@ -42,7 +42,8 @@ class Summary:
     unwritten = ("scored",)
 
     def __init__(self, run: RunData) -> None:
-        stored = _stored(run) if is_from_another_release(run.info) else None
+        with refusing(f"Cannot read the verdicts in {SUMMARY_FILE}", kind=ValueError):
+            stored = Stored.model_validate(run.stored or {}) if is_from_another_release(run.info) else None
         found = stored.recommendation if stored else recommendation_of(run)
         # For a recommendation, all else describes the audit of the winner, or of the closest entrant.
         self.scored = scored = audit_of(run, found.shown) if found else ScoredRun(run)
@@ -83,13 +84,6 @@ def as_json(value: object) -> Any:
         return {key: field for key, field in vars(part).items() if key not in getattr(part, "unwritten", ())}
 
     return TypeAdapter(Any).dump_python(value, mode="json", fallback=fields)
-
-
-def _stored(run: RunData) -> Stored:
-    try:
-        return Stored.model_validate(run.stored or {})
-    except ValueError as error:
-        raise InputError(f"Cannot read the verdicts in {SUMMARY_FILE}: {describe(error)}") from error
 
 
 def _judgements(scored: ScoredRun, explainer: str) -> dict[str, Judgement]:

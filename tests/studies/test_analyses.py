@@ -6,8 +6,6 @@ from toys import tiny_checkpoint
 from typer.testing import CliRunner
 
 from auditkit import InputError
-from auditkit.attack.perturb.context import Reader
-from auditkit.attack.perturb.tagging import load_tagger
 from auditkit.cli import app
 from auditkit.records.schema import RankedUnit
 from auditkit.studies.analyses.page import analyse_runs, read_groups
@@ -52,9 +50,9 @@ def test_the_top_tenth_rounds_up_and_a_piece_stands_for_its_word():
     record = make_record(0, "She liked the Wonderful film, and slept in a chair")
     pieces = [("ful", 20, 23), (",", 28, 29), ("She", 0, 3), ("in", 40, 42), *[("film", 24, 28)] * 7]
     units = [RankedUnit(text=text, start=start, end=end, weight=0) for text, start, end in pieces]
-    record, reader = changed(record, explanation=units), Reader(load_tagger("pattern"))
-    assert top_words(record, reader) == [("wonderful", "ADJ"), (",", "PUNCT")]
-    assert [part for _, part in top_words(record, reader, 40)[2:]] == ["PRON", "ADP", "NOUN"]
+    record = changed(record, explanation=units)
+    assert top_words(record) == [("wonderful", "ADJ"), (",", "PUNCT")]
+    assert [part for _, part in top_words(record, 40)[2:]] == ["PRON", "ADP", "NOUN"]
 
 
 def test_convergence_carries_a_finished_run_on(tmp_path):

@@ -187,7 +187,7 @@ def test_figures_are_the_frames_columns(tmp_path):
     shared = [name for name in RANGES if name in row]
     assert len(shared) > 30
     group = Group("good", ScoredRun(run), run.records)
-    assert [group.values(name) for name in shared] == [[row[name]] for name in shared]
+    assert [group.by_row(name).get(0) for name in shared] == [row[name] for name in shared]
 
 
 def test_a_redacted_run_keeps_its_units():

@@ -88,3 +88,10 @@ def test_the_count_that_is_needed(means, words):
 def test_one_document_gives_no_safe_count():
     said = advice({1000: Estimate(mean=1, low=None, high=None, n=1)}, 0.9)
     assert re.search("^1,000 samples .* from 1,000 to more than 1,000", said)
+
+
+def test_the_model_is_given_its_other_columns(workshop):
+    Path("texts.csv").write_text("text,bias\ngreat warm plot slow cast,0.1\n")
+    with Path("mine.py").open("a") as file:
+        file.write("\n\ndef tabular(table):\n    assert len(table['bias'])\n    return model(list(table['text']))\n")
+    assert study("--model", "mine.py:tabular", "--set", "data.context_columns=bias").exit_code == 0

@@ -100,10 +100,3 @@ def _tokens(unit: str) -> tuple[str, ...]:
     word = "I" if fold(unit) == "i" else fold(unit) if unit.isupper() else unit.replace("’", "'")
     contraction = _CLITIC.fullmatch(word)
     return contraction.groups() if contraction else (word,)
-
-
-class Reader:
-    """The former way to `context_at`."""
-
-    def __init__(self, _tagger: object) -> None:
-        self.context = context_at

@@ -5,8 +5,7 @@ from collections import Counter
 import numpy as np
 
 from auditkit.arrays import Floats
-from auditkit.attack.perturb.context import Reader
-from auditkit.attack.perturb.tagging import load_tagger
+from auditkit.attack.perturb.context import context_at
 from auditkit.document import Document
 from auditkit.errors import refusing
 from auditkit.records.schema import Record
@@ -34,13 +33,13 @@ _MOST_MAPPED, _FEWEST_MAPPED, _LABELLED = 2000, 5, 10
 Word = tuple[str, str]
 
 
-def top_words(record: Record, reader: Reader, percentage: int = 10) -> list[Word]:
+def top_words(record: Record, percentage: int = 10) -> list[Word]:
     """Gives the first ceil(N · percentage / 100) units. A word piece stands for its word."""
     document, words = Document.of(record.text), []
     for unit in record.explanation[: -(-len(record.explanation) * percentage // 100)]:
         at = next((at for at, word in enumerate(document.units) if word.end > unit.start), len(document) - 1)
         word = document.units[at]
-        tag = reader.context(document, at).tag.partition("-")[0] if word.is_word else None
+        tag = context_at(document, at).tag.partition("-")[0] if word.is_word else None
         words.append((word.text.casefold(), "PUNCT" if tag is None else _PART_OF.get(tag, "OTHER")))
     return words
 
@@ -52,10 +51,9 @@ def word_sections(groups: list[Group], encoder: str) -> dict[str, list[Part]]:
     if not groups:
         cause = "these runs rank sentences" if unredacted else "a redacted run holds no words"
         return {"The top 10% of words": [f"Not analysed: {cause}."]}
-    reader = Reader(load_tagger("pattern"))
-    tops = {group.name: [word for record in group.records for word in top_words(record, reader)] for group in groups}
+    tops = {group.name: [word for record in group.records for word in top_words(record)] for group in groups}
     texts = {record.text: record for group in groups for record in group.records}
-    everything = [word for record in texts.values() for word in top_words(record, reader, 100)]
+    everything = [word for record in texts.values() for word in top_words(record, 100)]
     return {
         "Parts of speech of the top 10%": _parts_section(tops | {"all words": everything}),
         "Map of the top 10% of words": _map_section(tops, encoder),
