@@ -91,7 +91,8 @@ class Redactor:
         """Gives `run.json` without the command and the names of files and columns. Hashes and class names stay."""
         if info.redacted:
             return info.model_copy(update={"format_version": FORMAT_VERSION})
-        raw = info.model_dump() | {"format_version": FORMAT_VERSION, "command": None, "redacted": True}
+        raw = info.model_dump()
+        raw.update(format_version=FORMAT_VERSION, command=None, redacted=True)
         # Notices about the model quote nothing; the others quote columns, sheets and labels.
         raw["notices"] = [notice for notice in info.notices if notice.startswith(_QUOTE_NOTHING)]
         withheld = len(info.notices) - len(raw["notices"])

@@ -79,12 +79,9 @@ def _warnings(groups: list[Group], figure: str) -> Iterator[str]:
     if len({(group.run.info.model.sha256, group.run.info.data.sha256) for group in groups}) > 1:
         yield "These runs differ in their model or their data, which is part of any difference."
     area, _, corruption = figure.partition("_")
-    in_sample = []
-    for group in groups if area in ("srg", "mif", "lif") else ():
-        curves = group.records[0].faithfulness.get(corruption or group.run.info.model.verdict_corruption)
-        if curves and curves.in_sample:
-            in_sample.append(group.name)
-    if in_sample:
+    columns = [f"in_sample_{corruption or group.run.info.model.verdict_corruption}" for group in groups]
+    in_sample = [group.name for group, column in zip(groups, columns, strict=True) if any(group.values(column))]
+    if in_sample and area in ("srg", "mif", "lif"):
         yield f"In-sample, since it optimised this very score: {', '.join(in_sample)}."
 
 

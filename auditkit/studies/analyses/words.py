@@ -107,11 +107,11 @@ def _embed(words: list[str], encoder: str) -> Floats:
 def _plot_map(tallies: dict[str, Counter[str]], places: dict[str, Floats]) -> Part:
     """Draws a panel for each group, with its own words in colour among all the others."""
     columns = min(4, len(tallies))
-    rows = -(-len(tallies) // columns)
+    rows, everything = -(-len(tallies) // columns), np.array(list(places.values()))
     image = new_image("words", 2.8 * columns, 2.8 * rows)
     for at, (name, tally) in enumerate(tallies.items()):
         axes = image.add_subplot(rows, columns, at + 1, title=name, xticks=[], yticks=[])
-        axes.scatter(*np.transpose(list(places.values())), s=3, color="0.85")
+        axes.scatter(everything[:, 0], everything[:, 1], s=3, color="0.85")
         own = [word for word, _ in tally.most_common() if word in places]
         across, up = np.reshape([places[word] for word in own], (-1, 2)).T
         axes.scatter(across, up, s=[8 * tally[word] for word in own], color=f"C{at}", alpha=0.5, lw=0)
