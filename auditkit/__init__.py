@@ -8,37 +8,25 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from auditkit.errors import InputError, Skip
+from auditkit.errors import InputError as InputError
+from auditkit.errors import Skip as Skip
 
 if TYPE_CHECKING:
-    from auditkit.api import Run, audit, open_run, recommend
-    from auditkit.attack.candidates import edits
-    from auditkit.auditing.serving import TextExplanation, explain
-    from auditkit.document import Document, Unit
-    from auditkit.explainers.base import Explainer, Explanation
-    from auditkit.explainers.check import check_explainer
-    from auditkit.explainers.evodropx.search import SearchResult, best_order
-    from auditkit.explainers.task import Task
-
-__all__ = [
-    "Document",
-    "Explainer",
-    "Explanation",
-    "InputError",
-    "Run",
-    "SearchResult",
-    "Skip",
-    "Task",
-    "TextExplanation",
-    "Unit",
-    "audit",
-    "best_order",
-    "check_explainer",
-    "edits",
-    "explain",
-    "open_run",
-    "recommend",
-]
+    from auditkit.api import Run as Run
+    from auditkit.api import audit as audit
+    from auditkit.api import open_run as open_run
+    from auditkit.api import recommend as recommend
+    from auditkit.attack.candidates import edits as edits
+    from auditkit.auditing.serving import TextExplanation as TextExplanation
+    from auditkit.auditing.serving import explain as explain
+    from auditkit.document import Document as Document
+    from auditkit.document import Unit as Unit
+    from auditkit.explainers.base import Explainer as Explainer
+    from auditkit.explainers.base import Explanation as Explanation
+    from auditkit.explainers.check import check_explainer as check_explainer
+    from auditkit.explainers.evodropx.search import SearchResult as SearchResult
+    from auditkit.explainers.evodropx.search import best_order as best_order
+    from auditkit.explainers.task import Task as Task
 
 # Idle threads otherwise spin, which makes an audit many times slower beside another job. The libraries read these
 # when they are imported.
@@ -55,6 +43,7 @@ _HOMES = {
     "Task": "explainers.task",
     "check_explainer": "explainers.check",
 }
+__all__ = sorted(["InputError", "Skip", *_HOMES])
 
 
 def __getattr__(name: str) -> Any:

@@ -15,7 +15,7 @@ from auditkit.records.folder import RunData, read_run
 from auditkit.report import notebook_html
 from auditkit.running.resume import request_for
 from auditkit.running.runner import Runner
-from auditkit.settings.resolve import OPTIONS, gather
+from auditkit.settings.resolve import gather
 from auditkit.verdict.summary import Summary, as_json
 
 if TYPE_CHECKING:
@@ -148,14 +148,13 @@ def recommend(
     return _run(locals(), recommends=True)
 
 
-def _run(given: Mapping[str, Any], *, recommends: bool) -> Run:
+def _run(given: dict[str, Any], *, recommends: bool) -> Run:
     """Carries out `audit` or `recommend`, given its arguments by name."""
     started = clock.monotonic()
     names, objects = split_given(given["model"], given["explainer"], given["dataset"], given["attack"])
-    flags = {name: given.get(name) for name in OPTIONS} | names
-    flags["data_dir"] = flags["data_dir"] and os.fspath(flags["data_dir"])
-    config, out = (None if given[name] is None else Path(given[name]).expanduser() for name in ("config", "out"))
-    request = request_for(out, gather(config, flags, given["settings"] or {}), objects, recommends=recommends)
+    out = None if given["out"] is None else Path(given["out"]).expanduser()
+    choices = gather(given["config"], given | names, given["settings"] or {})
+    request = request_for(out, choices, objects, recommends=recommends)
     runner = Runner(request, out, Console(stderr=True) if given["progress"] else None, started)
     runner.run()
     assert runner.folder is not None

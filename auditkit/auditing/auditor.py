@@ -22,14 +22,13 @@ from auditkit.data.limits import DOCUMENT_UNITS
 from auditkit.data.table import as_text
 from auditkit.document import Document
 from auditkit.errors import Skip, describe
-from auditkit.explainers.base import Explainer
+from auditkit.explainers.base import Explainer, Explanation
 from auditkit.explainers.quotes import Quotation
 from auditkit.explainers.registry import COLUMN_PREFIX, as_explainer, check_support, make_explainer
 from auditkit.explainers.task import Task
-from auditkit.metrics.intervals import ROUNDING
 from auditkit.metrics.plausibility import plausibility
 from auditkit.models.gate import Gate
-from auditkit.records.schema import Faithfulness, HeldOut, ModelInfo, Passes, RankedUnit, Record, Scores
+from auditkit.records.schema import ModelInfo, Passes, RankedUnit, Record
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
 from auditkit.settings.budgets import split_budget
@@ -43,7 +42,10 @@ _OTHER_TEXTS = 16
 
 
 class Auditor:
-    """Makes and checks the explainers. It attacks only once it is given an `attacker`."""
+    """Makes and checks the explainers. It attacks only after `load_attack`.
+
+    Without `with_scores`, it measures an explanation's curves and nothing that a verdict needs.
+    """
 
     def __init__(self, settings: Settings, objects: Objects, gate: Gate, *, with_scores: bool = True) -> None:
         self.settings, self.objects, self.gate, self._with_scores = settings, objects, gate, with_scores
@@ -57,6 +59,13 @@ class Auditor:
                 self.explainers[name] = make_explainer(name, settings)
         for name, explainer in self.explainers.items():
             check_support(name, explainer, gate)
+
+    def load_attack(self, like: Attacker | None = None) -> dict[str, str]:
+        """Loads the attack's networks and lists, or shares those of `like`. Gives their names by role."""
+        if not self.settings.attack.traits.measures_stability:
+            return {}
+        self.attacker = Attacker(self.settings, self.gate, self.explainers, self.objects.attack, like)
+        return self.attacker.resources
 
     @property
     def model_info(self) -> ModelInfo:
@@ -83,20 +92,14 @@ class Auditor:
             for name, settled in explainers.items():
                 yield self._record(name, settled, shared | _failure(error))
             return
-        yardstick = Yardstick(task, self.settings) if self._with_scores else None
+        yardstick = Yardstick(task, self.settings)
         for name, settled in explainers.items():
             try:
                 explained = self._explain(task, name, row, whole)
-                own_task, explanation = in_own_words(explained.task, explained.explanation)
-                in_words = replace(explained, task=own_task, explanation=explanation)
-                own = self._describe(in_words, row, whole)
-                if isinstance(explained.explanation, Quotation):
-                    own |= self._test_quotes(explained, explained.explanation, name, settled)
-                elif yardstick and own_task is not explained.task:
-                    own |= self._test(in_words, name, Yardstick(own_task, self.settings), settled)
-                else:
-                    own |= self._test(in_words, name, yardstick, settled)
-                record = self._record(name, settled, shared | own)
+                fields = shared | self._describe(explained, row, whole)
+                has_own_words = explained.task.document is not task.document
+                own = Yardstick(explained.task, self.settings) if has_own_words else yardstick
+                record = self._record(name, settled, fields | self._test(explained, name, own, settled))
             except (Exception, SystemExit) as error:
                 record = self._record(name, settled, shared | _failure(error))
             yield record
@@ -123,6 +126,7 @@ class Auditor:
         return task
 
     def _explain(self, task: Task, name: str, row: Row, whole: Document) -> Explained:
+        """Gives the named explainer's explanation, with each word that it named as one unit."""
         explainer: Explainer
         if name.startswith(COLUMN_PREFIX):
             units = cut(whole, self.gate.model, self.settings) if task.document.in_sentences else whole
@@ -131,7 +135,9 @@ class Auditor:
             explainer = self.explainers[name]
         seed = derive_seed(self.settings.seed, task.text, split_budget(name)[0], "explain")
         with self.gate.spending_on("explain"):
-            return Explained.by(explainer, task.seeded(seed))
+            explained = Explained.by(explainer, task.seeded(seed))
+        task, explanation = in_own_words(explained.task, explained.explanation)
+        return replace(explained, task=task, explanation=explanation)
 
     def _describe(self, explained: Explained, row: Row, whole: Document) -> Fields:
         """The record's fields that hold the explanation itself."""
@@ -139,7 +145,7 @@ class Auditor:
         placed = [self.gate.model.cut.place(spans, whole, document) for spans in row.rationales]
         rationales = [list(filter(None, spans)) for spans in placed]
         units, weights = document.units, explanation.weights
-        return {
+        fields: Fields = {
             "explanation": [RankedUnit(**units[at]._asdict(), weight=weights[at]) for at in explanation.order],
             "claim": explanation.claim,
             "units": len(document),
@@ -148,45 +154,38 @@ class Auditor:
             "details": dict(explanation.details),
             "plausibility": plausibility(document, explanation.order, rationales),
         }
+        if isinstance(explanation, Quotation):
+            fields.update(quotes=explanation.found, invented=explanation.invented)
+            fields.update(invented_quotes=len(explanation.invented))
+        return fields
 
-    def _test(self, explained: Explained, name: str, yardstick: Yardstick | None, settled: Sequence[str]) -> Fields:
-        """The record's fields for the tests that are not settled."""
+    def _test(self, explained: Explained, name: str, yardstick: Yardstick, settled: Sequence[str]) -> Fields:
+        """Makes the tests that are not settled, and gives the record's fields for them."""
         fields: Fields = {}
         if "faithfulness" not in settled:
             with self.gate.spending_on("faithfulness"):
-                fields["faithfulness"] = self._curves(explained)
-                fields |= yardstick.measure(explained.explanation) if yardstick else {}
+                fields |= self._faithfulness(explained.task, explained.explanation, yardstick)
         if "stability" not in settled:
             fields |= self._attack(explained, name)
-        if yardstick and fields and yardstick.responds:
-            fields["scores"] = _scores(fields)
-        fields["flags"] = [*explained.explanation.flags, *fields.get("flags", ())]
-        return fields
+        scores = fields.pop("scores", {}) | _stability(fields)
+        if scores and (isinstance(explained.explanation, Quotation) or yardstick.responds):
+            # Further digits would tell something of the words to whoever has the model and a redacted run.
+            fields["scores"] = {key: round(float(score), 4) for key, score in scores.items()}
+        return fields | {"flags": [*explained.explanation.flags, *fields.get("flags", ())]}
 
-    def _test_quotes(self, explained: Explained, quoted: Quotation, name: str, settled: Sequence[str]) -> Fields:
-        """The record's fields for quotes, which have no order and so get tests of their own."""
-        fields: Fields = {"quotes": quoted.found, "invented": quoted.invented, "invented_quotes": len(quoted.invented)}
-        scores = {}
-        if self._with_scores and "faithfulness" not in settled:
-            with self.gate.spending_on("faithfulness"):
-                scores["faithfulness"], fields["quote_test"] = self._quote_judge.judge(explained.task, quoted)
-        if "stability" not in settled:
-            fields |= self._attack(explained, name)
-        if "requoting" in fields:
-            edited = fields["requoting"].agreement
-            scores["stability"] = min(fields["floor_rbo"], 1.0 if edited is None else edited)
-        return fields | {"scores": Scores(**{key: round(score, 4) for key, score in scores.items()})}
-
-    def _curves(self, explained: Explained) -> dict[str, Faithfulness]:
-        task, explanation = explained.task, explained.explanation
+    def _faithfulness(self, task: Task, explanation: Explanation, yardstick: Yardstick) -> Fields:
+        if isinstance(explanation, Quotation):
+            # Quotes have no order, and so no curves.
+            return self._quote_judge.judge(task, explanation) if self._with_scores else {}
         steps = curve_steps(task.document, self.settings.faithfulness)
         corruptions = self._corruptions()
         if self._with_scores and explanation.is_in_sample(self.gate.model.verdict_corruption):
             corruptions.append("replace")
-        return {
+        curves = {
             each: measure(task, explanation.order, each, in_sample=explanation.is_in_sample(each), steps=steps)
             for each in corruptions
         }
+        return {"faithfulness": curves} | (yardstick.measure(explanation) if self._with_scores else {})
 
     def _attack(self, explained: Explained, name: str) -> Fields:
         if self.attacker is None:
@@ -214,22 +213,17 @@ def row_fields(row: Row, label: Label | None) -> Fields:
     return {"row": row.index, "label": label, "group": row.group, "text": whole.text, "boundary": whole.boundary}
 
 
-def _scores(fields: Fields) -> Scores:
-    """The three scores, from the measurements in a record's other fields."""
-    scores = {}
-    if "untied_srg" in fields:
-        judged = fields.get("held_out") or HeldOut(srg=fields["untied_srg"], ceiling=fields["ceiling"])
-        if judged.ceiling > ROUNDING:
-            scores["faithfulness"] = judged.srg / judged.ceiling
-            scores["top_words"] = fields["top_words"].score
-    attack = fields.get("attack")
+def _stability(fields: Fields) -> dict[str, float]:
+    """Gives the score of stability under its name, if the attack's fields allow one."""
+    attack, requoting = fields.get("attack"), fields.get("requoting")
     # An explainer that declines an edited text would otherwise choose its own test.
     if attack and not attack.skipped:
-        scores["stability"] = attack.fresh_rbo
-    elif fields.get("attack_reason") == reasons.NOTHING_TO_TRY:
-        scores["stability"] = fields["floor_rbo"]
-    # Further digits would tell something of the words to whoever has the model and a redacted run.
-    return Scores(**{name: round(score, 4) for name, score in scores.items()})
+        return {"stability": attack.fresh_rbo}
+    if requoting and requoting.agreement is not None:
+        return {"stability": min(fields["floor_rbo"], requoting.agreement)}
+    if requoting or fields.get("attack_reason") == reasons.NOTHING_TO_TRY:
+        return {"stability": fields["floor_rbo"]}
+    return {}
 
 
 def _failure(error: BaseException) -> Fields:

@@ -3,26 +3,30 @@
 import hashlib
 import platform
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
+from typing import Any
 
 import numpy as np
 from rich.console import Console
 
-from auditkit.auditing.assembly import open_gate
 from auditkit.auditing.auditor import Auditor
-from auditkit.auditing.request import Request, attribution_columns, changed
+from auditkit.auditing.request import Objects, Request, attribution_columns
+from auditkit.auditing.timeout import time_limit
 from auditkit.data import Decision, Row, Selection, choose
-from auditkit.document import Document, Text
-from auditkit.errors import InputError, RunStopped, describe
+from auditkit.document import Document
+from auditkit.errors import InputError, RunStopped, describe, refusing
 from auditkit.explainers.declared import declared_settings
-from auditkit.explainers.registry import BUILT_IN, check_support, make_explainer
+from auditkit.explainers.registry import BUILT_IN, SELF, check_support, make_explainer
 from auditkit.metrics.curves import PRESENT
-from auditkit.models.gate import Gate, Guard
+from auditkit.models.base import Model
+from auditkit.models.gate import Gate
+from auditkit.models.loading import REQUEST_SECONDS, load_model
 from auditkit.models.order import check_class_order
-from auditkit.plugins import is_file_reference, referenced_file
+from auditkit.plugins import is_file_reference, is_url, referenced_file
 from auditkit.records.schema import RecommendInfo, RunInfo
 from auditkit.settings.audit import Settings
 from auditkit.settings.budgets import split_budget
@@ -59,23 +63,16 @@ class _Judge:
     def __init__(self, gate: Gate, max_failures: int = 0) -> None:
         self.gate, self._max_failures, self._failures = gate, max_failures, 0
         self.classes, self.multi_label, self.label = gate.model.classes, gate.model.multi_label, gate.model.label
+        self.count_tokens = gate.model.count_tokens
 
     def predict(self, rows: Sequence[Row]) -> Sequence[int | Decision]:
-        try:
+        advice = "Without select.correctness and select.classes, such a failure costs only that document."
+        with refusing("The model failed while documents were chosen by its predictions", advice):
             outputs = self.gate.predict_beside([row.fields for row in rows], [row.context for row in rows])
-        except Exception as error:
-            self.gate.caller.check()
-            raise InputError(
-                f"The model failed while documents were chosen by its predictions ({describe(error)}). "
-                "Without select.correctness and select.classes, such a failure costs only that document."
-            ) from error
         if not self.gate.model.multi_label:
             return outputs.argmax(axis=1).tolist()
         present = [frozenset(np.flatnonzero(row >= PRESENT).tolist()) for row in outputs]
         return list(map(Decision, map(self.gate.model.explained_class, outputs), present))
-
-    def count_tokens(self, text: Text) -> int | None:
-        return self.gate.model.count_tokens(text)
 
     def class_of(self, row: Row) -> int | None:
         """Gives a row's predicted class, or None if the model fails on it. The audit then records that failure."""
@@ -95,7 +92,7 @@ class _Judge:
         return prediction
 
 
-def make_plan(request: Request, guard: Guard = nullcontext, *, evenly: bool = True) -> Plan:
+def make_plan(request: Request, *, evenly: bool = True) -> Plan:
     """Loads the model and chooses the documents. The plan's auditor cannot attack: whoever audits loads those networks.
 
     Without `evenly`, documents are drawn whatever their class, which asks nothing of the model.
@@ -104,9 +101,9 @@ def make_plan(request: Request, guard: Guard = nullcontext, *, evenly: bool = Tr
     training = classifier and classifier.prepare(Console(stderr=True, highlight=False))
     # A cluster may have GPUs where this machine has none.
     is_remote = settings.run.ray and settings.model.device.startswith("cuda")
-    loading = changed(settings, "model", device="auto") if is_remote else settings
-    gate = open_gate(loading, request.objects, pairs=request.pairs)
-    gate.guard = guard
+    loading = settings.changed({"model.device": "auto"}) if is_remote else settings
+    gate = gate_to(open_model(loading, request.objects, pairs=request.pairs), settings)
+    gate.guard = partial(time_limit, settings.run.timeout)
     if classifier and training:
         gate.model.name = classifier.name
         gate.model.notices.append(classifier.notice(training))
@@ -142,6 +139,34 @@ def make_plan(request: Request, guard: Guard = nullcontext, *, evenly: bool = Tr
         ],
     )
     return Plan(request, selection, auditor, info)
+
+
+def open_model(settings: Settings, objects: Objects, *, pairs: bool) -> Model[Any]:
+    """Loads the model that the settings name, or adapts the one among the objects."""
+    # A request that hangs is tried again, so by default it is given up on sooner than a local model.
+    timeout = settings.run.timeout if "timeout" in settings.run.model_fields_set else REQUEST_SECONDS
+    chosen = settings.model
+    if SELF in settings.explainers and SELF not in objects.explainers:
+        if objects.model is not None or not is_url(chosen.name or ""):
+            raise InputError(f"The explainer {SELF} asks an OpenAI-compatible server, so --model must be its URL.")
+        # The quotes are the reasons for the label that the model writes, so that label is audited.
+        chosen = chosen.model_copy(update={"output": "labels"})
+    return load_model(chosen, objects.model, pairs=pairs, timeout=timeout, layout=objects.layout)
+
+
+def gate_to(model: Model[Any], settings: Settings) -> Gate:
+    """Gives a new gate to the model, after checking that the model suits the settings."""
+    for name in filter(None, (settings.explain.target, settings.explain.counterfactual)):
+        model.class_index(name)
+        if model.multi_label:
+            model.name_label(name)
+    if settings.explain.unit == "token":
+        model.token_spans(Document.of("a"))
+    allowed = (*model.corruptions, "replace")
+    for corruption in settings.faithfulness.corruptions or ():
+        if corruption not in allowed:
+            raise InputError(f"faithfulness.corruptions has {corruption}; this model allows {', '.join(allowed)}.")
+    return Gate(model, settings.model.cache_megabytes)
 
 
 def _select(request: Request, gate: Gate, evenly: bool) -> Selection:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -26,8 +27,8 @@ class QuoteJudge:
         self._texts = texts
         self._counterweights: dict[tuple[int, int], Text | None] = {}
 
-    def judge(self, task: Task, quoted: Quotation) -> tuple[float, QuoteTest]:
-        """Return the document's faithfulness score, and what lies behind it.
+    def judge(self, task: Task, quoted: Quotation) -> dict[str, Any]:
+        """Return the fields of a record that hold the faithfulness score, and what lies behind it.
 
         The score is the mean of two gains over other spans, in changing the label by being left out and in holding it
         alone, less the share of the quotes that are invented. It is 1 at best, and random quotes can expect 0.
@@ -50,11 +51,10 @@ class QuoteJudge:
             counterweight=counterweight and Document.of(counterweight).text.strip(),
         )
         quotes = len(quoted.found) + len(quoted.invented)
-        if not quotes:
-            # To quote nothing is right where the text holds nothing for the class that the model falls back on.
-            return float(is_outweighed), test
         gain = (test.changes_without - test.others_change + test.holds_alone - test.others_hold) / 2
-        return max(gain - len(quoted.invented) / quotes, -1.0), test
+        # To quote nothing is right where the text holds nothing for the class that the model falls back on.
+        score = max(gain - len(quoted.invented) / quotes, -1.0) if quotes else float(is_outweighed)
+        return {"quote_test": test, "scores": {"faithfulness": score}}
 
     def _counterweight(self, task: Task) -> Text | None:
         """Return a few words that get another label than the task's text.

@@ -8,7 +8,8 @@ from itertools import islice
 from typing import Any
 
 from auditkit.data import Source, open_source
-from auditkit.document import Text
+from auditkit.data.named import SENTIMENT_MODEL
+from auditkit.document import Text, cut_units
 from auditkit.errors import InputError
 from auditkit.explainers.registry import COLUMN_PREFIX, check_name, name_of
 from auditkit.models.tabular import Layout
@@ -100,15 +101,25 @@ def make_request(choices: Choices, objects: Objects, *, may_stop: bool = True, r
         choices = merge(choices, {"model.name": str(default)})
     settings = resolve(choices, sampled=source.sampled, may_stop=may_stop)
     if objects.attack is not None:
-        settings = changed(settings, "attack", method=getattr(objects.attack, "__name__", "own") + "()")
+        settings = settings.changed({"attack.method": getattr(objects.attack, "__name__", "own") + "()"})
     command = None if objects else _command(given, recommends)
     has_defaults = recommends and "explainers" not in given
     return Request(settings, _with_data(objects, source), source, command, classifier, recommends, has_defaults)
 
 
-def changed(settings: Settings, section: str, **values: Any) -> Settings:
-    """A copy of the settings with other values in one section. They are not checked."""
-    return settings.model_copy(update={section: getattr(settings, section).model_copy(update=values)})
+def settings_for_one(text: str, choices: Choices, objects: Objects) -> Settings:
+    """Checks a text that is to be explained outside an audit, and gives the settings for that."""
+    if not cut_units(text):
+        raise InputError("The text is empty, so there is nothing to explain.")
+    if any("\ud800" <= character <= "\udfff" for character in text):
+        raise InputError("The text is not in this terminal's encoding.")
+    default = {"model.name": SENTIMENT_MODEL} if objects.model is None else {}
+    settings = resolve(merge(default, choices, {"attack.method": "none"}))
+    check_names(settings, objects)
+    columns = attribution_columns(settings.explainers)
+    if columns:
+        raise InputError(f"{COLUMN_PREFIX}{columns[0]} is a column of a data set, so it cannot explain this text.")
+    return settings
 
 
 def attribution_columns(explainers: Sequence[str]) -> list[str]:

@@ -2,21 +2,22 @@
 
 import os
 import threading
-from collections.abc import Hashable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MethodType
 from typing import Any
 
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 
-from auditkit.auditing.assembly import gate_to, open_model
-from auditkit.auditing.one_text import check_text, explain_text, settings_for_one
-from auditkit.auditing.request import Objects, split_given
+from auditkit.auditing.auditor import Auditor
+from auditkit.auditing.plan import gate_to, open_model
+from auditkit.auditing.request import Objects, settings_for_one, split_given
+from auditkit.data import Row
 from auditkit.errors import InputError, Skip
+from auditkit.explainers.registry import SELF
 from auditkit.models.base import Model
-from auditkit.models.gate import Gate
+from auditkit.models.order import check_class_order
 from auditkit.records.schema import ModelInfo, Record
 from auditkit.report.explanation import explanation_html
 from auditkit.report.page import render
@@ -86,14 +87,15 @@ def explain(
     """
     if not isinstance(text, str) or not isinstance(pair, str | None):
         raise InputError("explain takes one text, as a string. Give the second text of a pair as pair=.")
-    check_text(text + (pair or ""))
-    flags, objects = split_given(model, explainer)
-    flags |= {"explain.target": target, "preset": preset, "seed": seed}
-    chosen = settings_for_one(gather(Path(config).expanduser() if config else None, flags, settings or {}), objects)
+    names, objects = split_given(model, explainer)
+    choices = gather(config, names | {"target": target, "preset": preset, "seed": seed}, settings or {})
+    chosen = settings_for_one(text + (pair or ""), choices, objects)
     if len(chosen.explainers) > 1:
         raise InputError("explain takes one explainer. Call it once for each: the model stays loaded.")
-    with _gate(chosen, objects, pairs=pair is not None) as gate:
-        [record], info, notices = explain_text(text, pair, chosen, objects, gate, score=score)
+    loaded, turn, _ = _kept(chosen, objects, pair is not None)
+    with turn:
+        loaded.caller.restart()
+        [record], info = explain_row(Row(0, text, pair), chosen, objects, loaded, score=score)
     if record.status != "ok":
         raise (Skip if record.status == "skipped" else RuntimeError)(record.reason)
     return TextExplanation(
@@ -105,42 +107,38 @@ def explain(
         probability=record.probability or 0.0,
         passes=record.cost or 0,
         srg={corruption: each.srg for corruption, each in record.faithfulness.items()},
-        warnings=[*record.flags, *["The text was cut to fit the model."] * record.truncated, *notices],
+        warnings=[*record.flags, *["The text was cut to fit the model."] * record.truncated, *loaded.notices],
         _record=record,
         _model=info,
     )
 
 
-@dataclass
-class _Kept:
-    # Held, so that no other object can come to have its id.
-    given: object
-    model: Model[Any] | None = None
-    lock: threading.RLock = field(default_factory=threading.RLock)
+def explain_row(
+    row: Row, settings: Settings, objects: Objects, model: Model[Any], *, score: bool = True
+) -> tuple[list[Record], ModelInfo]:
+    """Gives a record for each explainer, and the model's description. `score` also measures the curves."""
+    # Naming a target chooses a multi-label model's output, which must not outlast this call.
+    label = model.label
+    try:
+        auditor = Auditor(settings, objects, gate_to(model, settings), with_scores=False)
+        check_class_order(auditor.gate, [row.fields])
+        unmeasured = dict.fromkeys(settings.explainers, () if score else ("faithfulness",))
+        return list(auditor.audit(row, None, unmeasured)), auditor.model_info
+    finally:
+        model.label = label
 
 
-_KEPT: LRUCache[Hashable, _Kept] = LRUCache(4)
-_KEPT_LOCK = threading.Lock()
-
-
-@contextmanager
-def _gate(settings: Settings, objects: Objects, *, pairs: bool) -> Iterator[Gate]:
-    """A gate of the call's own, so that nothing of one text is kept for the next."""
+def _model_key(settings: Settings, objects: Objects, pairs: bool) -> Hashable:
     # A relative path names another model once the working directory has changed.
     name = settings.model.name or ""
     place = str(Path.cwd()) if os.path.exists(name.rpartition(":")[0] or name) else None  # noqa: PTH110  (never raises)
-    key = (settings.model.model_dump_json(), _identity(objects.model), pairs, place)
-    with _KEPT_LOCK:
-        kept = _KEPT.setdefault(key, _Kept(objects.model))
-    with kept.lock:
-        model = kept.model = kept.model or open_model(settings, objects, pairs=pairs)
-        # Naming a target chooses a multi-label model's output, which must not outlast this call.
-        label = model.label
-        model.caller.restart()
-        try:
-            yield gate_to(model, settings)
-        finally:
-            model.label = label
+    return settings.model.model_dump_json(), _identity(objects.model), SELF in settings.explainers, pairs, place
+
+
+@cached(LRUCache(4), _model_key, condition=threading.Condition())
+def _kept(settings: Settings, objects: Objects, pairs: bool) -> tuple[Model[Any], Any, object]:
+    """Gives the model, its lock, and the caller's object, which is held so that no other can come to have its id."""
+    return open_model(settings, objects, pairs=pairs), threading.RLock(), objects.model
 
 
 def _identity(given: object) -> Hashable:

@@ -12,6 +12,7 @@ from auditkit.auditing.top_words import TopWordsJudge, word_numbers
 from auditkit.explainers.base import Explanation
 from auditkit.explainers.task import Task
 from auditkit.metrics.curves import curve_masks, filled_in
+from auditkit.metrics.intervals import ROUNDING
 from auditkit.records.schema import Bounds, HeldOut
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
@@ -58,6 +59,8 @@ class Yardstick:
             # A search can fit the quirks of the corruption that it used, so it is judged on one that none may use.
             srg, ceiling = self._srg_and_ceiling(explanation, "replace")
             fields["held_out"] = HeldOut(srg=srg, ceiling=ceiling)
+        if ceiling > ROUNDING:
+            fields["scores"] = {"faithfulness": srg / ceiling, "top_words": fields["top_words"].score}
         return fields
 
     def _srg_and_ceiling(self, explanation: Explanation, corruption: Corruption) -> tuple[float, float]:

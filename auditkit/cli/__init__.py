@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 import warnings
 
@@ -12,9 +13,8 @@ from auditkit.cli.explain import edits, explain
 from auditkit.cli.listing import list_names
 from auditkit.cli.options import say
 from auditkit.cli.report import compare, report
-from auditkit.cli.reproduce import analyse, reproduce
-from auditkit.cli.samples import samples
 from auditkit.cli.setup import setup
+from auditkit.cli.studies import Samples, analyse, reproduce
 from auditkit.cli.train import train
 from auditkit.errors import InputError, RunStopped
 
@@ -26,13 +26,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (Audit, Recommend, explain, edits, report, compare, train, samples, reproduce, analyse, setup):
+for command in (Audit, Recommend, explain, edits, report, compare, train, Samples, reproduce, analyse, setup):
     app.command()(command)
 app.command("list")(list_names)
 
 
 def main() -> None:
     _quieten_libraries()
+    # A scheduler's SIGTERM is a Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         # A terminal that cannot show someone's text must not end the run.
         if hasattr(stream, "reconfigure"):

@@ -1,10 +1,5 @@
-"""`auditkit audit` and `auditkit recommend`.
+"""`auditkit audit` and `auditkit recommend`."""
 
-They are classes so that they can share their options. Typer makes an option of each field, and runs a command by making
-an instance, which calls `__post_init__`.
-"""
-
-import signal
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
@@ -30,26 +25,11 @@ _PURPOSES = {
 
 
 @dataclass
-class _RunCommand:
-    dataset: options.Dataset = None
-    split: options.Split = None
-    data_dir: options.DataDir = None
-    text_column: options.TextColumn = None
-    label_column: options.LabelColumn = None
-    model: options.Model = None
-    explainer: options.Explainer = None
+class _RunCommand(options.DocumentsCommand):
     attack: Annotated[
         str | None, Option(metavar="NAME", help="xaifooler (the default), greedy, random, l2, lom, inherency or none.")
     ] = None
-    preset: options.Preset = None
-    limit: options.Limit = None
-    seed: options.Seed = None
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="The run folder, to start or continue. Default: a new one in reports/.")
-    ] = None
     title: Annotated[str | None, Option(metavar="TEXT", help="The report's title.")] = None
-    config: options.Config = None
-    assignments: options.Set = None
     workers: Annotated[int | None, Option(metavar="N", help="Work in N processes. A long audit uses all cores.")] = None
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run workers on a Ray cluster that you trust.")] = None
     time: Annotated[str | None, Option(metavar="10m", help="Do what fits into this time.")] = None
@@ -59,11 +39,8 @@ class _RunCommand:
     def _request(self, recommends: bool) -> "Request":
         from auditkit.auditing.request import Objects
         from auditkit.running.resume import request_for
-        from auditkit.settings.resolve import OPTIONS
 
-        given = {name: getattr(self, name, None) for name in OPTIONS}
-        choices = options.choices(self.config, self.assignments, **given, redact=self.redact)
-        return request_for(self.out, choices, Objects(), recommends=recommends)
+        return request_for(self.out, options.choices(vars(self)), Objects(), recommends=recommends)
 
     def _carry_out(self, recommends: bool) -> None:
         """Makes the run, prints its summary, and exits with the status that it earned."""
@@ -77,8 +54,6 @@ class _RunCommand:
         from auditkit.running.runner import Runner
 
         runner = Runner(request, self.out, Console(stderr=True), started)
-        # A scheduler's SIGTERM is a Ctrl-C.
-        handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             summary = runner.run()
         except (KeyboardInterrupt, RunStopped) as error:
@@ -89,8 +64,6 @@ class _RunCommand:
                 options.say(kept, err=True)
                 _name_report(runner.folder, err=True)
             raise typer.Exit(1 if stopped else 130) from None
-        finally:
-            signal.signal(signal.SIGTERM, handler)
         assert runner.folder is not None
         print_summary(runner.folder, summary)
         _name_report(runner.folder)
@@ -143,7 +116,6 @@ def _name_report(folder: Path, err: bool = False) -> None:
 def _print_estimate(request: "Request") -> None:
     from auditkit.auditing.plan import make_plan
     from auditkit.running.forecast import Forecast, duration
-    from auditkit.running.runner import out_of_reach
 
     typer.echo("Loading the model.", err=True)
     plan = make_plan(request, evenly=False)
@@ -151,7 +123,7 @@ def _print_estimate(request: "Request") -> None:
     for purpose, passes in forecast.expected.passes.items():
         typer.echo(f"{passes:>12,} model passes to {_PURPOSES[purpose]}")
     typer.echo(f"This estimate made {count(sent.calls, 'call')} of the model, with {count(sent.inputs, 'input')}.")
-    for sentence in [*out_of_reach(plan.info), *forecast.remarks()]:
+    for sentence in forecast.remarks():
         options.say(sentence)
     total, documents = sum(forecast.expected.passes.values()), count(forecast.expected.documents, "document")
     typer.echo(f"Expected passes: about {total:,}. Expected time: {duration(forecast.on_the_clock)}, for {documents}.")

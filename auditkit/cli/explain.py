@@ -32,22 +32,25 @@ def explain(
     assignments: options.Set = None,
 ) -> None:
     """Show which words of one text the model relied on."""
-    from auditkit.auditing.one_text import check_text, explain_text, settings_for_one
-    from auditkit.auditing.request import Objects
+    choices = options.choices(locals())
 
-    given = {"model": model, "explainer": explainer, "explain.target": target, "preset": preset, "seed": seed}
-    settings = settings_for_one(options.choices(config, assignments, **given), Objects())
+    from auditkit.auditing.request import Objects, settings_for_one
+
+    settings = settings_for_one(text + (pair or ""), choices, Objects())
     form = _form_of(out, form) if out else form or "terminal"
-    check_text(text + (pair or ""))
 
     from rich.console import Console
 
+    from auditkit.auditing.plan import open_model
+    from auditkit.auditing.serving import explain_row
+    from auditkit.data import Row
     from auditkit.report import replace_text
     from auditkit.report.explanation import explanation_html, print_explanation
     from auditkit.report.terminal import plain
 
-    records, info, notices = explain_text(text, pair, settings, Objects())
-    for notice in notices:
+    loaded = open_model(settings, Objects(), pairs=pair is not None)
+    records, info = explain_row(Row(0, text, pair), settings, Objects(), loaded)
+    for notice in loaded.notices:
         Console(stderr=True).print(plain(notice, "yellow"))
     if form == "terminal":
         print_explanation(records, info, Console())
@@ -84,7 +87,7 @@ def edits(
     """Show the edits of one text that the attack counts as harmless. No classifier is loaded."""
     from auditkit.settings.resolve import resolve
 
-    settings = resolve(options.choices(config, assignments, preset=preset))
+    settings = resolve(options.choices(locals()))
     if not text.strip():
         raise InputError("The text is empty, so there is nothing to edit.")
 

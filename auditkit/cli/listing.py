@@ -36,7 +36,7 @@ def _entries(kind: str) -> dict[str, str]:
     if kind == "datasets":
         return {name: entry.description for name, entry in DATASETS.items()}
     if kind == "presets":
-        changes = {name: flatten({"select": SAMPLES[name], **table}) for name, table in PRESETS.items()}
+        changes = {name: flatten({"select.limit": SAMPLES[name], **table}) for name, table in PRESETS.items()}
         return {name: ", ".join(f"{key}={value}" for key, value in own.items()) for name, own in changes.items()}
     return {key: (field.description or "") + _default(field.default) for key, field in known_settings()}
 

@@ -1,5 +1,7 @@
 """What several commands share: their options, and the way to print a line."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,13 +21,11 @@ Explainer = Annotated[
     Option(metavar="A,B", help="Names from `auditkit list`, or FILE.py:NAME. Default: lime."),
 ]
 Dataset = Annotated[str | None, Option(metavar="NAME|FILE", help="A name from `auditkit list`, a file, or a hub id.")]
-Split = Annotated[str | None, Option(metavar="NAME", help="The split of a named or hub data set.")]
 DataDir = Annotated[
     str | None,
     Option(metavar="DIR", help="Read named data sets from DIR/NAME/SPLIT.csv. Default: $AUDITKIT_DATA, else the hub."),
 ]
 TextColumn = Annotated[str | None, Option(metavar="NAME", help="Default: found if obvious.")]
-LabelColumn = Annotated[str | None, Option(metavar="NAME", help="Default: found if obvious. Labels are optional.")]
 Preset = Annotated[
     str | None,
     Option(metavar="quick|standard|paper", help="quick, the default, stops early. standard is more precise."),
@@ -40,13 +40,36 @@ Set = Annotated[
 Gate = Annotated[bool, Option("--gate", help="Exit with 3 unless every explainer passes both tests.")]
 
 
-def choices(config: Path | None, assignments: list[str] | None, **options: Any) -> dict[str, Any]:
-    """Merges `--config`, the options and `--set` into a user's choices. Each option is named as in `OPTIONS`."""
+@dataclass
+class DocumentsCommand:
+    """The options of every command that explains a data set's documents.
+
+    Typer makes an option of each field, and runs the command by making an instance, which calls `__post_init__`.
+    """
+
+    dataset: Dataset = None
+    split: Annotated[str | None, Option(metavar="NAME", help="The split of a named or hub data set.")] = None
+    data_dir: DataDir = None
+    text_column: TextColumn = None
+    label_column: Annotated[str | None, Option(metavar="NAME", help="Optional. Default: found if obvious.")] = None
+    model: Model = None
+    explainer: Explainer = None
+    preset: Preset = None
+    limit: Limit = None
+    seed: Seed = None
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The folder, to start or continue. Default: a new one in reports/.")
+    ] = None
+    config: Config = None
+    assignments: Set = None
+
+
+def choices(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Gives the user's choices, from a command's arguments by name: `--config`, then the options, then `--set`."""
     from auditkit.settings.resolve import gather, parse_assignments
 
-    if isinstance(options.get("explainer"), list):
-        options["explainer"] = ",".join(options["explainer"])
-    return gather(config, options, parse_assignments(assignments or []))
+    joined = {"explainer": ",".join(arguments["explainer"])} if arguments.get("explainer") else {}
+    return gather(arguments.get("config"), {**arguments, **joined}, parse_assignments(arguments["assignments"] or []))
 
 
 def say(line: str, err: bool = False) -> None:

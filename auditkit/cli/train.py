@@ -8,6 +8,8 @@ from typing import Annotated
 from typer import Option
 
 from auditkit.cli import options
+from auditkit.errors import InputError
+from auditkit.wording import count
 
 
 def train(
@@ -38,24 +40,19 @@ def train(
     ] = None,
 ) -> None:
     """Fine-tune a classifier on labelled data, and print its F1 on held-out rows."""
+    given = dict(locals())
+
     from rich.console import Console
 
-    from auditkit.errors import InputError
-    from auditkit.settings.resolve import gather, parse_assignments, resolve
+    from auditkit.settings.resolve import parse_assignments, resolve
     from auditkit.settings.training import TrainSettings
     from auditkit.training.trainer import train as train_model
-    from auditkit.wording import count
 
-    assigned = parse_assignments(assignments or [])
-    strays = [key for key in assigned if not key.startswith("data.")]
-    if strays:
-        raise InputError(f"train takes only data.KEY with --set, not {strays[0]!r}. See `auditkit train --help`.")
-    columns = {"text_column": text_column, "label_column": label_column}
-    data = resolve(gather(None, {"dataset": dataset, "split": split, "data_dir": data_dir, **columns}, assigned)).data
-    sizes = {"limit": limit, "epochs": epochs, "batch_size": batch_size, "max_tokens": max_tokens}
-    settings = TrainSettings.from_options(
-        base=base, test=test, learning_rate=learning_rate, seed=seed, device=device, **sizes
-    )
+    for key in parse_assignments(assignments or []):
+        if not key.startswith("data."):
+            raise InputError(f"train takes only data.KEY with --set, not {key!r}. See `auditkit train --help`.")
+    settings = TrainSettings.from_options(given)
+    data = resolve(options.choices(given)).data
     folder = out or Path("reports", "models", re.sub(r"[^\w-]+", "-", Path(data.dataset or "").stem) or "model")
     training = train_model(data, settings, folder, Console(stderr=True))
     lines = [

@@ -9,17 +9,17 @@ import socket
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from auditkit import wording
-from auditkit.errors import InputError, RunStopped, describe
+from auditkit.auditing.timeout import can_interrupt
+from auditkit.errors import InputError, RunStopped, describe, refusing
 from auditkit.models.calls import Caller
 from auditkit.running import worker
-from auditkit.running.faults import can_interrupt
 from auditkit.running.local import thread_limits
 from auditkit.running.pool import Starter, WorkerDied
 from auditkit.settings.audit import Settings
@@ -61,24 +61,19 @@ def connected(address: str) -> Iterator[None]:
         yield
         return
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    handler = signal.getsignal(signal.SIGTERM)
-    try:
+    advice = "Give the HOST:PORT that `ray start --head` printed, ray://HOST:PORT, or auto."
+    with refusing(f"Cannot connect to a Ray cluster at {address!r}", advice), ExitStack() as stack:
         if address != "auto":
             # Ray would try a wrong address for many minutes.
             parts = urlsplit(address if "://" in address else f"//{address}")
             if not parts.hostname or parts.port is None:
                 raise ValueError("it needs a host and a port")
             socket.create_connection((parts.hostname, parts.port), _PATIENCE_SECONDS).close()
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except Exception as error:
-        raise InputError(
-            f"Cannot connect to a Ray cluster at {address!r} ({describe(error)}). Give the HOST:PORT that "
-            "`ray start --head` printed, ray://HOST:PORT, or auto."
-        ) from error
-    finally:
+        handler = signal.getsignal(signal.SIGTERM)
         if can_interrupt() and handler is not None:
             # ray.init installs a SIGTERM handler that would exit without a report.
-            signal.signal(signal.SIGTERM, handler)
+            stack.callback(signal.signal, signal.SIGTERM, handler)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     try:
         yield
     finally:
@@ -89,11 +84,9 @@ def actors(
     settings: Settings, files: set[Path], most: int, inputs_left: int, say: Callable[[str], None]
 ) -> list[Starter]:
     """A function to start each of at most `most` workers, which get the files. `inputs_left` is their joint cap."""
-    try:
+    with refusing("Cannot read a file that the workers need", kind=OSError):
         # Ray's runtime_env takes local files only up to 512 MiB, and only from the caller who makes the connection.
         contents = {path: ray.put(path.read_bytes()) for path in files}
-    except OSError as error:
-        raise InputError(f"Cannot read {error.filename}, which the workers need: {error.strerror}.") from error
     workers, threads, gpus = _share(settings, say)
     count = min(workers, most)
     each = wording.count(threads, "CPU") + (f" and {gpus:.2g} GPU" if gpus else " and no GPU")
@@ -181,8 +174,6 @@ def result(call: Future[Any]) -> Any:
         # Ray does not give an actor's exit status.
         raise WorkerDied("The worker was lost: its node failed, or its model crashed or ran past run.timeout.")
     cause = getattr(error, "cause", None) or error
-    raise (
-        cause
-        if isinstance(cause, InputError | RunStopped)
-        else RunStopped(f"The Ray cluster failed: {describe(cause)}")
-    )
+    if isinstance(cause, InputError | RunStopped):
+        raise cause
+    raise RunStopped(f"The Ray cluster failed: {describe(cause)}")

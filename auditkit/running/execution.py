@@ -10,11 +10,10 @@ from functools import partial
 
 from auditkit.auditing.auditor import Auditor
 from auditkit.auditing.plan import Plan, make_plan
-from auditkit.auditing.request import Request
+from auditkit.auditing.timeout import can_interrupt
 from auditkit.errors import InputError, describe
 from auditkit.running import local, pool, worker
 from auditkit.running.capacity import overlapping, worker_count
-from auditkit.running.faults import can_interrupt, time_limit
 from auditkit.running.jobs import JobQueue
 from auditkit.running.overlap import ThreadWorker, load_twin
 from auditkit.running.sending import paths_to_send, pickled
@@ -36,21 +35,18 @@ def machines(run: RunSettings) -> AbstractContextManager[None]:
     return nullcontext()
 
 
-def plan_for(request: Request) -> Plan:
-    """Loads the model and chooses the documents, with `run.timeout` on each call of the model."""
-    return make_plan(request, partial(time_limit, request.settings.run.timeout))
-
-
 def carry_out(plan: Plan, queue: JobQueue, say: Say, seconds: float) -> pool.Events:
     """Takes jobs from the queue until it has none, and yields their records.
 
     `say` tells the user something. `seconds` is how long the jobs are expected to take, one after another.
     """
+    if not queue:
+        yield worker.Loaded({}, plan.info.model.device)
+        return
     request, is_asked = plan.request, plan.settings.run.has_workers
     count, reason = worker_count(plan, seconds, queue.most_at_once)
-    if not queue or (count == 1 and not is_asked):
-        if queue:
-            say(f"Auditing in one process, since {reason}.")
+    if count == 1 and not is_asked:
+        say(f"Auditing in one process, since {reason}.")
         yield from _here(plan, queue, say)
         return
     if not is_asked:
@@ -68,7 +64,7 @@ def carry_out(plan: Plan, queue: JobQueue, say: Say, seconds: float) -> pool.Eve
             raise
         # Workers that nobody asked for must not fail an audit, as a pickle that needs the calling script would do.
         say(f"Auditing in one process after all, since the workers did not start. {describe(error)}")
-        events = _here(plan_for(request), queue, say)
+        events = _here(make_plan(request), queue, say)
         first = next(events)
     with closing(events):
         yield first
@@ -81,10 +77,9 @@ def _here(plan: Plan, queue: JobQueue, say: Say) -> pool.Events:
     auditor = Auditor(plan.settings, plan.request.objects, gate)
     if "timeout" in run.model_fields_set and run.timeout and not (can_interrupt() or gate.model.served):
         say("run.timeout has no effect outside the main thread or on Windows. Use workers.")
-    # A run with workers comes here only if it is finished, and need not be able to attack here.
-    loaded = worker.Loaded({}, gate.model.device) if run.has_workers else worker.prepare(auditor)
+    loaded = worker.Loaded(auditor.load_attack(), gate.model.device)
     threads = min(overlapping(plan), queue.most_at_once)
-    if queue and threads > 1:
+    if threads > 1:
         starters = [partial(ThreadWorker, threading.Lock())] * threads
         yield from pool.work(queue, starters, partial(load_twin, auditor, threads))
         return

@@ -11,7 +11,6 @@ from auditkit.auditing.ceiling import EXACT_UNITS
 from auditkit.auditing.faithfulness import curve_steps
 from auditkit.auditing.plan import Plan
 from auditkit.auditing.quotes import EXPECTED_CALLS
-from auditkit.auditing.request import changed
 from auditkit.auditing.units import cut
 from auditkit.data.cells import tokens_of
 from auditkit.data.named import DATASETS
@@ -74,6 +73,9 @@ class Forecast:
 
     def remarks(self) -> Iterator[str]:
         request, expected, seconds, most = self._plan.request, self.expected, self.on_the_clock, len(self._rows)
+        chosen, needed = self._plan.info.data.chosen, request.settings.verdict.min_documents
+        if chosen < needed:
+            yield f"This run cannot end in a pass: that needs {needed:,} documents, and it has {chosen:,}."
         if request.recommends:
             yield "That is for all entrants. The first that passes ends the run."
         elif most > expected.documents:
@@ -161,13 +163,13 @@ class Forecast:
 
 def _cheaper(settings: Settings) -> Iterator[tuple[bool, Settings, str]]:
     """For each way to spend less: whether it changes the question, its settings, and what to do."""
-    early = changed(settings, "verdict", until_settled=True)
+    early = settings.changed({"verdict.until_settled": True})
     yield False, early, "--until-settled stops as soon as the answers are clear"
-    yield True, changed(settings, "attack", method="none"), "--attack none leaves the stability test out"
+    yield True, settings.changed({"attack.method": "none"}), "--attack none leaves the stability test out"
     names = [split_budget(name)[0] for name in settings.explainers]
     smaller = tuple(dict.fromkeys(f"{name}@{LADDERS[name].amounts[0]}" if name in LADDERS else name for name in names))
     words = f"--explainer {','.join(smaller)} audits a smaller budget, which you would then have to ship"
-    yield True, settings.model_copy(update={"explainers": smaller}), words
+    yield True, settings.changed({"explainers": smaller}), words
 
 
 def duration(seconds: float) -> str:

@@ -18,9 +18,9 @@ from loky import ProcessPoolExecutor
 from loky.backend.context import LokyContext
 from tqdm import tqdm
 
+from auditkit.auditing.timeout import timeout_error
 from auditkit.models.calls import Caller
 from auditkit.running.capacity import cores
-from auditkit.running.faults import timeout_error
 from auditkit.running.pool import Starter, WorkerDied
 from auditkit.settings.audit import Settings
 

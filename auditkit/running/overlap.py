@@ -20,7 +20,7 @@ import numpy as np
 
 from auditkit.auditing.auditor import Auditor
 from auditkit.models.gate import Gate
-from auditkit.running.worker import Loaded, own, prepare
+from auditkit.running.worker import Loaded, own
 
 if TYPE_CHECKING:
     from auditkit.models.served.model import ServedModel
@@ -30,18 +30,13 @@ class _Abandoned(BaseException):
     """Ends a document when the run ends. Not an Exception, which would become an error record."""
 
 
-class _SkippedInWorkers:
-    """Stands for the lock of every `cached_property`, and leaves it as it is for all other threads.
+def _lock_of(cached: object) -> Any:
+    """Gives the lock of a `cached_property`, or none to one of these workers.
 
     Python 3.11 has one such lock for all instances of a class. A thread that gave way while it held one would never get
     its turn back from the next thread that wanted it. Python 3.12 has no such lock.
     """
-
-    def __get__(self, cached: object, _: type) -> Any:
-        return nullcontext() if cached is None or hasattr(own, "wait_for") else vars(cached)["lock"]
-
-    def __set__(self, cached: object, lock: object) -> None:
-        vars(cached)["lock"] = lock
+    return nullcontext() if hasattr(own, "wait_for") else vars(cached)["lock"]
 
 
 def load_twin(first: Auditor, threads: int) -> Loaded:
@@ -49,14 +44,14 @@ def load_twin(first: Auditor, threads: int) -> Loaded:
     model = cast("ServedModel", first.gate.model).twin(own.wait_for)
     gate = Gate(model, first.settings.model.cache_megabytes / threads)
     own.auditor = Auditor(first.settings, first.objects, gate)
-    return prepare(own.auditor, like=first.attacker)
+    return Loaded(own.auditor.load_attack(like=first.attacker), model.device)
 
 
 class ThreadWorker(ThreadPoolExecutor):
     """`turn` is the lock that the run's threads share."""
 
     def __init__(self, turn: threading.Lock) -> None:
-        cached_property.lock = _SkippedInWorkers()  # type: ignore[attr-defined]
+        cached_property.lock = property(_lock_of, lambda cached, lock: vars(cached).update(lock=lock))  # type: ignore
         super().__init__(1, initializer=lambda: setattr(own, "wait_for", self._wait_for))
         self._turn, self._generators, self._ended = turn, _swap_generators(), False
         # Unlike an executor's thread, this pool's does not keep Python from exiting while a server hangs.

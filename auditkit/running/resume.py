@@ -11,7 +11,7 @@ import numpy as np
 from auditkit.arrays import Floats
 from auditkit.auditing.request import Objects, Request, make_request
 from auditkit.document import Document
-from auditkit.errors import InputError, describe
+from auditkit.errors import InputError, refusing
 from auditkit.records.folder import is_from_another_release
 from auditkit.records.pseudonyms import KEY_VARIABLE, Pseudonyms
 from auditkit.records.redaction import Redactor
@@ -160,33 +160,29 @@ def _changed_predictions(old: RunInfo, records: Iterable[Record], plan: "Plan") 
     places = np.linspace(0, len(finished) - 1, min(len(finished), _DOCUMENTS)).round().astype(int)
     sample = [finished[place] for place in places]
     if old.redacted:
-        texts = [gate.model.fit(Document.of(rows[each.row].fields)).fields for each in sample]
+        texts = {each.row: gate.model.fit(Document.of(rows[each.row].fields)).fields for each in sample}
         recorded = np.array([Pseudonyms().unseal(each.sealed_probability or "") for each in sample])
     else:
-        texts = [Document(each.text, (), each.boundary).fields for each in sample]
+        texts = {each.row: Document(each.text, (), each.boundary).fields for each in sample}
         recorded = np.array([each.probability for each in sample])
 
-    def predict(chosen: Sequence[int]) -> list[float]:
+    def predict(chosen: Sequence[Record]) -> list[float]:
         gate.forget()
-        try:
-            outputs = gate.predict_beside([texts[at] for at in chosen], [rows[sample[at].row].context for at in chosen])
-        except Exception as error:
-            gate.caller.check()
-            raise InputError(
-                f"The model failed on a document that it had answered before ({describe(error)}), so there is no "
-                "telling whether it is still the same. Nothing was changed."
-            ) from error
-        return [output[sample[at].target or 0] for at, output in zip(chosen, outputs, strict=True)]
+        advice = "So there is no telling whether it is still the same. Nothing was changed."
+        with refusing("The model failed on a document that it had answered before", advice):
+            contexts = [rows[each.row].context for each in chosen]
+            outputs = gate.predict_beside([texts[each.row] for each in chosen], contexts)
+        return [output[each.target or 0] for each, output in zip(chosen, outputs, strict=True)]
 
     moved = old.model.device.partition(":")[0] != gate.model.device.partition(":")[0]
     rough = moved or gate.model.served or plan.settings.model.precision != "float32"
     # A regressor's output has a scale of its own.
     tolerance = (_ROUGH_TOLERANCE if rough else _TOLERANCE) * np.maximum(1, np.abs(recorded))
     # One at a time, as the audit predicted them: a model's rounding can depend on the rest of its batch.
-    first = [predict([at])[0] for at in range(len(sample))]
+    first = [predict([each])[0] for each in sample]
     if (np.abs(recorded - first) <= tolerance).all():
         return []
-    draws = np.array([first, *(predict(range(len(sample))) for _ in range(_DRAWS - 1))])
+    draws = np.array([first, *(predict(sample) for _ in range(_DRAWS - 1))])
     if not beyond_noise(recorded, draws, tolerance):
         return []
     now = np.median(draws, axis=0)

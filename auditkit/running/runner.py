@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime
 from itertools import product
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from auditkit.auditing.plan import Plan
+from auditkit.auditing.plan import Plan, make_plan
 from auditkit.auditing.request import Request
 from auditkit.errors import InputError, LimitReached, RunStopped
 from auditkit.records.folder import RECORDS_FILE
@@ -19,7 +18,7 @@ from auditkit.records.schema import RunInfo
 from auditkit.report import write_report
 from auditkit.report.terminal import plain, print_meanings
 from auditkit.running import resume
-from auditkit.running.execution import carry_out, machines, plan_for
+from auditkit.running.execution import carry_out, machines
 from auditkit.running.files import writing
 from auditkit.running.forecast import Forecast
 from auditkit.running.jobs import JobQueue
@@ -47,7 +46,7 @@ class Runner:
             writer = self._open(self._out, stack) if self._out else None
             stack.enter_context(machines(self._settings.run))
             self._say("Loading the model and the other resources.")
-            plan = plan_for(self._request)
+            plan = make_plan(self._request)
             writer = writer or self._open(_new_folder(self._request), stack)
             info, stored = plan.info, self._as_stored(plan.info)
             if writer.earlier:
@@ -124,7 +123,7 @@ class Runner:
         stored = self._as_stored(info.model_copy(update={"resources": first.resources, "model": model}))
         writer.begin(resume.continued(writer.folder, writer.earlier, stored) if writer.earlier else stored)
         self.folder = writer.folder
-        for notice in [*info.notices, *out_of_reach(info)]:
+        for notice in info.notices:
             self._say(notice, "yellow")
 
     def _finish(self, writer: RunWriter, stored: RunInfo) -> Summary:
@@ -139,13 +138,6 @@ class Runner:
     def _say(self, text: str, style: str = "") -> None:
         if self._console:
             self._console.print(plain(text, style), soft_wrap=True)
-
-
-def out_of_reach(info: RunInfo) -> Iterator[str]:
-    """What to say before a run that has too few documents to end in a pass."""
-    needed = info.settings["verdict"]["min_documents"]
-    if info.data.chosen < needed:
-        yield f"This run cannot end in a pass: that needs {needed:,} documents, and it has {info.data.chosen:,}."
 
 
 def _new_folder(request: Request) -> Path:

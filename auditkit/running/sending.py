@@ -11,7 +11,7 @@ from pathlib import Path
 import cloudpickle
 
 from auditkit.auditing.request import Objects
-from auditkit.errors import InputError, describe
+from auditkit.errors import InputError, refusing
 from auditkit.plugins import is_file_reference, load_reference, referenced_file
 from auditkit.settings.audit import Settings
 
@@ -27,13 +27,9 @@ def pickled(objects: Objects, *, remote: bool) -> bytes:
             if remote or not PathFinder.find_spec(name.partition(".")[0]):
                 cloudpickle.register_pickle_by_value(sys.modules[name])
                 stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
-        try:
+        advice = "Name it as file.py:name, so that each worker makes its own, or do without workers."
+        with refusing("The model, an explainer or the attack cannot be sent to a worker", advice):
             return cloudpickle.dumps(replace(objects, table=None))
-        except Exception as error:
-            raise InputError(
-                f"The model, an explainer or the attack cannot be sent to a worker ({describe(error)}). "
-                "Name it as file.py:name, so that each worker makes its own, or do without workers."
-            ) from error
 
 
 def paths_to_send(settings: Settings) -> tuple[dict[str, str], set[Path]]:

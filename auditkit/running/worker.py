@@ -7,14 +7,13 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from auditkit.attack.attacker import Attacker
-from auditkit.auditing.assembly import open_gate
 from auditkit.auditing.auditor import Auditor
-from auditkit.auditing.request import Objects, changed
+from auditkit.auditing.plan import gate_to, open_model
+from auditkit.auditing.request import Objects
+from auditkit.auditing.timeout import time_limit
 from auditkit.errors import InputError, LimitReached, describe
 from auditkit.plugins import load_reference
 from auditkit.records.schema import Record
-from auditkit.running.faults import time_limit
 from auditkit.running.jobs import Job
 from auditkit.settings.audit import Settings
 
@@ -27,15 +26,6 @@ class Loaded(NamedTuple):
 
     resources: dict[str, str]
     device: str
-
-
-def prepare(auditor: Auditor, like: Attacker | None = None) -> Loaded:
-    """Gives the auditor its attack, with the networks of `like` if that is given."""
-    settings, gate = auditor.settings, auditor.gate
-    if not settings.attack.traits.measures_stability:
-        return Loaded({}, gate.model.device)
-    auditor.attacker = Attacker(settings, gate, auditor.explainers, auditor.objects.attack, like)
-    return Loaded(auditor.attacker.resources, gate.model.device)
 
 
 def started() -> None:
@@ -58,7 +48,7 @@ def load(settings: Settings, pickled: bytes, pairs: bool, sha256: str, sent: dic
     copies = {name: os.path.abspath(path) for name, path in sent.items()}  # noqa: PTH100  (it also drops "..")
     try:
         moved, objects = _with_copies(settings, pickle.loads(pickled), copies)
-        gate = open_gate(moved, objects, pairs=pairs)
+        gate = gate_to(open_model(moved, objects, pairs=pairs), moved)
         # Under the other workers' load, a server that batches requests together may round its answers differently.
         if gate.model.sha256 != sha256 and not gate.model.served:
             raise InputError(
@@ -67,7 +57,7 @@ def load(settings: Settings, pickled: bytes, pairs: bool, sha256: str, sent: dic
             )
         gate.guard = partial(time_limit, settings.run.timeout, kills=True)
         own.auditor = Auditor(moved, objects, gate)
-        resources, device = prepare(own.auditor)
+        resources = own.auditor.load_attack()
     except LimitReached:
         raise
     except Exception as error:
@@ -76,13 +66,13 @@ def load(settings: Settings, pickled: bytes, pairs: bool, sha256: str, sent: dic
     # The run records a resource under the user's name for it, not under the path of this node's copy.
     for name in copies.keys() & settings.attack.possible_paths().values():
         resources = {role: text.replace(copies[name], name) for role, text in resources.items()}
-    return Loaded(resources, device)
+    return Loaded(resources, gate.model.device)
 
 
 def _with_copies(settings: Settings, objects: Objects, copies: dict[str, str]) -> tuple[Settings, Objects]:
     """Puts in the paths of this node's copies. Explainers keep their names, from which their seeds follow."""
-    attack = {"method": settings.attack.method, **settings.attack.possible_paths()}
-    for section, names in (("model", {"name": settings.model.name}), ("attack", attack)):
-        settings = changed(settings, section, **{key: copies[name] for key, name in names.items() if name in copies})
+    names = {f"attack.{key}": name for key, name in settings.attack.possible_paths().items()}
+    names |= {"attack.method": settings.attack.method, "model.name": settings.model.name or ""}
+    settings = settings.changed({key: copies[name] for key, name in names.items() if name in copies})
     explainers = {name: load_reference(copies[name]) for name in settings.explainers if name in copies}
     return settings, replace(objects, explainers={**explainers, **objects.explainers})

@@ -19,11 +19,19 @@ class Section(BaseModel):
         use_attribute_docstrings=True,
     )
 
+    def changed(self, values: Mapping[str, Any]) -> Self:
+        """Gives a copy with other values, which are not checked. Their keys may be dotted, as for `--set`."""
+        copy = self
+        for key, value in values.items():
+            name, _, inner = key.partition(".")
+            copy = copy.model_copy(update={name: getattr(copy, name).changed({inner: value}) if inner else value})
+        return copy
+
     @classmethod
-    def from_options(cls, **options: Any) -> Self:
-        """Checks a command's options, each named as its field is. One that is None was not given."""
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        """Checks those of a command's options that are named as fields are. One that is None was not given."""
         try:
-            return cls(**{name: value for name, value in options.items() if value is not None})
+            return cls(**{name: options[name] for name in cls.model_fields if options.get(name) is not None})
         except ValidationError as error:
             fault = error.errors()[0]
             option = str(fault["loc"][0]).replace("_", "-")

@@ -34,8 +34,4 @@ def section_of(name: str) -> str | None:
 
 def with_budget(name: str, settings: Settings) -> Settings:
     """Return the settings with the budget that the explainer's name carries, if any."""
-    for key, amount in split_budget(name)[1].items():
-        section, field = key.split(".")
-        changed = getattr(settings, section).model_copy(update={field: amount})
-        settings = settings.model_copy(update={section: changed})
-    return settings
+    return settings.changed(split_budget(name)[1])

@@ -39,12 +39,8 @@ PRESETS: dict[str, Choices] = {
     },
 }
 
-# For named and hub data sets only: a user's own data is audited whole.
-SAMPLES: dict[str, Choices] = {
-    "quick": {"limit": 6},
-    "standard": {"limit": 50},
-    "paper": {"limit": 100},
-}
+# The documents to draw, for named and hub data sets only: a user's own data is audited whole.
+SAMPLES = {"quick": 6, "standard": 50, "paper": 100}
 # The same for a sequential run, whose limit is a cap.
 CAPS = {"quick": 60, "standard": 100, "paper": 100}
 

@@ -4,6 +4,7 @@ import json
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -32,10 +33,10 @@ OPTIONS = {
     "ray": "run.ray",
     "time": "run.time",
     "title": "report.title",
-    "until_settled": "verdict.until_settled",
 }
-# The options that take a value, by their settings.
-_FLAGS = {key: "--" + name.replace("_", "-") for name, key in OPTIONS.items() if name != "until_settled"}
+_FLAGS = {key: "--" + name.replace("_", "-") for name, key in OPTIONS.items()}
+# `auditkit audit` has no option that takes a value for these.
+OPTIONS |= {"until_settled": "verdict.until_settled", "redact": "redact", "target": "explain.target"}
 
 
 def resolve(choices: Choices, *, sampled: bool = False, may_stop: bool = True) -> Settings:
@@ -49,7 +50,7 @@ def resolve(choices: Choices, *, sampled: bool = False, may_stop: bool = True) -
     if preset == "paper":
         layers.append(PAPER_BY_DATASET.get(str(flatten(choices).get("data.dataset")), {}))
     if sampled:
-        layers.append({"select": SAMPLES[preset]})
+        layers.append({"select.limit": SAMPLES[preset]})
         if may_stop and preset == "quick" and "select.limit" not in flatten(choices):
             layers.append({"verdict.until_settled": True})
     settings = _checked(*layers, choices)
@@ -72,10 +73,10 @@ def _checked(*layers: Choices) -> Settings:
         raise InputError(_explain(error.errors()[0])) from None
 
 
-def gather(config: Path | None, flags: Mapping[str, Any], assigned: Mapping[str, Any]) -> Choices:
-    """Merges the file, the flags and the values of `--set` into a user's choices. A flag of None was not given."""
-    given = {key: value for key, value in flags.items() if value is not None}
-    configured = read_config(config) if config else {}
+def gather(config: str | PathLike[str] | None, arguments: Mapping[str, Any], assigned: Mapping[str, Any]) -> Choices:
+    """Merges the file, the `OPTIONS` among a command's arguments, and the values of `--set` into a user's choices."""
+    given = {name: arguments[name] for name in OPTIONS if arguments.get(name) is not None}
+    configured = read_config(Path(config).expanduser()) if config else {}
     if "recipe" in configured:
         raise InputError(
             f"{config} is a recipe, which holds several audits. Run it with `auditkit reproduce {config}`."

@@ -3,10 +3,12 @@
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from math import log
 from pathlib import Path
 
 import pytest
 from scipy.special import expit
+from servers import Server, openai
 from typer.testing import CliRunner
 
 import auditkit
@@ -77,6 +79,19 @@ def test_a_method_is_loaded_once_and_a_target_does_not_outlast_its_call():
     for _ in range(12):
         assert auditkit.explain("late and rude", tagger.scores, "occlusion", settings=settings).ranking[0][0] == "late"
     assert tagger.inputs == 12 * 4
+
+
+def test_a_server_that_was_asked_for_quotes_gives_another_explainer_its_scores(monkeypatch):
+    monkeypatch.delenv("AUDITKIT_API_KEY", raising=False)
+
+    def first_tokens(messages):
+        chance = 0.9 if "good" in messages[-1]["content"] else 0.4
+        return [("positive", log(chance)), ("negative", log(1 - chance))]
+
+    settings = {"model.classes": "negative,positive", "model.prompt": "The mood?\n{text}"}
+    with Server(openai(first_tokens)) as server:
+        found = [auditkit.explain("so good", server.url, name, settings=settings) for name in ("self", "occlusion")]
+    assert [each.probability for each in found] == pytest.approx([1, 0.9])
 
 
 def test_threads_get_their_own_answers(model):

@@ -10,9 +10,9 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from auditkit.auditing.plan import make_plan
 from auditkit.auditing.request import Objects, make_request
 from auditkit.running import capacity
-from auditkit.running.execution import plan_for
 
 HOUR = 3600
 
@@ -37,7 +37,7 @@ def machine(bench, monkeypatch):
 
 def plan(choices=(), **objects):
     base = {"data.dataset": "data.csv", "model.name": "model.joblib", "model.device": "cpu", "attack.method": "none"}
-    return plan_for(make_request(base | {"explainers": "lime@500"} | dict(choices), Objects(**objects)))
+    return make_plan(make_request(base | {"explainers": "lime@500"} | dict(choices), Objects(**objects)))
 
 
 def documents_at_once(made, seconds):

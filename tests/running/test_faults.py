@@ -7,12 +7,12 @@ import pytest
 from typer.testing import CliRunner
 
 from auditkit import InputError
+from auditkit.auditing.plan import make_plan
 from auditkit.auditing.request import Objects, make_request
+from auditkit.auditing.timeout import time_limit
 from auditkit.cli import app
 from auditkit.records.schema import Record
 from auditkit.running import jobs
-from auditkit.running.execution import plan_for
-from auditkit.running.faults import time_limit
 from auditkit.settings.resolve import resolve
 
 # A limit on a file's size makes a write fail part-way, as a full disk does.
@@ -122,7 +122,7 @@ def test_bad_durations(given):
 
 def test_a_document_that_would_overrun_is_not_started(bench, monkeypatch):
     choices = {"data.dataset": "data.csv", "model.name": "scripted.py:predict", "attack.method": "none"}
-    plan = plan_for(make_request(choices | {"explainers": "random"}, Objects()))
+    plan = make_plan(make_request(choices | {"explainers": "random"}, Objects()))
     now = 0.0
     monkeypatch.setattr(jobs, "time", SimpleNamespace(monotonic=lambda: now))
     left = jobs.JobQueue(plan, plan.info, [], deadline=100)

@@ -6,10 +6,10 @@ import pytest
 from lime.lime_text import LimeTextExplainer
 from typer.testing import CliRunner
 
+from auditkit.auditing.plan import make_plan
 from auditkit.auditing.request import Objects, make_request
 from auditkit.cli import app
 from auditkit.running import forecast, timing
-from auditkit.running.execution import plan_for
 from auditkit.running.forecast import Forecast, duration
 
 TEXTS = [f"story {number} " + "has a good cast and a dull plot , " * 4 for number in range(100)]
@@ -30,13 +30,15 @@ class OwnLime:
 
 
 def plan(choices, model=None, **explainers):
-    return plan_for(make_request(choices, Objects(TEXTS, model or Model(), explainers)))
+    return make_plan(make_request(choices, Objects(TEXTS, model or Model(), explainers)))
 
 
 def test_an_audit_begins_with_its_time_and_counts_the_passes_that_this_took(bench, capsys):
     model = Model()
     run = bench.audit(model=model, progress=True)
-    assert re.search(r"\ALoading.*\nExpected time: about \d+ seconds, for 6 documents", capsys.readouterr().err)
+    said = capsys.readouterr().err
+    assert re.search(r"\ALoading.*\nExpected time: about \d+ seconds, for 6 documents", said)
+    assert "cannot end in a pass: that needs 15 documents, and it has 6." in said
     assert sum(sum(record["passes"].values()) for record in run.records) == model.inputs
 
 

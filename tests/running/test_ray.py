@@ -133,7 +133,7 @@ def test_a_model_folder_a_synonym_file_and_an_attack_load_from_their_copies(benc
     settings = {"attack": attack, "model": {"name": "tiny", "device": "cpu"}, "explainers": "occlusion"}
     serial = bench.audit(model="tiny", attack=None, limit=1, settings=settings)
     info = json.loads(Path("run/run.json").read_text())
-    request = make_request(settings | {"data": {"dataset": "data.csv"}, "run": {"ray": "auto"}}, Objects())
+    request = make_request(settings | {"data": {"dataset": "data.csv"}}, Objects())
     (paths, files), node = sending.paths_to_send(request.settings), tmp_path_factory.mktemp("node")
     row = next(request.source.rows())
     for path in files:

@@ -1,5 +1,6 @@
-"""`auditkit reproduce` and `auditkit analyse`."""
+"""The commands for studies: `auditkit samples`, `auditkit reproduce` and `auditkit analyse`."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, cast
@@ -8,6 +9,43 @@ import typer
 from typer import Argument, Option
 
 from auditkit.cli import options
+
+
+@dataclass
+class Samples(options.DocumentsCommand):
+    """Measure how many samples an explainer needs on a model to agree with itself."""
+
+    explainer: Annotated[
+        list[str] | None, Option(metavar="NAME", help="lime (default), eli5, eli5-stock, or your own.")
+    ] = None
+    argument: Annotated[str | None, Option(metavar="NAME", help="What sets your own explainer's samples.")] = None
+    agreement: Annotated[float | None, Option(metavar="RBO", help="Wanted between seeds. Default: 0.9.")] = None
+    counts: Annotated[str | None, Option(metavar="A,B", help="Default: 1000 to 7000, in thousands.")] = None
+    reference: Annotated[int | None, Option(metavar="N", help="The count to compare with. Default: 5000.")] = None
+    seeds: Annotated[int | None, Option(metavar="N", help="Explanations per document and count. Default: 2.")] = None
+
+    def __post_init__(self) -> None:
+        from rich.console import Console
+
+        from auditkit.settings.samples import SampleSettings
+
+        study, choices = SampleSettings.from_options(vars(self)), options.choices(vars(self))
+        out = self.out or Path("reports", f"samples-{datetime.now():%Y%m%d-%H%M%S}")
+
+        from auditkit.studies.agreement import read_study
+        from auditkit.studies.findings import write_findings
+        from auditkit.studies.sampling import run_study
+
+        try:
+            run_study(choices, study, out, Console(stderr=True))
+        except KeyboardInterrupt:
+            options.say(f"Interrupted. The same command with --out {out} continues from here.", err=True)
+            raise typer.Exit(130) from None
+        found = read_study(out)
+        typer.echo(write_findings(found, out), nl=False)
+        options.say(f"Study: {out.absolute()}", err=True)
+        if not found.measured:
+            raise typer.Exit(1)
 
 
 def reproduce(
@@ -37,7 +75,7 @@ def reproduce(
     from auditkit.studies.reproduction import choose_cases, run_cases
     from auditkit.studies.table import read_case, write_table
 
-    settings = options.choices(None, assignments, model=model, data_dir=data_dir, limit=limit)
+    settings = options.choices({"assignments": assignments, "model": model, "data_dir": data_dir, "limit": limit})
     loaded, out = read_recipe(recipe), out or Path("reports", f"{recipe.stem}-{size}")
     cases = plan_cases(loaded, RecipeOverrides(size, _names(explainer), _names(attack), settings), out, models)
     chosen, interrupted = choose_cases(cases, _names(case)), False
