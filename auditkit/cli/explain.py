@@ -44,7 +44,7 @@ def explain(
     from auditkit.auditing.plan import open_model
     from auditkit.auditing.serving import explain_row
     from auditkit.data import Row
-    from auditkit.report import replace_text
+    from auditkit.records.files import replace_file
     from auditkit.report.explanation import explanation_html, print_explanation
     from auditkit.report.terminal import plain
 
@@ -58,7 +58,7 @@ def explain(
         dumped = {"model": info.model_dump(), "records": [each.model_dump() for each in records]}
         content = explanation_html(records, info) if form == "html" else json.dumps(dumped, indent=2)
         if out:
-            replace_text(out, content)
+            replace_file(out, content)
             options.say(f"Wrote {out.absolute()}", err=True)
         else:
             typer.echo(content.encode())

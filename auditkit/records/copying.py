@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from auditkit.errors import InputError
+from auditkit.records.files import write_files
 from auditkit.records.folder import INFO_FILE, RECORDS_FILE, SUMMARY_FILE, as_line, check_unused, read_run
 from auditkit.records.redaction import Redactor
 
@@ -12,15 +12,13 @@ def copy_run(source: Path, target: Path, redactor: Redactor | None = None) -> No
     """Copies the records, and the verdicts that another release stored, since nothing can compute those again."""
     run = read_run(source)
     check_unused(target)
-    redacted = {}
+    files: dict[str, str | bytes]
     if redactor:
         run = redactor.run(run)
-        redacted[INFO_FILE] = run.info.model_dump_json(indent=2).encode() + b"\n"
-        redacted[RECORDS_FILE] = b"".join(map(as_line, run.records))
-        redacted[SUMMARY_FILE] = json.dumps(run.stored, indent=2).encode()
-    try:
-        target.mkdir(parents=True, exist_ok=True)
-        for name in (INFO_FILE, RECORDS_FILE, *([SUMMARY_FILE] if run.stored else [])):
-            (target / name).write_bytes(redacted[name] if redactor else (source / name).read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot write to {target}: {error.strerror}.") from error
+        records = b"".join(map(as_line, run.records))
+        files = {INFO_FILE: run.info.model_dump_json(indent=2) + "\n", RECORDS_FILE: records}
+        files |= {SUMMARY_FILE: json.dumps(run.stored, indent=2)} if run.stored else {}
+    else:
+        names = [INFO_FILE, RECORDS_FILE, SUMMARY_FILE] if run.stored else [INFO_FILE, RECORDS_FILE]
+        files = {name: (source / name).read_bytes() for name in names}
+    write_files(target, files)

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from auditkit.errors import InputError
+from auditkit.records.files import replace_file
 from auditkit.records.folder import SUMMARY_FILE, is_from_another_release, read_run, reading, run_digest
 from auditkit.report.page import render, report_html
 from auditkit.report.steps import next_commands
@@ -43,7 +44,7 @@ def write_report(folder: Path) -> Summary:
     keeps_files = is_from_another_release(summary.scored.info)
     for name, text in files.items():
         if not (keeps_files and (folder / name).exists()):
-            replace_text(folder / name, text)
+            replace_file(folder / name, text)
     return summary
 
 
@@ -98,22 +99,9 @@ def write_comparison(comparison: Comparison, folders: tuple[Path, Path], page: P
         address = quote(os.fsencode(Path(os.path.relpath(report, page.parent)).as_posix())) if is_linked else None
         sides[age] = (run, run_digest(folder), address)
     step = next_commands(comparison, folders)
-    replace_text(page, render("comparison.html.j2", comparison=comparison, runs=runs, sides=sides, step=step))
+    replace_file(page, render("comparison.html.j2", comparison=comparison, runs=runs, sides=sides, step=step))
 
 
 def notebook_html(folder: Path) -> str:
     """The report in a sandboxed frame, which keeps its styles and its script apart from the notebook's."""
     return render("frame.html.j2", page=report_files(folder)[1][REPORT_FILE])
-
-
-def replace_text(path: Path, text: str) -> None:
-    """Writes the file so that a reader finds all of the old text or all of the new."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        try:
-            draft.write_bytes(text.encode())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

@@ -12,6 +12,7 @@ from rich.console import Console
 from auditkit.auditing.plan import Plan, make_plan
 from auditkit.auditing.request import Request
 from auditkit.errors import InputError, LimitReached, RunStopped
+from auditkit.records.files import writing
 from auditkit.records.folder import RECORDS_FILE
 from auditkit.records.redaction import Redactor
 from auditkit.records.schema import RunInfo
@@ -19,7 +20,6 @@ from auditkit.report import write_report
 from auditkit.report.terminal import plain, print_meanings
 from auditkit.running import resume
 from auditkit.running.execution import carry_out, machines
-from auditkit.running.files import writing
 from auditkit.running.forecast import Forecast
 from auditkit.running.jobs import JobQueue
 from auditkit.running.pool import Events
@@ -130,10 +130,7 @@ class Runner:
         writer.sort(list(product(stored.rows, stored.explainers)))
         if self._redactor and self._console:
             print_meanings(self._redactor.names.meanings, self._console)
-        try:
-            return write_report(writer.folder)
-        except InputError as error:
-            raise RunStopped(str(error)) from error
+        return write_report(writer.folder)
 
     def _say(self, text: str, style: str = "") -> None:
         if self._console:

@@ -8,9 +8,9 @@ from filelock import FileLock, Timeout
 
 from auditkit.errors import InputError
 from auditkit.models.gate import Spending
+from auditkit.records.files import DRAFTS, append_to, replace_file, writing
 from auditkit.records.folder import INFO_FILE, RECORDS_FILE, as_line, read_info, read_run
 from auditkit.records.schema import Passes, Record, RunInfo
-from auditkit.running.files import append_to, draft_of, replace_file, writing
 
 # A row, and an explainer's name as the folder spells it.
 Key = tuple[int, str]
@@ -36,7 +36,7 @@ def _is_leftover(path: Path) -> bool:
     """Whether a run that was killed before its run.json was in place can have left this."""
     if path.name == RECORDS_FILE:
         return path.stat().st_size == 0
-    return path.name in {_LOCK_FILE, draft_of(Path(INFO_FILE)).name}
+    return path.name == _LOCK_FILE or path.match(DRAFTS)
 
 
 @contextmanager
@@ -79,16 +79,14 @@ class RunWriter:
     def begin(self, info: RunInfo) -> None:
         """Writes run.json, and takes torn and damaged lines out of the records."""
         with writing(self.folder):
-            for name in _DERIVED_FILES:
-                # If this run were killed, the old report would look like a verdict on the new records too.
-                for path in (self.folder / name, *self.folder.glob(f".{name}.[0-9]*")):
-                    path.unlink(missing_ok=True)
-            draft_of(self._path).unlink(missing_ok=True)
+            # If this run were killed, the old report would look like a verdict on the new records too.
+            for path in (*map(self.folder.joinpath, _DERIVED_FILES), *self.folder.glob(DRAFTS)):
+                path.unlink(missing_ok=True)
         if self.damaged:
             append_to(self.folder / DAMAGED_FILE, self.damaged)
         append_to(self._path, [])
         self._keep(self.records.values())
-        replace_file(self.folder / INFO_FILE, [info.model_dump_json(indent=2).encode(), b"\n"])
+        replace_file(self.folder / INFO_FILE, info.model_dump_json(indent=2) + "\n")
 
     def append(self, record: Record) -> Record:
         """Writes the record, and gives it as written. It also counts the passes of one that it replaces."""
@@ -116,4 +114,4 @@ class RunWriter:
         content = b"".join(map(as_line, records))
         with writing(self.folder):
             if content != self._path.read_bytes():
-                replace_file(self._path, [content])
+                replace_file(self._path, content)

@@ -5,9 +5,9 @@ from statistics import fmean, median
 from typing import Any
 
 from auditkit.metrics.intervals import Estimate, mean_interval
+from auditkit.records.files import write_files
 from auditkit.records.folder import reading
 from auditkit.records.schema import DataInfo, ModelInfo
-from auditkit.running.files import replace_file, writing
 from auditkit.settings.samples import SampleSettings
 from auditkit.values import Value
 
@@ -76,7 +76,5 @@ def read_study(folder: Path) -> Study:
 
 def write_study(folder: Path, info: StudyInfo, agreements: list[Agreement]) -> None:
     """Replaces the folder's two files, so that a kill leaves each of them whole."""
-    with writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-    replace_file(folder / AGREEMENTS_FILE, (each.model_dump_json().encode() + b"\n" for each in agreements))
-    replace_file(folder / STUDY_FILE, [info.model_dump_json(indent=2).encode(), b"\n"])
+    lines = "".join(each.model_dump_json() + "\n" for each in agreements)
+    write_files(folder, {AGREEMENTS_FILE: lines, STUDY_FILE: info.model_dump_json(indent=2) + "\n"})

@@ -8,8 +8,8 @@ from rich.console import Console
 from auditkit.api import audit
 from auditkit.auditing.request import Objects, make_request
 from auditkit.errors import unknown
+from auditkit.records.files import write_files
 from auditkit.report.terminal import plain
-from auditkit.running.files import writing
 from auditkit.settings.recipe import Recipe
 from auditkit.studies.recipes import PlannedCase
 
@@ -24,9 +24,8 @@ def choose_cases(cases: list[PlannedCase], names: Sequence[str]) -> list[Planned
 
 def run_cases(recipe: Recipe, cases: Sequence[PlannedCase], out: Path, console: Console) -> None:
     """Runs each case's audits. What is finished in `out` is kept, so the same call continues after an interruption."""
-    with writing(out):
-        out.mkdir(parents=True, exist_ok=True)
-    # Open every case's data now, so that a missing data set is reported before hours of work.
+    # A folder that cannot be made, or a missing data set, is reported now and not after hours of work.
+    write_files(out, {})
     for case in cases:
         make_request(case.runs[0].choices, Objects())
     for case in cases:

@@ -8,10 +8,10 @@ from statistics import fmean
 from typing import NamedTuple
 
 from auditkit.metrics.intervals import Estimate, mean_interval
+from auditkit.records.files import write_files
 from auditkit.records.folder import INFO_FILE, read_run
 from auditkit.records.schema import RunInfo
 from auditkit.report.tables import Row, export
-from auditkit.running.files import replace_file
 from auditkit.settings.recipe import Recipe
 from auditkit.studies.agreement import STUDY_FILE, StudyInfo, read_study
 from auditkit.studies.findings import agreement_table
@@ -104,8 +104,7 @@ def write_table(recipe: Recipe, results: Sequence[CaseRows], out: Path) -> str:
     text = write_page(out / "table.md", recipe.recipe, {each.case.name: _section(each, columns) for each in results})
     wide = [{"case": each.case.name} | row for each in results for row in _wide(each, columns)]
     long = [row for each in results for row in _long(each, columns)]
-    replace_file(out / "table.tex", [export(wide, "latex").encode()])
-    replace_file(out / "table.csv", [export(long, "csv").encode()])
+    write_files(out, {"table.tex": export(wide, "latex"), "table.csv": export(long, "csv")})
     return text
 
 

@@ -8,8 +8,8 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+from auditkit.records.files import replace_file, writing
 from auditkit.report.tables import Row, export
-from auditkit.running.files import replace_file, writing
 from auditkit.wording import printable
 
 # A paragraph, an image or a table.
@@ -43,7 +43,7 @@ def write_page(path: Path, title: str, sections: Mapping[str, Sequence[Part]]) -
         for heading, parts in sections.items():
             blocks += [f"## {_escaped(heading)}\n", *(_block(part, path.parent) for part in parts)]
     text = "\n".join(blocks)
-    replace_file(path, [text.encode()])
+    replace_file(path, text)
     return text
 
 
