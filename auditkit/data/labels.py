@@ -58,23 +58,19 @@ def _match_classes(labels: set[str], source: Source, classes: Sequence[str]) -> 
         else:
             rest.append(label)
     notices = [f"Rows labelled {listed(missing)} count as having no label."] if missing else []
-    by_name = _found({label: _by_name(source.label_name(label), classes) for label in rest})
-    if len(by_name) == len(rest):
+    by_name: dict[str, Any] = {label: _by_name(source.label_name(label), classes) for label in rest}
+    if None not in by_name.values():
         return matched | by_name, notices
-    by_number = _found({label: _by_number(label, source, classes) for label in rest})
+    by_number: dict[str, Any] = {label: _by_number(label, source, classes) for label in rest}
     # A label_map shows that the data counts its classes in another way, so the other numbers cannot be trusted.
-    if len(by_number) < len(rest) or mapped:
-        known = by_name if mapped or by_name else by_number
-        raise _mismatch([label for label in rest if label not in known], rest, source, classes)
+    if None in by_number.values() or mapped:
+        meant = by_name if mapped or set(by_name.values()) != {None} else by_number
+        raise _mismatch([label for label in rest if meant[label] is None], rest, source, classes)
     if source.class_names or not _are_placeholders(classes):
         pairs = {at: f"{source.label_name(label)!r} is {classes[at]!r}" for label, at in by_number.items()}
         shown = ", ".join(pairs[at] for at in sorted(pairs)[:6]) + (", …" if len(pairs) > 6 else "")
         notices.append(f"Labels are matched to the model's classes by number: {shown}. data.label_map changes that.")
     return by_number, notices
-
-
-def _found(classes: Mapping[str, int | None]) -> dict[str, int]:
-    return {label: at for label, at in classes.items() if at is not None}
 
 
 def _match_sets(cells: set[str], source: Source, classes: Sequence[str], named: int | None) -> Matching:
@@ -110,11 +106,10 @@ def _items(cell: str) -> list[str]:
 
 def find_class(value: str, classes: Sequence[str], option: str, aliases: Mapping[str, int] | None = None) -> int:
     """Gives the class that an option names: by the model's name for it, by the data's, or by its number."""
+    others = {str(at): at for at in range(len(classes))} | {_key(name): at for name, at in (aliases or {}).items()}
     found = _by_name(value, classes)
     if found is None:
-        found = {_key(alias): at for alias, at in (aliases or {}).items()}.get(_key(value))
-    if found is None and _key(value).isdecimal() and int(_key(value)) < len(classes):
-        found = int(_key(value))
+        found = others.get(_key(value))
     if found is None:
         raise InputError(
             f"{option} names the class {value!r}, but the model's are {listed(classes, 30)}. "

@@ -17,7 +17,6 @@ from auditkit.errors import InputError
 from auditkit.records.schema import DataInfo
 from auditkit.settings.data import SelectSettings
 
-_BATCH = 16
 # Bounds the memory where the label column is wrong. No classifier has this many classes, so the run stops anyway.
 _MOST_LABELS = 50_000
 # A random order is read in windows of about this many bytes, with one pass over the data for each.
@@ -85,16 +84,13 @@ def choose(
     shuffled = (source.sampled or limit < total) if select.shuffle is None else select.shuffle
     order = _shuffled(source, seed, total, size) if shuffled else source.rows()
     how = f"drawn at random, with seed {seed}" if shuffled else "in their own order"
+    if shuffled or filters.conditions:
+        order = filter(filters.passes, order)
     rows = []
     if predict and shuffled and classes and (is_cap or limit < total):
-        # One row at a time is filtered, so that the rest of the order stays unread.
-        passing = (row for [row] in iter(lambda: filters.take(order, 1), []))
-        rows = even_order(passing, classes, predict, select.limit, earlier)[:limit]
+        rows = even_order(order, classes, predict, select.limit, earlier)[:limit]
         how = f"drawn at random and evenly over the predicted classes, with seed {seed}"
-    if shuffled or filters.conditions:
-        rows += filters.take(order, limit - len(rows))
-    else:
-        rows = list(islice(order, limit))
+    rows += islice(order, limit - len(rows))
 
     left_out = dict(filters.left_out.most_common())
     if not rows:
@@ -207,19 +203,9 @@ class _Filters:
             self.conditions.append(_CLASSIFIED[select.correctness])
         self.left_out: Counter[str] = Counter()
 
-    def take(self, rows: Iterator[Row], limit: int) -> list[Row]:
-        """Gives the next `limit` rows that pass every filter."""
-        candidates = (row for row in rows if self._passes(row.problem or self._fault(row)))
-        chosen: list[Row] = []
-        # No batch is larger than what is still wanted, so the model sees no row past the last one chosen.
-        while batch := list(islice(candidates, min(_BATCH, limit - len(chosen)))):
-            if self.predicts:
-                predicted = zip(batch, self.model.predict(batch), strict=True)
-                batch = [row for row, prediction in predicted if self._passes(self._prediction_fault(row, prediction))]
-            chosen += batch
-        return chosen
-
-    def _passes(self, fault: str | None) -> bool:
+    def passes(self, row: Row) -> bool:
+        """Tells whether a row passes every filter, and counts it if it does not."""
+        fault = row.problem or self._fault(row) or self._prediction_fault(row)
         if fault:
             self.left_out[fault] += 1
         return fault is None
@@ -244,7 +230,11 @@ class _Filters:
                 return f"more than {high:,} {unit}"
         return None
 
-    def _prediction_fault(self, row: Row, prediction: int | Decision) -> str | None:
+    def _prediction_fault(self, row: Row) -> str | None:
+        """Gives the reason to leave a row out for what the model says of it, if there is one."""
+        if not self.predicts:
+            return None
+        [prediction] = self.model.predict([row])
         explained, present = prediction if isinstance(prediction, Decision) else (prediction, {prediction})
         if not self.labels:
             return "another predicted class" if self.classes.isdisjoint(present) else None

@@ -242,3 +242,9 @@ def test_messages_carry_no_escape_sequences(saved):
 def test_a_wrong_name_is_refused(dataset, message):
     with pytest.raises(InputError, match=message):
         open_source(DataSettings(dataset=dataset))
+
+
+def test_a_parquet_file_that_is_damaged_inside_is_named(saved):
+    whole = pd.DataFrame({"text": ["a good film", "a dull film"]}).to_parquet(compression=None, write_statistics=False)
+    with pytest.raises(InputError, match=r"'a\.parquet' is not a whole Parquet file"):
+        list(saved("a.parquet", whole.replace(b"\x0b\0\0\0a good", b"\xff\xff\0\0a good")).rows())

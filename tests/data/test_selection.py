@@ -62,8 +62,6 @@ def test_the_model_sees_only_what_it_must(judge):
     assert model.batches == []
     assert indices(model, correctness="correct", limit=4) == [2, 3, 4, 8]
     assert sum(map(len, model.batches)) == 9
-    indices(model, correctness="correct")
-    assert max(map(len, model.batches)) == 16
 
 
 def test_what_was_left_out_is_told(judge):

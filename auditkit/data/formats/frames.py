@@ -3,11 +3,12 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from auditkit.data.formats.file import File
 from auditkit.data.table import Cells, InputTable, listed, table_of_items
-from auditkit.errors import InputError, describe
+from auditkit.errors import InputError, refusing
 
 _BATCH = 1024
 
@@ -39,17 +40,16 @@ def read_object(data: Any, split: str | None = None) -> InputTable:
 def read_parquet(file: File) -> InputTable:
     import pyarrow.parquet
 
+    plainly = partial(refusing, f"{file.name} is not a whole Parquet file", "Export it again.")
+
     def batches(names: list[str]) -> Iterator[Any]:
-        with file.open() as stream:
+        with file.open() as stream, plainly():
             # Without a buffer size, a whole row group's column is read at once.
             parquet = pyarrow.parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
             yield from parquet.iter_batches(_BATCH, columns=names, use_threads=False)
 
-    try:
-        with file.open() as stream:
-            return _table_of_arrow(pyarrow.parquet.read_schema(stream), batches)
-    except pyarrow.ArrowException as error:
-        raise InputError(f"{file.name} is not a whole Parquet file ({describe(error)}). Export it again.") from error
+    with file.open() as stream, plainly():
+        return _table_of_arrow(pyarrow.parquet.read_schema(stream), batches)
 
 
 def _table_of_arrow(schema: Any, batches: Callable[[list[str]], Iterable[Any]]) -> InputTable:

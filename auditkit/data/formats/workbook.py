@@ -11,7 +11,7 @@ from auditkit.data.columns import count_known
 from auditkit.data.formats.file import File
 from auditkit.data.formats.grid import find_header, table_of_grid
 from auditkit.data.table import InputTable, listed
-from auditkit.errors import InputError, describe
+from auditkit.errors import InputError, refusing
 
 
 def read_workbook(file: File) -> InputTable:
@@ -52,16 +52,11 @@ def _rows(sheet: Any) -> Iterator[list[object]]:
 def _opened(file: File) -> Iterator[Any]:
     import openpyxl
 
-    with file.open() as stream:
-        try:
-            if sum(part.file_size for part in zipfile.ZipFile(stream).infolist()) > limits.WORKBOOK_BYTES:
-                raise ValueError(f"it unpacks to more than the limit of {limits.WORKBOOK_BYTES / 1e6:g} MB")
-            # The book opens no file of its own, so there is nothing to close but the stream.
-            with warnings.catch_warnings(action="ignore"):
-                book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-            yield book
-        except (zipfile.BadZipFile, KeyError, SyntaxError, TypeError, ValueError) as error:
-            raise InputError(
-                f"{file.name} cannot be read as an .xlsx workbook without a password ({describe(error)}). "
-                "Save it as CSV."
-            ) from error
+    fault = f"{file.name} cannot be read as an .xlsx workbook without a password"
+    with file.open() as stream, refusing(fault, "Save it as CSV."):
+        if sum(part.file_size for part in zipfile.ZipFile(stream).infolist()) > limits.WORKBOOK_BYTES:
+            raise ValueError(f"it unpacks to more than the limit of {limits.WORKBOOK_BYTES / 1e6:g} MB")
+        # The book opens no file of its own, so there is nothing to close but the stream.
+        with warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+        yield book
