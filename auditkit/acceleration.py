@@ -6,7 +6,7 @@ import platform
 import torch
 from torch.nn import functional
 
-from auditkit.errors import InputError, describe
+from auditkit.errors import refusing
 
 # torch sends float32 products to MKL, which is several times slower than oneDNN on AMD processors.
 _HAS_ONEDNN = (
@@ -24,10 +24,8 @@ def choose_device(name: str) -> torch.device:
     """The named device; `auto` is CUDA or MPS where present, else the CPU."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-    try:
+    with refusing(f"The device {name!r} cannot be used"):
         return torch.zeros(1, device=name).device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise InputError(f"The device {name!r} cannot be used: {describe(error)}") from error
 
 
 def is_out_of_memory(error: BaseException) -> bool:

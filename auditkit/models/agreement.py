@@ -34,11 +34,11 @@ class Serving:
     name: str
     network: Any
     tokenizer: Any
-    # Its own answer for one text, in the order of the network's outputs.
-    scores: Callable[[Text], Any]
+    # Its own answer for a list of one text, in the order of the network's outputs.
+    scores: Callable[[list[Text]], Any]
     cut: Cut
-    # It cuts a longer text itself, so a probe can show where.
-    truncates: bool = False
+    # The tokens at which it cuts a text itself, if it does.
+    limit: int | None = None
     # What it applies to the logits. None for one that hands them on and leaves their meaning to the config.
     activation: Activation | None = None
     # What it tells the tokenizer.
@@ -48,9 +48,9 @@ class Serving:
 def bare_serving(network: Any, tokenizer: Any) -> Serving:
     """A network that comes without a wrapper is served as transformers' documentation has it."""
 
-    def scores(text: Text) -> Any:
+    def scores(texts: list[Text]) -> Any:
         segments, mask = has_segments(network, tokenizer, {}), takes(network, "attention_mask")
-        inputs = tokenizer([text], return_tensors="pt", return_token_type_ids=segments, return_attention_mask=mask)
+        inputs = tokenizer(texts, return_tensors="pt", return_token_type_ids=segments, return_attention_mask=mask)
         return network(**inputs.to(network.device)).logits
 
     return Serving("transformers", network, tokenizer, scores, cut_for(network, tokenizer, tokenizer.model_max_length))
@@ -87,7 +87,7 @@ def _probe_texts(serving: Serving, tokens: Tokens, pairs: bool) -> list[Text]:
     with_own_tokens = f"{' a good '.join(tokens.special[:8])} film"
     firsts = (*past_the_limit, " ".join(words * 3), with_own_tokens, *_PROBES)
     texts: list[Text] = [(first, "I liked it, and the cast is fine") if pairs else first for first in firsts]
-    fitting = [text for text in texts if serving.truncates or tokens.count(text) <= limit]
+    fitting = [text for text in texts if serving.limit == limit or tokens.count(text) <= limit]
     return sorted(fitting, key=tokens.count, reverse=True) or [("a", "a") if pairs else "a"]
 
 
@@ -117,7 +117,7 @@ def _compare(
 
 @torch.no_grad()
 def _served_scores(serving: Serving, text: Text) -> Floats:
-    scores = torch.as_tensor(serving.scores(text)).cpu().double().numpy().ravel()
+    scores = torch.as_tensor(serving.scores([text])).cpu().double().numpy().ravel()
     if len(scores) != serving.network.config.num_labels or not np.isfinite(scores).all():
         raise ValueError("it did not return a finite score for each of the network's outputs")
     return scores

@@ -1,12 +1,17 @@
-"""Reads what a function returned as a table of numbers, with a row for each text and a column for each class."""
+"""Reads what a function returned: scores, which become a table with a column for each class, or bare labels."""
 
+import json
 import re
+import string
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from auditkit.arrays import Floats
+from auditkit.errors import InputError
 from auditkit.settings.model import ModelSettings
 
 EXPECTED = "one row of class probabilities per text"
@@ -16,10 +21,15 @@ FROM_LABELS = (
     "list them in model.classes."
 )
 _ALL_SCORES = "Return every label's score, as a pipeline does with top_k=None and fastText with k=-1."
+_AROUND = string.whitespace + "\"'`*.!“”‘’"
 
 
 class Unreadable(ValueError):
     """An answer cannot be used. The message goes on from "The model returned"."""
+
+
+class Scores(dict[str, Any]):
+    """One text's scores by label. Unlike in a function's own mapping, a class may even be called "label"."""
 
 
 def replies_in(answer: Any, texts: int) -> list[Any]:
@@ -45,8 +55,8 @@ class Columns:
 
     def __init__(self, replies: Sequence[Any], settings: ModelSettings, classes: Sequence[str]) -> None:
         """Learn the labels from the replies to the probe. `classes` are the model's own, where they are known."""
-        rows = _labelled(replies)
-        labels = {label for row in rows for label in row}
+        rows = list(map(scores_in, replies))
+        labels = {label for row in rows for label in row} if all(rows) else set()
         self.labels = _in_order(labels, settings.classes or (classes if set(classes) == labels else None))
         # Each reply has only its top label's score. That is enough for two classes.
         self.top_only = {len(row) for row in rows} == {1}
@@ -57,14 +67,13 @@ class Columns:
 
     def table(self, replies: Sequence[Any]) -> Floats:
         """Return a row of numbers for each reply."""
-        rows = _labelled(replies) if self.labels else []
-        return _as_table([self._row(scores) for scores in rows] or replies)
+        return _as_table([self._row(scores_in(reply)) for reply in replies] if self.labels else replies)
 
     def _row(self, scores: dict[str, Any]) -> list[Any]:
         if scores.keys() == set(self.labels):
             return [scores[label] for label in self.labels]
         if self.top_only and len(scores) == 1:
-            return self._row_of_two(*scores.popitem())
+            return self._row_of_two(*next(iter(scores.items())))
         # fastText leaves out the labels whose probability is next to nothing.
         if self._is_one_choice and scores.keys() < set(self.labels) and abs(sum(scores.values()) - 1) < 1e-3:
             return [scores.get(label, 0.0) for label in self.labels]
@@ -86,14 +95,10 @@ def _is_fasttexts(answer: Sequence[Any]) -> bool:
     return all(isinstance(row, list | tuple) and all(isinstance(each, str) for each in row) for row in answer[0])
 
 
-def _labelled(replies: Sequence[Any]) -> list[dict[str, Any]]:
-    """Return each reply's scores by label, or an empty list unless all replies have labels."""
-    rows = [_scores(reply) for reply in replies]
-    return rows if all(rows) else []
-
-
-def _scores(reply: Any) -> dict[str, Any]:
-    """Read a classification or zero-shot pipeline's reply, a mapping from labels to scores, or pairs of the two."""
+def scores_in(reply: Any) -> dict[str, Any]:
+    """Return the scores by label in a pipeline's reply, in a mapping, or in a list of pairs. Any other has none."""
+    if isinstance(reply, Scores):
+        return reply
     if isinstance(reply, Mapping):
         if {"labels", "scores"} <= reply.keys():
             return dict(zip(map(str, reply["labels"]), reply["scores"], strict=True))
@@ -138,3 +143,54 @@ def _as_table(rows: Sequence[Any]) -> Floats:
     if not np.isfinite(table).all():
         raise Unreadable(f"NaN or infinity; expected {EXPECTED}.")
     return table.reshape(len(rows), -1)
+
+
+def fields_of(reply: Any) -> Mapping[str, Any]:
+    """Return the JSON object in a reply, which may stand in a code block or after a thought, or else an empty one."""
+    if isinstance(reply, str) and "{" in reply:
+        written = reply.rpartition("</think>")[2]
+        with suppress(ValueError, RecursionError):
+            return dict(json.JSONDecoder(strict=False).raw_decode(written, written.index("{"))[0])
+    return reply if isinstance(reply, Mapping) else {}
+
+
+def class_of(reply: Any, classes: Sequence[str]) -> int | None:
+    """Return the class that the reply names, in any case. A sentence names none, since it may say "not positive"."""
+    fields = fields_of(reply)
+    if "label" in fields:
+        reply = fields["label"]
+    elif fields:
+        named = {class_of(value, classes) for value in fields.values() if isinstance(value, str)} - {None}
+        return named.pop() if len(named) == 1 else None
+    names = [name.strip(_AROUND).casefold() for name in classes]
+    word = str(reply).rpartition("</think>")[2].strip(_AROUND).casefold()
+    if word in names:
+        return names.index(word)
+    is_number = isinstance(reply, Integral | np.bool_) and 0 <= int(reply) < len(names)
+    # Where the classes are called 1 to 5, a 0 is none of them.
+    return int(reply) if is_number and not any(name.isdecimal() for name in names) else None
+
+
+def label_names(replies: Sequence[Any], settings: ModelSettings, known: Sequence[str]) -> list[str]:
+    """Return the classes if the replies to the probe are bare labels, and an empty list if they are scores."""
+    names = list(settings.classes or known)
+    are_words = any(isinstance(each, str) or ("label" in fields_of(each) and not scores_in(each)) for each in replies)
+    are_numbers = bool(names) and all(isinstance(each, Integral) for each in replies)
+    if settings.output != "labels" and not (settings.output == "auto" and (are_words or are_numbers)):
+        return []
+    seen = ", ".join(dict.fromkeys(repr(each)[:80] for each in replies))
+    if len(names) < 2:
+        raise InputError(f"The model returns labels, such as {seen}. List them all with --set model.classes=A,B.")
+    if 2 * sum(class_of(each, names) is not None for each in replies) <= len(replies):
+        raise InputError(f"The model must reply with one of model.classes, {names}, and it replied: {seen}.")
+    return names
+
+
+def as_rows(replies: Sequence[Any], classes: Sequence[str]) -> Floats:
+    """Return a row for each reply, with 1 for its class. A reply that is no label has equal shares for all."""
+    rows = np.full((len(replies), len(classes)), 1 / len(classes))
+    for place, reply in enumerate(replies):
+        index = class_of(reply, classes)
+        if index is not None:
+            rows[place] = np.arange(len(classes)) == index
+    return rows

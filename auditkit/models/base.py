@@ -2,19 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
-from auditkit.arrays import Floats, Masks
+from auditkit.arrays import Floats
 from auditkit.document import Document, Text
 from auditkit.errors import InputError, unknown
 from auditkit.models.calls import Caller
 from auditkit.models.cutting import NO_LIMIT, Cut
+from auditkit.models.given import Given
 from auditkit.models.tabular import InTable
 from auditkit.settings.explainers import Corruption
-from auditkit.settings.model import ModelSettings
 
 Input = TypeVar("Input", bound=Hashable)
+Guard = Callable[[], AbstractContextManager[None]]
 
 
 class Model(ABC, Generic[Input]):
@@ -46,17 +48,15 @@ class Model(ABC, Generic[Input]):
     # has shown that they are not sorted by size, and for a model that says which class each column is.
     sorted_from: frozenset[int] = frozenset()
 
-    def __init__(
-        self, name: str, settings: ModelSettings, cut: Cut, count: Callable[[Text], int], caller: Caller | None = None
-    ) -> None:
+    def __init__(self, given: Given, cut: Cut, count: Callable[[Text], int]) -> None:
         """`cut` is the model's own length limit, in the tokens that `count` finds in a text."""
-        self.name = name
-        self.cut = replace(cut, tokens=min(cut.tokens, settings.max_tokens or NO_LIMIT))
+        self.name, self.settings, self.pairs = given.name, given.settings, given.pairs
+        self.cut = replace(cut, tokens=min(cut.tokens, self.settings.max_tokens or NO_LIMIT))
         self._count = count
-        self.caller = caller or Caller(settings.max_inputs, settings.retries)
+        self.caller = Caller(self.settings.max_inputs, self.settings.retries)
         self.notices: list[str] = []
-        # The inputs with which the model was checked while it was loaded.
-        self.probes: list[Input] = []
+        # The inputs that have reached the model, its probes among them, and that no gate has counted yet.
+        self.reached: list[Input] = []
 
     @abstractmethod
     def encode(self, texts: Sequence[Text]) -> list[Input]: ...
@@ -65,11 +65,16 @@ class Model(ABC, Generic[Input]):
     def run(self, inputs: Sequence[Input]) -> Floats:
         """One row of probabilities per input. The inputs come sorted by their tokens."""
 
-    def corrupt(self, document: Document, masks: Masks, corruption: Corruption) -> list[Input]:
-        """Return an input for each row of `masks`: the document with the marked units corrupted."""
-        if corruption not in self.corruptions:
-            raise InputError(f"{self.name} allows the corruptions {', '.join(self.corruptions)}, not {corruption}.")
-        return self.encode([document.without(mask.tolist()) for mask in masks])
+    def call(self, function: Callable[[list[Input]], Any], inputs: Sequence[Input], guard: Guard = nullcontext) -> Any:
+        """Return the answer of a function that hands the inputs to the model, within the cap and with retries."""
+
+        def send() -> Any:
+            self.reached += inputs
+            # Around each try, so that the waits between them do not count towards the timeout.
+            with guard():
+                return function(list(inputs))
+
+        return self.caller.call(send, len(inputs))
 
     def tokens_in(self, encoded: Input) -> int:
         return 0
@@ -118,11 +123,11 @@ class Model(ABC, Generic[Input]):
             return int(name)
         raise unknown("class", name, self.classes)
 
-    def name_classes(self, own: Sequence[str], settings: ModelSettings) -> None:
+    def name_classes(self, own: Sequence[str]) -> None:
         """Set the classes to the model's own names, or to the user's in their place."""
-        if settings.classes is not None and len(settings.classes) != len(own):
-            raise InputError(f"model.classes names {len(settings.classes)} classes, and the model has {len(own)}.")
-        self.classes = list(settings.classes or own)
+        self.classes = list(self.settings.classes or own)
+        if len(self.classes) != len(own):
+            raise InputError(f"model.classes names {len(self.classes)} classes, and the model has {len(own)}.")
 
     def note_noise(self, noise: float, *causes: str) -> None:
         """Tell the reader if the model's answers to one text differed by more than rounding."""

@@ -9,35 +9,42 @@ from transformers.models.auto.tokenization_auto import get_tokenizer_config
 from transformers.utils import logging
 
 from auditkit.acceleration import choose_device
-from auditkit.errors import InputError
+from auditkit.errors import InputError, refusing
 from auditkit.models.agreement import bare_serving
 from auditkit.models.given import Given
-from auditkit.models.hub import Place, locate, unloadable
+from auditkit.models.hub import Place, locate
 from auditkit.models.rotary import load_config
 from auditkit.models.transformer import TransformerModel
 
 
 def open_checkpoint(given: Given, place: Place) -> TransformerModel:
     """Load the classifier onto its device, and return its adapter."""
-    name, settings = given.name, given.settings
+    settings = given.settings
     device = choose_device(settings.device)
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
     load = _load_adapter if "adapter_config.json" in place.files else _load_whole
     try:
         network, tokenizer = load(place, settings.trust_remote_code)
-    except InputError:
-        raise
-    except Exception as error:
+    except ValueError as error:
         if "trust_remote_code" not in str(error):
-            raise unloadable(name, error) from error
+            raise
         raise InputError(
-            f"{name} needs its own code to run on this machine. If you trust it, add "
+            f"{given.name} needs its own code to run on this machine. If you trust it, add "
             "--set model.trust_remote_code=true."
         ) from error
     if not getattr(network, "is_quantized", False):
         network.to(device, getattr(torch, settings.precision))
-    return TransformerModel(bare_serving(network.eval(), tokenizer), settings, given.pairs, name)
+    return TransformerModel(given, bare_serving(network.eval(), tokenizer))
+
+
+def load_network(name: str, config: Any, **options: Any) -> tuple[Any, set[str]]:
+    """Load a sequence classifier quietly. Return it, and the names of the weights that the checkpoint did not fill."""
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    network, report = AutoModelForSequenceClassification.from_pretrained(
+        name, config=config, output_loading_info=True, **options
+    )
+    mismatched = (each if isinstance(each, str) else each[0] for each in report["mismatched_keys"])
+    return network, {*report["missing_keys"], *mismatched}
 
 
 def load_tokenizer(name: str, trust_remote_code: bool = False) -> Any:
@@ -58,11 +65,8 @@ def load_tokenizer(name: str, trust_remote_code: bool = False) -> Any:
 
 def _load_whole(place: Place, trust_remote_code: bool) -> tuple[Any, Any]:
     config = load_config(place.name, trust_remote_code)
-    network, report = AutoModelForSequenceClassification.from_pretrained(
-        place.name, config=config, trust_remote_code=trust_remote_code, output_loading_info=True
-    )
-    advice = "Give a fine-tuned checkpoint, or make one with `auditkit train`."
-    _refuse_random(place, set(report["missing_keys"]), advice)
+    network, random = load_network(place.name, config, trust_remote_code=trust_remote_code)
+    _refuse_random(place, random, "Give a fine-tuned checkpoint, or make one with `auditkit train`.")
     return network, load_tokenizer(place.name, trust_remote_code)
 
 
@@ -76,13 +80,9 @@ def _load_adapter(place: Place, trust_remote_code: bool) -> tuple[Any, Any]:
     adapter = peft.PeftConfig.from_pretrained(place.name)
     if not adapter.base_model_name_or_path:
         raise InputError(f"Name the base model of {place.name} as base_model_name_or_path in its adapter_config.json.")
-    try:
+    fault = f"The adapter {place.name} was trained on {adapter.base_model_name_or_path!r}, which cannot be found"
+    with refusing(fault, "Correct base_model_name_or_path in its adapter_config.json."):
         base = locate(adapter.base_model_name_or_path).name
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"The adapter {place.name} was trained on {adapter.base_model_name_or_path!r}, which cannot be found. "
-            "Correct base_model_name_or_path in its adapter_config.json."
-        ) from error
     saved = peft.load_peft_weights(place.name, device="cpu")
     shapes = {key.removeprefix("base_model.").removeprefix("model."): each.shape for key, each in saved.items()}
     pinned = {"trust_remote_code": trust_remote_code, "revision": adapter.revision}
@@ -93,12 +93,9 @@ def _load_adapter(place: Place, trust_remote_code: bool) -> tuple[Any, Any]:
         config.num_labels, config.problem_type = labels, None
     # The base's own vocabulary is loaded whole, and grown afterwards.
     config.vocab_size = own.vocab_size
-    network, report = AutoModelForSequenceClassification.from_pretrained(
-        base, config=config, ignore_mismatched_sizes=True, output_loading_info=True, **pinned
-    )
-    mismatched = (each if isinstance(each, str) else each[0] for each in report["mismatched_keys"])
+    network, random = load_network(base, config, ignore_mismatched_sizes=True, **pinned)
     advice = "Train the adapter with task_type SEQ_CLS, and with those layers in modules_to_save."
-    _refuse_random(place, {*report["missing_keys"], *mismatched} - shapes.keys(), advice)
+    _refuse_random(place, random - shapes.keys(), advice)
     if rows not in {None, config.vocab_size}:
         network.resize_token_embeddings(rows, mean_resizing=False)
     network = peft.PeftModel.from_pretrained(network, place.name, torch_device="cpu")

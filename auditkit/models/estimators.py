@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from auditkit.arrays import Floats
-from auditkit.errors import InputError, describe
+from auditkit.errors import InputError
 from auditkit.models.cutting import NO_LIMIT, Cut, TokenCount
 from auditkit.models.function import Function, FunctionModel
 from auditkit.models.given import Given, is_a
+from auditkit.models.tabular import InTable
 
 # scikit-learn checks its input in every call, which takes as long as a linear model needs for a dozen reviews.
 _BATCH_SIZE = 256
@@ -21,19 +22,21 @@ def adapt_estimator(given: Given, estimator: Any, method: Function) -> FunctionM
     classes = getattr(estimator, "classes_", [])
     if is_a(estimator, "BaseEstimator") and given.settings.batch_size is None:
         given = given.with_settings(batch_size=_BATCH_SIZE)
-    if getattr(method, "__name__", None) == "predict":
-        # It may return bare labels, and only the probe can tell.
-        return given.as_function(method, classes)
-    if given.settings.multi_label is None and _is_multi_label(estimator):
+    # `predict` may return bare labels, and only the probe can tell.
+    gives_scores = getattr(method, "__name__", None) != "predict"
+    if gives_scores and given.settings.multi_label is None and _is_multi_label(estimator):
         given = given.with_settings(multi_label=True)
-    if not _is_multi_output(estimator):
-        return given.as_function(method, classes)
-    if any(len(each) > 2 for each in classes):
-        raise InputError(
-            f"{given.name} makes {len(classes)} choices, each among its own classes. Audit one at a time through a "
-            "function that returns its probabilities, such as `lambda texts: model.predict_proba(texts)[0]`."
-        )
-    return given.as_function(partial(_per_label, method, classes))
+    if gives_scores and _is_multi_output(estimator):
+        if any(len(each) > 2 for each in classes):
+            raise InputError(
+                f"{given.name} makes {len(classes)} choices, each among its own classes. Audit one at a time through a "
+                "function that returns its probabilities, such as `lambda texts: model.predict_proba(texts)[0]`."
+            )
+        method, classes = partial(_per_label, method, classes), []
+    columns = list(getattr(estimator, "feature_names_in_", ()))
+    if given.layout and (given.layout.types or columns):
+        method = InTable(method, given.layout, columns)
+    return FunctionModel(given, method, classes)
 
 
 def load_setfit(place: str, given: Given) -> Any:
@@ -51,10 +54,7 @@ def load_setfit(place: str, given: Given) -> Any:
     from auditkit.acceleration import choose_device
 
     device = str(choose_device(given.settings.device))
-    try:
-        return SetFitModel.from_pretrained(place, device=device, trust_remote_code=trust_remote_code)
-    except Exception as error:
-        raise InputError(f"Cannot load the SetFit model {given.name!r}: {describe(error)}") from error
+    return SetFitModel.from_pretrained(place, device=device, trust_remote_code=trust_remote_code)
 
 
 def adapt_setfit(given: Given) -> FunctionModel:
@@ -68,9 +68,9 @@ def adapt_setfit(given: Given) -> FunctionModel:
         given = given.with_settings(multi_label=True)
     # A body of static embeddings has a bare tokenizer, and no limit.
     if not callable(body.tokenizer):
-        return given.as_function(model.predict_proba, names)
+        return FunctionModel(given, model.predict_proba, names)
     cut = Cut(body.max_seq_length or NO_LIMIT, getattr(body.tokenizer, "truncation_side", None) == "left")
-    return given.as_function(model.predict_proba, names, cut=cut, count=TokenCount(body.tokenizer))
+    return FunctionModel(given, model.predict_proba, names, cut, TokenCount(body.tokenizer))
 
 
 def _is_multi_output(estimator: Any) -> bool:

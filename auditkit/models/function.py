@@ -1,7 +1,7 @@
 """Any function from texts to scores. A probe before the run finds out how its answers are to be read."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,19 +10,18 @@ from scipy.special import expit, logsumexp, softmax
 from auditkit import reasons
 from auditkit.arrays import Floats
 from auditkit.document import Text
-from auditkit.errors import InputError, LimitReached, Skip, describe
-from auditkit.models import labels
+from auditkit.errors import InputError, Skip, refusing
+from auditkit.models import answers
 from auditkit.models.answers import EXPECTED, FROM_LABELS, Columns, Unreadable, replies_in
 from auditkit.models.base import Model
-from auditkit.models.calls import Caller
 from auditkit.models.cutting import Cut, TokenCount, count_units
+from auditkit.models.given import Given
 from auditkit.models.tabular import InTable
-from auditkit.settings.model import ModelSettings
 
 Function = Callable[[list[Any]], Any]
 
 # The last is empty because every deletion curve ends there.
-_PROBES = ("A good, warm film.", "It was awful and I hated every minute", "She has a fever", "not bad", "")
+PROBES = ("A good, warm film.", "It was awful and I hated every minute", "She has a fever", "not bad", "")
 # Wide enough for probabilities that an API has rounded, or that were computed in half precision.
 _SUM_TOLERANCE = 0.02
 # How far rounding may take one probability beyond 0 or 1. fastText adds 0.00001 to each.
@@ -33,49 +32,39 @@ _TAKES_TEXTS = (
 )
 
 
-def probe_texts(pairs: bool) -> list[Text]:
-    return [(text, text) if pairs else text for text in _PROBES]
+def as_inputs(texts: Iterable[str], pairs: bool) -> list[Text]:
+    """Return the texts as a model takes them. For a model of pairs, each is both fields."""
+    return [(text, text) if pairs else text for text in texts]
 
 
 class FunctionModel(Model[Text]):
     def __init__(
         self,
+        given: Given,
         function: Function,
-        name: str,
-        settings: ModelSettings,
-        *,
-        pairs: bool = False,
-        classes: Sequence[str] = (),
-        source: bytes = b"",
-        caller: Caller | None = None,
+        classes: Iterable[object] = (),
         cut: Cut = Model.cut,
         count: Callable[[Text], int] = count_units,
     ) -> None:
-        """Probe the function twice, and raise InputError if its answers cannot be read.
-
-        `classes` are its own names for its outputs, and `source` is what it was loaded from, for its hash. `cut` is its
-        own length limit, in the tokens that `count` finds in a text.
-        """
-        super().__init__(name, settings, cut, count, caller)
+        """Probe the function twice, and raise InputError if its answers cannot be read. `classes` are its own."""
+        super().__init__(given, cut, count)
         self.function = function
         self.table = function if isinstance(function, InTable) else None
-        self.batch_size = settings.batch_size or 32
+        self.batch_size = self.settings.batch_size or 32
         if isinstance(count, TokenCount) and getattr(count.tokenizer, "is_fast", False):
             self.tokenizer = count.tokenizer
-        texts = probe_texts(pairs)
         try:
-            numbers = self._learn(self._probe(texts) + self._probe(texts), settings, classes)
+            numbers = self._learn(self._probe(as_inputs(PROBES, self.pairs)), list(map(str, classes)))
         except Unreadable as error:
-            raise InputError(f"{name} returned {error}") from error
+            raise InputError(f"{self.name} returned {error}") from error
         first, second = np.split(numbers, 2)
         noise = np.abs(first - second).max()
         self.note_noise(noise, "Servers that batch or cache requests do that." if self.served else "Is dropout on?")
-        says_its_order = classes or self._columns.labels or settings.output != "auto" or self.only_labels
         # Much noise would pass for the signs by which sorted rows are told.
-        if noise >= 0.01 or says_its_order or self.multi_label or self.table:
+        if noise >= 0.01:
             self.sorted_from = frozenset()
-        answers = (first.round(4) + 0.0).tobytes() if self.deterministic else b""
-        self.sha256 = hashlib.sha256(source + answers).hexdigest()
+        probed = (first.round(4) + 0.0).tobytes() if self.deterministic else b""
+        self.sha256 = hashlib.sha256(given.source + probed).hexdigest()
 
     def encode(self, texts: Sequence[Text]) -> list[Text]:
         return list(texts)
@@ -84,7 +73,7 @@ class FunctionModel(Model[Text]):
         try:
             replies = replies_in(self.function(list(inputs)), len(inputs))
             if self.only_labels:
-                return labels.as_rows(list(map(self._as_label, replies, inputs)), self.classes)
+                return answers.as_rows(list(map(self._as_label, replies, inputs)), self.classes)
             return self._probabilities(self._columns.table(replies))
         except Unreadable as error:
             hint = " The empty text was among its inputs: `text or ' '` may help." if "" in inputs else ""
@@ -92,44 +81,30 @@ class FunctionModel(Model[Text]):
 
     def _as_label(self, reply: Any, text: Text) -> Any:
         """Return the reply if it names a class. Otherwise ask once more, and then skip the document."""
-        if labels.class_of(reply, self.classes) is None:
-            if not self.served:
-                self.caller.take(1)
-            [reply] = replies_in(self.function([text]), 1)
-        if labels.class_of(reply, self.classes) is None:
+        if answers.class_of(reply, self.classes) is None:
+            [reply] = replies_in(self.call(self.function, [text]), 1)
+        if answers.class_of(reply, self.classes) is None:
             raise Skip(reasons.NO_LABEL.filled(reply=reply))
         return reply
 
     def _probe(self, texts: list[Text]) -> list[Any]:
-        """Return the function's reply to each text."""
+        """Ask for all the texts twice, and return the replies of both rounds."""
         replies, size = [], self.batch_size or len(texts)
-        for start in range(0, len(texts), size):
-            batch = texts[start : start + size]
-            try:
-                answer = self._call_probe(batch)
-            except (InputError, LimitReached):
-                raise
-            except Exception as error:
-                advice = self.table.advice if self.table else _TAKES_TEXTS
-                raise InputError(f"{self.name} failed on the probe {batch!r}: {describe(error)}. {advice}") from error
+        advice = self.table.advice if self.table else _TAKES_TEXTS
+        for batch in 2 * [texts[start : start + size] for start in range(0, len(texts), size)]:
+            with refusing(f"{self.name} failed on the probe {batch!r}", advice):
+                answer = self.call(self.function, batch)
             replies += replies_in(answer, len(batch))
         return replies
 
-    def _call_probe(self, batch: list[Text]) -> Any:
-        def send() -> Any:
-            self.probes += batch
-            return self.function(list(batch))
-
-        return self.caller.call(send, len(batch))
-
-    def _learn(self, replies: list[Any], settings: ModelSettings, classes: Sequence[str]) -> Floats:
+    def _learn(self, replies: list[Any], classes: list[str]) -> Floats:
         """Find out from the replies to the probes what the classes are and what the numbers mean. Return those."""
-        names = labels.label_names(replies, settings, classes)
-        if names:
-            self.only_labels = True
+        settings = self.settings
+        self.classes = answers.label_names(replies, settings, classes)
+        if self.classes:
+            self.only_labels, self.multi_label = True, bool(settings.multi_label)
             self.notices.append("The model returns only a label, so every probability is 0 or 1.")
-            replies = list(labels.as_rows(replies, names))
-            settings = settings.model_copy(update={"output": "probabilities", "classes": names})
+            return answers.as_rows(replies, self.classes)
         self._columns = Columns(replies, settings, classes)
         if self._columns.top_only and settings.output != "regression":
             self.notices.append(
@@ -144,13 +119,15 @@ class FunctionModel(Model[Text]):
         if self._output == "regression":
             if self._width != 1:
                 raise Unreadable(f"{self._width} numbers per text; a regression model returns one.")
-            self.name_classes([], settings)
+            self.name_classes([])
             return numbers
         width = max(2, self._width)
-        self.sorted_from = frozenset({0, width - 1})
+        says_its_order = classes or self._columns.labels or settings.output != "auto"
+        if not (says_its_order or self.multi_label or self.table):
+            self.sorted_from = frozenset({0, width - 1})
         self._probabilities(numbers)
         own = self._columns.labels or (classes if len(classes) == width else [str(index) for index in range(width)])
-        self.name_classes([f"not {own[0]}", *own] if len(own) == 1 else own, settings)
+        self.name_classes([f"not {own[0]}", *own] if len(own) == 1 else own)
         return numbers
 
     def _guess_output(self, numbers: Floats) -> str:

@@ -4,7 +4,7 @@ import sys
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, cast
@@ -15,17 +15,15 @@ from cachetools import LRUCache
 from auditkit.arrays import Floats, Masks
 from auditkit.document import Document, Text
 from auditkit.errors import InputError
-from auditkit.models.base import Model
+from auditkit.models.base import Guard, Model
 from auditkit.models.replacement import replaced
 from auditkit.settings.explainers import Corruption
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from auditkit.models.served.model import ServedModel
+    from auditkit.models.served.chat import ChatModel
     from auditkit.models.transformer import TransformerModel
-
-Guard = Callable[[], AbstractContextManager[None]]
 
 # What an entry of the cache takes besides its input and its probabilities.
 _ENTRY_BYTES = 350
@@ -54,7 +52,7 @@ class Gate:
         self._spent = Spending()
         self._purpose = "other"
         self._since = self.clock()
-        self._count(model.probes)
+        self._count()
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_cache": LRUCache(self._cache.maxsize, itemgetter(1))}
@@ -81,18 +79,19 @@ class Gate:
 
     def own_quotes(self, text: Text) -> list[str]:
         """The phrases that a served language model gives as its reasons. It is asked anew each time."""
-        model = cast("ServedModel", self.model)
         self.asked += 1
-        try:
-            return model.quotes(text)
-        finally:
-            self._count(model.take_answered())
+        return self._call(cast("ChatModel", self.model).quotes, [text])
 
     def corrupted(self, document: Document, masks: Masks, corruption: Corruption) -> Floats:
         """`predict` for the document with the marked units corrupted, one row per mask."""
         if corruption == "replace":
             return self.predict(replaced(document, masks))
-        return self._answer(self.model.corrupt(document, masks, corruption))
+        if corruption == "delete":
+            return self._answer(self.model.encode([document.without(mask) for mask in masks.tolist()]))
+        if corruption not in self.model.corruptions:
+            allowed = ", ".join(self.model.corruptions)
+            raise InputError(f"{self.model.name} allows the corruptions {allowed}, not {corruption}.")
+        return self._answer(cast("TransformerModel", self.model).tokens.corrupt(document, masks, corruption))
 
     @property
     def white_box(self) -> "TransformerModel":
@@ -111,7 +110,8 @@ class Gate:
         encoded = self.white_box.tokens.of(document).codes.tobytes()
         self.caller.take(len(embeddings))
         self.asked += len(embeddings)
-        self._count([encoded] * len(embeddings))
+        self.model.reached += [encoded] * len(embeddings)
+        self._count()
         with self.guard():
             return self.white_box.logits_from(encoded, embeddings)
 
@@ -155,24 +155,16 @@ class Gate:
         self._purpose, self._since = purpose, now
         return previous
 
-    def _count(self, inputs: Sequence[Hashable]) -> None:
+    def _count(self) -> None:
+        inputs, self.model.reached = self.model.reached, []
         self._spent.passes[self._purpose] += len(inputs)
         self._spent.tokens[self._purpose] += sum(map(self.model.tokens_in, inputs))
 
-    def _run(self, batch: Sequence[Hashable]) -> Floats:
-        if self.model.served:
-            try:
-                return self.model.run(batch)
-            finally:
-                self._count(cast("ServedModel", self.model).take_answered())
-
-        def send() -> Floats:
-            self._count(batch)
-            # Around each try, so that the waits between them do not count towards the timeout.
-            with self.guard():
-                return self.model.run(batch)
-
-        return self.caller.call(send, len(batch))
+    def _call(self, function: Callable[[list[Any]], Any], inputs: Sequence[Hashable]) -> Any:
+        try:
+            return self.model.call(function, inputs, self.guard)
+        finally:
+            self._count()
 
     def _answer(self, inputs: Sequence[Hashable]) -> Floats:
         rows = {each: self._cache[each][0] if each in self._cache else None for each in inputs}
@@ -181,7 +173,7 @@ class Gate:
         start = 0
         while start < len(missing):
             batch = missing[start : start + self.rows_per_batch(self.model.tokens_in(missing[start]))]
-            rows.update(zip(batch, self._run(batch), strict=True))
+            rows.update(zip(batch, self._call(self.model.run, batch), strict=True))
             start += len(batch)
         for each in missing:
             row = cast(Floats, rows[each])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from huggingface_hub import model_info, snapshot_download
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 
-from auditkit.errors import InputError, describe
+from auditkit.errors import InputError
 
 _CONFIGS = ("config.json", "adapter_config.json", "modules.json")
 # How long the hub may take to list a network's files, with and without a copy in the cache.
@@ -48,10 +48,7 @@ def locate_model(name: str) -> Place:
         raise InputError(f"{name} has no config.json, so it is no folder written by save_pretrained.")
     if not path.exists() and (path.is_absolute() or name.startswith(".") or len(path.parts) > 2):
         raise InputError(f"The model folder {name} does not exist.")
-    try:
-        return locate(str(path) if path.is_dir() else name)
-    except (OSError, ValueError) as error:
-        raise unloadable(name, error) from error
+    return locate(str(path) if path.is_dir() else name)
 
 
 def fetch(name: str, expected: str = "config.json") -> str:
@@ -67,13 +64,6 @@ def fetch(name: str, expected: str = "config.json") -> str:
     older = [file for file in older if file.replace("pytorch_model.bin", "model.safetensors") not in place.files]
     wanted = ["*.json", "*.txt", "*.safetensors", "*.model", *older]
     return snapshot_download(name, allow_patterns=wanted, ignore_patterns=["onnx/*", "openvino/*"])
-
-
-def unloadable(name: str, error: Exception) -> InputError:
-    return InputError(
-        f"Cannot load the model {name!r}. Give a hub id that you can reach, a folder written by save_pretrained "
-        f"with its tokenizer, or file.py:function. ({describe(error)})"
-    )
 
 
 def _cached(name: str) -> Path | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from auditkit.errors import InputError, describe
+from auditkit.errors import InputError, refusing
 from auditkit.models.base import Model
 from auditkit.models.estimators import adapt_estimator, adapt_setfit, load_setfit
 from auditkit.models.given import Given, is_a, is_from
@@ -14,6 +14,12 @@ from auditkit.plugins import is_file_reference, is_pickle, is_url, load_referenc
 from auditkit.settings.model import ModelSettings
 
 REQUEST_SECONDS = 120
+# For a value of model.output: the methods of an estimator that may give it, in order of preference.
+_METHODS = {
+    "labels": ["predict", "predict_proba"],
+    "regression": ["predict_proba", "predict"],
+    "logits": ["predict_proba", "decision_function"],
+}
 
 
 def load_model(
@@ -29,12 +35,8 @@ def load_model(
     `timeout` is for a request to a URL, and `layout` describes the data for a model that takes a DataFrame.
     """
     name = (settings.name or "") if given is None else getattr(given, "__name__", type(given).__name__)
-    if given is None and is_url(name):
-        from auditkit.models.served.model import ServedModel
-
-        model: Model[Any] = ServedModel(name, settings, pairs=pairs, timeout=timeout)
-    else:
-        model = _load(Given(given, name, settings, pairs, layout=layout))
+    wanted = Given(given, name, settings, pairs, layout=layout)
+    model = _open_url(wanted, timeout) if given is None and is_url(name) else _load(wanted)
     if settings.output == "labels" and not model.only_labels:
         raise InputError(f"{model.name} gives scores, so drop model.output=labels.")
     if layout and layout.types and not model.table:
@@ -48,6 +50,16 @@ def load_model(
             "model.label chooses one."
         )
     return model
+
+
+def _open_url(given: Given, timeout: float | None) -> Model[Any]:
+    from auditkit.models.served import chat, client, inference
+
+    settings, server = given.settings, client.Client(given.name, given.settings, timeout)
+    is_prompted = settings.prompt is not None or settings.output == "labels"
+    if is_prompted or server.url.path.rstrip("/").endswith("/completions"):
+        return chat.ChatModel(given, server)
+    return inference.InferenceModel(given, server)
 
 
 def _load(given: Given) -> Model[Any]:
@@ -67,13 +79,15 @@ def _load(given: Given) -> Model[Any]:
         return _adapt(_unpickled(given))
     from auditkit.models.hub import locate_model
 
-    place = locate_model(name)
-    if "model_head.pkl" in place.files:
-        model = _adapt(replace(given, thing=load_setfit(place.name, given), layout=None))
-    else:
-        from auditkit.models.checkpoint import open_checkpoint
+    advice = "Give a hub id that you can reach, a folder from save_pretrained with its tokenizer, or file.py:name."
+    with refusing(f"Cannot load the model {name!r}", advice):
+        place = locate_model(name)
+        if "model_head.pkl" in place.files:
+            model: Model[Any] = adapt_setfit(replace(given, thing=load_setfit(place.name, given)))
+        else:
+            from auditkit.models.checkpoint import open_checkpoint
 
-        model = open_checkpoint(given, place)
+            model = open_checkpoint(given, place)
     model.notices += place.notices
     return model
 
@@ -85,14 +99,12 @@ def _unpickled(given: Given) -> Given:
     path = Path(given.name).expanduser()
     if not path.is_file():
         raise InputError(f"The file {path} does not exist.")
-    try:
-        with path.open("rb") as file:
-            return replace(given, thing=joblib.load(path), source=hashlib.file_digest(file, "sha256").digest())
-    except Exception as error:
-        raise InputError(
-            f"Cannot load {path} ({describe(error)}). It needs the libraries that it was saved with. If it needs your "
-            "own functions too, load it in a file that defines them, and give --model file.py:name."
-        ) from error
+    advice = (
+        "It needs the libraries that it was saved with. If it needs your own functions too, load it in a file that "
+        "defines them, and give --model file.py:name."
+    )
+    with refusing(f"Cannot load {path}", advice), path.open("rb") as file:
+        return replace(given, thing=joblib.load(path), source=hashlib.file_digest(file, "sha256").digest())
 
 
 def wraps_network(thing: Any) -> bool:
@@ -114,14 +126,9 @@ def _adapt(given: Given) -> Model[Any]:
         return adapt_setfit(given)
     if hasattr(thing, "get_input_embeddings"):
         raise InputError(f"Give the tokenizer with {given.name}, as a pair: (model, tokenizer).")
-    if hasattr(thing, "predict") and output == "labels":
-        return adapt_estimator(given, thing, thing.predict)
-    if hasattr(thing, "predict_proba"):
-        return adapt_estimator(given, thing, thing.predict_proba)
-    if hasattr(thing, "predict") and output == "regression":
-        return given.as_function(thing.predict)
-    if hasattr(thing, "decision_function") and output == "logits":
-        return adapt_estimator(given, thing, thing.decision_function)
+    for method in _METHODS.get(output, ["predict_proba"]):
+        if hasattr(thing, method):
+            return adapt_estimator(given, thing, getattr(thing, method))
     if callable(thing):
         # A pipeline's bound predict_proba still knows its classes.
         return adapt_estimator(given, getattr(thing, "__self__", thing), thing)

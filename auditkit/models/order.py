@@ -13,7 +13,7 @@ import numpy as np
 from auditkit.arrays import CERTAIN, Floats
 from auditkit.document import Document, Text
 from auditkit.errors import InputError
-from auditkit.models.function import probe_texts
+from auditkit.models.function import PROBES, as_inputs
 from auditkit.models.gate import Gate
 
 _MOST_TEXTS, _MOST_WORDS = 30, 60
@@ -37,7 +37,7 @@ def check_class_order(gate: Gate, texts: Sequence[Text], labels: Sequence[object
     documents = [gate.model.fit(Document.of(text)) for text in texts[:_MOST_TEXTS]]
     try:
         margins = _margins(gate, [document.fields for document in documents])
-        empty = _margins(gate, [_like("", documents[0])])[0]
+        empty = _margins(gate, as_inputs([""], gate.model.pairs))[0]
         cancelled = _some_cancel(gate, documents, empty)
     except _NoEvidence:
         return
@@ -60,8 +60,7 @@ def _some_cancel(gate: Gate, documents: list[Document], empty: float) -> bool:
     """Return whether two texts or words, of about the same clear margin, lose half of it when they are joined."""
     words = dict.fromkeys(unit.text for document in documents for unit in document.units if unit.is_word)
     parts = [document.fields for document in documents]
-    parts += probe_texts(pairs=documents[0].boundary is not None)
-    parts += [_like(word, documents[0]) for word in list(words)[:_MOST_WORDS]]
+    parts += as_inputs([*PROBES, *list(words)[:_MOST_WORDS]], gate.model.pairs)
     margins = dict(zip(parts, _margins(gate, parts).tolist(), strict=True))
     clear = sorted((part for part in margins if margins[part] > _CLEAR), key=margins.__getitem__)
     # Two texts that are both less sure than the empty one may each point away from the class.
@@ -84,10 +83,6 @@ def _margins(gate: Gate, texts: list[Text]) -> Floats:
             raise _NoEvidence
         margins.append(np.log(row[-1] / row[-2]))
     return np.array(margins)
-
-
-def _like(text: str, document: Document) -> Text:
-    return text if document.boundary is None else (text, text)
 
 
 def _joined(first: Text, second: Text) -> Text:

@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,8 +25,7 @@ ZEROED = ID_BITS
 _USUAL = {"add_special_tokens": True, "split_special_tokens": False}
 
 
-@dataclass(frozen=True)
-class Tokenised:
+class Tokenised(NamedTuple):
     codes: NDArray[np.int32]
     # Spans in the document's text; None for a special token.
     spans: list[tuple[int, int] | None]
@@ -53,13 +51,16 @@ class Tokens:
         added = self._backend.get_added_tokens_decoder().values()
         # The tokens that it knows whole, such as [SEP].
         self.special = [token.content for token in added if token.special]
+        self.of = lru_cache(maxsize=16)(self._tokenise)
+        self._chunk = lru_cache(maxsize=2**14)(self._encode_chunk)
+        # The special tokens around a text, such as [CLS] and [SEP].
+        self._frame, letter = self._encode_whole(["", "a"])
         self._reads_by_chunk = (
             isinstance(self._backend.pre_tokenizer, BertPreTokenizer)
             and isinstance(self._backend.normalizer, BertNormalizer)
             and not any(" " in token.content for token in added)
+            and self._encode_by_chunks("a") == letter
         )
-        self.of = lru_cache(maxsize=16)(self._tokenise)
-        self._chunk = lru_cache(maxsize=2**14)(self._encode_chunk)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Neither the caches nor `encode_special_tokens` survive pickling, so the copy is made anew."""
@@ -67,12 +68,9 @@ class Tokens:
 
     def encode(self, texts: Sequence[Text]) -> list[bytes]:
         """Return each text's input for the network."""
-        singles = [text for text in texts if isinstance(text, str)]
-        if not self._reads_by_chunk or len(singles) < len(texts):
-            return self._encode_whole(texts)
-        # WordPiece reads what lies between two spaces on its own, and an explainer's samples repeat those chunks.
-        before, after = self._frame
-        return [before + b"".join(map(self._chunk, text.split(" "))) + after or self._empty for text in singles]
+        if self._reads_by_chunk and all(isinstance(text, str) for text in texts):
+            return [self._encode_by_chunks(str(text)) for text in texts]
+        return self._encode_whole(texts)
 
     def encode_cut(self, text: Text, cut: Cut) -> bytes:
         """Return the input for a text that the tokenizer itself cuts, as a wrapper has it do."""
@@ -116,13 +114,9 @@ class Tokens:
     def _encode_chunk(self, chunk: str) -> bytes:
         return _codes(self._backend.encode(chunk, add_special_tokens=False)).tobytes()
 
-    @cached_property
-    def _frame(self) -> tuple[bytes, bytes]:
-        """The special tokens that go before a single text, and those that go after it."""
-        encoding = self._backend.encode("a", add_special_tokens=self._adds_special)
-        own = [position for position, field in enumerate(encoding.sequence_ids) if field is not None]
-        codes = _codes(encoding)
-        return codes[: own[0]].tobytes(), codes[own[-1] + 1 :].tobytes()
+    def _encode_by_chunks(self, text: str) -> bytes:
+        """WordPiece reads what lies between two spaces on its own, and an explainer's samples repeat those chunks."""
+        return self._frame[:4] + b"".join(map(self._chunk, text.split(" "))) + self._frame[4:]
 
     def _tokenise(self, document: Document) -> Tokenised:
         encoding = self._backend.encode_batch([document.fields], add_special_tokens=self._adds_special)[0]
@@ -135,6 +129,11 @@ class Tokens:
         unit_starts, unit_ends = np.array([(unit.start, unit.end) for unit in document.units]).reshape(-1, 2).T
         incidence = (starts < unit_ends[:, None]) & (ends > unit_starts[:, None])
         return Tokenised(_codes(encoding), spans, incidence)
+
+
+def codes_of(inputs: Sequence[bytes]) -> NDArray[np.int32]:
+    """Return the codes of the inputs' tokens, end to end."""
+    return np.frombuffer(b"".join(inputs), np.int32)
 
 
 def _codes(encoding: Encoding) -> NDArray[np.int32]:

@@ -23,6 +23,7 @@ from auditkit.errors import InputError
 from auditkit.models.agreement import Activation, Serving, bare_serving
 from auditkit.models.base import Model
 from auditkit.models.cutting import Cut, TokenCount
+from auditkit.models.function import FunctionModel
 from auditkit.models.given import Given, is_a, is_from
 from auditkit.models.networks import borrow, can_open, check_classifier, cut_for, is_quantised
 from auditkit.models.transformer import TransformerModel
@@ -33,7 +34,7 @@ def adapt_wrapper(given: Given) -> Model[Any]:
     if isinstance(given.thing, tuple):
         network = borrow(given.thing[0], given.settings)
         check_classifier(network)
-        return TransformerModel(bare_serving(network, deepcopy(given.thing[1])), given.settings, given.pairs)
+        return TransformerModel(given, bare_serving(network, deepcopy(given.thing[1])))
     if is_a(given.thing, "TextClassificationPipeline"):
         return _adapt_pipeline(given)
     if is_a(given.thing, "ZeroShotClassificationPipeline"):
@@ -55,20 +56,19 @@ def _adapt_pipeline(given: Given) -> Model[Any]:
     cut = cut_for(network, tokenizer, limit, strategy)
     if not is_from(pipeline, "transformers") or not can_open(network, tokenizer):
         names = [name for _, name in sorted(network.config.id2label.items())]
-        return given.as_function(partial(_classify, pipeline), names, cut=cut, count=TokenCount(tokenizer))
+        return FunctionModel(given, partial(_classify, pipeline), names, cut, TokenCount(tokenizer))
 
-    def scores(text: Text) -> list[float]:
+    def scores(texts: list[Text]) -> list[float]:
         # The pipeline answers by name, and a config may use one name twice.
         names, network.config.id2label = network.config.id2label, range(network.config.num_labels)
         try:
-            (row,) = _classify(pipeline, [text], batch_size=1, num_workers=0)
+            (row,) = _classify(pipeline, texts, batch_size=1, num_workers=0)
         finally:
             network.config.id2label = names
         return [each["score"] for each in sorted(row, key=lambda each: each["label"])]
 
-    truncates = cut.tokens == limit
-    serving = Serving("the pipeline", network, tokenizer, scores, cut, truncates, _activation(pipeline), options)
-    return TransformerModel(serving, given.settings, given.pairs)
+    serving = Serving("the pipeline", network, tokenizer, scores, cut, limit, _activation(pipeline), options)
+    return TransformerModel(given, serving)
 
 
 def _borrow_pipeline(given: Given) -> Any:
@@ -129,12 +129,11 @@ def _adapt_zero_shot(given: Given) -> Model[Any]:
     template = pipeline._preprocess_params.get("hypothesis_template", "This example is {}.")
     # The text must fit beside each label's hypothesis.
     hypothesis = max((template.format(label) for label in labels), key=TokenCount(pipeline.tokenizer))
-    return given.with_settings(multi_label=independent, classes=None, output="probabilities").as_function(
-        partial(_zero_shot, pipeline, labels, independent),
-        labels if len(labels) > 1 else [f"not {labels[0]}", *labels],
-        cut=cut_for(pipeline.model, pipeline.tokenizer, pipeline.tokenizer.model_max_length),
-        count=TokenCount(pipeline.tokenizer, hypothesis),
-    )
+    given = given.with_settings(multi_label=independent, classes=None, output="probabilities")
+    function = partial(_zero_shot, pipeline, labels, independent)
+    cut = cut_for(pipeline.model, pipeline.tokenizer, pipeline.tokenizer.model_max_length)
+    classes = labels if len(labels) > 1 else [f"not {labels[0]}", *labels]
+    return FunctionModel(given, function, classes, cut, TokenCount(pipeline.tokenizer, hypothesis))
 
 
 def _zero_shot(pipeline: Any, labels: list[str], independent: bool, texts: list[str]) -> list[list[float]]:
@@ -155,14 +154,10 @@ def _adapt_cross_encoder(given: Given) -> Model[Any]:
     # It may also be a chain of modules, or put a prompt before the texts.
     does_more = getattr(encoder, "default_prompt_name", None) or len(getattr(encoder, "_modules", ())) > 2
     if does_more or not (is_stock and activation and can_open(network, tokenizer)):
-        return given.as_function(encoder.predict, cut=cut, count=TokenCount(tokenizer))
-
-    def scores(text: Text) -> Any:
-        return encoder.predict([text], show_progress_bar=False)
-
-    truncates = cut.tokens == tokenizer.model_max_length
-    serving = Serving("the CrossEncoder", network, tokenizer, scores, cut, truncates, activation)
-    return TransformerModel(serving, given.settings, given.pairs)
+        return FunctionModel(given, encoder.predict, cut=cut, count=TokenCount(tokenizer))
+    scores = partial(encoder.predict, show_progress_bar=False)
+    serving = Serving("the CrossEncoder", network, tokenizer, scores, cut, tokenizer.model_max_length, activation)
+    return TransformerModel(given, serving)
 
 
 def _adapt_textattack(given: Given) -> Model[Any]:
@@ -177,24 +172,23 @@ def _adapt_textattack(given: Given) -> Model[Any]:
     function = wrapper if settings.wants_multi_label or settings.output == "logits" else AsProbabilities(wrapper)
     if is_a(wrapper.tokenizer, "GloveTokenizer"):
         # That of TextAttack's LSTM and CNN keeps so many words between spaces.
-        return given.as_function(function, cut=Cut(wrapper.tokenizer.model_max_length), count=_count_words)
+        return FunctionModel(given, function, cut=Cut(wrapper.tokenizer.model_max_length), count=_count_words)
     if not is_a(wrapper, "HuggingFaceModelWrapper"):
-        return given.as_function(function)
+        return FunctionModel(given, function)
     network, tokenizer = wrapper.model, deepcopy(wrapper.tokenizer)
     check_classifier(network)
     limit = 512 if tokenizer.model_max_length == int(1e30) else tokenizer.model_max_length
     cut, count = cut_for(network, tokenizer, limit), TokenCount(tokenizer)
     wrapper.tokenizer = deepcopy(tokenizer)
     if not can_open(network, tokenizer):
-        return given.as_function(function, cut=cut, count=count)
+        return FunctionModel(given, function, cut=cut, count=count)
 
-    def scores(text: Text) -> Any:
+    def scores(texts: list[Text]) -> Any:
         # It pads every text to the limit, which may be 100,000 tokens. A little padding shows as much.
-        wrapper.tokenizer.model_max_length = min(cut.tokens, count(text) + 8)
-        return wrapper([text])
+        wrapper.tokenizer.model_max_length = min(cut.tokens, count(texts[0]) + 8)
+        return wrapper(texts)
 
-    serving = Serving("TextAttack's wrapper", network, tokenizer, scores, cut, truncates=True)
-    return TransformerModel(serving, settings, given.pairs)
+    return TransformerModel(given, Serving("TextAttack's wrapper", network, tokenizer, scores, cut, cut.tokens))
 
 
 @dataclass(frozen=True)

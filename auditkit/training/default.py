@@ -11,7 +11,7 @@ from huggingface_hub import constants
 from rich.console import Console
 
 from auditkit.data.named import DATASETS
-from auditkit.errors import InputError
+from auditkit.errors import InputError, refusing
 from auditkit.settings.data import DataSettings
 from auditkit.settings.training import TrainSettings
 from auditkit.training.trainer import TRAINING_FILE, Training, train
@@ -50,13 +50,9 @@ class DefaultClassifier:
         """
         record = self.folder / TRAINING_FILE
         if not record.is_file():
-            try:
+            advice = "Set HF_ASSETS_CACHE to a folder that you can write to, or name a model with --model."
+            with refusing("Cannot keep the default classifier in the cache", advice, OSError):
                 self._train(console)
-            except OSError as error:
-                raise InputError(
-                    f"Cannot keep the default classifier in the cache ({error}). Set HF_ASSETS_CACHE to a folder that "
-                    "you can write to, or name a model with --model."
-                ) from error
         return Training.model_validate_json(record.read_bytes())
 
     def notice(self, training: Training) -> str:

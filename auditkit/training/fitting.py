@@ -9,13 +9,12 @@ import numpy as np
 import torch
 from rich.console import Console
 from rich.progress import track
-from transformers import AutoModelForSequenceClassification, get_linear_schedule_with_warmup
-from transformers.utils import logging
+from transformers import get_linear_schedule_with_warmup
 
 from auditkit.acceleration import choose_device
 from auditkit.data import Row
-from auditkit.errors import InputError, describe
-from auditkit.models.checkpoint import load_tokenizer
+from auditkit.errors import InputError, refusing
+from auditkit.models.checkpoint import load_network, load_tokenizer
 from auditkit.models.hub import locate
 from auditkit.models.networks import cut_for
 from auditkit.models.rotary import load_config
@@ -33,24 +32,16 @@ class Learner:
     """The base model with a new head, and the epochs, learning rate and text length with which it is trained."""
 
     def __init__(self, settings: TrainSettings, examples: Examples) -> None:
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
         self._settings, self._examples, device = settings, examples, choose_device(settings.device)
-        try:
+        advice = "Give --base a hub id that you can reach, or a folder written by save_pretrained with its tokenizer."
+        with refusing(f"Cannot load the base model {settings.base!r}", advice):
             base = locate(settings.base).name
             config = load_config(base)
             config.id2label = dict(enumerate(examples.classes))
             config.label2id = {name: index for index, name in config.id2label.items()}
             config.problem_type = "single_label_classification"
-            self.network = AutoModelForSequenceClassification.from_pretrained(
-                base, config=config, ignore_mismatched_sizes=True
-            ).to(device, torch.float32)
+            self.network = load_network(base, config, ignore_mismatched_sizes=True)[0].to(device, torch.float32)
             self.tokenizer = load_tokenizer(base)
-        except Exception as error:
-            raise InputError(
-                f"Cannot load the base model {settings.base!r}. Give --base a hub id that you can reach, or a folder "
-                f"written by save_pretrained with its tokenizer. ({describe(error)})"
-            ) from error
         # GPT-2 and its kind have no padding token.
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
         self.network.config.pad_token_id = self.tokenizer.pad_token_id

@@ -8,7 +8,7 @@ from typing import Any
 
 from rich.console import Console
 
-from auditkit.errors import InputError
+from auditkit.errors import refusing
 from auditkit.records.folder import check_unused
 from auditkit.seeds import derive_seed
 from auditkit.settings.data import DataSettings
@@ -53,11 +53,9 @@ def train(
     check_unused(folder)
     examples = load_examples(data, settings)
     examples = replace(examples, test=examples.test[:test_rows])
-    try:
+    with refusing(f"Cannot write to {folder}", kind=OSError):
         folder.parent.mkdir(parents=True, exist_ok=True)
         scratch = tempfile.TemporaryDirectory(prefix=".training-", dir=folder.parent)
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
     with scratch:
         draft = Path(scratch.name, "model")
         training = _fit(examples, str(data.dataset), settings, draft, console or Console(quiet=True))

@@ -1,4 +1,8 @@
+from array import array
+from collections import deque
+
 import numpy as np
+import pandas as pd
 import pytest
 from functions import Linear
 from sklearn.feature_extraction.text import CountVectorizer
@@ -131,6 +135,8 @@ def scored(rows, names=("NEG", "POS")):
         lambda rows: [[("POS", positive), ("NEG", negative)] for negative, positive in rows],
         lambda rows: ([["__label__POS", "__label__NEG"]] * len(rows), list(rows[:, ::-1])),
         lambda rows: [{"POS": positive, "NEG": negative} for negative, positive in rows],
+        lambda rows: pd.Series([{"POS": positive, "NEG": negative} for negative, positive in rows]),
+        lambda rows: pd.Series(scored(rows), index=range(len(rows), 0, -1)),
         lambda rows: [{"labels": ["POS", "NEG"], "scores": row[::-1].tolist(), "sequence": ""} for row in rows],
     ],
 )
@@ -178,3 +184,17 @@ def test_names_that_are_not_the_labels_are_refused_unless_those_are_numbers():
 def test_a_model_of_only_labels_is_told_what_to_do(label):
     with pytest.raises(InputError, match=r"labels.*model\.classes"):
         gate_for(lambda texts: [label] * len(texts))
+
+
+@pytest.mark.parametrize("form", [np.array, pd.Series, pd.Categorical, deque, lambda labels: array("i", labels)])
+def test_integer_labels_may_come_in_any_array(form):
+    gate = gate_for(lambda texts: form([int("good" in text) for text in texts]), classes="bad,good")
+    assert (gate.model.only_labels, gate.predict(TEXTS).tolist()) == (True, [[0, 1], [1, 0], [1, 0]])
+
+
+def test_a_label_that_is_asked_for_again_counts_as_a_pass():
+    replies = ["Hm", "good"]
+    gate = gate_for(lambda texts: [replies.pop(0) if text == "once" else "bad" for text in texts], classes="bad,good")
+    with gate.spending_on("explain"):
+        assert gate.predict(["once"]).tolist() == [[0, 1]]
+    assert gate.take_spending().passes["explain"] == 2

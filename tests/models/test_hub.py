@@ -17,6 +17,7 @@ from toys import gate_for
 from transformers import AutoModelForCausalLM
 
 from auditkit import InputError
+from auditkit.attack.perturb import networks
 from auditkit.attack.perturb.fluency import LanguageModel
 from auditkit.models import hub as hub_module
 from auditkit.models.hub import fetch
@@ -151,7 +152,7 @@ def test_the_audited_model_comes_from_the_cache_only_if_the_hub_is_down(hub, mon
 def test_a_hub_that_hangs_is_given_up_on(hub, monkeypatch):
     monkeypatch.setattr(hub_module, "_PATIENTLY", 0.1)
     hub.state = "hanging"
-    for load in (gate_for, lambda name: LanguageModel(name, "cpu")):
+    for load in (gate_for, lambda name: networks.load(LanguageModel, name, "cpu", "language_model")):
         with pytest.raises(InputError, match="Timeout"):
             load(NAME)
 

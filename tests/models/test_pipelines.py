@@ -188,6 +188,12 @@ def test_a_zero_shot_pipeline_has_its_own_labels_and_scores(options):
     assert (gate.model.classes, gate.model.multi_label) == (TOPICS, "multi_label" in options)
 
 
+def test_a_wrapper_is_told_that_it_takes_no_other_columns():
+    row, settings = {"text": "a good film", "price": 3}, {"data.context_columns": "price", "model.classes": TOPICS}
+    with pytest.raises(InputError, match="takes only texts"):
+        first_record(zero_shot(), row, **settings)
+
+
 def test_a_zero_shot_text_must_fit_beside_its_hypothesis():
     pipe = zero_shot(hypothesis_template="it was the {}")
     pipe.tokenizer.model_max_length = 16

@@ -1,1 +1,1 @@
-"""A model behind a URL: `client` sends, `inference` and `chat` hold the formats, and `model` is the adapter."""
+"""A model behind a URL: `client` sends, `model` batches, and `inference` and `chat` are the two kinds of server."""

@@ -38,6 +38,8 @@ class BadAnswer(ServerError):
 
 class Client:
     def __init__(self, url: str, settings: ModelSettings, timeout: float | None) -> None:
+        if without_key(str(settings.body)) != str(settings.body):
+            raise InputError(f"model.body holds the key in {KEY_VARIABLE}, which the run folder would record.")
         self.url, self.connections, self._timeout = _checked(url), settings.concurrency, timeout
         is_private = self.url.scheme == "https" or _is_this_machine(self.url.host)
         if _key() and not is_private and not settings.send_key_over_http:

@@ -9,6 +9,7 @@ import numpy as np
 from auditkit.arrays import Floats
 from auditkit.document import Document, Text
 from auditkit.models.cutting import Cut, count_units
+from auditkit.models.function import as_inputs
 from auditkit.models.served.client import ServerError
 
 Ask = Callable[[Sequence[Text]], Floats]
@@ -47,7 +48,7 @@ class Window:
         texts = [document.text, " ".join(unit.text for unit in reversed(document.units))]
         probes = [filler, *(f"{text} {filler}" for text in texts), *(f"{filler} {text}" for text in texts)]
         try:
-            alone, *answers = ask(_shaped(probes, document))
+            alone, *answers = ask(as_inputs(probes, document.boundary is not None))
         except ServerError as error:
             if error.status not in _TOO_LONG:
                 raise
@@ -61,11 +62,12 @@ class Window:
 
     def _read_part(self, document: Document, ask: Ask) -> Document:
         """Gives the shortest part that gets the whole text's answer, with any next words that the model ignores."""
+        is_pair = document.boundary is not None
 
         def suffices(count: int) -> bool:
             part = Cut(count, self.keeps_end).apply(document, count_units)
             probes = [document.fields, part.fields]
-            if document.boundary is None and not self.refuses_long:
+            if not is_pair and not self.refuses_long:
                 # Rounding can hide the rest of a text, but seldom further sentences too.
                 more = document.text[:300]
                 probes.append(f"{more} {part.text}" if self.keeps_end else f"{part.text} {more}")
@@ -78,7 +80,7 @@ class Window:
         needed = bisect_left(range(len(document) - 1), True, lo=1, key=suffices)
         words = [unit.text for unit in document.units][:: -1 if self.keeps_end else 1]
         for start in range(needed, len(words), _WORDS_AT_ONCE):
-            empty, *answers = ask(_shaped(["", *words[start : start + _WORDS_AT_ONCE]], document))
+            empty, *answers = ask(as_inputs(["", *words[start : start + _WORDS_AT_ONCE]], is_pair))
             for count, answer in enumerate(answers, start):
                 if not self._same(answer, empty):
                     return Cut(count, self.keeps_end).apply(document, count_units)
@@ -87,7 +89,3 @@ class Window:
     def _same(self, answers: Floats | list[Floats], other: Floats) -> bool:
         # The difference is relative, since a model that is nearly certain moves only its small probabilities.
         return bool(np.allclose(answers, other, rtol=1e-4, atol=self.noise))
-
-
-def _shaped(texts: list[str], document: Document) -> list[Text]:
-    return [text if document.boundary is None else (text, text) for text in texts]
