@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 from torch.nn import functional
 
-from auditkit.attack.perturb.networks import Ids, Memo, Network, loading
+from auditkit.attack.perturb.networks import Ids, Memo, Network
 from auditkit.document import Document
 
 _MAX_CONTEXT = 1024
@@ -28,8 +28,7 @@ class Passage(NamedTuple):
 
 class LanguageModel(Network):
     def __init__(self, name: str, device: str) -> None:
-        with loading(name, "language_model"):
-            super().__init__(name, device, "AutoModelForCausalLM", "causal language model")
+        super().__init__(name, device, "AutoModelForCausalLM", "causal language model")
         self._context = min(_MAX_CONTEXT, getattr(self.model.config, "max_position_embeddings", _MAX_CONTEXT))
         self._losses = Memo(self._find_losses)
         self.perplexity("A first text shows that the model runs.")

@@ -1,7 +1,6 @@
 """Loads the networks that propose and check edits, and feeds them in batches."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import Any, Generic, TypeVar
 
@@ -26,14 +25,7 @@ _CPU_MIN_FILL = 0.75
 
 @lru_cache(maxsize=8)
 def load(kind: type, name: str, device: str, setting: str, without: str = "") -> Any:
-    """Builds `kind(name, device)` once a process, within `loading`."""
-    with loading(name, setting, without):
-        return kind(name, device)
-
-
-@contextmanager
-def loading(name: str, setting: str, without: str = "") -> Iterator[None]:
-    """Keeps the libraries quiet while a network loads, and turns what they raise into one message.
+    """Builds `kind(name, device)` once a process, keeps the libraries quiet, and turns their errors into one message.
 
     `setting` is the key that names the network, and `without` the assignment that avoids it, if that is not `none`.
     """
@@ -43,7 +35,7 @@ def loading(name: str, setting: str, without: str = "") -> Iterator[None]:
     logging.disable_progress_bar()
     logging.set_verbosity_error()
     try:
-        yield
+        return kind(name, device)
     except InputError:
         raise
     except Exception as error:
