@@ -3,13 +3,12 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from auditkit.errors import InputError, describe
+from auditkit.errors import InputError, refusing
 from auditkit.records.migration import upgrade_info, upgrade_record, upgrade_summary
 from auditkit.records.schema import FORMAT_VERSION, Record, RunInfo
 
@@ -71,7 +70,7 @@ def _stored_verdicts(folder: Path, records: list[Record]) -> dict[str, Any] | No
     """Gives the verdicts in `summary.json`, or None if there are none, or they are for other records than these."""
     if not (folder / SUMMARY_FILE).is_file():
         return None
-    with reading(SUMMARY_FILE, folder):
+    with refusing(f"Cannot read {SUMMARY_FILE} in {folder}"):
         summary = upgrade_summary(json.loads((folder / SUMMARY_FILE).read_bytes()))
         if not summary["judgements"] or summary["spent"] != passes_spent(records):
             return None
@@ -85,7 +84,7 @@ def passes_spent(records: list[Record]) -> int:
 def read_info(folder: Path) -> RunInfo:
     if not (folder / INFO_FILE).is_file():
         raise InputError(f"{folder} is not a run folder: it has no {INFO_FILE}.")
-    with reading(INFO_FILE, folder):
+    with refusing(f"Cannot read {INFO_FILE} in {folder}"):
         raw = json.loads((folder / INFO_FILE).read_bytes())
         if raw["format_version"] > FORMAT_VERSION:
             raise InputError(
@@ -97,7 +96,7 @@ def read_info(folder: Path) -> RunInfo:
 
 def _read_lines(folder: Path, info: RunInfo, on_damage: OnDamage) -> Iterator[tuple[int, Record]]:
     """Yields each line's number and its record. Without `on_damage`, a damaged line is refused."""
-    with reading(RECORDS_FILE, folder), (folder / RECORDS_FILE).open("rb") as file:
+    with refusing(f"Cannot read {RECORDS_FILE} in {folder}"), (folder / RECORDS_FILE).open("rb") as file:
         for number, line in enumerate(file, start=1):
             try:
                 yield number, Record.model_validate(upgrade_record(json.loads(line), info))
@@ -129,18 +128,7 @@ def run_digest(folder: Path) -> str:
     """Gives what `cat run.json records.jsonl | sha256sum` does, even with Windows' line ends."""
     digest = hashlib.sha256()
     for name in (INFO_FILE, RECORDS_FILE):
-        with reading(name, folder), (folder / name).open("rb") as file:
+        with refusing(f"Cannot read {name} in {folder}"), (folder / name).open("rb") as file:
             for line in file:
                 digest.update(line.replace(b"\r\n", b"\n"))
     return digest.hexdigest()
-
-
-@contextmanager
-def reading(place: str, folder: Path) -> Iterator[None]:
-    """Turns any error of a missing or malformed file into an InputError."""
-    try:
-        yield
-    except InputError:
-        raise
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"Cannot read {place} in {folder}: {describe(error)}") from error

@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
-from auditkit.errors import InputError
+from auditkit.errors import InputError, refusing
 from auditkit.records.files import replace_file
-from auditkit.records.folder import SUMMARY_FILE, is_from_another_release, read_run, reading, run_digest
+from auditkit.records.folder import SUMMARY_FILE, is_from_another_release, read_run, run_digest
 from auditkit.report.page import render, report_html
 from auditkit.report.steps import next_commands
 from auditkit.report.tables import export, summary_table
@@ -69,7 +69,7 @@ def mismatches(folder: Path, digest: str) -> list[str]:
 
 
 def _read(folder: Path, name: str) -> str:
-    with reading(name, folder):
+    with refusing(f"Cannot read {name} in {folder}"):
         return (folder / name).read_bytes().decode(errors="replace")
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
+from auditkit.errors import refusing
 from auditkit.metrics.intervals import Estimate, mean_interval
 from auditkit.records.files import write_files
-from auditkit.records.folder import reading
 from auditkit.records.schema import DataInfo, ModelInfo
 from auditkit.settings.samples import SampleSettings
 from auditkit.values import Value
@@ -67,7 +67,7 @@ class Study:
 
 
 def read_study(folder: Path) -> Study:
-    with reading("the study", folder):
+    with refusing(f"Cannot read the study in {folder}"):
         # What follows the last newline is empty, or a line that a kill left unfinished.
         *whole_lines, _ = (folder / AGREEMENTS_FILE).read_bytes().split(b"\n")
         info = StudyInfo.model_validate_json((folder / STUDY_FILE).read_bytes())

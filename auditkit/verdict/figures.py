@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from auditkit.metrics.intervals import Estimate, average, mean_interval
-from auditkit.records.schema import Attack, Faithfulness, Passes, Record
+from auditkit.records.schema import Attack, Passes, Record
 from auditkit.verdict.judgement import KIND_NAMES, Judgement
 from auditkit.verdict.rule import SCORES
 from auditkit.verdict.scores import ScoredRun, edits_tried, kept_swaps
@@ -27,10 +27,7 @@ def explainer_figures(scored: ScoredRun, explainer: str, judgements: dict[str, J
     bounds = [record.bounds for record in audited if record.bounds]
     attacks = [record.attack for record in audited if record.attack]
     marked = [record.plausibility for record in audited if record.plausibility]
-    curves: dict[str, list[Faithfulness]] = {}
-    for record in audited:
-        for corruption, measured in record.faithfulness.items():
-            curves.setdefault(corruption, []).append(measured)
+    corruptions = dict.fromkeys(name for record in audited for name in record.faithfulness)
     return {
         "counts": _counts(scored, records),
         **{name: judged.get(name) for name in SCORES},
@@ -39,7 +36,7 @@ def explainer_figures(scored: ScoredRun, explainer: str, judgements: dict[str, J
         **_means(audited, "untied_srg", "ceiling"),
         "exact_ceilings": sum(bound.exact for bound in bounds),
         "floor_curve": _mean_curve(_values(bounds, "floor_curve")),
-        "corruptions": {corruption: _corruption(measured, confidence) for corruption, measured in curves.items()},
+        "corruptions": {name: _corruption(audited, name, confidence) for name in corruptions},
         "attack": _attack(attacks, confidence) if attacks else None,
         "plausibility": {key: _interval(marked, key, confidence) for key in ("auprc", "f1", "iou") if marked},
         # Documents by the sentence that was recorded for them.
@@ -70,7 +67,8 @@ def _counts(scored: ScoredRun, records: list[Record]) -> Figures:
     }
 
 
-def _corruption(measured: list[Faithfulness], confidence: float) -> Figures:
+def _corruption(records: list[Record], name: str, confidence: float) -> Figures:
+    measured = [record.faithfulness[name] for record in records if name in record.faithfulness]
     return {
         "srg": mean_interval(_values(measured, "srg"), confidence),
         **_means(measured, "mif", "lif", "p10", "p20", "p30", "cfc"),
