@@ -22,8 +22,9 @@ class ScoredRun:
         # With keys as `--set` spells them. A run of another release may lack some, or have others.
         self.settings = flatten(run.info.settings)
         declared = run.info.settings.get("verdict") or {}
-        known = {key: declared[key] for key in VerdictSettings.model_fields if key in declared}
-        self.thresholds = VerdictSettings.from_file(known, f"The section verdict of {INFO_FILE}")
+        if isinstance(declared, dict):
+            declared = {key: value for key, value in declared.items() if key in VerdictSettings.model_fields}
+        self.thresholds = VerdictSettings.from_file(declared, f"The section verdict of {INFO_FILE}")
         # What a reader calls the things that are ranked.
         self.unit = "sentence" if self.settings.get("explain.unit") == "sentence" else "word"
         self.attack_name = self.settings.get("attack.method") or NO_ATTACK

@@ -15,7 +15,7 @@ from synthetic_runs import (
     with_settings,
 )
 
-from auditkit import reasons
+from auditkit import InputError, reasons
 from auditkit.records.folder import RunData
 from auditkit.verdict.summary import Summary
 
@@ -156,3 +156,10 @@ def test_the_advised_limit_reaches_every_row_that_a_filter_may_let_through():
     run, left_out = with_scores(good(15), stability=0.71), {"more than 17 words": 9, reasons.BEYOND_LIMIT: 22}
     found = judged(with_info(run, data=changed(run.info.data, rows=46, left_out=left_out)))
     assert found.settings == {"select.limit": 37} and "at most 37 can be used" in found.advice
+
+
+@pytest.mark.parametrize("section", [[0.9], "confidence", {"confidence": 7}])
+def test_damaged_thresholds_are_refused_and_not_replaced_by_the_defaults(section):
+    run = good(3)
+    with pytest.raises(InputError, match=r"section verdict of run\.json"):
+        Summary(with_info(run, settings=run.info.settings | {"verdict": section}))
