@@ -155,7 +155,5 @@ def _run(given: dict[str, Any], *, recommends: bool) -> Run:
     out = None if given["out"] is None else Path(given["out"]).expanduser()
     choices = gather(given["config"], given | names, given["settings"] or {})
     request = request_for(out, choices, objects, recommends=recommends)
-    runner = Runner(request, out, Console(stderr=True) if given["progress"] else None, started)
-    runner.run()
-    assert runner.folder is not None
-    return Run(runner.folder.absolute())
+    folder, _ = Runner(request, out, Console(stderr=True) if given["progress"] else None, started).run()
+    return Run(folder.absolute())

@@ -19,7 +19,7 @@ ROUGH_STEPS = 48
 
 
 def curve_steps(document: Document, settings: FaithfulnessSettings) -> int | None:
-    """None for a text that is short enough to have a point for every unit."""
+    """Gives about how many points a long text's curve has, or None if it has one for every unit."""
     return _LONG_TEXT_STEPS if settings.long_text and len(document) > settings.long_text else None
 
 

@@ -38,16 +38,15 @@ _LIBRARIES = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Plan:
+    """An audit that is ready to run. Its `settings` are the request's, less any entrants that do not suit the model."""
+
     request: Request
+    settings: Settings
     selection: Selection
     auditor: Auditor
     info: RunInfo
-
-    @property
-    def settings(self) -> Settings:
-        return self.request.settings
 
     def data_hash(self, explainers: Sequence[str]) -> str:
         """The data's hash in a run of only these explainers. It covers the columns of those that are in the data."""
@@ -102,15 +101,14 @@ def make_plan(request: Request, *, evenly: bool = True) -> Plan:
     # A cluster may have GPUs where this machine has none.
     is_remote = settings.run.ray and settings.model.device.startswith("cuda")
     loading = settings.changed({"model.device": "auto"}) if is_remote else settings
-    gate = gate_to(open_model(loading, request.objects, pairs=request.pairs), settings)
+    gate = gate_to(open_model(loading, request.objects), settings)
     gate.guard = partial(time_limit, settings.run.timeout)
     if classifier and training:
         gate.model.name = classifier.name
         gate.model.notices.append(classifier.notice(training))
     if request.has_default_entrants:
         applying = tuple(name for name in settings.explainers if _applies(name, settings, gate))
-        settings = settings.model_copy(update={"explainers": applying})
-        request = replace(request, settings=settings)
+        settings = settings.changed({"explainers": applying})
     selection = _select(request, gate, evenly)
     counterfactual = settings.explain.counterfactual
     unexplained = None if counterfactual is None else gate.model.class_index(counterfactual)
@@ -127,7 +125,7 @@ def make_plan(request: Request, *, evenly: bool = True) -> Plan:
         objects=objects,
         rows=[row.index for row in selection.rows],
         classes_to_cover=[index for index in selection.classes if index != unexplained],
-        recommend=RecommendInfo(pairs=request.pairs) if request.recommends else None,
+        recommend=RecommendInfo(pairs=request.objects.pairs) if request.recommends else None,
         resources={},
         versions=_versions(),
         notices=[*gate.model.notices, *selection.notices],
@@ -138,10 +136,10 @@ def make_plan(request: Request, *, evenly: bool = True) -> Plan:
             for name in settings.explainers
         ],
     )
-    return Plan(request, selection, auditor, info)
+    return Plan(request, settings, selection, auditor, info)
 
 
-def open_model(settings: Settings, objects: Objects, *, pairs: bool) -> Model[Any]:
+def open_model(settings: Settings, objects: Objects) -> Model[Any]:
     """Loads the model that the settings name, or adapts the one among the objects."""
     # A request that hangs is tried again, so by default it is given up on sooner than a local model.
     timeout = settings.run.timeout if "timeout" in settings.run.model_fields_set else REQUEST_SECONDS
@@ -151,7 +149,7 @@ def open_model(settings: Settings, objects: Objects, *, pairs: bool) -> Model[An
             raise InputError(f"The explainer {SELF} asks an OpenAI-compatible server, so --model must be its URL.")
         # The quotes are the reasons for the label that the model writes, so that label is audited.
         chosen = chosen.model_copy(update={"output": "labels"})
-    return load_model(chosen, objects.model, pairs=pairs, timeout=timeout, layout=objects.layout)
+    return load_model(chosen, objects.model, pairs=objects.pairs, timeout=timeout, layout=objects.layout)
 
 
 def gate_to(model: Model[Any], settings: Settings) -> Gate:

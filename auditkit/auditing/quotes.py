@@ -21,7 +21,7 @@ EXPECTED_CALLS = 2 * (1 + OTHER_SPANS) + 2
 
 
 class QuoteJudge:
-    """`texts` are a few of the data's, in which it looks for a counterweight."""
+    """Scores quotes. `texts` are a few of the data's, in which it looks for a counterweight."""
 
     def __init__(self, texts: Sequence[Text]) -> None:
         self._texts = texts

@@ -34,9 +34,10 @@ class Objects:
     model: object | None = None
     explainers: Mapping[str, object] = field(default_factory=dict)
     attack: Any = None
-    # These come from the data, and go to the workers with the rest: its columns, and a few of its texts.
+    # These describe the data, and go to the workers with the rest: its columns, a few texts, and if those are pairs.
     layout: Layout | None = None
     texts: Sequence[Text] = ()
+    pairs: bool = False
 
     def __bool__(self) -> bool:
         return bool(self.explainers) or any(each is not None for each in (self.table, self.model, self.attack))
@@ -57,10 +58,6 @@ class Request:
     # The rows that were chosen for the run that this request continues.
     earlier_rows: Sequence[int] = ()
 
-    @property
-    def pairs(self) -> bool:
-        return self.source.columns.pair is not None
-
 
 def split_given(model: Any, explainer: Any, dataset: Any = None, attack: Any = None) -> tuple[Choices, Objects]:
     """Splits a Python caller's arguments into names, by their options, and objects."""
@@ -80,8 +77,8 @@ def split_given(model: Any, explainer: Any, dataset: Any = None, attack: Any = N
     return {**names, "explainer": [name for name, _ in named]}, Objects(table, model, explainers, attack)
 
 
-def make_request(choices: Choices, objects: Objects, *, may_stop: bool = True, recommends: bool = False) -> Request:
-    """Checks the choices and opens the data. `may_stop` is off for a study, which has no verdict to settle."""
+def make_request(choices: Choices, objects: Objects, *, recommends: bool = False) -> Request:
+    """Checks the choices and opens the data. `recommends` asks for a recommendation in place of an audit."""
     given = flatten(merge(choices))
     if recommends:
         choices = _with_entrants(choices, objects)
@@ -99,7 +96,7 @@ def make_request(choices: Choices, objects: Objects, *, may_stop: bool = True, r
                 f"{source.name} has no default model. Name yours with --model HUB_ID, FOLDER or file.py:function."
             )
         choices = merge(choices, {"model.name": str(default)})
-    settings = resolve(choices, sampled=source.sampled, may_stop=may_stop)
+    settings = resolve(choices, sampled=source.sampled)
     if objects.attack is not None:
         settings = settings.changed({"attack.method": getattr(objects.attack, "__name__", "own") + "()"})
     command = None if objects else _command(given, recommends)
@@ -143,7 +140,7 @@ def check_names(settings: Settings, objects: Objects) -> None:
 
 
 def _command(given: Choices, recommends: bool) -> str:
-    """A report's reader needs neither the workers nor the cluster's address to repeat the run."""
+    """Gives the shell command for these choices, without the workers and the cluster, which shape no result."""
     left_out = ("run.", "verdict.until_settled") if recommends else "run."
     lasting = {key: value for key, value in given.items() if not key.startswith(left_out)}
     return shlex.join(["auditkit", "recommend" if recommends else "audit", *as_arguments(lasting)])
@@ -176,4 +173,4 @@ def _with_data(objects: Objects, source: Source) -> Objects:
     text_columns = [names[position] for position in (columns.text, columns.pair) if position is not None]
     layout = Layout(names, text_columns, source.context.types, source.context.of_row(0))
     drawn = sorted(rows, key=lambda row: derive_seed(row.index))[:_TEXTS]
-    return replace(objects, layout=layout, texts=[row.fields for row in drawn])
+    return replace(objects, layout=layout, texts=[row.fields for row in drawn], pairs=columns.pair is not None)

@@ -1,9 +1,9 @@
-"""`auditkit.explain`: one text at a time, with the model kept loaded."""
+"""Explains one text, with no attack and no run folder. `auditkit.explain` keeps the model loaded for the next."""
 
 import os
 import threading
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import MethodType
 from typing import Any
@@ -92,7 +92,7 @@ def explain(
     chosen = settings_for_one(text + (pair or ""), choices, objects)
     if len(chosen.explainers) > 1:
         raise InputError("explain takes one explainer. Call it once for each: the model stays loaded.")
-    loaded, turn, _ = _kept(chosen, objects, pair is not None)
+    loaded, turn, _ = _kept(chosen, replace(objects, pairs=pair is not None))
     with turn:
         loaded.caller.restart()
         [record], info = explain_row(Row(0, text, pair), chosen, objects, loaded, score=score)
@@ -128,21 +128,21 @@ def explain_row(
         model.label = label
 
 
-def _model_key(settings: Settings, objects: Objects, pairs: bool) -> Hashable:
+def _model_key(settings: Settings, objects: Objects) -> Hashable:
     # A relative path names another model once the working directory has changed.
     name = settings.model.name or ""
     place = str(Path.cwd()) if os.path.exists(name.rpartition(":")[0] or name) else None  # noqa: PTH110  (never raises)
-    return settings.model.model_dump_json(), _identity(objects.model), SELF in settings.explainers, pairs, place
+    return settings.model.model_dump_json(), _identity(objects.model), SELF in settings.explainers, objects.pairs, place
 
 
 @cached(LRUCache(4), _model_key, condition=threading.Condition())
-def _kept(settings: Settings, objects: Objects, pairs: bool) -> tuple[Model[Any], Any, object]:
+def _kept(settings: Settings, objects: Objects) -> tuple[Model[Any], Any, object]:
     """Gives the model, its lock, and the caller's object, which is held so that no other can come to have its id."""
-    return open_model(settings, objects, pairs=pairs), threading.RLock(), objects.model
+    return open_model(settings, objects), threading.RLock(), objects.model
 
 
 def _identity(given: object) -> Hashable:
-    """`(model, tokenizer)` and `pipeline.predict_proba` are new objects each time that they are written."""
+    """Gives an id that lasts, though `(model, tokenizer)` and `pipeline.predict_proba` are new objects each time."""
     if isinstance(given, tuple):
         return tuple(map(id, given))
     return (id(given.__self__), id(given.__func__)) if isinstance(given, MethodType) else id(given)

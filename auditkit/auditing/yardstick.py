@@ -25,7 +25,7 @@ _LEAST_RESPONSE = 0.001
 
 
 class Yardstick:
-    """Nothing that it measures depends on an explainer, so adding one to a run changes no other's record."""
+    """Scores one document's explanations. Its bounds use no explainer, so adding one changes no other's record."""
 
     def __init__(self, task: Task, settings: Settings) -> None:
         self._task = task.seeded(derive_seed(settings.seed, task.text, "bounds"))

@@ -1,7 +1,6 @@
 """`auditkit audit` and `auditkit recommend`."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Annotated
 
@@ -53,20 +52,15 @@ class _RunCommand(options.DocumentsCommand):
         from auditkit.report.terminal import print_summary
         from auditkit.running.runner import Runner
 
-        runner = Runner(request, self.out, Console(stderr=True), started)
         try:
-            summary = runner.run()
+            folder, summary = Runner(request, self.out, Console(stderr=True), started).run()
         except (KeyboardInterrupt, RunStopped) as error:
-            stopped = isinstance(error, RunStopped)
-            options.say(f"Error: {error}" if stopped else "Interrupted.", err=True)
-            if runner.folder:
-                kept = f"What was finished is kept. To continue, repeat the command with --out {runner.folder}"
-                options.say(kept, err=True)
-                _name_report(runner.folder, err=True)
-            raise typer.Exit(1 if stopped else 130) from None
-        assert runner.folder is not None
-        print_summary(runner.folder, summary)
-        _name_report(runner.folder)
+            cause, status = (f"Error: {error}", 1) if isinstance(error, RunStopped) else ("Interrupted.", 130)
+            for line in (cause, *getattr(error, "__notes__", ())):
+                options.say(line, err=True)
+            raise typer.Exit(status) from None
+        print_summary(folder, summary)
+        options.say(f"Report: {folder.absolute() / 'report.html'}")
         if summary.audited_nothing:
             options.say("Error: no document could be audited. The reasons are above.", err=True)
             raise typer.Exit(1)
@@ -105,12 +99,6 @@ class Recommend(_RunCommand):
 
     def __post_init__(self) -> None:
         self._carry_out(recommends=True)
-
-
-def _name_report(folder: Path, err: bool = False) -> None:
-    report = folder.absolute() / "report.html"
-    if report.is_file():
-        options.say(f"Report: {report}", err=err)
 
 
 def _print_estimate(request: "Request") -> None:

@@ -48,7 +48,7 @@ def explain(
     from auditkit.report.explanation import explanation_html, print_explanation
     from auditkit.report.terminal import plain
 
-    loaded = open_model(settings, Objects(), pairs=pair is not None)
+    loaded = open_model(settings, Objects(pairs=pair is not None))
     records, info = explain_row(Row(0, text, pair), settings, Objects(), loaded)
     for notice in loaded.notices:
         Console(stderr=True).print(plain(notice, "yellow"))

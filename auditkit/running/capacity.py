@@ -88,13 +88,13 @@ def memory_limit(root: Path = Path("/")) -> int:
 
 
 def _has_users_methods(plan: Plan) -> bool:
-    """A user's explainer or attack may keep the state of one document where the next would overwrite it."""
+    """Whether an explainer or the attack is the user's, and so may keep state that the next document overwrites."""
     are_built_in = all(split_budget(name)[0] in BUILT_IN for name in plan.auditor.explainers)
     return bool(plan.request.objects.explainers) or plan.settings.attack.traits.custom or not are_built_in
 
 
 def _uses_gpu(plan: Plan) -> bool:
-    """The attack's networks go to the GPU whatever the model, and so may a network inside a pickled pipeline."""
+    """Whether the audit may use a GPU. The attack's networks do, and so may a network inside a pickled pipeline."""
     if not plan.settings.attack.traits.edits and "torch" not in sys.modules:
         return False
     from auditkit.acceleration import choose_device

@@ -54,7 +54,7 @@ def divide(workers: int | None, threads: int | None, cores: Sequence[int], gpus:
 
 @contextmanager
 def connected(address: str) -> Iterator[None]:
-    """A connection that the caller has made is used, and left open."""
+    """Holds a connection to the cluster. One that the caller has made is used, and left open."""
     if ray.is_initialized():
         if address != "auto":
             raise InputError('This process is connected to a Ray cluster already. Give ray="auto" to use that one.')

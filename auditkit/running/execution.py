@@ -5,18 +5,20 @@ import multiprocessing
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
 from auditkit.auditing.auditor import Auditor
 from auditkit.auditing.plan import Plan, make_plan
 from auditkit.auditing.timeout import can_interrupt
 from auditkit.errors import InputError, describe
-from auditkit.running import local, pool, worker
+from auditkit.running import local
 from auditkit.running.capacity import overlapping, worker_count
 from auditkit.running.jobs import JobQueue
 from auditkit.running.overlap import ThreadWorker, load_twin
+from auditkit.running.pool import Records, work
 from auditkit.running.sending import paths_to_send, pickled
+from auditkit.running.worker import Loaded, load
 from auditkit.settings.audit import RunSettings
 
 Say = Callable[[str], None]
@@ -35,61 +37,51 @@ def machines(run: RunSettings) -> AbstractContextManager[None]:
     return nullcontext()
 
 
-def carry_out(plan: Plan, queue: JobQueue, say: Say, seconds: float) -> pool.Events:
-    """Takes jobs from the queue until it has none, and yields their records.
+def start(plan: Plan, queue: JobQueue, say: Say, seconds: float) -> tuple[Loaded, Records]:
+    """Waits until an auditor has loaded. Gives what that loaded, and the records of the queue's jobs as they are made.
 
     `say` tells the user something. `seconds` is how long the jobs are expected to take, one after another.
     """
     if not queue:
-        yield worker.Loaded({}, plan.info.model.device)
-        return
-    request, is_asked = plan.request, plan.settings.run.has_workers
+        return Loaded({}, plan.info.model.device), _audited(plan.auditor, queue)
     count, reason = worker_count(plan, seconds, queue.most_at_once)
-    if count == 1 and not is_asked:
+    if plan.settings.run.has_workers:
+        return _on_workers(plan, queue, say, count)
+    if count == 1:
         say(f"Auditing in one process, since {reason}.")
-        yield from _here(plan, queue, say)
-        return
-    if not is_asked:
-        say(f"Auditing with {count} workers, since {reason}. --workers sets another number.")
+        return _here(plan, queue, say)
+    say(f"Auditing with {count} workers, since {reason}. --workers sets another number.")
     try:
-        events = _on_workers(plan, queue, say, count)
-        # The workers get the memory of this process's copy of the model.
-        del plan
-        gc.collect()
-        if "torch" in sys.modules:
-            sys.modules["torch"].cuda.empty_cache()
-        first = next(events)
+        return _on_workers(plan, queue, say, count)
     except Exception as error:
-        if is_asked:
-            raise
         # Workers that nobody asked for must not fail an audit, as a pickle that needs the calling script would do.
         say(f"Auditing in one process after all, since the workers did not start. {describe(error)}")
-        events = _here(make_plan(request), queue, say)
-        first = next(events)
-    with closing(events):
-        yield first
-        yield from events
+    return _here(make_plan(plan.request), queue, say)
 
 
-def _here(plan: Plan, queue: JobQueue, say: Say) -> pool.Events:
+def _here(plan: Plan, queue: JobQueue, say: Say) -> tuple[Loaded, Records]:
+    """Starts the audit in this process, with a thread for each document that may wait for a server."""
     run, gate = plan.settings.run, plan.auditor.gate
     # A new auditor, since the forecast has tried out the plan's explainers.
     auditor = Auditor(plan.settings, plan.request.objects, gate)
     if "timeout" in run.model_fields_set and run.timeout and not (can_interrupt() or gate.model.served):
         say("run.timeout has no effect outside the main thread or on Windows. Use workers.")
-    loaded = worker.Loaded(auditor.load_attack(), gate.model.device)
+    loaded = Loaded(auditor.load_attack(), gate.model.device)
     threads = min(overlapping(plan), queue.most_at_once)
-    if threads > 1:
-        starters = [partial(ThreadWorker, threading.Lock())] * threads
-        yield from pool.work(queue, starters, partial(load_twin, auditor, threads))
-        return
-    yield loaded
+    if threads == 1:
+        return loaded, _audited(auditor, queue)
+    starters = [partial(ThreadWorker, threading.Lock())] * threads
+    events = work(queue, starters, partial(load_twin, auditor, threads))
+    return next(events), events
+
+
+def _audited(auditor: Auditor, queue: JobQueue) -> Records:
     for job in iter(queue.take, None):
         yield from auditor.audit(job.row, job.label, job.explainers)
 
 
-def _on_workers(plan: Plan, queue: JobQueue, say: Say, count: int) -> pool.Events:
-    """`count` is the number of workers on this machine. A cluster finds its own."""
+def _on_workers(plan: Plan, queue: JobQueue, say: Say, count: int) -> tuple[Loaded, Records]:
+    """Starts the audit in `count` processes, or on a cluster, which finds its own number. Frees the plan's model."""
     settings, gate = plan.settings, plan.auditor.gate
     objects = pickled(plan.request.objects, remote=bool(settings.run.ray))
     inputs_left = (settings.model.max_inputs or sys.maxsize) - gate.caller.inputs
@@ -104,5 +96,10 @@ def _on_workers(plan: Plan, queue: JobQueue, say: Say, count: int) -> pool.Event
         result = partial(local.result, timeout=settings.run.timeout)
     if gate.model.served:
         settings = settings.model_copy(update={"model": settings.model.shared_by(len(starters))})
-    load = partial(worker.load, settings, objects, plan.request.pairs, gate.model.sha256, paths)
-    return pool.work(queue, starters, load, result)
+    events = work(queue, starters, partial(load, settings, objects, gate.model.sha256, paths), result)
+    # The workers get the memory of this process's copy of the model.
+    del plan.auditor, gate
+    gc.collect()
+    if "torch" in sys.modules:
+        sys.modules["torch"].cuda.empty_cache()
+    return next(events), events

@@ -49,7 +49,7 @@ class Estimate:
 
 
 class Forecast:
-    """`done` is the number of records that the run has already, and `due` the number that it must still make."""
+    """The expected cost of a run that has `done` records already, and must make at least `due` more."""
 
     def __init__(self, plan: Plan, done: int = 0, due: int = 0) -> None:
         self._plan, self._model = plan, plan.auditor.gate.model

@@ -86,8 +86,11 @@ class JobQueue:
         """Takes the job of a worker that died, and hands it out next."""
         self._waiting.appendleft(replace(job, is_begun=True))
 
-    def receive(self, record: Record) -> None:
-        """Takes a record as the folder has it. Raises RunStopped after too many failed documents in a row."""
+    def receive(self, record: Record) -> int:
+        """Takes a record as the folder has it, and gives the number of further records that are due because of it.
+
+        Raises RunStopped after too many failed documents in a row.
+        """
         self._records[record.row, record.explainer] = record
         if record.status != "skipped":
             self._timed += 1
@@ -103,12 +106,11 @@ class JobQueue:
                 f"The last was row {record.row}: {str(record.reason).rstrip('.')}."
             )
         self.records_due -= 1
-        if not self.records_due:
-            self._fill()
+        return 0 if self.records_due else self._fill()
 
-    def _fill(self) -> None:
+    def _fill(self) -> int:
+        """Queues the jobs up to the next look at the scores, and gives the number of their records."""
         work = work_due(self.run)
-        # The records that are lacking before the next look at the scores.
         self.records_due = len(work)
         # For each document: how many more of its explainers must fail for it to count as failed.
         self._until_failed = Counter[int]()
@@ -130,3 +132,4 @@ class JobQueue:
             jobs.sort(key=lambda job: -len(job.row.text))
         # Retries come last, so that documents which always fail or hang cannot keep a run from the others.
         self._waiting.extend(sorted(jobs, key=lambda job: job.row.index not in fresh))
+        return len(work)

@@ -48,7 +48,7 @@ def load_twin(first: Auditor, threads: int) -> Loaded:
 
 
 class ThreadWorker(ThreadPoolExecutor):
-    """`turn` is the lock that the run's threads share."""
+    """One thread, which computes only while it holds `turn`, the lock that the run's threads share."""
 
     def __init__(self, turn: threading.Lock) -> None:
         cached_property.lock = property(_lock_of, lambda cached, lock: vars(cached).update(lock=lock))  # type: ignore

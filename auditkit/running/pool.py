@@ -15,8 +15,7 @@ from auditkit.records.schema import Record
 from auditkit.running.jobs import Job, JobQueue
 from auditkit.running.worker import Loaded, next_record, started
 
-# One `Loaded`, and then the records.
-Events = Generator[Any, None, None]
+Records = Generator[Any, None, None]
 Starter = Callable[[], Executor]
 
 _DEATHS_WHILE_LOADING = 3
@@ -72,8 +71,8 @@ def work(
     starters: Sequence[Starter],
     load: Callable[[], Loaded],
     result: Callable[[Future[Any]], Any] = Future.result,
-) -> Events:
-    """Starts a worker with each starter, and yields the queue's records in the order in which they are made.
+) -> Records:
+    """Starts a worker with each starter, and yields the first one's `Loaded`, then the records as they are made.
 
     `load` runs in each worker before its first job. `result` gives a finished call's answer, and raises WorkerDied or
     TimeoutError if the worker has ended.

@@ -11,9 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 
 from auditkit import wording
 from auditkit.records.folder import RunData
-from auditkit.records.schema import Record
 from auditkit.report.terminal import plain
-from auditkit.running.jobs import JobQueue
 from auditkit.verdict.cases import case_of
 from auditkit.verdict.recommendation import Contest
 from auditkit.verdict.scores import ScoredRun
@@ -22,8 +20,8 @@ _LOG_SECONDS = 15
 
 
 @contextmanager
-def show_progress(total: int, console: Console | None, label: str = "Auditing") -> Iterator[Callable[[], None]]:
-    """Gives the function to call after each of `total` steps."""
+def show_progress(total: int, console: Console | None, label: str = "Auditing") -> Iterator[Callable[..., None]]:
+    """Gives the function to call after each of `total` steps. Its argument adds further steps to the total."""
     columns = (label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "spent,", TimeRemainingColumn(), "left")
     # One step can take minutes, so the speed is that of the whole run.
     bar = Progress(*columns, console=console, speed_estimate_period=math.inf)
@@ -31,8 +29,10 @@ def show_progress(total: int, console: Console | None, label: str = "Auditing") 
     bar.advance(task, 0)
     is_live = console and (console.is_terminal or console.is_jupyter)
 
-    def advance() -> None:
-        nonlocal logged
+    def advance(added: int = 0) -> None:
+        nonlocal logged, total
+        # `bar.update` would forget the speed.
+        bar.tasks[0].total = total = total + added
         bar.advance(task)
         if console and not is_live and time.monotonic() - logged >= _LOG_SECONDS:
             done, left = bar.tasks[0].completed, timedelta(seconds=bar.tasks[0].time_remaining or 0)
@@ -43,26 +43,7 @@ def show_progress(total: int, console: Console | None, label: str = "Auditing") 
         yield advance
 
 
-def follow(records: Iterator[Record], queue: JobQueue, console: Console | None) -> None:
-    """Hands each record to the queue, and shows the progress.
-
-    A run that may stop early has no known end. It shows the way to its next look, and the scores at each look.
-    """
-    while True:
-        due = queue.records_due
-        with show_progress(due, console) as advance:
-            for made, record in enumerate(records, start=1):
-                queue.receive(record)
-                advance()
-                if made == due and queue.records_due:
-                    break
-            else:
-                return
-        if console:
-            _print_standings(queue.run, console)
-
-
-def _print_standings(run: RunData, console: Console) -> None:
+def print_standings(run: RunData, console: Console) -> None:
     """Prints a line for each test that goes on, with its scores so far."""
     if run.info.recommend:
         contest = Contest(run)

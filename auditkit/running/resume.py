@@ -192,7 +192,7 @@ def _changed_predictions(old: RunInfo, records: Iterable[Record], plan: "Plan") 
 
 
 def beyond_noise(recorded: Floats, draws: Floats, tolerance: Floats) -> bool:
-    """`draws` has a row for each repeat. Either one record lies far outside its draws, or too many lie outside."""
+    """Whether one recorded answer lies far outside its `draws`, a row for each repeat, or too many lie outside."""
     from scipy.stats import binom
 
     outside = np.maximum(draws.min(axis=0) - recorded, recorded - draws.max(axis=0)) - tolerance

@@ -16,57 +16,61 @@ from auditkit.records.files import writing
 from auditkit.records.folder import RECORDS_FILE
 from auditkit.records.redaction import Redactor
 from auditkit.records.schema import RunInfo
-from auditkit.report import write_report
+from auditkit.report import REPORT_FILE, write_report
 from auditkit.report.terminal import plain, print_meanings
-from auditkit.running import resume
-from auditkit.running.execution import carry_out, machines
+from auditkit.running import execution, resume
 from auditkit.running.forecast import Forecast
 from auditkit.running.jobs import JobQueue
-from auditkit.running.pool import Events
-from auditkit.running.progress import follow
+from auditkit.running.pool import Records
+from auditkit.running.progress import print_standings, show_progress
 from auditkit.running.worker import Loaded
 from auditkit.running.writer import DAMAGED_FILE, RunWriter, locked
 from auditkit.verdict.summary import Summary
 from auditkit.wording import count
 
+_AGAIN = "To continue, repeat the audit with --out {}"
+
 
 class Runner:
-    """`request` comes from `request_for(out, …)`. `run.time` counts from `started`, a time of `time.monotonic`."""
+    """Carries out a request of `request_for(out, …)`. `run.time` counts from `started`, a time of `time.monotonic`."""
 
     def __init__(self, request: Request, out: Path | None, console: Console | None, started: float) -> None:
         self._request, self._settings, self._console = request, request.settings, console
         self._out, self._deadline = out, started + (request.settings.run.time or math.inf)
         self._redactor = Redactor() if request.settings.redact else None
-        # Set once the run has begun to write, so that an interrupted caller can say where its results are.
-        self.folder: Path | None = None
 
-    def run(self) -> Summary:
-        """A run that is interrupted or stopped still leaves a report of what is done."""
+    def run(self) -> tuple[Path, Summary]:
+        """Gives the run's folder and its summary.
+
+        A run that is interrupted or stopped still leaves a report of what is done, and says so in the error's notes.
+        """
         with ExitStack() as stack:
             writer = self._open(self._out, stack) if self._out else None
-            stack.enter_context(machines(self._settings.run))
+            stack.enter_context(execution.machines(self._settings.run))
             self._say("Loading the model and the other resources.")
             plan = make_plan(self._request)
             writer = writer or self._open(_new_folder(self._request), stack)
-            info, stored = plan.info, self._as_stored(plan.info)
+            stored = self._as_stored(plan.info)
             if writer.earlier:
                 resume.check_inputs(writer, writer.earlier, stored, plan)
                 self._say_resuming(writer, stored)
             queue = JobQueue(plan, stored, writer.records.values(), self._deadline)
             seconds = self._forecast(plan, len(writer.done), queue.records_due) if queue else 0
             writer.uncounted = plan.auditor.gate.take_spending()
-            events = carry_out(plan, queue, self._say, seconds)
-            # With workers, this process has no more use for its copy of the model.
-            del plan
+            loaded, records = execution.start(plan, queue, self._say, seconds)
+            stack.enter_context(closing(records))
+            # The folder changes only now that an auditor has loaded, and so checked, every resource.
+            self._begin(loaded, plan.info, writer)
             try:
-                self._write(events, info, writer, queue)
-            except BaseException:
+                self._write(records, plan.info, writer, queue)
+                return writer.folder, self._finish(writer, stored)
+            except BaseException as error:
+                error.add_note(f"What was finished is kept. {_AGAIN.format(writer.folder)}")
                 # A failure to write the report must not hide the error that stopped the run.
                 with suppress(RunStopped, InputError):
-                    if self.folder:
-                        self._finish(writer, stored)
+                    self._finish(writer, stored)
+                    error.add_note(f"Report: {writer.folder.absolute() / REPORT_FILE}")
                 raise
-            return self._finish(writer, stored)
 
     def _open(self, folder: Path, stack: ExitStack) -> RunWriter:
         stack.enter_context(locked(folder, is_new=self._out is None or not folder.exists()))
@@ -101,15 +105,18 @@ class Runner:
         self._say("The time cannot be estimated, since the model gave no answer for a made-up text.")
         return 0
 
-    def _write(self, events: Events, info: RunInfo, writer: RunWriter, queue: JobQueue) -> None:
-        """Writes records until the work, the time or `model.max_inputs` is used up."""
-        again = f"To continue, repeat the audit with --out {writer.folder}"
+    def _write(self, records: Records, info: RunInfo, writer: RunWriter, queue: JobQueue) -> None:
+        """Writes records until the work, the time or `model.max_inputs` is used up. Then it ends the workers."""
+        again = _AGAIN.format(writer.folder)
         try:
-            with closing(events):
-                # The folder changes only once an auditor has loaded, and so checked, every resource.
-                self._begin(next(events), info, writer)
-                records = (self._redactor.record(each, info) if self._redactor else each for each in events)
-                follow(map(writer.append, records), queue, self._console)
+            with closing(records), show_progress(queue.records_due, self._console) as advance:
+                for record in records:
+                    stored = self._redactor.record(record, info) if self._redactor else record
+                    writer.append(stored)
+                    added = queue.receive(stored)
+                    advance(added)
+                    if added and self._console:
+                        print_standings(queue.run, self._console)
         except LimitReached as limit:
             if not writer.appended:
                 raise RunStopped(f"{limit} That was too few for one more result: raise it.") from None
@@ -122,7 +129,6 @@ class Runner:
         model = info.model.model_copy(update={"device": first.device})
         stored = self._as_stored(info.model_copy(update={"resources": first.resources, "model": model}))
         writer.begin(resume.continued(writer.folder, writer.earlier, stored) if writer.earlier else stored)
-        self.folder = writer.folder
         for notice in info.notices:
             self._say(notice, "yellow")
 

@@ -40,7 +40,7 @@ def next_record(job: Job) -> Record:
     return next(own.records)
 
 
-def load(settings: Settings, pickled: bytes, pairs: bool, sha256: str, sent: dict[str, str]) -> Loaded:
+def load(settings: Settings, pickled: bytes, sha256: str, sent: dict[str, str]) -> Loaded:
     """Builds the auditor in a worker's process, from the pickled `Objects`. Its model must hash to `sha256`.
 
     On a cluster, `sent` gives the path of this node's copy for each name in the settings that is a path.
@@ -48,7 +48,7 @@ def load(settings: Settings, pickled: bytes, pairs: bool, sha256: str, sent: dic
     copies = {name: os.path.abspath(path) for name, path in sent.items()}  # noqa: PTH100  (it also drops "..")
     try:
         moved, objects = _with_copies(settings, pickle.loads(pickled), copies)
-        gate = gate_to(open_model(moved, objects, pairs=pairs), moved)
+        gate = gate_to(open_model(moved, objects), moved)
         # Under the other workers' load, a server that batches requests together may round its answers differently.
         if gate.model.sha256 != sha256 and not gate.model.served:
             raise InputError(

@@ -39,11 +39,10 @@ _FLAGS = {key: "--" + name.replace("_", "-") for name, key in OPTIONS.items()}
 OPTIONS |= {"until_settled": "verdict.until_settled", "redact": "redact", "target": "explain.target"}
 
 
-def resolve(choices: Choices, *, sampled: bool = False, may_stop: bool = True) -> Settings:
+def resolve(choices: Choices, *, sampled: bool = False) -> Settings:
     """Lays the choices over their preset, and checks them.
 
     `sampled` says that the data set is one from which a preset draws its documents.
-    `may_stop` is off for a study that is no audit, and so has no verdict to settle.
     """
     preset = _checked({"preset": choices.get("preset", "quick")}).preset
     layers = [PRESETS[preset]]
@@ -51,7 +50,7 @@ def resolve(choices: Choices, *, sampled: bool = False, may_stop: bool = True) -
         layers.append(PAPER_BY_DATASET.get(str(flatten(choices).get("data.dataset")), {}))
     if sampled:
         layers.append({"select.limit": SAMPLES[preset]})
-        if may_stop and preset == "quick" and "select.limit" not in flatten(choices):
+        if preset == "quick" and "select.limit" not in flatten(choices):
             layers.append({"verdict.until_settled": True})
     settings = _checked(*layers, choices)
     if settings.verdict.until_settled:

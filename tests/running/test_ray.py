@@ -142,7 +142,7 @@ def test_a_model_folder_a_synonym_file_and_an_attack_load_from_their_copies(benc
     assert not any(Path("tiny").iterdir())
     monkeypatch.chdir(node)
     objects = sending.pickled(request.objects, remote=True)
-    assert worker.load(request.settings, objects, False, info["model"]["sha256"], paths).resources == info["resources"]
+    assert worker.load(request.settings, objects, info["model"]["sha256"], paths).resources == info["resources"]
     record = worker.next_record(Job(row, None, {"occlusion": ()})).model_dump()
     assert record["status"] == "ok"
     assert all(record[key] == serial.records[0][key] for key in ("explanation", "faithfulness", "attack"))

@@ -164,7 +164,7 @@ def test_a_second_writer_is_refused_and_sigterm_leaves_a_report(bench, unbroken)
 
 def test_ctrl_c_in_python_leaves_a_report_and_frees_the_folder(bench, unbroken):
     bench.script(doc1="interrupt once")
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt, match="repeat the audit with --out run"):
         bench.audit(limit=2)
     assert "after 1 of 2 planned documents" in Path("run/report.html").read_text()
     bench.audit(limit=2)
