@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 
 from auditkit.arrays import Floats
 from auditkit.document import Document, count_words
-from auditkit.explainers.eli5.explainer import Eli5
+from auditkit.explainers.eli5 import Eli5
 from auditkit.explainers.task import Task
 from auditkit.models.gate import Gate
 from auditkit.models.loading import load_model

@@ -13,9 +13,8 @@ from auditkit import reasons
 from auditkit.arrays import Floats
 from auditkit.document import Document, cut_units
 from auditkit.errors import Skip
-from auditkit.explainers.alignment import Span, locate_tokens
+from auditkit.explainers.alignment import Span, lime_spans, locate_tokens, locate_words
 from auditkit.explainers.base import Explainer, Explanation
-from auditkit.explainers.listed import lime_spans, locate_words
 from auditkit.explainers.quotes import are_quotes, quotation
 from auditkit.explainers.task import Task
 
@@ -64,22 +63,22 @@ def on_units(document: Document, answer: Any) -> Explanation:
     items = [item for item in items if item[:1] != ("<BIAS>",)]
     if not items:
         raise Skip(reasons.EMPTY_EXPLANATION)
-    shapes = {
-        tuple("s" if isinstance(part, str) else "n" if isinstance(part, Real) else "?" for part in item)
-        for item in items
-    }
-    if shapes == {("n",)}:
+    if _all_hold(items, Real):
         explanation = Explanation(_by_position(document, [item[0] for item in items]))
-    elif shapes == {("s", "n")}:
+    elif _all_hold(items, str, Real):
         spans = None if isinstance(answer, Mapping) else locate_tokens(document.text, items)
         explanation = _by_word(document, items) if spans is None else _by_span(document, spans)
-    elif shapes == {("n", "n", "n")}:
+    elif _all_hold(items, Real, Real, Real):
         explanation = _by_span(document, items)
     else:
         raise ValueError(f"The explanation is of mixed or unknown form; expected {_FORMS}.")
     if not np.isfinite(explanation.weights).all():
         raise ValueError("The explanation holds NaN or infinity.")
     return explanation
+
+
+def _all_hold(items: list[Any], *types: type) -> bool:
+    return all(len(item) == len(types) and all(map(isinstance, item, types)) for item in items)
 
 
 def _as_tuple(item: Any) -> Any:

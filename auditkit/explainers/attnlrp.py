@@ -35,7 +35,6 @@ class AttnLRP(GradientXInput):
             )
 
     def explain(self, task: Task) -> Explanation:
-        self.check_model(task.gate)
         with lrp_rules(task.gate.white_box.network):
             return super().explain(task)
 

@@ -87,6 +87,8 @@ class _Trial:
 
     def __init__(self, explainer: Explainer, tasks: list[Task]) -> None:
         self.explainer, self.tasks, self.gate = explainer, tasks, tasks[0].gate
+        # The model's answers before the explainer has run.
+        self._outputs = [task.output for task in tasks]
         self.broken: list[str] = []
         self._has_failed = False
 
@@ -139,7 +141,7 @@ class _Trial:
         # In half precision, the same input's answer moves much further with the batch.
         network = getattr(self.gate.model, "network", None)
         rounding = 1e-4 if network is None or network.dtype == torch.float32 else 0.05
-        if not np.allclose(outputs, [task.output for task in self.tasks], rtol=0, atol=rounding):
+        if not np.allclose(outputs, self._outputs, rtol=0, atol=rounding):
             self.broken.append("It must leave the model as it found it, and the model's answers have changed.")
 
     def check_target(self, answers: list[Explanation | None]) -> None:
@@ -197,16 +199,14 @@ def _gate(model: Any, settings: ModelSettings, pairs: bool) -> Gate:
 
 
 def _pose(document: Document, gate: Gate) -> Task:
-    task = Task.pose(gate.model.fit(document), gate).seeded(_SEED)
-    # Cache the model's answer before the explainer runs, so that reading it later is not counted as asking the model.
-    _ = task.output
-    return task
+    return Task.pose(gate.model.fit(document), gate).seeded(_SEED)
 
 
 def _retarget(task: Task, **changes: Any) -> Task:
     """Return the same task for the second most likely class."""
     runner_up = next(int(index) for index in np.argsort(-task.output) if index != task.target)
     other = replace(task, target=runner_up, **changes)
+    # Cache the model's answer, so that an explainer that reads it is not counted as asking the model.
     _ = other.output
     return other
 

@@ -12,9 +12,9 @@ from sklearn.metrics.pairwise import cosine_distances
 
 from auditkit.arrays import Floats, Masks
 from auditkit.document import Document, Text
+from auditkit.explainers.alignment import word_spans
 from auditkit.explainers.answers import on_units
 from auditkit.explainers.base import Explanation
-from auditkit.explainers.listed import word_spans
 from auditkit.explainers.task import Task
 from auditkit.settings.explainers import LimeSettings
 
@@ -24,11 +24,9 @@ class Lime:
     settings: LimeSettings
 
     def explain(self, task: Task) -> Explanation:
-        is_recut = task.document.in_sentences or task.document.in_pieces
-        return self._on_units(task) if is_recut else self._on_words(task)
-
-    def _on_words(self, task: Task) -> Explanation:
-        """Explain with the package's features: what lies between the characters that are no letters or digits."""
+        if task.document.in_sentences or task.document.in_pieces:
+            return self._on_units(task)
+        # The package's features are what lies between the characters that are no letters or digits.
         indexed = IndexedString(task.text, bow=self.settings.bow)
         if not indexed.num_words():
             return Explanation(np.zeros(len(task.document)))

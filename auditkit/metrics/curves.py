@@ -9,28 +9,28 @@ PRESENT = 0.5
 
 
 def curve_masks(order: Ints, counts: Ints | None = None) -> Masks:
-    """The first 0 to N units of the order corrupted, or only so many as each of `counts`."""
+    """Return masks that corrupt the order's first 0 to N units, or only so many as each of `counts`."""
     return np.argsort(order) < (np.arange(len(order) + 1) if counts is None else counts)[:, None]
 
 
 def sparse_counts(units: int, steps: int) -> Ints:
-    """About so many points of a curve. They crowd at both ends, where it bends most."""
+    """Return about `steps` counts of units at which to measure a curve. They crowd at its ends, where it bends most."""
     lower = np.round(units * (1 - np.cos(np.linspace(0, np.pi / 2, steps // 2 + 1))) / 2).astype(int)
     return np.union1d(lower, units - lower)
 
 
 def filled_in(counts: Ints, scores: Floats) -> Floats:
-    """All N + 1 points, with straight lines between the measured ones."""
+    """Return all N + 1 points of a curve, with straight lines between the measured ones."""
     return np.interp(np.arange(counts[-1] + 1), counts, scores)
 
 
 def area(curve: Floats) -> float:
-    """By the trapezoid rule on [0, 1]."""
+    """Return the area under a curve that runs from 0 to 1, by the trapezoid rule."""
     return float(np.trapezoid(curve) / (len(curve) - 1))
 
 
 def srg(mif_curve: Floats, lif_curve: Floats) -> float:
-    """The paper's Eq. 3 and 6 print the opposite sign; its tables have this one."""
+    """Return the area between the curves, with the sign of the paper's tables. Its Eq. 3 and 6 print the other."""
     return area(lif_curve) - area(mif_curve)
 
 

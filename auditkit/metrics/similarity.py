@@ -1,6 +1,7 @@
 """How alike two explanations are. A ranking lists distinct features, best first, and a similarity runs from 0 to 1."""
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from math import acos, log, pi
 
 import numpy as np
@@ -43,14 +44,6 @@ def jaccard(first: Ranking, second: Ranking, k: int) -> float:
     return len(tops[0] & tops[1]) / len(tops[0] | tops[1]) if tops[0] | tops[1] else 1.0
 
 
-def kendall(first: Ranking, second: Ranking, k: int) -> float:
-    return _correlation(kendalltau, first, second, k)
-
-
-def spearman(first: Ranking, second: Ranking, k: int) -> float:
-    return _correlation(spearmanr, first, second, k)
-
-
 def absolute_change(base: Ranking, other: Ranking, k: int) -> int:
     """XAIFooler's ABS: how far the base's top k moved in all."""
     ranks = _ranks(base[:k], other, missing=max(len(base), len(other)))
@@ -85,7 +78,7 @@ def _ranks(features: Ranking, ranking: Ranking, missing: int) -> list[int]:
 
 
 def _correlation(measure: Callable[..., Sequence[float]], first: Ranking, second: Ranking, k: int) -> float:
-    """On the full-list ranks of both top-k sets; a negative or undefined correlation counts as 0."""
+    """Return how the full ranks of both top-k sets correlate. A negative or undefined correlation counts as 0."""
     features, missing = list(dict.fromkeys([*first[:k], *second[:k]])), max(len(first), len(second))
     before, after = _ranks(features, first, missing), _ranks(features, second, missing)
     if before == after:
@@ -93,3 +86,6 @@ def _correlation(measure: Callable[..., Sequence[float]], first: Ranking, second
     if len(set(before)) == 1 or len(set(after)) == 1:
         return 0.0
     return max(0.0, float(measure(before, after)[0]))
+
+
+kendall, spearman = partial(_correlation, kendalltau), partial(_correlation, spearmanr)

@@ -12,8 +12,7 @@ from toys import gate_for
 
 from auditkit.document import Document
 from auditkit.errors import Skip
-from auditkit.explainers.eli5.explainer import Eli5
-from auditkit.explainers.eli5.sampling import draw_labels, feature_of, sample
+from auditkit.explainers.eli5 import Eli5, Neighbourhood, feature_of
 from auditkit.explainers.task import Task
 from auditkit.settings.explainers import LimeSettings
 
@@ -58,14 +57,14 @@ class Given(BaseSampler):
 
 
 def stock(model, task):
-    near = sample(task.document, SAMPLES, len(task.output), task.seed)
+    near = Neighbourhood(task.document, SAMPLES, len(task.output), task.seed)
     texts = [task.document.without(mask) for mask in near.masks]
     explainer = TextExplainer(
         n_samples=SAMPLES,
         clf=LogisticRegression(class_weight="balanced", max_iter=300),
         vec=CountVectorizer(stop_words="english"),
         sampler=Given(texts, near.similarity),
-        random_state=Replay(draw_labels(model(texts), near.randomness)),
+        random_state=Replay(near.labels(model(texts))),
     ).fit(task.text, model)
     (target,) = explainer.explain_prediction(targets=[task.target]).targets
     weights = {each.feature: each.weight for each in target.feature_weights.pos + target.feature_weights.neg}
@@ -94,7 +93,7 @@ def test_the_weights_are_the_librarys_for_the_same_samples_and_labels(classes, b
 
 def test_the_samples_have_the_librarys_distribution_and_similarity():
     document = Document.of("Good plot, good plot twist")
-    near = sample(document, 6000, classes=2, seed=0)
+    near = Neighbourhood(document, 6000, classes=2, seed=0)
     _, similarity, masks, _ = MaskingTextSampler(bow=True, random_state=0).sample_near_with_mask(document.text, 4200)
     words = [unit.is_word for unit in document.units]
     own, theirs = (
@@ -107,14 +106,14 @@ def test_the_samples_have_the_librarys_distribution_and_similarity():
 
 
 def test_labels_follow_the_probabilities_and_a_small_change_moves_few():
-    randomness = sample(Document.of(TEXT), 3000, classes=25, seed=0).randomness
+    near = Neighbourhood(Document.of(TEXT), 3000, classes=25, seed=0)
     shares = np.array([0, *np.random.default_rng(0).dirichlet(np.full(24, 5))])
-    labels = draw_labels(np.tile(shares, (len(randomness), 1)), randomness)
+    labels = near.labels(np.tile(shares, (len(near.masks), 1)))
     counts = np.bincount(labels.ravel())
     assert counts[0] == 0
     assert chisquare(counts[1:], shares[1:] * labels.size).pvalue > 0.01
     shifted = 0.98 * shares + 0.02 * (np.arange(25) == 1)
-    assert (draw_labels(np.tile(shifted, (len(randomness), 1)), randomness) != labels).mean() < 0.025
+    assert (near.labels(np.tile(shifted, (len(near.masks), 1))) != labels).mean() < 0.025
 
 
 def test_a_swap_redraws_only_the_words_that_it_passes_in_the_alphabet():
@@ -122,10 +121,10 @@ def test_a_swap_redraws_only_the_words_that_it_passes_in_the_alphabet():
     ours(task)
     task.gate.take_spending()
     ours(task.on(task.document.replace(1, "fine")))
-    masks = sample(task.document, SAMPLES, 2, task.seed).masks
+    masks = Neighbourhood(task.document, SAMPLES, 2, task.seed).masks
     assert task.gate.take_spending().passes.total() == len(np.unique(masks[~masks[:, 1]], axis=0))
-    assert not np.array_equal(masks, sample(task.document, SAMPLES, 2, seed=1).masks)
-    redrawn = (masks != sample(task.document.replace(1, "movie"), SAMPLES, 2, task.seed).masks).any(axis=0)
+    assert not np.array_equal(masks, Neighbourhood(task.document, SAMPLES, 2, seed=1).masks)
+    redrawn = (masks != Neighbourhood(task.document.replace(1, "movie"), SAMPLES, 2, task.seed).masks).any(axis=0)
     assert {task.document.words[at] for at in np.flatnonzero(redrawn)} == {"film", "is", "lovely"}
 
 

@@ -5,7 +5,7 @@ from toys import gate_for
 
 from auditkit.document import Document
 from auditkit.errors import InputError, Skip
-from auditkit.explainers.eli5.stock import StockEli5
+from auditkit.explainers.eli5_stock import StockEli5
 from auditkit.explainers.registry import check_support
 from auditkit.explainers.task import Task
 from auditkit.settings.explainers import LimeSettings

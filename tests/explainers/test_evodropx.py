@@ -14,8 +14,8 @@ from auditkit.auditing.faithfulness import measure
 from auditkit.data import open_source
 from auditkit.data.named import SENTIMENT_MODEL
 from auditkit.document import Document
+from auditkit.explainers.evodropx.evolution import Grammar, apply_moves
 from auditkit.explainers.evodropx.explainer import EvoDropX, scores
-from auditkit.explainers.evodropx.grammar import Grammar, Move, apply_moves
 from auditkit.explainers.evodropx.search import search
 from auditkit.metrics.curves import curve_masks, srg
 from auditkit.settings.data import DataSettings
@@ -47,13 +47,13 @@ def derive(genotype, grammar):
         "<steps>": [[steps] for steps in range(grammar.reach + 1)],
     }
     derivation = ["<start>"]
-    for codon in genotype * grammar.max_wraps:
+    for codon in genotype * 2:
         at = next((at for at, symbol in enumerate(derivation) if symbol in rules), None)
         if at is not None:
             derivation[at : at + 1] = rules[derivation[at]][codon % len(rules[derivation[at]])]
     if any(symbol in rules for symbol in derivation) or len(derivation) > 3 * grammar.max_moves:
         return None
-    return tuple(Move(unit, way * steps) for unit, way, steps in np.reshape(derivation, (-1, 3)).tolist())
+    return tuple((unit, way * steps) for unit, way, steps in np.reshape(derivation, (-1, 3)).tolist())
 
 
 @given(st.lists(st.integers(0, 1000), min_size=1, max_size=30))
@@ -65,13 +65,13 @@ def test_the_mapping_is_algorithm_1(genotype):
 
 def test_mapping_by_hand():
     grammar = Grammar(units=6, reach=5, max_moves=32)
-    assert grammar.map([1, 0, 11, 0, 2, 0, 0, 1, 1, 3, 99]) == ((Move(5, -2), Move(1, 3)), 10)
+    assert grammar.map([1, 0, 11, 0, 2, 0, 0, 1, 1, 3, 99]) == (((5, -2), (1, 3)), 10)
     assert grammar.map([1, 1, 1]) == ((), 3)
 
 
 def test_moves_name_the_original_index_and_are_clamped():
-    assert apply_moves(range(6), [Move(5, -2), Move(1, 3)]) == [0, 2, 5, 3, 1, 4]
-    assert apply_moves(range(4), [Move(1, -3), Move(2, 3)]) == [1, 0, 3, 2]
+    assert apply_moves(range(6), [(5, -2), (1, 3)]) == [0, 2, 5, 3, 1, 4]
+    assert apply_moves(range(4), [(1, -3), (2, 3)]) == [1, 0, 3, 2]
 
 
 def test_full_trees_reach_their_depth_and_grown_ones_vary():

@@ -1,4 +1,5 @@
 from itertools import permutations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,9 +7,7 @@ from scipy.special import expit
 from toys import gate_for, tiny_checkpoint
 
 from auditkit.document import Document
-from auditkit.explainers.evodropx.robust.explainer import RobustEvoDropX, agreeing_weights
-from auditkit.explainers.evodropx.robust.probes import Model
-from auditkit.explainers.evodropx.robust.search import search
+from auditkit.explainers.evodropx.robust import RobustEvoDropX, agreeing_weights
 from auditkit.explainers.task import Task
 from auditkit.metrics.curves import curve_masks
 from auditkit.settings.explainers import EvoDropXSettings
@@ -31,6 +30,16 @@ def explained(text, model, **settings):
     return task, RobustEvoDropX(EvoDropXSettings(**settings)).explain(task)
 
 
+def search(units, levels, budget, clear_gain, pair=False):
+    """Explain a model that has these log-odds, as a function of the masks, for each corruption."""
+    by_name = dict(zip(("delete", "mask", "zero"), levels, strict=False))
+    gate = SimpleNamespace(model=SimpleNamespace(corruptions=by_name))
+    gate.corrupted = lambda _, masks, corruption: expit(by_name[corruption](masks))[:, None]
+    text = ("a " * (units // 2), "b " * (units - units // 2)) if pair else "a " * units
+    settings = EvoDropXSettings(passes=budget, clear_gain=clear_gain)
+    return RobustEvoDropX(settings).explain(Task(Document.of(text), gate, 0))
+
+
 def two_classes(level):
     return lambda texts: [[1 - expit(level(text)), expit(level(text))] for text in texts]
 
@@ -40,8 +49,8 @@ def two_classes(level):
 def test_the_budget_bounds_the_passes_under_all_corruptions_together(units, budget):
     asked = []
     levels = [lambda masks, seed=seed: asked.extend(masks) or network(seed, units)(masks) for seed in range(3)]
-    found = search(units, Model(levels, expit, second_field=units // 2), budget, 0.5)
-    assert len(asked) == found.passes <= budget
+    found = search(units, levels, budget, 0.5, pair=True)
+    assert len(asked) == found.details["passes"] <= budget
     assert sorted(found.order) == list(range(units))
 
 
@@ -50,8 +59,8 @@ def test_with_no_price_on_a_change_it_finds_the_best_mean_of_corruptions_that_di
     for seed in range(4):
         levels = [network(seed, 6), network(seed + 10, 6)]
         orders = list(permutations(range(6)))
-        reached.append(mean_srg(levels, search(6, Model(levels, expit), 200, 0).order))
-        by_one.append(mean_srg(levels, search(6, Model(levels[:1], expit), 200, 0).order))
+        reached.append(mean_srg(levels, search(6, levels, 200, 0).order))
+        by_one.append(mean_srg(levels, search(6, levels[:1], 200, 0).order))
         best.append(max(mean_srg(levels, order) for order in orders))
     assert np.mean(reached) > 0.95 * np.mean(best)
     assert np.mean(by_one) < 0.8 * np.mean(best)
@@ -65,7 +74,7 @@ def test_a_small_gain_moves_nothing_and_a_clear_one_does():
             kept = ~masks
             return kept @ [1.1, 1.0, 0.4, 0.2, 0.1] + together * (kept[:, 1] & kept[:, 2:].any(axis=1)) - 2
 
-        return search(5, Model([levels], expit), 100, clear_gain).order[0]
+        return search(5, [levels], 100, clear_gain).order[0]
 
     assert (order(0.6, 0.0), order(0.6, 0.5), order(6, 0.5)) == (1, 0, 1)
 

@@ -8,7 +8,6 @@ import numpy as np
 from auditkit.arrays import Floats
 from auditkit.errors import InputError
 from auditkit.explainers.evodropx.evolution import Evolution
-from auditkit.explainers.evodropx.grammar import Grammar
 from auditkit.explainers.evodropx.lattice import Lattice, Scorer
 from auditkit.explainers.generators import seeded_globals
 from auditkit.seeds import derive_seed
@@ -110,7 +109,7 @@ def _improve(lattice: Lattice, settings: EvoDropXSettings) -> list[float]:
         room = min(_GENERATIONS_PER_ROUND, settings.generations + 1 - len(history))
         if lattice.left < 2 or room <= 0:
             break
-        evolution = Evolution(lattice, _grammar(lattice.units, settings, reach), best, settings)
+        evolution = Evolution(lattice, best, reach, settings)
         known = lattice.passes
         for champion in islice(evolution.generations(depth=1), room):
             history.append(max(history[-1], champion.fitness.values[0]))
@@ -126,28 +125,24 @@ def _from_sentence_order(lattice: Lattice, settings: EvoDropXSettings, seed: int
     """The paper's search: no constructed start, no joining of paths and no budget."""
     start = list(range(lattice.units))
     lattice.evaluate(2**size - 1 for size in range(lattice.units))
-    grammar = _grammar(lattice.units, settings, lattice.units)
+    evolution = Evolution(lattice, start, lattice.units, settings)
     history, champions = [], []
     for run in range(settings.seeds):
         with seeded_globals(derive_seed(seed, run)):
-            evolution = Evolution(lattice, grammar, start, settings)
-            bests = list(islice(evolution.generations(grammar.max_moves), settings.generations + 1))
+            bests = list(islice(evolution.generations(evolution.grammar.max_moves), settings.generations + 1))
         history.append(np.maximum.accumulate([best.fitness.values[0] for best in bests]).tolist())
         champions += [best.order for best in bests if best.order is not None]
     return _result(lattice, max(champions, key=lattice.srg), lattice.srg(start), history)
 
 
 def _in_groups(units: int, scorer: Scorer, settings: EvoDropXSettings, seed: int) -> SearchResult:
+    """Search an order of runs of neighbouring units, where the budget is too small for single ones."""
     groups = settings.budget(units) // 4
     group_of = np.arange(units) * groups // units
     found = search(groups, lambda masks: scorer(masks[:, group_of]), settings, seed)
     order = [int(unit) for group in found.order for unit in np.flatnonzero(group_of == group)]
     ends = np.concatenate([[0], np.bincount(group_of)[found.order].cumsum()])
     return replace(found, order=order, curve=np.interp(np.arange(units + 1), ends, found.curve), exact=False)
-
-
-def _grammar(units: int, settings: EvoDropXSettings, reach: int) -> Grammar:
-    return Grammar(units, min(reach, units - 1), settings.max_moves or max(32, units - 1))
 
 
 def _result(lattice: Lattice, order: list[int], start_srg: float, history: list[list[float]]) -> SearchResult:

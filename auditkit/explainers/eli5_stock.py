@@ -29,8 +29,6 @@ class StockEli5:
             raise InputError("The eli5 package explains only classifiers. For a regression model, use eli5 or lime.")
 
     def explain(self, task: Task) -> Explanation:
-        if task.mode == "regression":
-            raise Skip(reasons.ELI5_NO_REGRESSION)
         if not any(unit.is_word for unit in task.units):
             raise Skip(reasons.ELI5_NO_WORDS)
         explainer = _fit(task, self.settings.samples)
