@@ -76,8 +76,7 @@ def assemble(goal: ExplanationShift, editor: Editor, transformation: Any = None,
         constraints.append(NewWordsOnly(goal))
     # The text keeps its grammar, its fluency and its meaning.
     constraints += [LanguageCheck(check, editor, goal) for check in CHECKS]
-    random_order = "random" in (settings.traits.search, settings.order)
-    search = InGroups() if settings.traits.search == "grouped" else WordByWord(random_order, settings.chooses_at_random)
+    search = InGroups() if settings.traits.search == "grouped" else WordByWord()
     return Attack(goal, [*constraints, *extra], transformation or HarmlessEdits(editor, goal), search)
 
 

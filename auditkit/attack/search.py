@@ -42,10 +42,7 @@ class Search(SearchMethod):
 
 
 class WordByWord(Search):
-    """XAIFooler's Algorithm 1. With both switches on it is the random baseline, and with one a row of Table 4."""
-
-    def __init__(self, random_order: bool = False, random_choice: bool = False) -> None:
-        self.random_order, self.random_choice = random_order, random_choice
+    """XAIFooler's Algorithm 1. With a random order or choice it is a row of Table 4, and with both the baseline."""
 
     def perform_search(self, initial: Any) -> Any:
         state = self.goal_function.state
@@ -54,12 +51,13 @@ class WordByWord(Search):
         words = sorted(self.get_indices_to_order(original)[1])
         if state.settings.edits is None and not self._offers_enough(original, words):
             state.kinds += ("typos",)
+        is_shuffled = "random" in (state.settings.traits.search, state.settings.order)
         current = initial
-        for word in generator.permutation(words).tolist() if self.random_order else self._ascending(original, words):
+        for word in generator.permutation(words).tolist() if is_shuffled else self._ascending(original, words):
             if self._is_over(current):
                 break
             candidates = self._candidates(text, original, word)
-            if candidates and self.random_choice:
+            if candidates and state.settings.chooses_at_random:
                 text = candidates[generator.integers(len(candidates))]
             elif candidates:
                 current = self._best(current, candidates)
@@ -69,9 +67,6 @@ class WordByWord(Search):
         # Random edits are explained once, at the end, and are kept however little they changed.
         results, _ = self.get_goal_results([text])
         return results[0] if results and results[0].rbo is not None else current
-
-    def extra_repr_keys(self) -> list[str]:
-        return ["random_order", "random_choice"]
 
     def _offers_enough(self, original: AttackedText, words: list[int]) -> bool:
         """Return whether these words have enough edits to try without typos."""
@@ -157,9 +152,9 @@ class InGroups(Search):
                 standing.append((evaluation.damage if evaluation.has_moved else 0.0, group))
                 continue
             self._turns -= _RULED_OUT
-            if len(group) > 1:
-                halves = [self._grow([], half) for half in _halves(group)]
-                waiting[:0] = filter(None, halves)
+            middle = len(group) // 2
+            if middle:
+                waiting[:0] = filter(None, [self._grow([], group[:middle]), self._grow([], group[middle:])])
         standing.sort(key=lambda pair: -pair[0])
         return best, [group for _, group in standing]
 
@@ -215,10 +210,8 @@ class InGroups(Search):
         """Return the group with those of the drawn candidates that pass beside it. Halving finds those that do not."""
         if not drawn or self._passes(self._copy(group + drawn)):
             return group + drawn
-        if len(drawn) == 1:
-            return group
-        first, second = _halves(drawn)
-        return self._grow(self._grow(group, first), second)
+        middle = len(drawn) // 2
+        return self._grow(self._grow(group, drawn[:middle]), drawn[middle:]) if middle else group
 
     def _passes(self, copy: AttackedText) -> bool:
         """Return whether the copy keeps the prediction and meets every constraint. If so, its edits count as tried."""
@@ -239,8 +232,3 @@ class InGroups(Search):
         for candidate in group[1:]:
             variant = variant.with_all(goal.variant(candidate).edits) or variant
         return goal.successor(self._original, variant, group[0].attack_attrs["last_transformation"])
-
-
-def _halves(group: Group) -> tuple[Group, Group]:
-    middle = len(group) // 2
-    return group[:middle], group[middle:]
