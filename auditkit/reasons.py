@@ -62,7 +62,6 @@ ELI5_CLASS_ABSENT = _define(
     "the model gives none of eli5's samples the explained class, so its surrogate has no weights for it",
 )
 ELI5_NO_FIT = _define("eli5_no_fit", "the eli5 package cannot fit its surrogate to this text's samples", " ({cause})")
-ELI5_NO_REGRESSION = _define("eli5_no_regression", "the eli5 package explains only classifiers")
 
 # A document whose stability was not tested.
 ATTACK_OFF = _define("attack_off", "not tested: the attack was switched off")

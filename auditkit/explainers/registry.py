@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from auditkit.errors import InputError, describe, unknown
 from auditkit.plugins import is_file_reference, load_reference, referenced_file
 from auditkit.settings.audit import Settings
-from auditkit.settings.budgets import split_budget, with_budget
+from auditkit.settings.budgets import section_of, split_budget, with_budget
 from auditkit.settings.resolve import resolve
 
 if TYPE_CHECKING:
@@ -22,31 +22,28 @@ SELF = "self"
 
 
 class BuiltIn(NamedTuple):
-    # module:Class within this package, and the section of the settings that the class takes.
+    # module:Class within this package. A class with a budget takes the section of the settings that holds it.
     target: str
-    section: str | None
     description: str
 
 
 BUILT_IN = {
-    "lime": BuiltIn("lime:Lime", "lime", "The lime package's text explainer"),
-    "evodropx": BuiltIn("evodropx.explainer:EvoDropX", "evodropx", "Evolves the order of words with the highest SRG"),
+    "lime": BuiltIn("lime:Lime", "The lime package's text explainer"),
+    "evodropx": BuiltIn("evodropx.explainer:EvoDropX", "Evolves the order of words with the highest SRG"),
     "evodropx-robust": BuiltIn(
-        "evodropx.robust:RobustEvoDropX",
-        "evodropx",
-        "Built to be faithful under every corruption, and stable",
+        "evodropx.robust:RobustEvoDropX", "Built to be faithful under every corruption, and stable"
     ),
-    "eli5": BuiltIn("eli5:Eli5", "lime", "eli5's TextExplainer, the LIME that XAIFooler attacked"),
-    "eli5-stock": BuiltIn("eli5_stock:StockEli5", "lime", "The eli5 package's TextExplainer, with its defaults"),
-    "shap": BuiltIn("shap:Shap", "shap", "The shap package's Partition explainer"),
-    "gradient": BuiltIn("gradients:Gradient", None, "The length of the logit's gradient at each word embedding"),
-    "gradient-x-input": BuiltIn("gradients:GradientXInput", None, "The logit's gradient times the word embedding"),
-    "ig": BuiltIn("gradients:PathGradient", "ig", "The length of the mean gradient on the path from zero embeddings"),
-    "ig-x-input": BuiltIn("gradients:IntegratedGradients", "ig", "Standard Integrated Gradients from zero embeddings"),
-    "attnlrp": BuiltIn("attnlrp:AttnLRP", None, "Attention-aware LRP. Patented: for personal and scientific use"),
-    "occlusion": BuiltIn("baselines:Occlusion", None, "Leave-one-out"),
-    "random": BuiltIn("baselines:Random", None, "Random weights, as a control"),
-    SELF: BuiltIn("quotes:OwnQuotes", None, "The phrases that a served language model quotes as its own reasons"),
+    "eli5": BuiltIn("eli5:Eli5", "eli5's TextExplainer, the LIME that XAIFooler attacked"),
+    "eli5-stock": BuiltIn("eli5_stock:StockEli5", "The eli5 package's TextExplainer, with its defaults"),
+    "shap": BuiltIn("shap:Shap", "The shap package's Partition explainer"),
+    "gradient": BuiltIn("gradients:Gradient", "The length of the logit's gradient at each word embedding"),
+    "gradient-x-input": BuiltIn("gradients:GradientXInput", "The logit's gradient times the word embedding"),
+    "ig": BuiltIn("gradients:PathGradient", "The length of the mean gradient on the path from zero embeddings"),
+    "ig-x-input": BuiltIn("gradients:IntegratedGradients", "Standard Integrated Gradients from zero embeddings"),
+    "attnlrp": BuiltIn("attnlrp:AttnLRP", "Attention-aware LRP. Patented: for personal and scientific use"),
+    "occlusion": BuiltIn("baselines:Occlusion", "Leave-one-out"),
+    "random": BuiltIn("baselines:Random", "Random weights, as a control"),
+    SELF: BuiltIn("quotes:OwnQuotes", "The phrases that a served language model quotes as its own reasons"),
 }
 
 
@@ -70,7 +67,7 @@ def make_explainer(name: str, settings: Settings) -> "Explainer":
     name = split_budget(name)[0]
     if name in BUILT_IN:
         module, _, kind = BUILT_IN[name].target.partition(":")
-        section = BUILT_IN[name].section
+        section = section_of(name)
         arguments = [getattr(settings, section)] if section else []
         return getattr(import_module(f"auditkit.explainers.{module}"), kind)(*arguments)
     if name.startswith(COLUMN_PREFIX):
