@@ -115,7 +115,7 @@ class _Trial:
         backwards = [self.ask(task, twin=twin) for task in reversed(self.tasks)]
         if not all(map(_same, answers, repeats)):
             self.broken.append("It must give the same answer for the same seed. Draw all randomness from task.seed.")
-        elif not all(map(_same, answers, reversed(backwards))):
+        elif not self._has_failed and not all(map(_same, answers, reversed(backwards))):
             self.broken.append("Its answer must not depend on what it explained before.")
         if not any(answers) and not self._has_failed:
             self.broken.append("It must explain at least one ordinary text, and it skipped them all.")

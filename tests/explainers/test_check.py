@@ -111,6 +111,23 @@ def test_all_broken_promises_are_named_and_no_others():
     assert "'Awful'" in one_word
 
 
+def test_a_failure_after_pickling_is_not_taken_for_a_memory():
+    class LosesItsScale:
+        def __init__(self):
+            self.scale = 2
+
+        def __getstate__(self):
+            return {}
+
+        def explain(self, task):
+            return np.array(lengths(task)) * self.scale
+
+    with pytest.raises(AssertionError) as raised:
+        check_explainer(LosesItsScale, sentiment)
+    _, failure = str(raised.value).splitlines()
+    assert "no attribute 'scale'" in failure
+
+
 @pytest.mark.parametrize(
     "explainer",
     [
