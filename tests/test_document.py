@@ -85,3 +85,4 @@ def test_a_pairs_fields_stay_apart():
     assert pair.replace(1, "poured").fields == ("It poured", "I got wet")
     assert pair.without([True, True, False, True, False]) == ("", "I wet")
     assert [pair.head(units) for units in (1, 2, 4)] == [("It", ""), ("It", "I"), ("It rained", "I got")]
+    assert pair.head(9) == pair.fields
