@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from auditkit.document import Document, cut_units
 from auditkit.models.base import Model
 from auditkit.settings.audit import Settings
-from auditkit.settings.budgets import split_budget, with_budget
+from auditkit.settings.budgets import split_budget
 
 # A backward pass costs about two forward ones, in the stock network.
 _GRADIENT_COST = 6
@@ -26,11 +26,12 @@ def expected_cost(name: str, document: Document, model: Model[Any], settings: Se
 
     The name may carry a budget, as `lime@500` does.
     """
-    settings = with_budget(name, settings)
+    name, budget = split_budget(name)
+    settings = settings.changed(budget)
     size = len(document)
     words = [unit.text for unit in cut_units(document.text) if unit.is_word]
     evolution = settings.evodropx
-    match split_budget(name)[0]:
+    match name:
         case "lime":
             is_recut = document.in_sentences or document.in_pieces
             return _sampled(document.words if is_recut else words, settings.lime.samples, settings.lime.bow)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from auditkit.errors import InputError, describe, unknown
 from auditkit.plugins import is_file_reference, load_reference, referenced_file
 from auditkit.settings.audit import Settings
-from auditkit.settings.budgets import section_of, split_budget, with_budget
+from auditkit.settings.budgets import section_of, split_budget
 from auditkit.settings.resolve import resolve
 
 if TYPE_CHECKING:
@@ -63,12 +63,11 @@ def check_name(name: str) -> None:
 
 def make_explainer(name: str, settings: Settings) -> "Explainer":
     check_name(name)
-    settings = with_budget(name, settings)
-    name = split_budget(name)[0]
+    name, budget = split_budget(name)
     if name in BUILT_IN:
         module, _, kind = BUILT_IN[name].target.partition(":")
         section = section_of(name)
-        arguments = [getattr(settings, section)] if section else []
+        arguments = [getattr(settings.changed(budget), section)] if section else []
         return getattr(import_module(f"auditkit.explainers.{module}"), kind)(*arguments)
     if name.startswith(COLUMN_PREFIX):
         raise InputError(f"{name} is a column of a data set, so it cannot explain another text.")
