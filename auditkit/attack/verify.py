@@ -128,7 +128,6 @@ class _FreshSeeds:
         return {
             "fresh_rbo": average(state.rbo(*pair) for pair in pairs),
             "paired_rbo": average(state.rbo(*pair) for pair in same_seed),
-            "paired_abs": average(similarity.absolute_change(*pair, state.k) for pair in same_seed),
             "least_alike": RankingPair(before=words_of(before), after=words_of(after), rbo=state.rbo(before, after)),
         }
 
