@@ -146,7 +146,8 @@ class Document:
 
     def part(self, units: int, keeps_end: bool = False, strategy: str = "longest_first") -> Text:
         # So many units from the start or the end. `strategy` is a tokenizer's: it says which field gives way.
-        units, fields = min(units, len(self)), [self.positions_in(start, end) for start, end in self.extents]
+        units = min(units, len(self))
+        fields = [self.positions_in(start, end) for start, end in self.extents]
         wanted = {"only_first": 0, "only_second": units}.get(strategy, (units + 1) // 2)
         firsts = min(len(fields[0]), max(wanted, units - (len(self) - len(fields[0]))))
         texts = []

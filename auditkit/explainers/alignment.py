@@ -1,4 +1,4 @@
-"""Finds the spans of the text that an explainer means by a tokenizer's pieces, by words, or by LIME's features."""
+"""Finds the spans that an explainer means by tokens, by words, or by LIME's features."""
 
 import codecs
 import unicodedata

@@ -206,7 +206,7 @@ def _retarget(task: Task, **changes: Any) -> Task:
     """Return the same task for the second most likely class."""
     runner_up = next(int(index) for index in np.argsort(-task.output) if index != task.target)
     other = replace(task, target=runner_up, **changes)
-    # Cache the model's answer, so that an explainer that reads it is not counted as asking the model.
+    # Cache the answer, so that an explainer that reads it is not counted as asking the model.
     _ = other.output
     return other
 

@@ -64,7 +64,8 @@ class Neighbourhood:
         deleted = generator.permuted(np.arange(distinct) < removed[:, None], axis=1)
         self.masks = deleted @ occurrences.T > 0
         # The cosine of each sample's set of words with the text's.
-        self.similarity = (distinct - removed) / np.sqrt((distinct + 1e-6) * (distinct - removed + 1e-6))
+        left = distinct - removed
+        self.similarity = left / np.sqrt((distinct + 1e-6) * (left + 1e-6))
         # Samples by features: the occurrences that are left.
         self.counts = ~self.masks @ features
         # Units by features: the feature's count in the text where the unit is that feature, and 0 elsewhere.
@@ -95,7 +96,7 @@ class Neighbourhood:
 
 
 def feature_of(word: str) -> str | None:
-    """Return the word as eli5's vectoriser counts it, or None for a stop word or a single letter."""
+    """Return the word as eli5 counts it, or None for a stop word or a single letter."""
     lowered = word.lower()
     return lowered if any(term not in ENGLISH_STOP_WORDS for term in _TERM.findall(lowered)) else None
 

@@ -9,12 +9,12 @@ PRESENT = 0.5
 
 
 def curve_masks(order: Ints, counts: Ints | None = None) -> Masks:
-    """Return masks that corrupt the order's first 0 to N units, or only so many as each of `counts`."""
+    """Return masks of the order's first 0 to N units, or of so many as each of `counts`."""
     return np.argsort(order) < (np.arange(len(order) + 1) if counts is None else counts)[:, None]
 
 
 def sparse_counts(units: int, steps: int) -> Ints:
-    """Return about `steps` counts of units at which to measure a curve. They crowd at its ends, where it bends most."""
+    """Return about `steps` points to measure. They crowd at the ends, where a curve bends most."""
     lower = np.round(units * (1 - np.cos(np.linspace(0, np.pi / 2, steps // 2 + 1))) / 2).astype(int)
     return np.union1d(lower, units - lower)
 

@@ -136,7 +136,7 @@ def _from_sentence_order(lattice: Lattice, settings: EvoDropXSettings, seed: int
 
 
 def _in_groups(units: int, scorer: Scorer, settings: EvoDropXSettings, seed: int) -> SearchResult:
-    """Search an order of runs of neighbouring units, where the budget is too small for single ones."""
+    """Order runs of neighbouring units, where the budget is too small for single ones."""
     groups = settings.budget(units) // 4
     group_of = np.arange(units) * groups // units
     found = search(groups, lambda masks: scorer(masks[:, group_of]), settings, seed)

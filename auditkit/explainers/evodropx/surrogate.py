@@ -41,7 +41,7 @@ class Answers:
         return self.budget - self.passes
 
     def ask(self, masks: Masks, corruption: int) -> Floats:
-        """Return each mask's level under the corruption with this index. Only a new mask costs a pass."""
+        """Return each mask's level under the corruption at this index. Only new masks cost passes."""
         known = self.known[corruption]
         new = {mask.tobytes(): mask for mask in masks if mask.tobytes() not in known}
         if new:
