@@ -1,9 +1,9 @@
-"""What the gate needs from a classifier."""
+"""What an adapter is made from, and what the gate needs from it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from auditkit.arrays import Floats
@@ -11,12 +11,38 @@ from auditkit.document import Document, Text
 from auditkit.errors import InputError, unknown
 from auditkit.models.calls import Caller
 from auditkit.models.cutting import NO_LIMIT, Cut
-from auditkit.models.given import Given
-from auditkit.models.tabular import InTable
+from auditkit.models.tabular import InTable, Layout
 from auditkit.settings.explainers import Corruption
+from auditkit.settings.model import ModelSettings
 
 Input = TypeVar("Input", bound=Hashable)
 Guard = Callable[[], AbstractContextManager[None]]
+
+
+@dataclass(frozen=True)
+class Given:
+    """What the user gave as the model. `thing` is None while only its name is known."""
+
+    thing: Any
+    name: str
+    settings: ModelSettings
+    pairs: bool = False
+    # What it was loaded from, for its hash.
+    source: bytes = b""
+    layout: Layout | None = None
+
+    def with_settings(self, **changes: Any) -> "Given":
+        return replace(self, settings=self.settings.model_copy(update=changes))
+
+
+def is_a(thing: Any, class_name: str) -> bool:
+    """Like isinstance, by the class's name, so that no library has to be imported."""
+    return any(kind.__name__ == class_name for kind in type(thing).__mro__)
+
+
+def is_from(thing: Any, library: str) -> bool:
+    """Return whether its class is the library's own. A user's subclass may do more with a text."""
+    return type(thing).__module__.partition(".")[0] == library
 
 
 class Model(ABC, Generic[Input]):
@@ -58,12 +84,12 @@ class Model(ABC, Generic[Input]):
         # The inputs that have reached the model, its probes among them, and that no gate has counted yet.
         self.reached: list[Input] = []
 
-    @abstractmethod
-    def encode(self, texts: Sequence[Text]) -> list[Input]: ...
+    def encode(self, texts: Sequence[Text]) -> list[Any]:
+        return list(texts)
 
     @abstractmethod
     def run(self, inputs: Sequence[Input]) -> Floats:
-        """One row of probabilities per input. The inputs come sorted by their tokens."""
+        """Return a row of probabilities for each input. The inputs come sorted by their tokens."""
 
     def call(self, function: Callable[[list[Input]], Any], inputs: Sequence[Input], guard: Guard = nullcontext) -> Any:
         """Return the answer of a function that hands the inputs to the model, within the cap and with retries."""
@@ -80,7 +106,7 @@ class Model(ABC, Generic[Input]):
         return 0
 
     def count_tokens(self, text: Text) -> int | None:
-        """The text's tokens without the special ones; None where the model does not show them."""
+        """Return the number of the text's tokens without the special ones, or None if the model does not show them."""
         return None
 
     def fit(self, document: Document) -> Document:
@@ -113,7 +139,7 @@ class Model(ABC, Generic[Input]):
         self.label = self.class_index(name)
 
     def class_index(self, name: str) -> int:
-        """A class by its name in any case, or by its number."""
+        """Return the index of the class that has this name, in any case, or this number."""
         if self.regression:
             raise InputError(f"{self.name} is a regression model, so it has no class {name!r}.")
         folded = [known.casefold() for known in self.classes]

@@ -11,7 +11,7 @@ from transformers.utils import logging
 from auditkit.acceleration import choose_device
 from auditkit.errors import InputError, refusing
 from auditkit.models.agreement import bare_serving
-from auditkit.models.given import Given
+from auditkit.models.base import Given
 from auditkit.models.hub import Place, locate
 from auditkit.models.rotary import load_config
 from auditkit.models.transformer import TransformerModel
@@ -72,10 +72,8 @@ def _load_whole(place: Place, trust_remote_code: bool) -> tuple[Any, Any]:
 
 def _load_adapter(place: Place, trust_remote_code: bool) -> tuple[Any, Any]:
     """Return the base model that the adapter names, with the adapter and its head, and the tokenizer."""
-    try:
+    with refusing(f"{place.name} is a PEFT adapter", "It needs: pip install peft", ImportError):
         import peft
-    except ImportError:
-        raise InputError(f"{place.name} is a PEFT adapter, which needs: pip install peft") from None
 
     adapter = peft.PeftConfig.from_pretrained(place.name)
     if not adapter.base_model_name_or_path:

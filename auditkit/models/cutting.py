@@ -25,7 +25,7 @@ class Cut:
     strategy: str = "longest_first"
 
     def apply(self, document: Document, count: Callable[[Text], int]) -> Document:
-        """The longest part that fits. `count` gives a text's tokens."""
+        """Return the longest part of the document that fits. `count` gives a text's tokens."""
         if self.tokens >= NO_LIMIT or count(document.fields) <= self.tokens:
             return document
         part = partial(document.part, keeps_end=self.keeps_end, strategy=self.strategy)
@@ -33,7 +33,7 @@ class Cut:
         return Document.of(part(fits))
 
     def place(self, spans: Iterable[Span], whole: Document, part: Document) -> list[Span | None]:
-        """Where each span of the whole text lies in the part that is left of it; None where it was cut away."""
+        """Return where each span of the whole text lies in the part that is left, or None if it was cut away."""
         fields = list(zip(whole.extents, part.extents, strict=True))
         placed: list[Span | None] = []
         for start, end in spans:

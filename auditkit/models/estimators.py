@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from auditkit.arrays import Floats
-from auditkit.errors import InputError
+from auditkit.errors import InputError, refusing
+from auditkit.models.base import Given, is_a
 from auditkit.models.cutting import NO_LIMIT, Cut, TokenCount
 from auditkit.models.function import Function, FunctionModel
-from auditkit.models.given import Given, is_a
 from auditkit.models.tabular import InTable
 
 # scikit-learn checks its input in every call, which takes as long as a linear model needs for a dozen reviews.
@@ -47,10 +47,8 @@ def load_setfit(place: str, given: Given) -> Any:
             f"The head of the SetFit model {given.name} is a pickle, and loading it runs its code on this machine. "
             "If you trust it, add --set model.trust_remote_code=true."
         )
-    try:
+    with refusing(f"{given.name} is a SetFit model", "It needs: pip install setfit", ImportError):
         from setfit import SetFitModel
-    except ImportError:
-        raise InputError(f"{given.name} is a SetFit model, which needs: pip install setfit") from None
     from auditkit.acceleration import choose_device
 
     device = str(choose_device(given.settings.device))

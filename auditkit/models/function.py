@@ -13,9 +13,8 @@ from auditkit.document import Text
 from auditkit.errors import InputError, Skip, refusing
 from auditkit.models import answers
 from auditkit.models.answers import EXPECTED, FROM_LABELS, Columns, Unreadable, replies_in
-from auditkit.models.base import Model
+from auditkit.models.base import Given, Model
 from auditkit.models.cutting import Cut, TokenCount, count_units
-from auditkit.models.given import Given
 from auditkit.models.tabular import InTable
 
 Function = Callable[[list[Any]], Any]
@@ -65,9 +64,6 @@ class FunctionModel(Model[Text]):
             self.sorted_from = frozenset()
         probed = (first.round(4) + 0.0).tobytes() if self.deterministic else b""
         self.sha256 = hashlib.sha256(given.source + probed).hexdigest()
-
-    def encode(self, texts: Sequence[Text]) -> list[Text]:
-        return list(texts)
 
     def run(self, inputs: Sequence[Text]) -> Floats:
         try:

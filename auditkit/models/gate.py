@@ -58,7 +58,7 @@ class Gate:
         return vars(self) | {"_cache": LRUCache(self._cache.maxsize, itemgetter(1))}
 
     def predict(self, texts: Sequence[Text]) -> Floats:
-        """One row of probabilities per text; for a regression model, one value in each."""
+        """Return a row of probabilities for each text. A regression model's rows hold one value."""
         return self._answer(self.model.encode(texts))
 
     def set_context(self, context: Mapping[str, object]) -> None:
@@ -78,7 +78,7 @@ class Gate:
         return np.array(rows)
 
     def own_quotes(self, text: Text) -> list[str]:
-        """The phrases that a served language model gives as its reasons. It is asked anew each time."""
+        """Return the phrases that a served language model gives as its reasons. It is asked anew each time."""
         self.asked += 1
         return self._call(cast("ChatModel", self.model).quotes, [text])
 
@@ -101,12 +101,12 @@ class Gate:
         return cast("TransformerModel", self.model)
 
     def embeddings(self, document: Document) -> tuple["Tensor", Masks]:
-        """The word embeddings, a row per token, and which tokens (columns) each unit (row) overlaps."""
+        """Return the word embeddings, a row per token, and which tokens (columns) each unit (row) overlaps."""
         tokenised = self.white_box.tokens.of(document)
         return self.white_box.word_embeddings(tokenised.codes.tobytes()), tokenised.incidence
 
     def logits_from(self, document: Document, embeddings: "Tensor") -> "Tensor":
-        """Differentiable logits for a batch of the document's word embeddings, of at most `rows_per_batch`."""
+        """Return differentiable logits for a batch of the document's word embeddings, of at most `rows_per_batch`."""
         encoded = self.white_box.tokens.of(document).codes.tobytes()
         self.caller.take(len(embeddings))
         self.asked += len(embeddings)
@@ -137,7 +137,7 @@ class Gate:
             self.asked = asked
 
     def take_spending(self) -> Spending:
-        """All that was spent since the last call."""
+        """Return all that was spent since the last call."""
         self._switch(self._purpose)
         spent, self._spent = self._spent, Spending()
         return spent
@@ -156,6 +156,7 @@ class Gate:
         return previous
 
     def _count(self) -> None:
+        """Book the inputs that have reached the model under the present purpose."""
         inputs, self.model.reached = self.model.reached, []
         self._spent.passes[self._purpose] += len(inputs)
         self._spent.tokens[self._purpose] += sum(map(self.model.tokens_in, inputs))

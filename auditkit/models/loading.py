@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from auditkit.errors import InputError, refusing
-from auditkit.models.base import Model
+from auditkit.models.base import Given, Model, is_a, is_from
 from auditkit.models.estimators import adapt_estimator, adapt_setfit, load_setfit
-from auditkit.models.given import Given, is_a, is_from
 from auditkit.models.tabular import Layout
 from auditkit.plugins import is_file_reference, is_pickle, is_url, load_reference, referenced_file
 from auditkit.settings.model import ModelSettings

@@ -16,8 +16,7 @@ from auditkit.arrays import Floats
 from auditkit.document import Document, Text
 from auditkit.errors import InputError, describe, refusing
 from auditkit.models.agreement import Serving, check_agreement
-from auditkit.models.base import Model
-from auditkit.models.given import Given
+from auditkit.models.base import Given, Model
 from auditkit.models.networks import cut_for, has_integer_layers
 from auditkit.models.packed import can_pack, packed_logits
 from auditkit.models.stock import StockPass
@@ -53,7 +52,7 @@ class TransformerModel(Model[bytes]):
         self.batch_tokens = 65536 if network.device.type != "cpu" else 8192 if width <= 256 else 1024
         self.gradient_tokens = _GRADIENT_CELLS // (width * depth * (1 + config.is_encoder_decoder))
         self._stock = StockPass(network, tokenizer, serving.options)
-        # A batch's inputs are "packed" end to end, or run as the stock pass has it.
+        # "packed" lays a batch's inputs end to end. The other ways are those of `StockPass.logits`.
         self.batching = "by length"
         self.corruptions = ("zero", "delete") if self.tokens.mask_id is None else ("zero", "mask", "delete")
         self._check(serving)

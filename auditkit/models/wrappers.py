@@ -21,10 +21,9 @@ from auditkit.arrays import Floats
 from auditkit.document import Text
 from auditkit.errors import InputError
 from auditkit.models.agreement import Activation, Serving, bare_serving
-from auditkit.models.base import Model
+from auditkit.models.base import Given, Model, is_a, is_from
 from auditkit.models.cutting import Cut, TokenCount
 from auditkit.models.function import FunctionModel
-from auditkit.models.given import Given, is_a, is_from
 from auditkit.models.networks import borrow, can_open, check_classifier, cut_for, is_quantised
 from auditkit.models.transformer import TransformerModel
 

@@ -13,7 +13,7 @@ from auditkit import reasons
 from auditkit.document import Text
 from auditkit.errors import InputError, Skip
 from auditkit.models.answers import Scores, fields_of
-from auditkit.models.given import Given
+from auditkit.models.base import Given
 from auditkit.models.served.client import BadAnswer, Client, ServerError
 from auditkit.models.served.model import REFUSED, ServedModel
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from auditkit.document import Document, Text
 from auditkit.errors import InputError
 from auditkit.models.answers import Scores, scores_in
+from auditkit.models.base import Given
 from auditkit.models.cutting import Cut
-from auditkit.models.given import Given
 from auditkit.models.served.client import BadAnswer, Client, ServerError
 from auditkit.models.served.model import ServedModel
 from auditkit.models.served.window import Window

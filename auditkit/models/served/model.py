@@ -12,9 +12,8 @@ from multiprocessing.pool import ThreadPool
 from typing import Any
 
 from auditkit.document import Text
-from auditkit.models.base import Guard
+from auditkit.models.base import Given, Guard
 from auditkit.models.function import Function, FunctionModel
-from auditkit.models.given import Given
 from auditkit.models.served.client import Client, ServerError
 from auditkit.settings.model import REQUEST_TEXTS
 
