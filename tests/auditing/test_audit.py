@@ -211,6 +211,7 @@ def test_inherency_swaps_nothing_and_shows_the_explainers_own_noise(audit):
         for record in audit(TEXTS[:1], None, "lime,occlusion", {"attack.fresh_seeds": 2}, attack="inherency").records
     )
     assert (noisy["swaps"], noisy["perturbed_text"], noisy["paired_rbo"]) == ([], TEXTS[0], 1)
+    assert noisy["abs"] > 0
     assert noisy["rbo"] < 1
     assert noisy["fresh_rbo"] == noisy["floor_rbo"] < 1
     assert exact["rbo"] == exact["fresh_rbo"] == 1
