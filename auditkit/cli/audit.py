@@ -35,17 +35,17 @@ class _RunCommand(options.DocumentsCommand):
     redact: Annotated[bool | None, Option("--redact", help="Keep the documents' words out of the run folder.")] = None
     gate: options.Gate = False
 
-    def _request(self, recommends: bool) -> "Request":
+    def _carry_out(self, *, recommends: bool = False, estimate: bool = False) -> None:
+        """Makes the run, prints its summary, and exits with the status that it earned. `estimate` only forecasts it."""
+        started = monotonic()
         from auditkit.auditing.request import Objects
         from auditkit.running.resume import request_for
 
-        return request_for(self.out, options.choices(vars(self)), Objects(), recommends=recommends)
-
-    def _carry_out(self, recommends: bool) -> None:
-        """Makes the run, prints its summary, and exits with the status that it earned."""
-        started = monotonic()
         # A mistake is refused before the slow imports.
-        request = self._request(recommends)
+        request = request_for(self.out, options.choices(vars(self)), Objects(), recommends=recommends)
+        if estimate:
+            _print_estimate(request)
+            return
 
         from rich.console import Console
 
@@ -79,10 +79,7 @@ class Audit(_RunCommand):
     estimate: Annotated[bool, Option("--estimate", help="Print the expected passes and time, and stop.")] = False
 
     def __post_init__(self) -> None:
-        if self.estimate:
-            _print_estimate(self._request(recommends=False))
-        else:
-            self._carry_out(recommends=False)
+        self._carry_out(estimate=self.estimate)
 
 
 @dataclass
@@ -103,7 +100,7 @@ class Recommend(_RunCommand):
 
 def _print_estimate(request: "Request") -> None:
     from auditkit.auditing.plan import make_plan
-    from auditkit.running.forecast import Forecast, duration
+    from auditkit.running.forecast import Forecast
 
     typer.echo("Loading the model.", err=True)
     plan = make_plan(request, evenly=False)
@@ -111,7 +108,6 @@ def _print_estimate(request: "Request") -> None:
     for purpose, passes in forecast.expected.passes.items():
         typer.echo(f"{passes:>12,} model passes to {_PURPOSES[purpose]}")
     typer.echo(f"This estimate made {count(sent.calls, 'call')} of the model, with {count(sent.inputs, 'input')}.")
-    for sentence in forecast.remarks():
+    expected_time, *remarks = forecast.sentences()
+    for sentence in (*remarks, f"Expected passes: about {forecast.expected.passes.total():,}. {expected_time}"):
         options.say(sentence)
-    total, documents = sum(forecast.expected.passes.values()), count(forecast.expected.documents, "document")
-    typer.echo(f"Expected passes: about {total:,}. Expected time: {duration(forecast.on_the_clock)}, for {documents}.")

@@ -65,14 +65,12 @@ class Forecast:
         # In one process.
         self.seconds = self._left * (self.expected.size * self._timing.seconds_per_size + self.expected.other_seconds)
         self._workers = worker_count(plan, self.seconds, len(plan.selection.rows))[0]
-        self.on_the_clock = self._on_the_clock(self.expected, self._workers)
+        self._clock_seconds = self._on_the_clock(self.expected, self._workers)
 
     def sentences(self) -> Iterator[str]:
-        yield f"Expected time: {duration(self.on_the_clock)}, for {count(self.expected.documents, 'document')}."
-        yield from self.remarks()
-
-    def remarks(self) -> Iterator[str]:
-        request, expected, seconds, most = self._plan.request, self.expected, self.on_the_clock, len(self._rows)
+        """Yields the expected time, and then what else the user should know before the run."""
+        request, expected, seconds, most = self._plan.request, self.expected, self._clock_seconds, len(self._rows)
+        yield f"Expected time: {duration(seconds)}, for {count(expected.documents, 'document')}."
         chosen, needed = self._plan.info.data.chosen, request.settings.verdict.min_documents
         if chosen < needed:
             yield f"This run cannot end in a pass: that needs {needed:,} documents, and it has {chosen:,}."
@@ -105,8 +103,8 @@ class Forecast:
         ]
         if self._workers == 1 and not self._model.served:
             ways.append((False, self._on_the_clock(self.expected, cores()), f"--workers {cores()} uses every core"))
-        ways = [way for way in ways if way[1] < self.on_the_clock]
-        ways.sort(key=lambda way: (way[0] or way[1] > 0.75 * self.on_the_clock, way[1]))
+        ways = [way for way in ways if way[1] < self._clock_seconds]
+        ways.sort(key=lambda way: (way[0] or way[1] > 0.75 * self._clock_seconds, way[1]))
         return [f"To shorten it: {words} ({duration(shorter)})." for _, shorter, words in ways[:2]]
 
     def _estimate(self, settings: Settings) -> Estimate:

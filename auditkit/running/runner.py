@@ -4,7 +4,6 @@ import math
 import re
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime
-from itertools import product
 from pathlib import Path
 
 from rich.console import Console
@@ -63,12 +62,12 @@ class Runner:
             self._begin(loaded, plan.info, writer)
             try:
                 self._write(records, plan.info, writer, queue)
-                return writer.folder, self._finish(writer, stored)
+                return writer.folder, self._finish(writer)
             except BaseException as error:
                 error.add_note(f"What was finished is kept. {_AGAIN.format(writer.folder)}")
                 # A failure to write the report must not hide the error that stopped the run.
                 with suppress(RunStopped, InputError):
-                    self._finish(writer, stored)
+                    self._finish(writer)
                     error.add_note(f"Report: {writer.folder.absolute() / REPORT_FILE}")
                 raise
 
@@ -132,8 +131,8 @@ class Runner:
         for notice in info.notices:
             self._say(notice, "yellow")
 
-    def _finish(self, writer: RunWriter, stored: RunInfo) -> Summary:
-        writer.sort(list(product(stored.rows, stored.explainers)))
+    def _finish(self, writer: RunWriter) -> Summary:
+        writer.sort()
         if self._redactor and self._console:
             print_meanings(self._redactor.names.meanings, self._console)
         return write_report(writer.folder)

@@ -1,7 +1,8 @@
 """The one writer of a run folder. After any single step of it, the folder can be read and resumed."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -63,7 +64,7 @@ def locked(folder: Path, *, is_new: bool) -> Iterator[None]:
 
 
 class RunWriter:
-    """Needs the folder's lock. Nothing is written before `begin`."""
+    """Reads what a locked folder holds, and adds to it. Nothing is written before `begin`."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._path = folder, folder / RECORDS_FILE
@@ -78,6 +79,7 @@ class RunWriter:
 
     def begin(self, info: RunInfo) -> None:
         """Writes run.json, and takes torn and damaged lines out of the records."""
+        self._info = info
         with writing(self.folder):
             # If this run were killed, the old report would look like a verdict on the new records too.
             for path in (*map(self.folder.joinpath, _DERIVED_FILES), *self.folder.glob(DRAFTS)):
@@ -88,8 +90,8 @@ class RunWriter:
         self._keep(self.records.values())
         replace_file(self.folder / INFO_FILE, info.model_dump_json(indent=2) + "\n")
 
-    def append(self, record: Record) -> Record:
-        """Writes the record, and gives it as written. It also counts the passes of one that it replaces."""
+    def append(self, record: Record) -> None:
+        """Writes the record, which then also counts the passes of one that it replaces."""
         key = (record.row, record.explainer)
         passes, tokens = self.uncounted.passes, self.uncounted.tokens
         for each in filter(None, (record, self.records.get(key))):
@@ -99,12 +101,11 @@ class RunWriter:
         append_to(self._path, [as_line(record)])
         self.records[key], self.uncounted = record, Spending()
         self.appended += 1
-        return record
 
-    def sort(self, order: Sequence[Key]) -> None:
-        """Leaves the latest line of each key, in this order."""
+    def sort(self) -> None:
+        """Leaves the latest line of each key, in the order of the run's rows and explainers."""
         records = self._read([])
-        self._keep(records[key] for key in order if key in records)
+        self._keep(records[key] for key in product(self._info.rows, self._info.explainers) if key in records)
 
     def _read(self, damaged: list[bytes]) -> dict[Key, Record]:
         return {(record.row, record.explainer): record for record in read_run(self.folder, damaged.append).records}

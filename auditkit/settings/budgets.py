@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from auditkit.settings.audit import Settings
-
 
 class Ladder(NamedTuple):
     key: str
@@ -30,8 +28,3 @@ def section_of(name: str) -> str | None:
     """The section of the settings that has a built-in explainer's budget, and its other choices."""
     ladder = LADDERS.get(split_budget(name)[0])
     return ladder.key.partition(".")[0] if ladder else None
-
-
-def with_budget(name: str, settings: Settings) -> Settings:
-    """Return the settings with the budget that the explainer's name carries, if any."""
-    return settings.changed(split_budget(name)[1])

@@ -116,7 +116,9 @@ def test_list(run):
     assert "lime.samples" in run("list settings")[1]
 
 
-@pytest.mark.parametrize("line", ["--help", "audit --help", "list", "audit --dataset demo --set lime.sample=1"])
+@pytest.mark.parametrize(
+    "line", ["--help", "audit --help", "list", "audit --dataset demo --set lime.sample=1", "explain a --set sede=1"]
+)
 def test_help_and_mistakes_import_nothing_heavy(line):
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "auditkit", *line.split()], capture_output=True, text=True
