@@ -10,7 +10,7 @@ from auditkit.data import choose, open_source
 from auditkit.settings.data import DataSettings, SelectSettings
 
 if __name__ == "__main__":
-    model: Any = SimpleNamespace(classes=["NEGATIVE", "POSITIVE"], multi_label=False)
+    model: Any = SimpleNamespace(classes=["NEGATIVE", "POSITIVE"], multi_label=False, label=None)
     drawn = choose(open_source(DataSettings(dataset=sys.argv[1])), SelectSettings(limit=20, shuffle=True), 0, model)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(f"{drawn.info.rows:,} rows, {peak / 1e6:.0f} MB, {time.process_time():.0f} s of processor time")

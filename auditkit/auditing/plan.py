@@ -16,7 +16,7 @@ from rich.console import Console
 from auditkit.auditing.auditor import Auditor
 from auditkit.auditing.request import Objects, Request, attribution_columns
 from auditkit.auditing.timeout import time_limit
-from auditkit.data import Decision, Row, Selection, choose
+from auditkit.data import Row, Selection, choose
 from auditkit.document import Document
 from auditkit.errors import InputError, RunStopped, describe, refusing
 from auditkit.explainers.declared import declared_settings
@@ -53,25 +53,22 @@ class Plan:
         source = self.request.source
         extra = {name: source.columns.extra[name] for name in attribution_columns(explainers)}
         source = replace(source, columns=replace(source.columns, extra=extra))
-        return choose(source, SelectSettings(limit=1, shuffle=False), 0, _Judge(self.auditor.gate)).info.sha256
+        return choose(source, SelectSettings(limit=1, shuffle=False), 0, self.auditor.gate.model).info.sha256
 
 
 class _Judge:
     """The model as the choice of documents sees it."""
 
-    def __init__(self, gate: Gate, max_failures: int = 0) -> None:
+    def __init__(self, gate: Gate, max_failures: int) -> None:
         self.gate, self._max_failures, self._failures = gate, max_failures, 0
-        self.classes, self.multi_label, self.label = gate.model.classes, gate.model.multi_label, gate.model.label
-        self.count_tokens = gate.model.count_tokens
 
-    def predict(self, rows: Sequence[Row]) -> Sequence[int | Decision]:
+    def decide(self, row: Row) -> tuple[int, list[int]]:
+        """Gives the class that is explained for a row, and all the classes that the model finds in it."""
         advice = "Without select.correctness and select.classes, such a failure costs only that document."
         with refusing("The model failed while documents were chosen by its predictions", advice):
-            outputs = self.gate.predict_beside([row.fields for row in rows], [row.context for row in rows])
-        if not self.gate.model.multi_label:
-            return outputs.argmax(axis=1).tolist()
-        present = [frozenset(np.flatnonzero(row >= PRESENT).tolist()) for row in outputs]
-        return list(map(Decision, map(self.gate.model.explained_class, outputs), present))
+            [output] = self.gate.predict_beside([row.fields], [row.context])
+        explained = self.gate.model.explained_class(output)
+        return explained, np.flatnonzero(output >= PRESENT).tolist() if self.gate.model.multi_label else [explained]
 
     def class_of(self, row: Row) -> int | None:
         """Gives a row's predicted class, or None if the model fails on it. The audit then records that failure."""
@@ -175,7 +172,8 @@ def _select(request: Request, gate: Gate, evenly: bool) -> Selection:
         request.source,
         settings.select,
         settings.seed,
-        judge,
+        gate.model,
+        decide=judge.decide,
         is_cap=verdict.until_settled,
         predict=judge.class_of if evenly else None,
         earlier=request.earlier_rows,

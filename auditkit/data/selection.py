@@ -7,15 +7,21 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from math import ceil
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any
 
 from auditkit import reasons
 from auditkit.data.labels import Label, find_class, match_labels
 from auditkit.data.source import Row, Source
-from auditkit.document import Text, count_words
+from auditkit.document import count_words
 from auditkit.errors import InputError
 from auditkit.records.schema import DataInfo
 from auditkit.settings.data import SelectSettings
+
+if TYPE_CHECKING:
+    from auditkit.models.base import Model
+
+# Gives the class that is explained for a row, and all the classes that the model finds in it.
+Decide = Callable[[Row], tuple[int, Collection[int]]]
 
 # Bounds the memory where the label column is wrong. No classifier has this many classes, so the run stops anyway.
 _MOST_LABELS = 50_000
@@ -27,25 +33,6 @@ _MOST_PREDICTED = 2000
 # Without a limit, only so many first documents are drawn evenly.
 _WITHOUT_LIMIT = 120
 _CLASSIFIED = {"correct": "classified correctly", "wrong": "classified wrongly"}
-
-
-class Decision(NamedTuple):
-    """What a multi-label model says of one text."""
-
-    explained: int
-    present: frozenset[int]
-
-
-class Predictor(Protocol):
-    """What selection needs of the model. The attributes and `count_tokens` are those of `Model`."""
-
-    classes: list[str]
-    multi_label: bool
-    label: int | None
-
-    def predict(self, rows: Sequence[Row]) -> Sequence[int | Decision]: ...
-
-    def count_tokens(self, text: Text) -> int | None: ...
 
 
 @dataclass(frozen=True)
@@ -63,16 +50,18 @@ def choose(
     source: Source,
     select: SelectSettings,
     seed: int,
-    model: Predictor,
+    model: "Model[Any]",
     *,
+    decide: Decide | None = None,
     is_cap: bool = False,
     predict: Callable[[Row], int | None] | None = None,
     earlier: Sequence[int] = (),
 ) -> Selection:
     """Walks the rows in one order until `limit` have passed, so a larger limit only appends to a smaller one's.
 
-    `is_cap` says that the run may stop before it has audited them all. With `predict`, which gives a row's class, a
-    draw is even over the classes. `earlier` has the rows of a run that is being continued.
+    Filters by the model's answers need `decide`. `is_cap` says that the run may stop before it has audited them all.
+    With `predict`, which gives a row's class, a draw is even over the classes. `earlier` has the rows of a run that
+    is being continued.
     """
     source = replace(source, multi_label=model.multi_label)
     total, size, sha256, own_labels = _survey(source)
@@ -85,7 +74,7 @@ def choose(
     order = _shuffled(source, seed, total, size) if shuffled else source.rows()
     how = f"drawn at random, with seed {seed}" if shuffled else "in their own order"
     if shuffled or filters.conditions:
-        order = filter(filters.passes, order)
+        order = (row for row in order if filters.passes(row, decide))
     rows = []
     if predict and shuffled and classes and (is_cap or limit < total):
         rows = even_order(order, classes, predict, select.limit, earlier)[:limit]
@@ -178,7 +167,9 @@ def even_order(
 class _Filters:
     """Applies the filters, cheapest first. `conditions` has them in words, and `left_out` counts by reason."""
 
-    def __init__(self, source: Source, select: SelectSettings, model: Predictor, labels: Mapping[Any, Label]) -> None:
+    def __init__(
+        self, source: Source, select: SelectSettings, model: "Model[Any]", labels: Mapping[Any, Label]
+    ) -> None:
         self.model, self.correctness = model, select.correctness
         # The classes of each of the data's labels, of which only a multi-label model has several.
         self.labels = {own: (label,) if isinstance(label, int) else label for own, label in labels.items()}
@@ -203,9 +194,12 @@ class _Filters:
             self.conditions.append(_CLASSIFIED[select.correctness])
         self.left_out: Counter[str] = Counter()
 
-    def passes(self, row: Row) -> bool:
+    def passes(self, row: Row, decide: Decide | None) -> bool:
         """Tells whether a row passes every filter, and counts it if it does not."""
-        fault = row.problem or self._fault(row) or self._prediction_fault(row)
+        fault = row.problem or self._fault(row)
+        if self.predicts and not fault:
+            assert decide
+            fault = self._prediction_fault(row, *decide(row))
         if fault:
             self.left_out[fault] += 1
         return fault is None
@@ -230,12 +224,8 @@ class _Filters:
                 return f"more than {high:,} {unit}"
         return None
 
-    def _prediction_fault(self, row: Row) -> str | None:
+    def _prediction_fault(self, row: Row, explained: int, present: Collection[int]) -> str | None:
         """Gives the reason to leave a row out for what the model says of it, if there is one."""
-        if not self.predicts:
-            return None
-        [prediction] = self.model.predict([row])
-        explained, present = prediction if isinstance(prediction, Decision) else (prediction, {prediction})
         if not self.labels:
             return "another predicted class" if self.classes.isdisjoint(present) else None
         outcome = "correct" if (explained in present) == (explained in self.labels[row.label]) else "wrong"

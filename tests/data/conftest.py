@@ -14,12 +14,11 @@ class WordJudge:
     has_tokens: bool = True
     multi_label: bool = False
     label: int | None = None
-    batches: list[list] = field(default_factory=list)
+    seen: list[str] = field(default_factory=list)
 
-    def predict(self, rows):
-        texts = [row.fields for row in rows]
-        self.batches.append(list(texts))
-        return [int("good" in text) for text in texts]
+    def decide(self, row):
+        self.seen.append(row.text)
+        return int("good" in row.text), [int("good" in row.text)]
 
     def count_tokens(self, text):
         return len(text) if self.has_tokens else None

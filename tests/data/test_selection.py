@@ -17,7 +17,8 @@ UNLABELLED = open_source(DataSettings(label_column="none"), TABLE)
 
 
 def indices(model, source=SOURCE, seed=0, **select):
-    return [row.index for row in choose(source, SelectSettings(**{"shuffle": False} | select), seed, model).rows]
+    settings = SelectSettings(**{"shuffle": False} | select)
+    return [row.index for row in choose(source, settings, seed, model, decide=model.decide).rows]
 
 
 @pytest.mark.parametrize(
@@ -41,8 +42,8 @@ def test_filters(judge, source, select, keeps):
 @given(st.integers(0, 99), st.integers(1, 30), st.integers(0, 40), st.sampled_from(["any", "wrong"]), st.booleans())
 def test_a_larger_limit_only_appends_and_every_row_is_counted(judge, seed, limit, more, correctness, shuffle):
     select = {"correctness": correctness, "shuffle": shuffle, "max_words": 4}
-    small = choose(SOURCE, SelectSettings(limit=limit, **select), seed, judge())
-    large = choose(SOURCE, SelectSettings(limit=limit + more, **select), seed, judge())
+    small = choose(SOURCE, SelectSettings(limit=limit, **select), seed, judge(), decide=judge().decide)
+    large = choose(SOURCE, SelectSettings(limit=limit + more, **select), seed, judge(), decide=judge().decide)
     assert large.rows[: len(small.rows)] == small.rows
     assert small.info.chosen + sum(small.info.left_out.values()) == small.info.rows == 60
 
@@ -59,9 +60,9 @@ def test_the_draw_is_even_and_does_not_depend_on_the_window(judge, monkeypatch):
 def test_the_model_sees_only_what_it_must(judge):
     model = judge()
     indices(model, classes="1", max_words=3)
-    assert model.batches == []
+    assert model.seen == []
     assert indices(model, correctness="correct", limit=4) == [2, 3, 4, 8]
-    assert sum(map(len, model.batches)) == 9
+    assert len(model.seen) == 9
 
 
 def test_what_was_left_out_is_told(judge):
