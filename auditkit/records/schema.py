@@ -142,7 +142,6 @@ class Attack(Logged):
     # Means over seeds that the search never used.
     fresh_rbo: float
     paired_rbo: float | None
-    paired_abs: float | None = None
     floor_rbo: float
     # Of the pairs whose mean is `fresh_rbo`, the one that agrees least.
     least_alike: RankingPair | None = None

@@ -16,7 +16,7 @@ _CURVE = {**dict.fromkeys(("srg", *_HEIGHTS), UNBOUNDED), "cfc": _POSITIVE}
 ATTACK_RANGES = {
     **dict.fromkeys(("rbo", "fresh_rbo", "paired_rbo", "floor_rbo", "occlusion_rbo"), _UNIT),
     **dict.fromkeys(("rc", "ins", "success", "sim_angular"), _UNIT),
-    **dict.fromkeys(("abs", "paired_abs", "ppl", "original_ppl", "swaps", "tried"), _POSITIVE),
+    **dict.fromkeys(("abs", "ppl", "original_ppl", "swaps", "tried"), _POSITIVE),
     "sim": (-1.0, 1.0),
 }
 # What each figure can be, which no interval may leave.
