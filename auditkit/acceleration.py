@@ -37,5 +37,5 @@ def is_out_of_memory(error: BaseException) -> bool:
 def linear(inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
     """`functional.linear` for inference, in full float32."""
     if _HAS_ONEDNN and inputs.is_cpu and inputs.dtype == torch.float32:
-        return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+        return torch.ops.mkldnn._linear_pointwise(inputs.contiguous(), weight, bias, "none", [], "")
     return functional.linear(inputs, weight, bias)

@@ -33,7 +33,7 @@ class _QuietLoader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         from unittest.mock import patch
 
-        from auditkit.nltk_data import has_stop_words, stand_in_stop_words
+        from auditkit.nltk_data import STAND_IN_STOP_WORDS, has_stop_words
 
         # These two read the place of their cache on import, so they come before TextAttack can change it.
         import_module("datasets")
@@ -42,7 +42,7 @@ class _QuietLoader(SourceFileLoader):
         marker = Path(os.environ.get("TA_CACHE_DIR", "~/.cache/textattack"), "post_install_check_3").expanduser()
         had_downloaded = marker.exists()
         # Only the default constraints of TextAttack's augmenters read the stop words.
-        stand_in = SimpleNamespace(words=lambda _language: stand_in_stop_words())
+        stand_in = SimpleNamespace(words=lambda _language: STAND_IN_STOP_WORDS)
         missing_corpora = {} if has_stop_words() else {"stopwords": stand_in}
         with (
             patch.dict(os.environ),

@@ -5,10 +5,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from auditkit import reasons
+from auditkit.attack.quotes import requote
 from auditkit.attack.state import AttackState, Explained
 from auditkit.attack.verify import verify
 from auditkit.errors import Skip
 from auditkit.explainers.base import Explainer
+from auditkit.explainers.quotes import Quotation
 from auditkit.models.gate import Gate
 from auditkit.plugins import is_file_reference, load_reference
 from auditkit.settings.audit import Settings
@@ -34,11 +36,13 @@ class Attacker:
         if settings.attack.traits.edits and explainers:
             # TextAttack takes seconds to import, so only an attack that edits pays for it.
             from auditkit.attack.goal import ExplanationShift
-            from auditkit.attack.recipe import assemble, customised, load_editor, run
+            from auditkit.attack.perturb import editor
+            from auditkit.attack.recipe import assemble, customised, run
 
             if is_file_reference(settings.attack.method):
                 custom = load_reference(settings.attack.method)
-            self.editor = (like.editor if like else None) or load_editor(settings, gate)
+            shared = like.editor if like else None
+            self.editor = shared or editor.Editor(settings.attack, settings.model.device, gate.model.classes).load()
             for name, explainer in explainers.items():
                 recipe = assemble(ExplanationShift(gate, explainer, name, settings), self.editor)
                 self._searches[name] = partial(run, recipe if custom is None else customised(recipe, custom))
@@ -56,8 +60,10 @@ class Attacker:
             language = fields["language"] = self.editor.language_of(explained.task.document)
             if self.editor.lacks_synonyms(language):
                 fields["flags"] = [reasons.NO_SYNONYMS.filled(language=language)]
-        state = AttackState(explained, self._settings)
         try:
+            if isinstance(explained.explanation, Quotation):
+                return requote(explained.task, explained.explainer, explained.explanation, self.editor)
+            state = AttackState(explained, self._settings)
             with gate.spending_on("attack"):
                 found = self._searches[name](state) if self.editor else state.original
             with gate.spending_on("verify"):

@@ -6,12 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from auditkit import reasons
-from auditkit.attack.attacker import Attacker
 from auditkit.attack.perturb.edit import Edit
 from auditkit.attack.perturb.variant import Variant
 from auditkit.document import Document
-from auditkit.errors import Skip
 from auditkit.explainers.answers import explain
 from auditkit.explainers.base import Explainer
 from auditkit.explainers.quotes import Quotation, covered
@@ -26,9 +23,8 @@ if TYPE_CHECKING:
 COPIES, _EDITS, _UNITS = 3, 3, 24
 
 
-def requote(task: Task, explainer: Explainer, quoted: Quotation, attacker: Attacker) -> dict[str, Any]:
-    """Return the record's fields about the quotes' stability. An attacker that edits nothing only asks again."""
-    editor = attacker.editor
+def requote(task: Task, explainer: Explainer, quoted: Quotation, editor: "Editor | None") -> dict[str, Any]:
+    """Return the record's fields about the quotes' stability. Without an editor, the question is only repeated."""
     original = Variant.unedited(Document.of(task.document.fields))
 
     def ask(copy: Variant, number: int) -> Quotation:
@@ -41,14 +37,11 @@ def requote(task: Task, explainer: Explainer, quoted: Quotation, attacker: Attac
             raise ValueError("The explainer gave quotes for a text, and weights when it was asked again.")
         return answer
 
-    try:
-        with task.gate.spending_on("verify"):
-            answers = [ask(original, 0)]
-        with task.gate.spending_on("attack"):
-            copies = _copies(task, original, quoted, editor) if editor else []
-            answers += [ask(copy, number) for number, copy in enumerate(copies, 1)]
-    except Skip as reason:
-        return {"attack_reason": reasons.SKIPPED_IN_ATTACK.filled(reason=reason)}
+    with task.gate.spending_on("verify"):
+        answers = [ask(original, 0)]
+    with task.gate.spending_on("attack"):
+        copies = _copies(task, original, quoted, editor) if editor else []
+        answers += [ask(copy, number) for number, copy in enumerate(copies, 1)]
     texts = [original, *copies]
     agreements = [_agreement(quoted, answer, text) for answer, text in zip(answers, texts, strict=True)]
     worst = int(np.argmin(agreements))

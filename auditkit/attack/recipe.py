@@ -16,14 +16,13 @@ from auditkit.attack.search import InGroups, WordByWord
 from auditkit.attack.state import AttackState
 from auditkit.attack.texts import attacked_text
 from auditkit.attack.transformation import HarmlessEdits
-from auditkit.errors import InputError, describe
+from auditkit.errors import InputError, refusing
 from auditkit.explainers.generators import seeded_globals
-from auditkit.explainers.registry import as_explainer, check_support, make_explainer, name_of
+from auditkit.explainers.registry import explainer_for, name_of
 from auditkit.models.gate import Gate
 from auditkit.models.loading import load_model, wraps_network
 from auditkit.models.wrappers import AsProbabilities
 from auditkit.seeds import derive_seed
-from auditkit.settings.audit import Settings
 from auditkit.settings.resolve import merge, resolve
 
 
@@ -54,16 +53,9 @@ class XAIFooler(AttackRecipe):
         given = model_wrapper if wraps_network(model_wrapper) else AsProbabilities(model_wrapper)
         gate = Gate(load_model(resolved.model, given, pairs=pairs), resolved.model.cache_megabytes)
         name = name_of(explainer)
-        made = make_explainer(name, resolved) if isinstance(explainer, str) else as_explainer(explainer, name)
-        check_support(name, made, gate)
-        goal = ExplanationShift(gate, made, name, resolved)
-        return assemble(goal, load_editor(resolved, gate), transformation, constraints)
-
-
-def load_editor(settings: Settings, gate: Gate) -> Editor:
-    editor = Editor(settings.attack, settings.model.device, gate.model.classes)
-    editor.load()
-    return editor
+        goal = ExplanationShift(gate, explainer_for(gate, explainer, name, resolved), name, resolved)
+        editor = Editor(resolved.attack, resolved.model.device, gate.model.classes)
+        return assemble(goal, editor.load(), transformation, constraints)
 
 
 def assemble(goal: ExplanationShift, editor: Editor, transformation: Any = None, extra: Sequence[Any] = ()) -> Attack:
@@ -84,10 +76,8 @@ def customised(recipe: Attack, custom: Callable[[Attack], Attack]) -> Attack:
     """Return what a user's function makes of the recipe. It must keep the goal function."""
     goal = recipe.goal_function
     method = goal.settings.attack.method
-    try:
+    with refusing(f"The attack {method} failed"):
         attack = custom(recipe)
-    except Exception as error:
-        raise InputError(f"The attack {method} failed: {describe(error)}") from error
     if getattr(attack, "goal_function", None) is not goal:
         raise InputError(
             f"{method} must take the recipe and return a textattack.Attack with the recipe's own goal function."

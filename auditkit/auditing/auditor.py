@@ -8,7 +8,6 @@ import numpy as np
 
 from auditkit import reasons
 from auditkit.attack.attacker import Attacker
-from auditkit.attack.quotes import requote
 from auditkit.attack.state import Explained
 from auditkit.auditing.faithfulness import curve_steps, measure
 from auditkit.auditing.imported import Imported
@@ -24,7 +23,7 @@ from auditkit.document import Document
 from auditkit.errors import Skip, describe
 from auditkit.explainers.base import Explainer, Explanation
 from auditkit.explainers.quotes import Quotation
-from auditkit.explainers.registry import COLUMN_PREFIX, as_explainer, check_support, make_explainer
+from auditkit.explainers.registry import COLUMN_PREFIX, explainer_for
 from auditkit.explainers.task import Task
 from auditkit.metrics.plausibility import plausibility
 from auditkit.models.gate import Gate
@@ -51,14 +50,9 @@ class Auditor:
         self.settings, self.objects, self.gate, self._with_scores = settings, objects, gate, with_scores
         self.attacker: Attacker | None = None
         self._quote_judge = QuoteJudge(objects.texts)
-        self.explainers: dict[str, Explainer] = {}
-        for name in settings.explainers:
-            if name in objects.explainers:
-                self.explainers[name] = as_explainer(objects.explainers[name], name)
-            elif not name.startswith(COLUMN_PREFIX):
-                self.explainers[name] = make_explainer(name, settings)
-        for name, explainer in self.explainers.items():
-            check_support(name, explainer, gate)
+        names = [name for name in settings.explainers if not name.startswith(COLUMN_PREFIX)]
+        given = {name: objects.explainers.get(name, name) for name in names}
+        self.explainers = {name: explainer_for(gate, each, name, settings) for name, each in given.items()}
 
     def load_attack(self, like: Attacker | None = None) -> dict[str, str]:
         """Loads the attack's networks and lists, or shares those of `like`. Gives their names by role."""
@@ -192,8 +186,6 @@ class Auditor:
             return {"attack_reason": reasons.ATTACK_OFF}
         if name.startswith(COLUMN_PREFIX):
             return {"attack_reason": reasons.FROM_A_FILE}
-        if isinstance(explained.explanation, Quotation):
-            return requote(explained.task, explained.explainer, explained.explanation, self.attacker)
         return self.attacker.attack(name, explained)
 
     def _record(self, name: str, settled: Sequence[str], fields: Fields) -> Record:

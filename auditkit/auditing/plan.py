@@ -20,7 +20,7 @@ from auditkit.data import Row, Selection, choose
 from auditkit.document import Document
 from auditkit.errors import InputError, RunStopped, describe, refusing
 from auditkit.explainers.declared import declared_settings
-from auditkit.explainers.registry import BUILT_IN, SELF, check_support, make_explainer
+from auditkit.explainers.registry import BUILT_IN, SELF, explainer_for
 from auditkit.metrics.curves import PRESENT
 from auditkit.models.base import Model
 from auditkit.models.gate import Gate
@@ -191,7 +191,7 @@ def _select(request: Request, gate: Gate, evenly: bool) -> Selection:
 
 def _applies(name: str, settings: Settings, gate: Gate) -> bool:
     try:
-        check_support(name, make_explainer(name, settings), gate)
+        explainer_for(gate, name, name, settings)
     except InputError:
         return False
     return True

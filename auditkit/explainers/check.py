@@ -19,7 +19,7 @@ from auditkit.document import Document, Text
 from auditkit.errors import InputError, Skip, describe
 from auditkit.explainers.answers import explain
 from auditkit.explainers.base import Explainer, Explanation
-from auditkit.explainers.registry import as_explainer, check_support, make_explainer, name_of
+from auditkit.explainers.registry import explainer_for, name_of
 from auditkit.explainers.task import Task
 from auditkit.models.gate import Gate
 from auditkit.models.loading import load_model
@@ -58,14 +58,12 @@ def check_explainer(
     """
     name = name_of(explainer)
     chosen = resolve(gather(None, {}, settings or {}))
-    made = make_explainer(name, chosen) if isinstance(explainer, str) else as_explainer(explainer, name)
     documents = [] if isinstance(texts, str) else [Document.of(text) for text in (_TEXTS if texts is None else texts)]
     if not documents or not all(documents):
         raise InputError("Give the texts as a list with at least one text, and none that is empty.")
     pairs = documents[0].boundary is not None
     gate = _gate(_toy(3) if model is None else model, chosen.model, pairs)
-    check_support(name, made, gate)
-    trial = _Trial(made, [_pose(document, gate) for document in documents])
+    trial = _Trial(explainer_for(gate, explainer, name, chosen), [_pose(document, gate) for document in documents])
     answers = trial.check_ordinary_texts()
     # A model whose answers vary moves the generators itself, and its answers cannot be compared.
     if gate.model.deterministic:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from auditkit.errors import InputError, describe
+from auditkit.errors import refusing
 
 _CREDENTIAL = re.compile(
     r"(^|[_-])(api_?key|key|token|secret|password|auth|authorization|credentials?)$", re.IGNORECASE
@@ -35,11 +35,9 @@ def declared_settings(name: str, explainer: object) -> dict[str, Any]:
     that has neither is read: its plain attributes, the defaults of its arguments, and the keywords of a partial.
     """
     owner = getattr(explainer, "function", explainer) if not hasattr(explainer, "settings") else explainer
-    try:
+    with refusing(f"The explainer {name} failed to give its settings"):
         offered = getattr(owner, "settings", None) or getattr(owner, "get_params", None) or _arguments(owner)
         plain = _plain(offered() if callable(offered) else offered, _DEEPEST)
-    except Exception as error:
-        raise InputError(f"The explainer {name} failed to give its settings: {describe(error)}") from error
     return {key: _short(value) for key, value in plain.items()} if isinstance(plain, dict) else {}
 
 

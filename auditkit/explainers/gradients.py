@@ -11,7 +11,7 @@ from auditkit import reasons
 from auditkit.acceleration import is_out_of_memory
 from auditkit.arrays import Floats, Masks
 from auditkit.document import Document
-from auditkit.errors import InputError, RunStopped, describe
+from auditkit.errors import InputError, refusing
 from auditkit.explainers.base import Explanation
 from auditkit.explainers.task import Task
 from auditkit.models.gate import Gate
@@ -29,12 +29,8 @@ class GradientXInput:
         if gate.white_box.has_integer_layers:
             raise InputError("Its quantised layers pass no gradient on.")
         document = gate.model.fit(Document.of("A warm, funny film"))
-        try:
+        with refusing("Its gradient cannot be taken"):
             _, gradient = _differentiate(Task(document, gate, 0), gate.embeddings(document)[0][None])
-        except RunStopped:
-            raise
-        except Exception as error:
-            raise InputError(f"Its gradient cannot be taken ({describe(error)}).") from error
         if not gradient.isfinite().all():
             raise InputError("Its gradient is NaN or infinite. Is it in half precision?")
 

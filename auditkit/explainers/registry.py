@@ -6,7 +6,7 @@ from inspect import signature
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from auditkit.errors import InputError, describe, unknown
+from auditkit.errors import InputError, refusing, unknown
 from auditkit.plugins import is_file_reference, load_reference, referenced_file
 from auditkit.settings.audit import Settings
 from auditkit.settings.budgets import section_of, split_budget
@@ -78,19 +78,15 @@ def load_plugin(name: str) -> Any:
     """Return a user's explainer from its file or package: an object, a class or a function."""
     if is_file_reference(name):
         return load_reference(name)
-    try:
+    with refusing(f"The explainer {name!r} is installed but cannot be loaded"):
         return entry_points(group=ENTRY_POINT_GROUP)[name].load()
-    except Exception as error:
-        raise InputError(f"The explainer {name!r} is installed but cannot be loaded: {describe(error)}") from error
 
 
 def as_explainer(given: Any, name: str) -> "Explainer":
     """Make an explainer of an object with `explain(task)`, its class, or a function."""
     if isinstance(given, type):
-        try:
+        with refusing(f"The explainer {name} cannot be made without arguments"):
             given = given()
-        except Exception as error:
-            raise InputError(f"The explainer {name} cannot be made without arguments: {describe(error)}") from error
     if _takes_one_argument(getattr(given, "explain", None)):
         return given
     if _takes_one_argument(given):
@@ -115,9 +111,11 @@ def name_of(given: Any) -> str:
     return str(getattr(given, "name", getattr(given, "__name__", type(given).__name__)))
 
 
-def check_support(name: str, explainer: "Explainer", gate: "Gate") -> None:
-    """Refuse before the run an explainer that cannot work on this model. It says so in `check_model(gate)`."""
+def explainer_for(gate: "Gate", given: Any, name: str, settings: Settings) -> "Explainer":
+    """Make the explainer that is given by name or as an object. Its `check_model(gate)` may refuse the model."""
+    explainer = make_explainer(given, settings) if isinstance(given, str) else as_explainer(given, name)
     try:
         getattr(explainer, "check_model", lambda _: None)(gate)
     except InputError as error:
         raise InputError(f"The explainer {name} cannot run on this model. {error}") from error
+    return explainer

@@ -8,7 +8,7 @@ from auditkit.document import Document
 from auditkit.errors import InputError
 from auditkit.explainers.attnlrp import AttnLRP, lrp_rules
 from auditkit.explainers.gradients import GradientXInput
-from auditkit.explainers.registry import check_support
+from auditkit.explainers.registry import explainer_for
 from auditkit.explainers.task import Task
 from auditkit.settings.audit import Settings
 
@@ -116,7 +116,7 @@ def test_ordinary_gradients_are_the_same_afterwards_even_after_an_exception(tmp_
 
 def test_another_architecture_is_refused(tmp_path):
     with pytest.raises(InputError, match="GPT2ForSequenceClassification"):
-        check_support("attnlrp", AttnLRP(), gate_for(tiny_checkpoint(tmp_path, "gpt2")))
+        explainer_for(gate_for(tiny_checkpoint(tmp_path, "gpt2")), AttnLRP(), "attnlrp", Settings())
 
 
 def test_it_is_no_default():

@@ -14,7 +14,7 @@ from auditkit.document import Document
 from auditkit.errors import InputError, Skip
 from auditkit.explainers.answers import explain
 from auditkit.explainers.check import check_explainer
-from auditkit.explainers.registry import BUILT_IN, SELF, check_support, make_explainer
+from auditkit.explainers.registry import BUILT_IN, SELF, explainer_for, make_explainer
 from auditkit.explainers.task import Task
 from auditkit.settings.audit import Settings
 from auditkit.settings.explainers import ExplainSettings
@@ -80,7 +80,7 @@ def test_every_architecture_on_words_tokens_and_pairs(name, kind, checkpoint):
     words = Document.of(TEXT)
     if (name, kind) == ("attnlrp", "gpt2"):
         with pytest.raises(InputError, match="BERT, RoBERTa and DistilBERT"):
-            check_support(name, make_explainer(name, SETTINGS), gate)
+            explainer_for(gate, name, name, SETTINGS)
         return
     tokens = words.with_spans(gate.model.token_spans(words))
     assert len(tokens) > len(words)
@@ -140,7 +140,7 @@ def test_a_function_never_gets_more_than_its_batch_size(name):
 @pytest.mark.parametrize("name", WHITE_BOX)
 def test_gradients_of_a_function_are_refused_before_the_run(name):
     with pytest.raises(InputError, match=f"{name} cannot run on this model.*word embeddings"):
-        check_support(name, make_explainer(name, SETTINGS), gate_for(three_classes))
+        explainer_for(gate_for(three_classes), name, name, SETTINGS)
 
 
 @pytest.mark.parametrize("context", [torch.no_grad, torch.inference_mode])

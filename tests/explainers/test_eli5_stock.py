@@ -6,8 +6,9 @@ from toys import gate_for
 from auditkit.document import Document
 from auditkit.errors import InputError, Skip
 from auditkit.explainers.eli5_stock import StockEli5
-from auditkit.explainers.registry import check_support
+from auditkit.explainers.registry import explainer_for
 from auditkit.explainers.task import Task
+from auditkit.settings.audit import Settings
 from auditkit.settings.explainers import LimeSettings
 
 STOCK = StockEli5(LimeSettings(samples=100))
@@ -54,4 +55,6 @@ def test_a_failed_fit_is_a_skip_and_a_failed_model_is_not():
 
 def test_a_regression_model_is_refused_before_the_run():
     with pytest.raises(InputError, match="only classifiers"):
-        check_support("eli5-stock", STOCK, gate_for(lambda texts: [len(text) for text in texts], output="regression"))
+        explainer_for(
+            gate_for(lambda texts: [len(text) for text in texts], output="regression"), STOCK, "stock", Settings()
+        )

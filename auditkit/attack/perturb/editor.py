@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import compress
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from auditkit.attack.perturb import thesaurus
 from auditkit.attack.perturb.checks import Step, TextChecks
@@ -39,12 +39,13 @@ class Editor:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.settings, self.checks.device, self._class_names)
 
-    def load(self) -> None:
-        """Loads and checks every resource now, the quickest first."""
+    def load(self) -> Self:
+        """Loads and checks every resource now, the quickest first, and gives the editor back."""
         _ = self.listed, load_tagger(self.settings.tagger)
         _ = self.checks.encoder, self.checks.language_model, self.checks.thresholds
         if self._wants_synonyms:
             _ = self.synonyms
+        return self
 
     @property
     def names(self) -> dict[str, str]:

@@ -14,7 +14,7 @@ from auditkit.acceleration import choose_device
 from auditkit.arrays import Floats
 from auditkit.attack.perturb.data import read_lines
 from auditkit.attack.perturb.networks import Memo, accelerated
-from auditkit.errors import InputError, describe
+from auditkit.errors import refusing
 from auditkit.models.hub import fetch
 
 _USE = "https://tfhub.dev/google/universal-sentence-encoder/4"
@@ -85,11 +85,7 @@ def _load_sentence_transformer(name: str, device: str) -> Any:
 def _load_tfhub(name: str) -> Any:
     # TensorFlow would otherwise take all of a card's memory, and leave none to the audited model.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    try:
+    advice = "Install it: pip install tensorflow tensorflow-hub 'setuptools<81'"
+    with refusing(f"The sentence encoder {name!r} needs TensorFlow Hub", advice, ImportError):
         import tensorflow_hub
-    except ImportError as error:
-        raise InputError(
-            f"The sentence encoder {name!r} needs TensorFlow Hub: pip install tensorflow tensorflow-hub "
-            f"'setuptools<81' ({describe(error)})."
-        ) from error
     return tensorflow_hub.load(_USE if name == "use" else os.path.expanduser(name))  # noqa: PTH111  (it may be a URL)

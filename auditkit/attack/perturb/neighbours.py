@@ -1,6 +1,7 @@
 """Substitutes by nearness: TextAttack's counter-fitted vectors, or a user's file of neighbours, vectors or senses."""
 
 import hashlib
+import json
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import lru_cache
@@ -9,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import regex
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from auditkit.attack.perturb.languages import detect
-from auditkit.errors import InputError, describe, unknown
+from auditkit.errors import InputError, refusing, unknown
 from auditkit.settings.language import NAMED_SOURCES
 
 # As in the paper.
@@ -41,23 +42,17 @@ def load_neighbours(name: str, count: int) -> Neighbours | None:
     if name in NAMED_SOURCES:
         return _counter_fitted(count) if name == "counter-fitted" else None
     path = _file(name)
-    try:
+    advice = (
+        'Give JSON like {"film": ["movie"]} or {"film": [["movie", 0.9]]} in a .json file, a MyThes .dat, or UTF-8 '
+        "text with a word and its vector on each line."
+    )
+    with refusing(f"The synonym file {path} cannot be read", advice):
         if path.suffix.lower() == ".json":
             return _read_table(path, count)
         with path.open("rb") as file:
             # A thesaurus starts with the name of its encoding, where a file of vectors has several fields.
             is_thesaurus = path.suffix.lower() == ".dat" and len(file.readline().split()) == 1
         return _read_mythes(path, count) if is_thesaurus else _read_vectors(path, count)
-    except ValidationError as error:
-        raise InputError(
-            f'The synonym file {path} must be JSON like {{"film": ["movie"]}} or {{"film": [["movie", 0.9]]}}: '
-            f"{error.errors()[0]['msg']}."
-        ) from error
-    except (OSError, LookupError, ValueError) as error:
-        raise InputError(
-            f"The synonym file {path} cannot be read ({describe(error)}). "
-            "Give neighbours in a .json file, a MyThes .dat, or UTF-8 text with a word and its vector on each line."
-        ) from error
 
 
 def source_name(name: str) -> str:
@@ -80,13 +75,9 @@ def _counter_fitted(count: int) -> Neighbours:
     # The import takes seconds, and `auditkit edits` needs it for nothing else.
     from textattack.shared import WordEmbedding
 
-    try:
+    advice = "Give a local file of neighbours or vectors with --set attack.synonyms=FILE."
+    with refusing("The counter-fitted vectors cannot be downloaded through TextAttack", advice):
         vectors = WordEmbedding.counterfitted_GLOVE_embedding()
-    except Exception as error:
-        raise InputError(
-            "The counter-fitted vectors cannot be downloaded through TextAttack. Give a local file of neighbours or "
-            f"vectors with --set attack.synonyms=FILE. ({describe(error)})"
-        ) from error
 
     def nearest(word: str) -> list[str]:
         try:
@@ -100,7 +91,7 @@ def _counter_fitted(count: int) -> Neighbours:
 
 
 def _read_table(path: Path, count: int) -> Neighbours:
-    table = _TABLE.validate_json(path.read_text(encoding="utf-8-sig"))
+    table = _TABLE.validate_python(json.loads(path.read_bytes()))
     if not any(table.values()):
         raise ValueError("it has no neighbours")
     folded = {word.lower(): listed for word, listed in table.items()} | table

@@ -10,7 +10,7 @@ from huggingface_hub.utils import are_progress_bars_disabled
 from torch import nn
 
 from auditkit.acceleration import choose_device, linear
-from auditkit.errors import InputError, describe
+from auditkit.errors import refusing
 from auditkit.models.hub import fetch
 
 K = TypeVar("K", bound=Hashable)
@@ -34,17 +34,12 @@ def load(kind: type, name: str, device: str, setting: str, without: str = "") ->
     had_bars, verbosity = not are_progress_bars_disabled(), logging.get_verbosity()
     logging.disable_progress_bar()
     logging.set_verbosity_error()
+    role = "sentence encoder" if setting == "encoder" else setting.replace("_", " ")
+    without = without or f"attack.{setting}=none"
+    advice = f"Give a local copy with --set attack.{setting}=FOLDER, or do without with {without}."
     try:
-        return kind(name, device)
-    except InputError:
-        raise
-    except Exception as error:
-        role = "sentence encoder" if setting == "encoder" else setting.replace("_", " ")
-        without = without or f"attack.{setting}=none"
-        raise InputError(
-            f"The {role} {name!r} cannot be loaded ({describe(error)}). "
-            f"Give a local copy with --set attack.{setting}=FOLDER, or do without with {without}."
-        ) from error
+        with refusing(f"The {role} {name!r} cannot be loaded", advice):
+            return kind(name, device)
     finally:
         logging.set_verbosity(verbosity)
         if had_bars:
@@ -121,9 +116,5 @@ def accelerated(model: Any) -> Any:
     """Gives the model back with the quickest exact product in each of its linear layers."""
     for layer in model.modules():
         if isinstance(layer, nn.Linear):
-            layer.forward = partial(_multiply, layer.weight, layer.bias)  # type: ignore[method-assign]
+            layer.forward = partial(linear, weight=layer.weight, bias=layer.bias)  # type: ignore[method-assign]
     return model
-
-
-def _multiply(weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor) -> torch.Tensor:
-    return linear(inputs.contiguous(), weight, bias)

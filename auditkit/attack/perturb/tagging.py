@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 
 from auditkit.attack.perturb.inflection import can_be, part_of
-from auditkit.errors import InputError, describe
+from auditkit.errors import refusing
 
 Tagger = Callable[[list[str]], list[str]]
 
@@ -56,13 +56,12 @@ def _expected(words: list[str], tags: list[str], commonest: str) -> list[str]:
 def _load_nltk() -> Tagger:
     from nltk.tag import PerceptronTagger
 
-    try:
+    advice = (
+        "Run `python -m nltk.downloader averaged_perceptron_tagger_eng`, point NLTK_DATA at a local copy, or set "
+        "attack.tagger=pattern."
+    )
+    with refusing("The tagger 'nltk' needs NLTK's data", advice):
         tagger = PerceptronTagger()
-    except LookupError as error:
-        raise InputError(
-            "The tagger 'nltk' needs NLTK's data. Run `python -m nltk.downloader averaged_perceptron_tagger_eng`, "
-            "point NLTK_DATA at a local copy, or set attack.tagger=pattern."
-        ) from error
     return lambda words: [tag for _, tag in tagger.tag(words)]
 
 
@@ -72,13 +71,9 @@ def _load_flair() -> Tagger:
     from huggingface_hub import hf_hub_download
 
     logging.getLogger("flair").setLevel(logging.WARNING)
-    try:
+    advice = "Point HF_HOME at a local cache that holds it, or set attack.tagger=pattern."
+    with refusing(f"The tagger 'flair' cannot load {_FLAIR_MODEL}", advice):
         tagger = SequenceTagger.load(hf_hub_download(_FLAIR_MODEL, "pytorch_model.bin"))
-    except Exception as error:
-        raise InputError(
-            f"The tagger 'flair' cannot load {_FLAIR_MODEL} ({describe(error)}). "
-            "Point HF_HOME at a local cache that holds it, or set attack.tagger=pattern."
-        ) from error
 
     def tags(words: list[str]) -> list[str]:
         sentence = Sentence(words)
