@@ -173,10 +173,10 @@ class Auditor:
             return self._quote_judge.judge(task, explanation) if self._with_scores else {}
         steps = curve_steps(task.document, self.settings.faithfulness)
         corruptions = self._corruptions()
-        if self._with_scores and explanation.is_in_sample(self.gate.model.verdict_corruption):
+        if self._with_scores and self.gate.model.verdict_corruption in explanation.optimised:
             corruptions.append("replace")
         curves = {
-            each: measure(task, explanation.order, each, in_sample=explanation.is_in_sample(each), steps=steps)
+            each: measure(task, explanation.order, each, in_sample=each in explanation.optimised, steps=steps)
             for each in corruptions
         }
         return {"faithfulness": curves} | (yardstick.measure(explanation) if self._with_scores else {})

@@ -55,7 +55,7 @@ class Yardstick:
             "ceiling": ceiling,
             "top_words": TopWordsJudge(task, best.effects, self._luck).judge(explanation),
         }
-        if explanation.is_in_sample(corruption):
+        if corruption in explanation.optimised:
             # A search can fit the quirks of the corruption that it used, so it is judged on one that none may use.
             srg, ceiling = self._srg_and_ceiling(explanation, "replace")
             fields["held_out"] = HeldOut(srg=srg, ceiling=ceiling)

@@ -24,8 +24,8 @@ class Explanation:
     """Numbers for the record, as plain JSON, without the document's words."""
     flags: tuple[str, ...] = ()
     """Warnings for the report's reader, without the document's words."""
-    # The corruption under which the explainer maximised SRG itself, or several.
-    optimised: Corruption | tuple[Corruption, ...] | None = None
+    # The corruptions under which the explainer maximised SRG itself.
+    optimised: tuple[Corruption, ...] = ()
     signed: bool = True
     """False if the weights say only how much each unit matters, and not whether it supports or opposes the class."""
     # The spans of the words that the answer named and that are several units each, as in Chinese or Japanese.
@@ -36,9 +36,6 @@ class Explanation:
         object.__setattr__(self, "weights", np.asarray(self.weights))
         if self.explicit_order is not None:
             object.__setattr__(self, "explicit_order", np.asarray(self.explicit_order))
-
-    def is_in_sample(self, corruption: Corruption) -> bool:
-        return corruption in ((self.optimised,) if isinstance(self.optimised, str) else self.optimised or ())
 
     @property
     def order(self) -> Ints:

@@ -37,7 +37,7 @@ def test_a_network_is_given_the_replaced_text_and_no_explainer_may_ask_for_it(tm
 
 
 def optimiser(task):
-    return Explanation(exact(task), optimised="delete")
+    return Explanation(exact(task), optimised=("delete",))
 
 
 @pytest.mark.parametrize(

@@ -120,7 +120,7 @@ def test_the_most_influential_unit_comes_first_in_every_mode(model, explain, out
     task = task_for(model, "a b c", explain, output=output)
     explanation = EXPLAINER.explain(task)
     assert explanation.order.tolist() == [1, 2, 0]
-    assert explanation.optimised == "delete"
+    assert explanation.optimised == ("delete",)
     assert measure(task, explanation.order, "delete").srg == pytest.approx(1 if output == "regression" else 0.2)
 
 

@@ -39,7 +39,7 @@ class EvoDropX:
         flags = [] if is_normalised else [reasons.NOT_NORMALISED]
         if found.groups < len(found.order):
             flags.append(reasons.GROUPED_UNITS.filled(groups=found.groups))
-        return Explanation(weights, np.array(found.order), details, tuple(flags), optimised=corruption)
+        return Explanation(weights, np.array(found.order), details, tuple(flags), optimised=(corruption,))
 
 
 def scores(curve: Floats) -> tuple[Floats, bool]:
