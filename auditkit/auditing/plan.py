@@ -10,18 +10,16 @@ from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-import numpy as np
 from rich.console import Console
 
 from auditkit.auditing.auditor import Auditor
 from auditkit.auditing.request import Objects, Request, attribution_columns
 from auditkit.auditing.timeout import time_limit
-from auditkit.data import Row, Selection, choose
+from auditkit.data import Selection, choose
 from auditkit.document import Document
-from auditkit.errors import InputError, RunStopped, describe, refusing
+from auditkit.errors import InputError
 from auditkit.explainers.declared import declared_settings
 from auditkit.explainers.registry import BUILT_IN, SELF, explainer_for
-from auditkit.metrics.curves import PRESENT
 from auditkit.models.base import Model
 from auditkit.models.gate import Gate
 from auditkit.models.loading import REQUEST_SECONDS, load_model
@@ -54,38 +52,6 @@ class Plan:
         extra = {name: source.columns.extra[name] for name in attribution_columns(explainers)}
         source = replace(source, columns=replace(source.columns, extra=extra))
         return choose(source, SelectSettings(limit=1, shuffle=False), 0, self.auditor.gate.model).info.sha256
-
-
-class _Judge:
-    """The model as the choice of documents sees it."""
-
-    def __init__(self, gate: Gate, max_failures: int) -> None:
-        self.gate, self._max_failures, self._failures = gate, max_failures, 0
-
-    def decide(self, row: Row) -> tuple[int, list[int]]:
-        """Gives the class that is explained for a row, and all the classes that the model finds in it."""
-        advice = "Without select.correctness and select.classes, such a failure costs only that document."
-        with refusing("The model failed while documents were chosen by its predictions", advice):
-            [output] = self.gate.predict_beside([row.fields], [row.context])
-        explained = self.gate.model.explained_class(output)
-        return explained, np.flatnonzero(output >= PRESENT).tolist() if self.gate.model.multi_label else [explained]
-
-    def class_of(self, row: Row) -> int | None:
-        """Gives a row's predicted class, or None if the model fails on it. The audit then records that failure."""
-        try:
-            text = self.gate.model.fit(Document.of(row.fields)).fields
-            prediction = int(self.gate.predict_beside([text], [row.context])[0].argmax())
-        except Exception as error:
-            self.gate.caller.check()
-            self._failures += 1
-            if self._failures >= self._max_failures:
-                raise RunStopped(
-                    f"The model failed on {self._failures} rows in a row while documents were drawn "
-                    f"(run.max_failures). The last was row {row.index}: {describe(error)}"
-                ) from error
-            return None
-        self._failures = 0
-        return prediction
 
 
 def make_plan(request: Request, *, evenly: bool = True) -> Plan:
@@ -167,15 +133,15 @@ def gate_to(model: Model[Any], settings: Settings) -> Gate:
 def _select(request: Request, gate: Gate, evenly: bool) -> Selection:
     """Chooses the documents, and checks that they are enough and that the model's columns are its classes."""
     settings, verdict = request.settings, request.settings.verdict
-    judge = _Judge(gate, settings.run.max_failures)
     selection = choose(
         request.source,
         settings.select,
         settings.seed,
         gate.model,
-        decide=judge.decide,
+        predict=lambda row: gate.predict_rows([row])[0],
+        evenly=evenly,
         is_cap=verdict.until_settled,
-        predict=judge.class_of if evenly else None,
+        max_failures=settings.run.max_failures,
         earlier=request.earlier_rows,
     )
     distinct = len({row.fields for row in selection.rows})

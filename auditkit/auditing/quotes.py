@@ -11,6 +11,7 @@ from auditkit.document import Document, Text
 from auditkit.errors import Skip
 from auditkit.explainers.quotes import Quotation, covered
 from auditkit.explainers.task import Task
+from auditkit.models.order import joined
 from auditkit.records.schema import QuoteTest
 from auditkit.seeds import derive_seed
 
@@ -38,11 +39,11 @@ class QuoteJudge:
         masks = [mask, *_other_spans(mask, derive_seed(task.seed, "other spans"))]
         is_default = _keeps(task, document.without([True] * len(document)))
         counterweight = self._counterweight(task) if is_default else None
-        is_outweighed = counterweight is not None and _keeps(task, _joined(counterweight, document.fields)) is False
+        is_outweighed = counterweight is not None and _keeps(task, joined(counterweight, document.fields)) is False
         if is_outweighed:
             counterweight = None
-        changes = ~_keep(task, [_joined(counterweight, document.without(each.tolist())) for each in masks])
-        holds = _keep(task, [_joined(counterweight, document.without((~each).tolist())) for each in masks])
+        changes = ~_keep(task, [document.without(each.tolist()) for each in masks], counterweight)
+        holds = _keep(task, [document.without((~each).tolist()) for each in masks], counterweight)
         test = QuoteTest(
             changes_without=bool(changes[0]),
             holds_alone=bool(holds[0]),
@@ -100,13 +101,8 @@ def _keeps(task: Task, text: Text) -> bool | None:
     return None
 
 
-def _keep(task: Task, texts: Sequence[Text]) -> Masks:
+def _keep(task: Task, texts: Sequence[Text], counterweight: Text | None = None) -> Masks:
+    """Return for each text whether it gets the task's label, with the counterweight in front of it."""
+    if counterweight is not None:
+        texts = [joined(counterweight, text) for text in texts]
     return task.decisions(task.predict(texts)) == task.decisions(task.output[None])
-
-
-def _joined(first: Text | None, second: Text) -> Text:
-    if first is None:
-        return second
-    if isinstance(second, str):
-        return f"{first} {second}"
-    return f"{first[0]} {second[0]}", f"{first[1]} {second[1]}"

@@ -10,18 +10,20 @@ from math import ceil
 from typing import TYPE_CHECKING, Any
 
 from auditkit import reasons
+from auditkit.arrays import Floats
 from auditkit.data.labels import Label, find_class, match_labels
 from auditkit.data.source import Row, Source
 from auditkit.document import count_words
-from auditkit.errors import InputError
+from auditkit.errors import InputError, LimitReached, RunStopped, describe, refusing
+from auditkit.metrics.curves import PRESENT
 from auditkit.records.schema import DataInfo
 from auditkit.settings.data import SelectSettings
 
 if TYPE_CHECKING:
     from auditkit.models.base import Model
 
-# Gives the class that is explained for a row, and all the classes that the model finds in it.
-Decide = Callable[[Row], tuple[int, Collection[int]]]
+# Gives the model's output for a row.
+Predict = Callable[[Row], Floats]
 
 # Bounds the memory where the label column is wrong. No classifier has this many classes, so the run stops anyway.
 _MOST_LABELS = 50_000
@@ -52,16 +54,16 @@ def choose(
     seed: int,
     model: "Model[Any]",
     *,
-    decide: Decide | None = None,
+    predict: Predict | None = None,
+    evenly: bool = False,
     is_cap: bool = False,
-    predict: Callable[[Row], int | None] | None = None,
+    max_failures: int = 1,
     earlier: Sequence[int] = (),
 ) -> Selection:
     """Walks the rows in one order until `limit` have passed, so a larger limit only appends to a smaller one's.
 
-    Filters by the model's answers need `decide`. `is_cap` says that the run may stop before it has audited them all.
-    With `predict`, which gives a row's class, a draw is even over the classes. `earlier` has the rows of a run that
-    is being continued.
+    Filters by the model's answers need `predict`. So does `evenly`, which makes a draw even over the predicted classes,
+    with the `max_failures` and `earlier` of `even_order`. `is_cap` says that the run may stop before the last row.
     """
     source = replace(source, multi_label=model.multi_label)
     total, size, sha256, own_labels = _survey(source)
@@ -74,10 +76,10 @@ def choose(
     order = _shuffled(source, seed, total, size) if shuffled else source.rows()
     how = f"drawn at random, with seed {seed}" if shuffled else "in their own order"
     if shuffled or filters.conditions:
-        order = (row for row in order if filters.passes(row, decide))
+        order = (row for row in order if filters.passes(row, predict))
     rows = []
-    if predict and shuffled and classes and (is_cap or limit < total):
-        rows = even_order(order, classes, predict, select.limit, earlier)[:limit]
+    if evenly and predict and shuffled and classes and (is_cap or limit < total):
+        rows = even_order(order, classes, predict, select.limit, earlier, max_failures)[:limit]
         how = f"drawn at random and evenly over the predicted classes, with seed {seed}"
     rows += islice(order, limit - len(rows))
 
@@ -137,21 +139,32 @@ def _shuffled(source: Source, seed: int, total: int, size: int) -> Iterator[Row]
 def even_order(
     rows: Iterator[Row],
     classes: Collection[int],
-    predict: Callable[[Row], int | None],
+    predict: Predict,
     limit: int | None,
-    earlier: Sequence[int] = (),
+    earlier: Sequence[int],
+    max_failures: int,
 ) -> list[Row]:
     """Takes rows from a random order until each class has its share of the limit, and lets the classes take turns.
 
     A larger limit only appends to a smaller one's draw. A row of no wanted class, or one that `predict` fails on, joins
-    the turn that is under way. `earlier` has the rows of a run that is being continued, which stay first even if the
-    model's answers vary.
+    the turn that is under way, and `max_failures` in a row stop the run. `earlier` has the rows of a run that is being
+    continued, which stay first even if the model's answers vary.
     """
     wanted = limit or _WITHOUT_LIMIT
     places = {index: place for place, index in enumerate(earlier[:wanted])}
-    awaited, found, turns = set(places), Counter[int](), []
+    awaited, found, turns, failures = set(places), Counter[int](), [], 0
     for row in islice(rows, _MOST_PREDICTED):
-        prediction = predict(row)
+        try:
+            prediction, failures = int(predict(row).argmax()), 0
+        except LimitReached:
+            raise
+        except Exception as error:
+            prediction, failures = None, failures + 1
+            if failures >= max_failures:
+                raise RunStopped(
+                    f"The model failed on {failures} rows in a row while documents were drawn "
+                    f"(run.max_failures). The last was row {row.index}: {describe(error)}"
+                ) from error
         if prediction is not None and prediction in classes:
             turns.append((found[prediction], row))
             found[prediction] += 1
@@ -194,12 +207,14 @@ class _Filters:
             self.conditions.append(_CLASSIFIED[select.correctness])
         self.left_out: Counter[str] = Counter()
 
-    def passes(self, row: Row, decide: Decide | None) -> bool:
+    def passes(self, row: Row, predict: Predict | None) -> bool:
         """Tells whether a row passes every filter, and counts it if it does not."""
         fault = row.problem or self._fault(row)
         if self.predicts and not fault:
-            assert decide
-            fault = self._prediction_fault(row, *decide(row))
+            assert predict
+            advice = "Without select.correctness and select.classes, such a failure costs only that document."
+            with refusing("The model failed while documents were chosen by its predictions", advice):
+                fault = self._prediction_fault(row, predict(row))
         if fault:
             self.left_out[fault] += 1
         return fault is None
@@ -224,8 +239,10 @@ class _Filters:
                 return f"more than {high:,} {unit}"
         return None
 
-    def _prediction_fault(self, row: Row, explained: int, present: Collection[int]) -> str | None:
+    def _prediction_fault(self, row: Row, output: Floats) -> str | None:
         """Gives the reason to leave a row out for what the model says of it, if there is one."""
+        explained = self.model.explained_class(output)
+        present = (output >= PRESENT).nonzero()[0].tolist() if self.model.multi_label else [explained]
         if not self.labels:
             return "another predicted class" if self.classes.isdisjoint(present) else None
         outcome = "correct" if (explained in present) == (explained in self.labels[row.label]) else "wrong"

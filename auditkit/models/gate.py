@@ -22,6 +22,7 @@ from auditkit.settings.explainers import Corruption
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from auditkit.data import Row
     from auditkit.models.served.chat import ChatModel
     from auditkit.models.transformer import TransformerModel
 
@@ -67,15 +68,16 @@ class Gate:
             self.model.table.context = context
             self.forget()
 
-    def predict_beside(self, texts: Sequence[Text], contexts: Sequence[Mapping[str, object]]) -> Floats:
-        """`predict` for the texts of several rows, each beside the values of its own context columns."""
-        if not any(contexts):
+    def predict_rows(self, rows: Sequence["Row"]) -> Floats:
+        """`predict` for rows of the data as an audit sees them: cut to fit, and beside their own context columns."""
+        texts = [self.model.fit(Document.of(row.fields)).fields for row in rows]
+        if not any(row.context for row in rows):
             return self.predict(texts)
-        rows = []
-        for text, context in zip(texts, contexts, strict=True):
-            self.set_context(context)
-            rows.append(self.predict([text])[0])
-        return np.array(rows)
+        outputs = []
+        for text, row in zip(texts, rows, strict=True):
+            self.set_context(row.context)
+            outputs.append(self.predict([text])[0])
+        return np.array(outputs)
 
     def own_quotes(self, text: Text) -> list[str]:
         """Return the phrases that a served language model gives as its reasons. It is asked anew each time."""

@@ -65,8 +65,8 @@ def _some_cancel(gate: Gate, documents: list[Document], empty: float) -> bool:
     clear = sorted((part for part in margins if margins[part] > _CLEAR), key=margins.__getitem__)
     # Two texts that are both less sure than the empty one may each point away from the class.
     pairs = [(lower, higher) for lower, higher in pairwise(clear) if margins[higher] >= empty]
-    joined = _margins(gate, [_joined(*pair) for pair in pairs])
-    return any(margin < margins[lower] / 2 for (lower, _), margin in zip(pairs, joined, strict=True))
+    together = _margins(gate, [joined(*pair) for pair in pairs])
+    return any(margin < margins[lower] / 2 for (lower, _), margin in zip(pairs, together, strict=True))
 
 
 def _margins(gate: Gate, texts: list[Text]) -> Floats:
@@ -85,7 +85,8 @@ def _margins(gate: Gate, texts: list[Text]) -> Floats:
     return np.array(margins)
 
 
-def _joined(first: Text, second: Text) -> Text:
+def joined(first: Text, second: Text) -> Text:
+    """Return one text after the other. Pairs are joined field by field."""
     if isinstance(first, str):
         return f"{first} {second}"
     return f"{first[0]} {second[0]}", f"{first[1]} {second[1]}"

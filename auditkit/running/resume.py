@@ -10,7 +10,6 @@ import numpy as np
 
 from auditkit.arrays import Floats
 from auditkit.auditing.request import Objects, Request, make_request
-from auditkit.document import Document
 from auditkit.errors import InputError, refusing
 from auditkit.records.folder import is_from_another_release
 from auditkit.records.pseudonyms import KEY_VARIABLE, Pseudonyms
@@ -159,19 +158,15 @@ def _changed_predictions(old: RunInfo, records: Iterable[Record], plan: "Plan") 
     finished = list({record.row: record for record in records if record.status == "ok"}.values())
     places = np.linspace(0, len(finished) - 1, min(len(finished), _DOCUMENTS)).round().astype(int)
     sample = [finished[place] for place in places]
+    recorded = np.array([each.probability for each in sample])
     if old.redacted:
-        texts = {each.row: gate.model.fit(Document.of(rows[each.row].fields)).fields for each in sample}
         recorded = np.array([Pseudonyms().unseal(each.sealed_probability or "") for each in sample])
-    else:
-        texts = {each.row: Document(each.text, (), each.boundary).fields for each in sample}
-        recorded = np.array([each.probability for each in sample])
 
     def predict(chosen: Sequence[Record]) -> list[float]:
         gate.forget()
         advice = "So there is no telling whether it is still the same. Nothing was changed."
         with refusing("The model failed on a document that it had answered before", advice):
-            contexts = [rows[each.row].context for each in chosen]
-            outputs = gate.predict_beside([texts[each.row] for each in chosen], contexts)
+            outputs = gate.predict_rows([rows[each.row] for each in chosen])
         return [output[each.target or 0] for each, output in zip(chosen, outputs, strict=True)]
 
     moved = old.model.device.partition(":")[0] != gate.model.device.partition(":")[0]

@@ -11,8 +11,9 @@ from rich.console import Console
 from auditkit.auditing.plan import Plan, make_plan
 from auditkit.auditing.request import Request
 from auditkit.errors import InputError, LimitReached, RunStopped
+from auditkit.progress import show_progress
 from auditkit.records.files import writing
-from auditkit.records.folder import RECORDS_FILE
+from auditkit.records.folder import RECORDS_FILE, RunData
 from auditkit.records.redaction import Redactor
 from auditkit.records.schema import RunInfo
 from auditkit.report import REPORT_FILE, write_report
@@ -21,11 +22,13 @@ from auditkit.running import execution, resume
 from auditkit.running.forecast import Forecast
 from auditkit.running.jobs import JobQueue
 from auditkit.running.pool import Records
-from auditkit.running.progress import print_standings, show_progress
 from auditkit.running.worker import Loaded
 from auditkit.running.writer import DAMAGED_FILE, RunWriter, locked
+from auditkit.verdict.cases import case_of
+from auditkit.verdict.recommendation import Contest
+from auditkit.verdict.scores import ScoredRun
 from auditkit.verdict.summary import Summary
-from auditkit.wording import count
+from auditkit.wording import count, with_interval
 
 _AGAIN = "To continue, repeat the audit with --out {}"
 
@@ -108,14 +111,14 @@ class Runner:
         """Writes records until the work, the time or `model.max_inputs` is used up. Then it ends the workers."""
         again = _AGAIN.format(writer.folder)
         try:
-            with closing(records), show_progress(queue.records_due, self._console) as advance:
+            with closing(records), show_progress(queue.records_due, self._console, "Auditing") as advance:
                 for record in records:
                     stored = self._redactor.record(record, info) if self._redactor else record
                     writer.append(stored)
                     added = queue.receive(stored)
                     advance(added)
                     if added and self._console:
-                        print_standings(queue.run, self._console)
+                        self._say_standings(queue.run)
         except LimitReached as limit:
             if not writer.appended:
                 raise RunStopped(f"{limit} That was too few for one more result: raise it.") from None
@@ -123,6 +126,20 @@ class Runner:
         else:
             if len(queue):
                 self._say(f"Time is up, with {count(len(queue), 'document')} left. {again}", "yellow")
+
+    def _say_standings(self, run: RunData) -> None:
+        """Says a line for each test that goes on, with its scores so far."""
+        if run.info.recommend:
+            contest = Contest(run)
+            tested = {name for _, name in contest.work} & contest.cases.keys()
+            cases = [(name, case) for name in tested for case in contest.cases[name]]
+        else:
+            scored = ScoredRun(run)
+            cases = [(name, case_of(scored, name, test)) for name in run.info.explainers for test in scored.tests]
+        for name, case in cases:
+            if not case.is_complete:
+                figures = [f" {score.label} {with_interval(each)};" for score, each in case.estimates.items()]
+                self._say(f"{name}:{''.join(figures)} testing {case.test.name} on {len(case.rows):,} documents.")
 
     def _begin(self, first: Loaded, info: RunInfo, writer: RunWriter) -> None:
         model = info.model.model_copy(update={"device": first.device})

@@ -23,9 +23,9 @@ from auditkit.explainers.answers import explain
 from auditkit.explainers.base import Explainer, Explanation
 from auditkit.explainers.task import Task
 from auditkit.metrics.similarity import persistence, rbo
+from auditkit.progress import show_progress
 from auditkit.records.folder import check_unused
 from auditkit.report.terminal import plain
-from auditkit.running.progress import show_progress
 from auditkit.running.resume import setting_changes
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings

@@ -1,14 +1,12 @@
 """The fine-tuning loop. Batches hold texts of like length, since on a CPU padding costs as much as text."""
 
 import math
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from rich.console import Console
-from rich.progress import track
 from transformers import get_linear_schedule_with_warmup
 
 from auditkit.acceleration import choose_device
@@ -18,6 +16,7 @@ from auditkit.models.checkpoint import load_network, load_tokenizer
 from auditkit.models.hub import locate
 from auditkit.models.networks import cut_for
 from auditkit.models.rotary import load_config
+from auditkit.progress import show_progress
 from auditkit.settings.training import TrainSettings
 from auditkit.training.examples import Examples
 
@@ -25,7 +24,6 @@ _FEWEST_STEPS, _MOST_EPOCHS = 500, 30
 _WARM_UP = 0.1
 # Rows are sorted by length within runs of this many batches, so a batch's company changes with each epoch.
 _BATCHES_PER_RUN = 16
-_LOG_SECONDS = 15
 
 
 class Learner:
@@ -62,15 +60,17 @@ class Learner:
         optimiser = torch.optim.AdamW(self.network.parameters(), self.learning_rate, fused=True)
         rates = get_linear_schedule_with_warmup(optimiser, int(_WARM_UP * len(batches)), len(batches))
         self.network.train(self._settings.dropout)
-        for batch in _with_progress(batches, console):
-            loss = self.network(**self._pad(encoded, batch), labels=targets[batch].to(self.network.device)).loss
-            if not loss.isfinite():
-                raise InputError(f"Training diverged. Give a --learning-rate below {self.learning_rate:g}.")
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
-            optimiser.step()
-            rates.step()
-            optimiser.zero_grad()
+        with show_progress(len(batches), console, "Training") as advance:
+            for batch in batches:
+                loss = self.network(**self._pad(encoded, batch), labels=targets[batch].to(self.network.device)).loss
+                if not loss.isfinite():
+                    raise InputError(f"Training diverged. Give a --learning-rate below {self.learning_rate:g}.")
+                loss.backward()
+                torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+                optimiser.step()
+                rates.step()
+                optimiser.zero_grad()
+                advance()
 
     @torch.inference_mode()
     def predict(self, rows: Sequence[Row]) -> list[str]:
@@ -97,17 +97,3 @@ class Learner:
 
     def _pad(self, encoded: Any, batch: list[int]) -> Any:
         return self.tokenizer.pad([encoded[at] for at in batch], return_tensors="pt").to(self.network.device)
-
-
-def _with_progress(batches: list[list[int]], console: Console) -> Iterator[list[int]]:
-    """Yield the batches. A terminal shows a bar, and a log gets a line now and then."""
-    if console.is_terminal or console.is_jupyter:
-        yield from track(batches, "Training", console=console)
-        return
-    began = logged = time.monotonic()
-    for done, batch in enumerate(batches, 1):
-        yield batch
-        if time.monotonic() - logged >= _LOG_SECONDS:
-            logged = time.monotonic()
-            left = (logged - began) / done * (len(batches) - done)
-            console.print(f"Training: {done / len(batches):.0%}, about {left:.0f} s left")

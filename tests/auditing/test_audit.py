@@ -276,3 +276,10 @@ def test_the_default_attack_records_that_its_swaps_were_harmless(tmp_path):
         assert 0.8 < attack["sim"] < 1
         assert attack["sim_angular"] == pytest.approx(1 - np.arccos(attack["sim"]) / np.pi)
         assert 1 < attack["ppl"] != attack["original_ppl"]
+
+
+def test_a_filter_by_prediction_sees_the_text_that_is_audited(tmp_path):
+    texts = ["dull film with a story that is wonderful and good", "good film"]
+    settings = {"model.max_tokens": 3, "select.classes": "1"}
+    run = auditkit.audit(texts, Linear(), "random", attack="none", out=tmp_path / "run", settings=settings)
+    assert [(record["row"], record["prediction"]) for record in run.records] == [(1, 1)]

@@ -1,5 +1,6 @@
 from dataclasses import dataclass, field
 
+import numpy as np
 import pytest
 
 from auditkit.data import open_source
@@ -16,9 +17,12 @@ class WordJudge:
     label: int | None = None
     seen: list[str] = field(default_factory=list)
 
-    def decide(self, row):
+    def predict(self, row):
         self.seen.append(row.text)
-        return int("good" in row.text), [int("good" in row.text)]
+        return np.eye(2)[int("good" in row.text)]
+
+    def explained_class(self, output):
+        return int(output.argmax())
 
     def count_tokens(self, text):
         return len(text) if self.has_tokens else None

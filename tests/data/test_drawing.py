@@ -1,5 +1,6 @@
 from collections import Counter
 
+import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -9,7 +10,10 @@ from auditkit.data.selection import even_order
 
 def draw(predictions, classes, limit):
     rows = (Row(index, "a text") for index in range(len(predictions)))
-    return [row.index for row in even_order(rows, range(classes), lambda row: predictions[row.index], limit)[:limit]]
+    outputs = dict(enumerate(np.eye(classes)))
+    # The model fails on a row whose prediction is None.
+    drawn = even_order(rows, range(classes), lambda row: outputs[predictions[row.index]], limit, (), 99)
+    return [row.index for row in drawn[:limit]]
 
 
 @given(st.lists(st.sampled_from([0, 0, 0, 0, 1, 1, 2, None]), max_size=80), st.integers(1, 20), st.integers(0, 20))
@@ -26,5 +30,6 @@ def test_no_class_is_two_ahead_of_one_that_has_rows_left(predictions, limit):
 
 def test_the_model_sees_no_more_rows_than_the_draw_needs():
     seen = []
-    even_order((Row(index, "a") for index in range(999)), [0, 1], lambda row: seen.append(row) or row.index % 2, 10)
+    rows = (Row(index, "a") for index in range(999))
+    even_order(rows, [0, 1], lambda row: seen.append(row) or np.eye(2)[row.index % 2], 10, (), 1)
     assert len(seen) == 10

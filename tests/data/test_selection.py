@@ -18,7 +18,7 @@ UNLABELLED = open_source(DataSettings(label_column="none"), TABLE)
 
 def indices(model, source=SOURCE, seed=0, **select):
     settings = SelectSettings(**{"shuffle": False} | select)
-    return [row.index for row in choose(source, settings, seed, model, decide=model.decide).rows]
+    return [row.index for row in choose(source, settings, seed, model, predict=model.predict).rows]
 
 
 @pytest.mark.parametrize(
@@ -42,8 +42,8 @@ def test_filters(judge, source, select, keeps):
 @given(st.integers(0, 99), st.integers(1, 30), st.integers(0, 40), st.sampled_from(["any", "wrong"]), st.booleans())
 def test_a_larger_limit_only_appends_and_every_row_is_counted(judge, seed, limit, more, correctness, shuffle):
     select = {"correctness": correctness, "shuffle": shuffle, "max_words": 4}
-    small = choose(SOURCE, SelectSettings(limit=limit, **select), seed, judge(), decide=judge().decide)
-    large = choose(SOURCE, SelectSettings(limit=limit + more, **select), seed, judge(), decide=judge().decide)
+    small = choose(SOURCE, SelectSettings(limit=limit, **select), seed, judge(), predict=judge().predict)
+    large = choose(SOURCE, SelectSettings(limit=limit + more, **select), seed, judge(), predict=judge().predict)
     assert large.rows[: len(small.rows)] == small.rows
     assert small.info.chosen + sum(small.info.left_out.values()) == small.info.rows == 60
 

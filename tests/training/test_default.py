@@ -40,13 +40,13 @@ def imdb(tmp_path, monkeypatch):
 
 
 def test_runs_that_start_together_train_once_and_later_ones_not_at_all(imdb, monkeypatch, capsys):
-    monkeypatch.setattr("auditkit.training.fitting._LOG_SECONDS", 0)
+    monkeypatch.setattr("auditkit.progress._LOG_SECONDS", 0)
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(lambda _: default_classifier(imdb).prepare(Console()), range(2))
     lines = capsys.readouterr().out.splitlines()
     assert (first, first.accuracy) == (second, 1)
     assert sum(line.startswith("Training a small BERT") for line in lines) == 1
-    assert lines[-1].startswith("Training: 100%")
+    assert re.match(r"Training: (\d+)/\1,", lines[-1])
     monkeypatch.setattr(default, "train", None)
     assert (
         default_classifier(imdb.model_copy(update={"split": "train", "label_column": "none"})).prepare(Console())

@@ -1,4 +1,4 @@
-"""How far a run is: a bar with the time remaining in a terminal, a line now and then in a log."""
+"""How far long work is: a bar with the time remaining in a terminal, a line now and then in a log."""
 
 import math
 import time
@@ -9,18 +9,11 @@ from datetime import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 
-from auditkit import wording
-from auditkit.records.folder import RunData
-from auditkit.report.terminal import plain
-from auditkit.verdict.cases import case_of
-from auditkit.verdict.recommendation import Contest
-from auditkit.verdict.scores import ScoredRun
-
 _LOG_SECONDS = 15
 
 
 @contextmanager
-def show_progress(total: int, console: Console | None, label: str = "Auditing") -> Iterator[Callable[..., None]]:
+def show_progress(total: int, console: Console | None, label: str) -> Iterator[Callable[..., None]]:
     """Gives the function to call after each of `total` steps. Its argument adds further steps to the total."""
     columns = (label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "spent,", TimeRemainingColumn(), "left")
     # One step can take minutes, so the speed is that of the whole run.
@@ -41,19 +34,3 @@ def show_progress(total: int, console: Console | None, label: str = "Auditing") 
 
     with bar if is_live and total else nullcontext():
         yield advance
-
-
-def print_standings(run: RunData, console: Console) -> None:
-    """Prints a line for each test that goes on, with its scores so far."""
-    if run.info.recommend:
-        contest = Contest(run)
-        cases = {name: contest.cases.get(name, []) for _, name in contest.work}
-    else:
-        scored = ScoredRun(run)
-        cases = {name: [case_of(scored, name, test) for test in scored.tests] for name in run.info.explainers}
-    for name, own in cases.items():
-        for case in own:
-            if not case.is_complete:
-                figures = [f" {score.label} {wording.with_interval(each)};" for score, each in case.estimates.items()]
-                line = f"{name}:{''.join(figures)} testing {case.test.name} on {len(case.rows):,} documents."
-                console.print(plain(line), soft_wrap=True)
