@@ -40,6 +40,17 @@ def test_errors_name_the_key_and_the_near_miss(assignment, message):
         resolve(merge(parse_assignments([assignment])))
 
 
+def test_a_configuration_in_another_encoding_is_refused_by_its_cause(tmp_path):
+    (tmp_path / "audit.toml").write_text("# é\nseed = 4\n", encoding="cp1252")
+    with pytest.raises(InputError, match=r"audit\.toml is not valid TOML in UTF-8 .*decode"):
+        gather(tmp_path / "audit.toml", {}, {})
+
+
+def test_any_setting_takes_a_path(tmp_path):
+    settings = resolve(merge({"data.dir": tmp_path, "model.name": tmp_path, "attack.synonyms": tmp_path}))
+    assert settings.data.dir == settings.model.name == settings.attack.synonyms == str(tmp_path)
+
+
 def test_a_preset_limits_only_sampled_data():
     assert resolve({}).select.limit is None
     assert resolve({"preset": "standard"}, sampled=True).select.limit >= 30

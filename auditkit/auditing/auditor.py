@@ -1,6 +1,7 @@
 """One document's audit: a record for each explainer, whatever goes wrong."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -20,12 +21,13 @@ from auditkit.data.labels import Label
 from auditkit.data.limits import DOCUMENT_UNITS
 from auditkit.data.table import as_text
 from auditkit.document import Document
-from auditkit.errors import Skip, describe
+from auditkit.errors import InputError, Skip, describe
 from auditkit.explainers.base import Explainer, Explanation
 from auditkit.explainers.quotes import Quotation
-from auditkit.explainers.registry import COLUMN_PREFIX, explainer_for
+from auditkit.explainers.registry import BUILT_IN, COLUMN_PREFIX, explainer_for
 from auditkit.explainers.task import Task
 from auditkit.metrics.plausibility import plausibility
+from auditkit.models.base import Guard, Model
 from auditkit.models.gate import Gate
 from auditkit.records.schema import ModelInfo, Passes, RankedUnit, Record
 from auditkit.seeds import derive_seed
@@ -41,18 +43,43 @@ _OTHER_TEXTS = 16
 
 
 class Auditor:
-    """Makes and checks the explainers. It attacks only after `load_attack`.
+    """Makes the explainers and a gate to the model, and refuses what does not suit that model.
 
-    Without `with_scores`, it measures an explanation's curves and nothing that a verdict needs.
+    `guard` is entered around each call of the model. With `may_drop`, an explainer that does not suit it is left out of
+    `settings` instead. Without `with_scores`, only an explanation's curves are measured, and nothing that a verdict
+    needs. It attacks only after `load_attack`.
     """
 
-    def __init__(self, settings: Settings, objects: Objects, gate: Gate, *, with_scores: bool = True) -> None:
-        self.settings, self.objects, self.gate, self._with_scores = settings, objects, gate, with_scores
+    def __init__(
+        self,
+        settings: Settings,
+        objects: Objects,
+        model: Model[Any],
+        guard: Guard = nullcontext,
+        *,
+        may_drop: bool = False,
+        with_scores: bool = True,
+    ) -> None:
+        self.objects, self._with_scores = objects, with_scores
+        for name in filter(None, (settings.explain.target, settings.explain.counterfactual)):
+            model.class_index(name)
+            if model.multi_label:
+                model.name_label(name)
+        if settings.explain.unit == "token":
+            model.token_spans(Document.of("a"))
+        self._corruptions = _corruptions(model, settings.faithfulness.corruptions)
+        self.gate = Gate(model, settings.model.cache_megabytes)
+        self.gate.guard = guard
         self.attacker: Attacker | None = None
         self._quote_judge = QuoteJudge(objects.texts)
-        names = [name for name in settings.explainers if not name.startswith(COLUMN_PREFIX)]
-        given = {name: objects.explainers.get(name, name) for name in names}
-        self.explainers = {name: explainer_for(gate, each, name, settings) for name, each in given.items()}
+        self.explainers: dict[str, Explainer] = {}
+        for name in settings.explainers:
+            if not name.startswith(COLUMN_PREFIX):
+                with suppress(InputError) if may_drop else nullcontext():
+                    self.explainers[name] = explainer_for(self.gate, objects.explainers.get(name, name), name, settings)
+        self.settings = settings.changed({"explainers": tuple(self.explainers)}) if may_drop else settings
+        built_in = BUILT_IN.keys() - objects.explainers.keys()
+        self.users_explainers = [name for name in self.explainers if split_budget(name)[0] not in built_in]
 
     def load_attack(self, like: Attacker | None = None) -> dict[str, str]:
         """Loads the attack's networks and lists, or shares those of `like`. Gives their names by role."""
@@ -64,13 +91,7 @@ class Auditor:
     @property
     def model_info(self) -> ModelInfo:
         copied = {name: getattr(self.gate.model, name) for name in ModelInfo.model_fields.keys() - {"corruptions"}}
-        return ModelInfo(**copied, corruptions=list(self._corruptions()))
-
-    def _corruptions(self) -> list[Corruption]:
-        model, wanted = self.gate.model, self.settings.faithfulness.corruptions
-        chosen = (*(model.corruptions if wanted is None else wanted), model.verdict_corruption)
-        allowed: list[Corruption] = [*model.corruptions, "replace"]
-        return [each for each in allowed if each in chosen]
+        return ModelInfo(**copied, corruptions=list(self._corruptions))
 
     def audit(self, row: Row, label: Label | None, explainers: Settled) -> Iterator[Record]:
         """Yields a record for each explainer. An error or a skip is recorded, and not raised."""
@@ -172,7 +193,7 @@ class Auditor:
             # Quotes have no order, and so no curves.
             return self._quote_judge.judge(task, explanation) if self._with_scores else {}
         steps = curve_steps(task.document, self.settings.faithfulness)
-        corruptions = self._corruptions()
+        corruptions = list(self._corruptions)
         if self._with_scores and self.gate.model.verdict_corruption in explanation.optimised:
             corruptions.append("replace")
         curves = {
@@ -197,6 +218,16 @@ class Auditor:
         seconds = {purpose: round(value, 3) for purpose, value in spent.seconds.items()}
         costs = {"passes": Passes(**spent.passes), "tokens": Passes(**spent.tokens), "seconds": seconds}
         return record.model_copy(update=costs)
+
+
+def _corruptions(model: Model[Any], wanted: Sequence[Corruption] | None) -> list[Corruption]:
+    """Gives those to measure: the verdict's and the wanted ones, which by default are all of the model's own."""
+    allowed: list[Corruption] = [*model.corruptions, "replace"]
+    chosen = [*(model.corruptions if wanted is None else wanted), model.verdict_corruption]
+    for corruption in chosen:
+        if corruption not in allowed:
+            raise InputError(f"faithfulness.corruptions has {corruption}; this model allows {', '.join(allowed)}.")
+    return [each for each in allowed if each in chosen]
 
 
 def row_fields(row: Row, label: Label | None) -> Fields:

@@ -3,11 +3,10 @@
 import hashlib
 import platform
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import version
 from typing import Any
 
 from rich.console import Console
@@ -16,10 +15,9 @@ from auditkit.auditing.auditor import Auditor
 from auditkit.auditing.request import Objects, Request, attribution_columns
 from auditkit.auditing.timeout import time_limit
 from auditkit.data import Selection, choose
-from auditkit.document import Document
 from auditkit.errors import InputError
 from auditkit.explainers.declared import declared_settings
-from auditkit.explainers.registry import BUILT_IN, SELF, explainer_for
+from auditkit.explainers.registry import SELF
 from auditkit.models.base import Model
 from auditkit.models.gate import Gate
 from auditkit.models.loading import REQUEST_SECONDS, load_model
@@ -27,7 +25,6 @@ from auditkit.models.order import check_class_order
 from auditkit.plugins import is_file_reference, is_url, referenced_file
 from auditkit.records.schema import RecommendInfo, RunInfo
 from auditkit.settings.audit import Settings
-from auditkit.settings.budgets import split_budget
 from auditkit.settings.data import SelectSettings
 
 _LIBRARIES = (
@@ -64,20 +61,15 @@ def make_plan(request: Request, *, evenly: bool = True) -> Plan:
     # A cluster may have GPUs where this machine has none.
     is_remote = settings.run.ray and settings.model.device.startswith("cuda")
     loading = settings.changed({"model.device": "auto"}) if is_remote else settings
-    gate = gate_to(open_model(loading, request.objects), settings)
-    gate.guard = partial(time_limit, settings.run.timeout)
+    model = open_model(loading, request.objects)
     if classifier and training:
-        gate.model.name = classifier.name
-        gate.model.notices.append(classifier.notice(training))
-    if request.has_default_entrants:
-        applying = tuple(name for name in settings.explainers if _applies(name, settings, gate))
-        settings = settings.changed({"explainers": applying})
-    selection = _select(request, gate, evenly)
+        model.name = classifier.name
+        model.notices.append(classifier.notice(training))
+    guard = partial(time_limit, settings.run.timeout)
+    auditor = Auditor(settings, request.objects, model, guard, may_drop=request.has_default_entrants)
+    settings, selection = auditor.settings, _select(request, auditor.gate, evenly)
     counterfactual = settings.explain.counterfactual
-    unexplained = None if counterfactual is None else gate.model.class_index(counterfactual)
-    objects = [place for place, name in enumerate(settings.explainers) if name in request.objects.explainers]
-    auditor = Auditor(settings, request.objects, gate)
-    built_in = BUILT_IN.keys() - request.objects.explainers.keys()
+    unexplained = None if counterfactual is None else model.class_index(counterfactual)
     info = RunInfo(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         command=request.command,
@@ -85,17 +77,17 @@ def make_plan(request: Request, *, evenly: bool = True) -> Plan:
         explainers=list(settings.explainers),
         model=auditor.model_info,
         data=selection.info,
-        objects=objects,
+        objects=[place for place, name in enumerate(settings.explainers) if name in request.objects.explainers],
         rows=[row.index for row in selection.rows],
         classes_to_cover=[index for index in selection.classes if index != unexplained],
         recommend=RecommendInfo(pairs=request.objects.pairs) if request.recommends else None,
         resources={},
-        versions=_versions(),
-        notices=[*gate.model.notices, *selection.notices],
+        versions={"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
+        notices=[*model.notices, *selection.notices],
         explainer_sha256=[_file_hash(name) for name in settings.explainers],
         attack_sha256=_file_hash(settings.attack.method),
         explainer_settings=[
-            {} if split_budget(name)[0] in built_in else declared_settings(name, auditor.explainers.get(name))
+            declared_settings(name, auditor.explainers[name]) if name in auditor.users_explainers else {}
             for name in settings.explainers
         ],
     )
@@ -113,21 +105,6 @@ def open_model(settings: Settings, objects: Objects) -> Model[Any]:
         # The quotes are the reasons for the label that the model writes, so that label is audited.
         chosen = chosen.model_copy(update={"output": "labels"})
     return load_model(chosen, objects.model, pairs=objects.pairs, timeout=timeout, layout=objects.layout)
-
-
-def gate_to(model: Model[Any], settings: Settings) -> Gate:
-    """Gives a new gate to the model, after checking that the model suits the settings."""
-    for name in filter(None, (settings.explain.target, settings.explain.counterfactual)):
-        model.class_index(name)
-        if model.multi_label:
-            model.name_label(name)
-    if settings.explain.unit == "token":
-        model.token_spans(Document.of("a"))
-    allowed = (*model.corruptions, "replace")
-    for corruption in settings.faithfulness.corruptions or ():
-        if corruption not in allowed:
-            raise InputError(f"faithfulness.corruptions has {corruption}; this model allows {', '.join(allowed)}.")
-    return Gate(model, settings.model.cache_megabytes)
 
 
 def _select(request: Request, gate: Gate, evenly: bool) -> Selection:
@@ -155,21 +132,5 @@ def _select(request: Request, gate: Gate, evenly: bool) -> Selection:
     return selection
 
 
-def _applies(name: str, settings: Settings, gate: Gate) -> bool:
-    try:
-        explainer_for(gate, name, name, settings)
-    except InputError:
-        return False
-    return True
-
-
 def _file_hash(name: str) -> str | None:
     return hashlib.sha256(referenced_file(name).read_bytes()).hexdigest() if is_file_reference(name) else None
-
-
-def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version(), **dict.fromkeys(_LIBRARIES, "not installed")}
-    for library in _LIBRARIES:
-        with suppress(PackageNotFoundError):
-            versions[library] = version(library)
-    return versions

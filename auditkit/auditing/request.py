@@ -39,9 +39,6 @@ class Objects:
     texts: Sequence[Text] = ()
     pairs: bool = False
 
-    def __bool__(self) -> bool:
-        return bool(self.explainers) or any(each is not None for each in (self.table, self.model, self.attack))
-
 
 @dataclass(frozen=True)
 class Request:
@@ -84,9 +81,11 @@ def make_request(choices: Choices, objects: Objects, *, recommends: bool = False
         choices = _with_entrants(choices, objects)
     settings = resolve(choices)
     check_names(settings, objects)
+    # The settings that follow from the others.
+    derived: Choices = {}
     if attribution_columns(settings.explainers):
-        choices = merge(choices, {"data.attribution_columns": attribution_columns(settings.explainers)})
-    source = open_source(resolve(choices).data, objects.table)
+        derived["data.attribution_columns"] = tuple(attribution_columns(settings.explainers))
+    source = open_source(settings.changed(derived).data, objects.table)
     is_named = objects.model is None and objects.table is None
     classifier = default_classifier(settings.data, settings.model.name) if is_named else None
     if classifier or (objects.model is None and settings.model.name is None):
@@ -95,11 +94,11 @@ def make_request(choices: Choices, objects: Objects, *, recommends: bool = False
             raise InputError(
                 f"{source.name} has no default model. Name yours with --model HUB_ID, FOLDER or file.py:function."
             )
-        choices = merge(choices, {"model.name": str(default)})
-    settings = resolve(choices, sampled=source.sampled)
+        derived["model.name"] = str(default)
     if objects.attack is not None:
-        settings = settings.changed({"attack.method": getattr(objects.attack, "__name__", "own") + "()"})
-    command = None if objects else _command(given, recommends)
+        derived["attack.method"] = getattr(objects.attack, "__name__", "own") + "()"
+    settings = resolve(choices, sampled=source.sampled).changed(derived)
+    command = _command(given, recommends) if is_named and objects.attack is None and not objects.explainers else None
     has_defaults = recommends and "explainers" not in given
     return Request(settings, _with_data(objects, source), source, command, classifier, recommends, has_defaults)
 

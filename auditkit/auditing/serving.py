@@ -11,7 +11,7 @@ from typing import Any
 from cachetools import LRUCache, cached
 
 from auditkit.auditing.auditor import Auditor
-from auditkit.auditing.plan import gate_to, open_model
+from auditkit.auditing.plan import open_model
 from auditkit.auditing.request import Objects, settings_for_one, split_given
 from auditkit.data import Row
 from auditkit.errors import InputError, Skip
@@ -120,7 +120,7 @@ def explain_row(
     # Naming a target chooses a multi-label model's output, which must not outlast this call.
     label = model.label
     try:
-        auditor = Auditor(settings, objects, gate_to(model, settings), with_scores=False)
+        auditor = Auditor(settings, objects, model, with_scores=False)
         check_class_order(auditor.gate, [row.fields])
         unmeasured = dict.fromkeys(settings.explainers, () if score else ("faithfulness",))
         return list(auditor.audit(row, None, unmeasured)), auditor.model_info

@@ -2,25 +2,13 @@
 
 from dataclasses import dataclass
 from time import monotonic
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
 
 from auditkit.cli import options
 from auditkit.errors import RunStopped
-from auditkit.wording import count
-
-if TYPE_CHECKING:
-    from auditkit.auditing.request import Request
-
-_PURPOSES = {
-    "other": "find the best that an explainer could do",
-    "explain": "explain the documents",
-    "faithfulness": "test faithfulness",
-    "attack": "search for harmful edits",
-    "verify": "check those edits under new seeds",
-}
 
 
 @dataclass
@@ -44,7 +32,11 @@ class _RunCommand(options.DocumentsCommand):
         # A mistake is refused before the slow imports.
         request = request_for(self.out, options.choices(vars(self)), Objects(), recommends=recommends)
         if estimate:
-            _print_estimate(request)
+            from auditkit.running.forecast import estimate_lines
+
+            options.say("Loading the model.", err=True)
+            for line in estimate_lines(request):
+                options.say(line)
             return
 
         from rich.console import Console
@@ -96,18 +88,3 @@ class Recommend(_RunCommand):
 
     def __post_init__(self) -> None:
         self._carry_out(recommends=True)
-
-
-def _print_estimate(request: "Request") -> None:
-    from auditkit.auditing.plan import make_plan
-    from auditkit.running.forecast import Forecast
-
-    typer.echo("Loading the model.", err=True)
-    plan = make_plan(request, evenly=False)
-    forecast, sent = Forecast(plan), plan.auditor.gate.caller
-    for purpose, passes in forecast.expected.passes.items():
-        typer.echo(f"{passes:>12,} model passes to {_PURPOSES[purpose]}")
-    typer.echo(f"This estimate made {count(sent.calls, 'call')} of the model, with {count(sent.inputs, 'input')}.")
-    expected_time, *remarks = forecast.sentences()
-    for sentence in (*remarks, f"Expected passes: about {forecast.expected.passes.total():,}. {expected_time}"):
-        options.say(sentence)

@@ -109,6 +109,10 @@ class Model(ABC, Generic[Input]):
         """Return the number of the text's tokens without the special ones, or None if the model does not show them."""
         return None
 
+    def expected_tokens(self, text: Text, *, with_quotes: bool) -> int:
+        """Return about as many tokens as a call will take if the model writes its replies, and else 0."""
+        return 0
+
     def fit(self, document: Document) -> Document:
         """Return the part of the document that the model reads. Otherwise a deletion would bring unread words in."""
         return self.cut.apply(document, self._count)

@@ -8,9 +8,7 @@ import psutil
 from joblib import cpu_count
 
 from auditkit.auditing.plan import Plan
-from auditkit.explainers.registry import BUILT_IN
 from auditkit.plugins import is_file_reference
-from auditkit.settings.budgets import split_budget
 
 _MOST_OVERLAPPING = 8
 # Workers take 10 to 30 seconds longer to start than this process, which has imported some of what they need.
@@ -89,8 +87,7 @@ def memory_limit(root: Path = Path("/")) -> int:
 
 def _has_users_methods(plan: Plan) -> bool:
     """Whether an explainer or the attack is the user's, and so may keep state that the next document overwrites."""
-    are_built_in = all(split_budget(name)[0] in BUILT_IN for name in plan.auditor.explainers)
-    return bool(plan.request.objects.explainers) or plan.settings.attack.traits.custom or not are_built_in
+    return bool(plan.auditor.users_explainers) or plan.settings.attack.traits.custom
 
 
 def _uses_gpu(plan: Plan) -> bool:

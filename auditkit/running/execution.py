@@ -61,12 +61,10 @@ def start(plan: Plan, queue: JobQueue, say: Say, seconds: float) -> tuple[Loaded
 
 def _here(plan: Plan, queue: JobQueue, say: Say) -> tuple[Loaded, Records]:
     """Starts the audit in this process, with a thread for each document that may wait for a server."""
-    run, gate = plan.settings.run, plan.auditor.gate
-    # A new auditor, since the forecast has tried out the plan's explainers.
-    auditor = Auditor(plan.settings, plan.request.objects, gate)
-    if "timeout" in run.model_fields_set and run.timeout and not (can_interrupt() or gate.model.served):
+    run, auditor, model = plan.settings.run, plan.auditor, plan.auditor.gate.model
+    if "timeout" in run.model_fields_set and run.timeout and not (can_interrupt() or model.served):
         say("run.timeout has no effect outside the main thread or on Windows. Use workers.")
-    loaded = Loaded(auditor.load_attack(), gate.model.device)
+    loaded = Loaded(auditor.load_attack(), model.device)
     threads = min(overlapping(plan), queue.most_at_once)
     if threads == 1:
         return loaded, _audited(auditor, queue)

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, cast
 
 from auditkit.attack.cost import expected_language_seconds, expected_passes
 from auditkit.attack.quotes import COPIES
 from auditkit.auditing.ceiling import EXACT_UNITS
 from auditkit.auditing.faithfulness import curve_steps
-from auditkit.auditing.plan import Plan
+from auditkit.auditing.plan import Plan, make_plan
 from auditkit.auditing.quotes import EXPECTED_CALLS
+from auditkit.auditing.request import Request
 from auditkit.auditing.units import cut
 from auditkit.data.cells import tokens_of
 from auditkit.data.named import DATASETS
@@ -23,9 +23,6 @@ from auditkit.settings.audit import Settings
 from auditkit.settings.budgets import LADDERS, split_budget
 from auditkit.wording import count
 
-if TYPE_CHECKING:
-    from auditkit.models.served.model import ServedModel
-
 # So many are looked at, to stand for all the chosen documents.
 _DOCUMENTS = 50
 # A run that stops early has typically done so after so many documents.
@@ -34,6 +31,13 @@ _TOP_WORDS_PASSES = 150
 _LONG_SECONDS = 3600
 # Importing and loading the attack's networks, in every process at once.
 _NETWORKS_SECONDS = 25
+_PURPOSES = {
+    "other": "find the best that an explainer could do",
+    "explain": "explain the documents",
+    "faithfulness": "test faithfulness",
+    "attack": "search for harmful edits",
+    "verify": "check those edits under new seeds",
+}
 
 
 @dataclass
@@ -118,16 +122,17 @@ class Forecast:
                 total.passes[purpose] += round(share * cost.passes)
                 total.size += share * cost.passes * cost.weight * size
                 total.other_seconds += share * seconds
-                if self._model.served:
-                    served = cast("ServedModel", self._model)
-                    each = served.expected_tokens(document.fields, with_quotes=cost.weight > 1)
-                    total.tokens += share * cost.passes * each
+                each = self._model.expected_tokens(document.fields, with_quotes=cost.weight > 1)
+                total.tokens += share * cost.passes * each
         return total
 
-    def _gives_quotes(self, name: str) -> bool:
+    def _trial(self, name: str, document: Document, settings: Settings) -> timing.Trial:
+        """What one explanation of the document takes: as it was tried out, or as is known of a built-in explainer."""
         if name.startswith(COLUMN_PREFIX):
-            return any(tokens_of(row.extra[name.removeprefix(COLUMN_PREFIX)]) for row in self._rows)
-        return self._timing.trials[name].gave_quotes if name in self._timing.trials else name == SELF
+            cells = (row.extra[name.removeprefix(COLUMN_PREFIX)] for row in self._rows)
+            return timing.Trial(Cost(0, 1), gives_quotes=any(map(tokens_of, cells)))
+        known = expected_cost(name, document, self._model, settings) or Cost(0, 1)
+        return self._timing.trials.get(name, timing.Trial(known, gives_quotes=name == SELF))
 
     def _steps(self, document: Document, settings: Settings) -> Iterator[tuple[str, Cost, float]]:
         """For each step of a document's audit: its purpose, its passes, and its seconds outside the model."""
@@ -135,20 +140,16 @@ class Forecast:
         points = curve_steps(document, settings.faithfulness) or units
         curves = Cost(2 * points * len(self._plan.info.model.corruptions), 0.85)
         searched = 2 * units + settings.faithfulness.ceiling_passes + _TOP_WORDS_PASSES
-        quoting = list(filter(self._gives_quotes, settings.explainers))
-        if len(quoting) < len(settings.explainers):
+        trials = {name: self._trial(name, document, settings) for name in settings.explainers}
+        if not all(trial.gives_quotes for trial in trials.values()):
             yield "other", Cost(2**units if units <= EXACT_UNITS else searched, 0.7), 0
-        for name in settings.explainers:
-            if name in self._timing.trials:
-                trial = self._timing.trials[name]
-                one, seconds = Cost(trial.passes, 0.7), trial.seconds * words
-            else:
-                one, seconds = expected_cost(name, document, self._model, settings) or Cost(0, 1), 0
+        for name, (one, seconds_per_word, gives_quotes) in trials.items():
+            seconds = seconds_per_word * words
             yield "explain", one, seconds
-            yield "faithfulness", Cost(1 + EXPECTED_CALLS, 0.7) if name in quoting else curves, 0
+            yield "faithfulness", Cost(1 + EXPECTED_CALLS, 0.7) if gives_quotes else curves, 0
             if name.startswith(COLUMN_PREFIX) or not settings.attack.traits.measures_stability:
                 continue
-            if name in quoting:
+            if gives_quotes:
                 yield "verify", one, seconds
                 yield "attack", Cost(COPIES, 1), expected_language_seconds(settings.attack, words, 1)
                 yield "attack", Cost(COPIES * one.passes, one.weight), COPIES * seconds
@@ -157,6 +158,18 @@ class Forecast:
                 explanations = (attack + verify) / max(one.passes, words, 1)
                 yield "attack", Cost(attack, one.weight), expected_language_seconds(settings.attack, words, one.passes)
                 yield "verify", Cost(verify, one.weight), explanations * seconds
+
+
+def estimate_lines(request: Request) -> Iterator[str]:
+    """Loads the model, and yields what `--estimate` prints. The last line has the expected passes and time."""
+    plan = make_plan(request, evenly=False)
+    forecast, sent = Forecast(plan), plan.auditor.gate.caller
+    for purpose, passes in forecast.expected.passes.items():
+        yield f"{passes:>12,} model passes to {_PURPOSES[purpose]}"
+    yield f"This estimate made {count(sent.calls, 'call')} of the model, with {count(sent.inputs, 'input')}."
+    expected_time, *remarks = forecast.sentences()
+    yield from remarks
+    yield f"Expected passes: about {forecast.expected.passes.total():,}. {expected_time}"
 
 
 def _cheaper(settings: Settings) -> Iterator[tuple[bool, Settings, str]]:

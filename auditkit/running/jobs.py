@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from auditkit.auditing.auditor import Settled
@@ -13,6 +13,7 @@ from auditkit.data.labels import Label
 from auditkit.errors import RunStopped
 from auditkit.records.folder import RunData
 from auditkit.records.schema import Record, RunInfo
+from auditkit.running.writer import Key
 from auditkit.verdict.recommendation import work_due
 from auditkit.wording import count
 
@@ -42,12 +43,10 @@ class JobQueue:
     No job is handed out that is expected to end after `deadline`, a time of `time.monotonic`.
     """
 
-    def __init__(self, plan: Plan, info: RunInfo, earlier: Iterable[Record], deadline: float = math.inf) -> None:
+    def __init__(self, plan: Plan, info: RunInfo, earlier: Mapping[Key, Record], deadline: float = math.inf) -> None:
         self._selection, self._settings, self._info, self._deadline = plan.selection, plan.settings, info, deadline
-        self._records = {(record.row, record.explainer): record for record in earlier}
-        self._failed = {key for key, record in self._records.items() if record.status == "error"}
-        for key in self._failed:
-            del self._records[key]
+        self._records = {key: record for key, record in earlier.items() if record.status != "error"}
+        self._failed = earlier.keys() - self._records.keys()
         self._waiting = deque[Job]()
         self._failures = self._timed = self._taken = 0
         self._seconds = 0.0

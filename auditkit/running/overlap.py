@@ -19,7 +19,6 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from auditkit.auditing.auditor import Auditor
-from auditkit.models.gate import Gate
 from auditkit.running.worker import Loaded, own
 
 if TYPE_CHECKING:
@@ -42,8 +41,8 @@ def _lock_of(cached: object) -> Any:
 def load_twin(first: Auditor, threads: int) -> Loaded:
     """Gives the calling thread an auditor like `first`, with its own gate and its share of the cache."""
     model = cast("ServedModel", first.gate.model).twin(own.wait_for)
-    gate = Gate(model, first.settings.model.cache_megabytes / threads)
-    own.auditor = Auditor(first.settings, first.objects, gate)
+    settings = first.settings.changed({"model.cache_megabytes": first.settings.model.cache_megabytes / threads})
+    own.auditor = Auditor(settings, first.objects, model)
     return Loaded(own.auditor.load_attack(like=first.attacker), model.device)
 
 

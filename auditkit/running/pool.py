@@ -105,7 +105,8 @@ def work(
                     if first is None:
                         first = answer
                         yield first
-                    _check_alike(first, answer)
+                    if answer.resources != first.resources:
+                        raise RunStopped(f"The workers loaded both {first.resources} and {answer.resources}.")
                 elif worker.job:
                     worker.job = worker.job.rest()
                     yield answer
@@ -115,9 +116,3 @@ def work(
             worker.executor.shutdown()
             if worker.job:
                 queue.give_back(worker.job)
-
-
-def _check_alike(first: Loaded, other: Loaded) -> None:
-    for role, name in first.resources.items():
-        if other.resources.get(role) != name:
-            raise RunStopped(f"The workers disagree about the {role}: {name} and {other.resources.get(role)}.")

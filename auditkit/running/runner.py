@@ -56,7 +56,7 @@ class Runner:
             if writer.earlier:
                 resume.check_inputs(writer, writer.earlier, stored, plan)
                 self._say_resuming(writer, stored)
-            queue = JobQueue(plan, stored, writer.records.values(), self._deadline)
+            queue = JobQueue(plan, stored, writer.records, self._deadline)
             seconds = self._forecast(plan, len(writer.done), queue.records_due) if queue else 0
             writer.uncounted = plan.auditor.gate.take_spending()
             loaded, records = execution.start(plan, queue, self._say, seconds)

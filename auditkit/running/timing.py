@@ -12,10 +12,10 @@ from auditkit.arrays import Floats
 from auditkit.auditing.plan import Plan
 from auditkit.auditing.units import cut
 from auditkit.document import Document, count_words
-from auditkit.errors import Skip
-from auditkit.explainers.base import Explainer
-from auditkit.explainers.cost import expected_cost
+from auditkit.errors import Skip, refusing
+from auditkit.explainers.cost import Cost
 from auditkit.explainers.quotes import are_quotes
+from auditkit.explainers.registry import explainer_for
 from auditkit.explainers.task import Task
 from auditkit.models.base import Model
 from auditkit.models.gate import Gate
@@ -32,12 +32,12 @@ _TRIAL_INPUTS, _TRIAL_SECONDS = 500, 3
 
 
 class Trial(NamedTuple):
-    """One explanation by a user's explainer, as far as it got."""
+    """What one explanation takes. A user's explainer is tried out to learn that."""
 
-    passes: int
-    # Outside the model's passes, for each word of the text.
-    seconds: float
-    gave_quotes: bool
+    cost: Cost
+    # Outside the model's passes.
+    seconds_per_word: float = 0
+    gives_quotes: bool = False
 
 
 class Timing(NamedTuple):
@@ -69,6 +69,7 @@ class _TrialGate(Gate):
         return answers
 
 
+@refusing("The time cannot be estimated, since the model gave no answer for a made-up text")
 def measure(plan: Plan, documents: Sequence[Document]) -> Timing:
     """Times a text of everyday words that is as long as the middle one of the documents, and has as many fields."""
     if not documents:
@@ -81,11 +82,8 @@ def measure(plan: Plan, documents: Sequence[Document]) -> Timing:
     clock, processor = time.perf_counter(), time.process_time()
     rate = seconds_per_size(plan, sample)
     busy_cores = max(1, (time.process_time() - processor) / (time.perf_counter() - clock))
-    trials = {
-        name: _try_out(explainer, plan, sample, rate * size_of(sample, model))
-        for name, explainer in plan.auditor.explainers.items()
-        if name in plan.request.objects.explainers or expected_cost(name, sample, model, plan.settings) is None
-    }
+    seconds_per_pass = rate * size_of(sample, model)
+    trials = {name: _try_out(name, plan, sample, seconds_per_pass) for name in plan.auditor.users_explainers}
     return Timing(rate, busy_cores, trials)
 
 
@@ -113,7 +111,9 @@ def seconds_per_size(plan: Plan, document: Document) -> float:
     return (each + max(min(one, several) - each, 0) / at_once) / size
 
 
-def _try_out(explainer: Explainer, plan: Plan, document: Document, seconds_per_pass: float) -> Trial:
+def _try_out(name: str, plan: Plan, document: Document, seconds_per_pass: float) -> Trial:
+    # Another instance than the audit's, in which the trial must leave no state.
+    explainer = explainer_for(plan.auditor.gate, plan.request.objects.explainers.get(name, name), name, plan.settings)
     allowed = min(_TRIAL_INPUTS, _TRIAL_SECONDS / seconds_per_pass)
     gate = _TrialGate(plan.auditor.gate, 0 if plan.settings.model.max_inputs else max(allowed, _SMALL_CALL))
     task = Task(cut(document, gate.model, plan.settings), gate, target=0)
@@ -122,7 +122,7 @@ def _try_out(explainer: Explainer, plan: Plan, document: Document, seconds_per_p
     with suppress(_Enough, Exception, SystemExit), gate.guard():
         answer = explainer.explain(task)
     seconds = time.perf_counter() - start - gate.waited
-    return Trial(gate.asked, seconds / count_words(document.text), are_quotes(answer, task))
+    return Trial(Cost(gate.asked, 0.7), seconds / count_words(document.text), are_quotes(answer, task))
 
 
 def _timed(gate: Gate, document: Document, rows: int, seed: int) -> float:

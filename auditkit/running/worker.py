@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from auditkit.auditing.auditor import Auditor
-from auditkit.auditing.plan import gate_to, open_model
+from auditkit.auditing.plan import open_model
 from auditkit.auditing.request import Objects
 from auditkit.auditing.timeout import time_limit
 from auditkit.errors import InputError, LimitReached, describe
@@ -48,15 +48,14 @@ def load(settings: Settings, pickled: bytes, sha256: str, sent: dict[str, str]) 
     copies = {name: os.path.abspath(path) for name, path in sent.items()}  # noqa: PTH100  (it also drops "..")
     try:
         moved, objects = _with_copies(settings, pickle.loads(pickled), copies)
-        gate = gate_to(open_model(moved, objects), moved)
+        model = open_model(moved, objects)
         # Under the other workers' load, a server that batches requests together may round its answers differently.
-        if gate.model.sha256 != sha256 and not gate.model.served:
+        if model.sha256 != sha256 and not model.served:
             raise InputError(
-                f"It got another model (sha256 {gate.model.sha256[:12]}, not {sha256[:12]}). "
+                f"It got another model (sha256 {model.sha256[:12]}, not {sha256[:12]}). "
                 "Give a model that is the same each time it is loaded, such as a folder."
             )
-        gate.guard = partial(time_limit, settings.run.timeout, kills=True)
-        own.auditor = Auditor(moved, objects, gate)
+        own.auditor = Auditor(moved, objects, model, partial(time_limit, settings.run.timeout, kills=True))
         resources = own.auditor.load_attack()
     except LimitReached:
         raise
@@ -66,7 +65,7 @@ def load(settings: Settings, pickled: bytes, sha256: str, sent: dict[str, str]) 
     # The run records a resource under the user's name for it, not under the path of this node's copy.
     for name in copies.keys() & settings.attack.possible_paths().values():
         resources = {role: text.replace(copies[name], name) for role, text in resources.items()}
-    return Loaded(resources, gate.model.device)
+    return Loaded(resources, model.device)
 
 
 def _with_copies(settings: Settings, objects: Objects, copies: dict[str, str]) -> tuple[Settings, Objects]:

@@ -1,6 +1,6 @@
 """The one writer of a run folder. After any single step of it, the folder can be read and resumed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import product
 from pathlib import Path
@@ -87,8 +87,8 @@ class RunWriter:
         if self.damaged:
             append_to(self.folder / DAMAGED_FILE, self.damaged)
         append_to(self._path, [])
-        self._keep(self.records.values())
         replace_file(self.folder / INFO_FILE, info.model_dump_json(indent=2) + "\n")
+        self.sort()
 
     def append(self, record: Record) -> None:
         """Writes the record, which then also counts the passes of one that it replaces."""
@@ -104,15 +104,11 @@ class RunWriter:
 
     def sort(self) -> None:
         """Leaves the latest line of each key, in the order of the run's rows and explainers."""
-        records = self._read([])
-        self._keep(records[key] for key in product(self._info.rows, self._info.explainers) if key in records)
-
-    def _read(self, damaged: list[bytes]) -> dict[Key, Record]:
-        return {(record.row, record.explainer): record for record in read_run(self.folder, damaged.append).records}
-
-    def _keep(self, records: Iterable[Record]) -> None:
-        """Makes the file hold just these records, and leaves it alone if it does already."""
-        content = b"".join(map(as_line, records))
+        records, keys = self._read([]), product(self._info.rows, self._info.explainers)
+        content = b"".join(as_line(records[key]) for key in keys if key in records)
         with writing(self.folder):
             if content != self._path.read_bytes():
                 replace_file(self._path, content)
+
+    def _read(self, damaged: list[bytes]) -> dict[Key, Record]:
+        return {(record.row, record.explainer): record for record in read_run(self.folder, damaged.append).records}

@@ -1,9 +1,10 @@
 """What all sections of the settings share."""
 
+import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, field_validator
 
 from auditkit.errors import InputError
 
@@ -18,6 +19,11 @@ class Section(BaseModel):
         coerce_numbers_to_str=True,
         use_attribute_docstrings=True,
     )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _path_as_text(cls, value: object) -> object:
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
 
     def changed(self, values: Mapping[str, Any]) -> Self:
         """Gives a copy with other values, which are not checked. Their keys may be dotted, as for `--set`."""

@@ -1,16 +1,11 @@
 """Where the documents come from, and which of them are audited."""
 
 import io
-import os
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, NonNegativeInt, PositiveInt, model_validator
 
 from auditkit.settings.base import Names, Section
-
-
-def _path(value: object) -> object:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def _pairs(value: object) -> object:
@@ -38,15 +33,12 @@ def _delimiter(sign: str) -> str:
     return sign
 
 
-_Path = Annotated[str | None, BeforeValidator(_path)]
-
-
 class DataSettings(Section):
-    dataset: _Path = None
+    dataset: str | None = None
     """A named data set, a file, or a hub data set's id."""
     split: str | None = None
     """The split of a named or hub data set, or the key of the rows in a JSON file that has several lists."""
-    dir: _Path = None
+    dir: str | None = None
     """A folder of NAME/SPLIT.csv files, read in place of the hub. Default: $AUDITKIT_DATA."""
     config: str | None = None
     """The configuration of a hub data set that has several."""

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from auditkit.errors import InputError, unknown
+from auditkit.errors import InputError, refusing, unknown
 from auditkit.settings.audit import Settings
 from auditkit.settings.base import cause_of
 from auditkit.settings.presets import CAPS, PAPER_BY_DATASET, PRESETS, SAMPLES, SEQUENTIAL, Choices
@@ -107,16 +107,11 @@ def flatten(table: Mapping[str, Any]) -> Choices:
 
 
 def read_config(path: Path) -> Choices:
-    try:
-        # Notepad starts a file with a byte order mark, and PowerShell writes UTF-16.
+    with refusing(f"Cannot read the configuration {path}"):
         raw = path.read_bytes()
+    with refusing(f"{path} is not valid TOML in UTF-8"):
+        # Notepad starts a file with a byte order mark, and PowerShell writes UTF-16.
         return tomllib.loads(raw.decode("utf-16" if raw[:2] in {b"\xff\xfe", b"\xfe\xff"} else "utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"Cannot read the configuration {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text, which TOML must be. Save it again as UTF-8.") from error
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from error
 
 
 def parse_assignments(assignments: Iterable[str]) -> Choices:

@@ -125,7 +125,7 @@ def test_a_document_that_would_overrun_is_not_started(bench, monkeypatch):
     plan = make_plan(make_request(choices | {"explainers": "random"}, Objects()))
     now = 0.0
     monkeypatch.setattr(jobs, "time", SimpleNamespace(monotonic=lambda: now))
-    left = jobs.JobQueue(plan, plan.info, [], deadline=100)
+    left = jobs.JobQueue(plan, plan.info, {}, deadline=100)
     for job in iter(left.take, None):
         now += 30
         left.receive(Record(row=job.row.index, explainer="random", status="ok", text="a", seconds={"explain": 30}))

@@ -6,6 +6,7 @@ import pytest
 from lime.lime_text import LimeTextExplainer
 from typer.testing import CliRunner
 
+from auditkit import InputError
 from auditkit.auditing.plan import make_plan
 from auditkit.auditing.request import Objects, make_request
 from auditkit.cli import app
@@ -45,6 +46,19 @@ def test_an_audit_begins_with_its_time_and_counts_the_passes_that_this_took(benc
 def test_an_estimate_ends_with_the_passes_and_the_time(bench):
     last = CliRunner().invoke(app, bench.arguments("--estimate")).stdout.splitlines()[-1]
     assert re.fullmatch(r"Expected passes: about [\d,]+\. Expected time: about \d+ seconds, for 6 documents\.", last)
+
+
+def test_an_estimate_names_the_fault_of_a_model_that_fails_while_it_is_timed():
+    def failing(texts):
+        if is_loaded:
+            raise OSError("out of order")
+        return Model()(texts)
+
+    is_loaded = False
+    made = plan({"attack.method": "none"}, failing)
+    is_loaded = True
+    with pytest.raises(InputError, match=r"cannot be estimated.*out of order"):
+        Forecast(made)
 
 
 def test_a_users_own_explainer_is_counted_without_sending_its_samples():

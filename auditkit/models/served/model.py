@@ -53,10 +53,6 @@ class ServedModel(FunctionModel):
         """Calls the function directly, since each of its requests is counted, timed and retried on its own."""
         return function(list(inputs))
 
-    def expected_tokens(self, text: Text, *, with_quotes: bool) -> int:
-        """Gives about as many tokens as a call will take if the model writes its replies, and else 0."""
-        return 0
-
     @abstractmethod
     def _predict(self, texts: list[Text]) -> list[Any]:
         """Gives each text's `Scores`, or the reply that the model wrote."""
