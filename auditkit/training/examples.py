@@ -3,7 +3,7 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from auditkit.data import Row, Source, open_source
 from auditkit.data.named import DATASETS
@@ -12,24 +12,29 @@ from auditkit.errors import InputError
 from auditkit.seeds import derive_seed
 from auditkit.settings.data import DataSettings
 from auditkit.settings.training import TrainSettings
+from auditkit.values import Value
 
 _HELD_OUT_SHARE = 0.2
 
 
-@dataclass(frozen=True)
-class Examples:
-    """Each row's label is one of the `classes`."""
+class Examples(Value):
+    """What a model is trained and tested on."""
 
     classes: list[str]
-    train: list[Row]
-    test: list[Row]
     train_origin: str
+    train_rows: int
     test_origin: str
+    test_rows: int
     notices: list[str]
 
 
-def load_examples(data: DataSettings, settings: TrainSettings) -> Examples:
-    """Draw the rows to train on, and those to test on: from the test split if there is one, else a fifth of them."""
+def load_examples(
+    data: DataSettings, settings: TrainSettings, test_rows: int | None = None
+) -> tuple[Examples, list[Row], list[Row]]:
+    """Return a description of the rows, those to train on, and at most so many to test on. Each label is a class.
+
+    The test rows come from the test split if there is one, and are a fifth of the others if not.
+    """
     source = _training_source(data)
     held_out = _test_source(data, source, settings.test)
     train, notices = _draw(source, settings)
@@ -42,8 +47,11 @@ def load_examples(data: DataSettings, settings: TrainSettings) -> Examples:
         if len(apart) < len(train):
             more.append(f"{len(train) - len(apart):,} training rows were left out because their text is a test row's.")
         train, notices = apart, list(dict.fromkeys(notices + more))
+    classes, test = _classes(source, train, test), test[:test_rows]
     test_origin = held_out.origin if held_out else f"{source.origin}, held out from each class"
-    return Examples(_classes(source, train, test), train, test, source.origin, test_origin, notices)
+    sizes = {"train_rows": len(train), "test_rows": len(test)}
+    examples = Examples(classes=classes, train_origin=source.origin, test_origin=test_origin, notices=notices, **sizes)
+    return examples, train, test
 
 
 def _training_source(data: DataSettings) -> Source:

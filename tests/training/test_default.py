@@ -16,7 +16,6 @@ from auditkit.settings.data import DataSettings
 from auditkit.settings.training import TrainSettings
 from auditkit.training import default
 from auditkit.training.default import RECIPES, default_classifier
-from auditkit.training.fitting import Learner
 
 NOUNS = ["film", "story", "plot", "cast", "music"]
 
@@ -80,7 +79,7 @@ def test_an_interrupted_training_leaves_no_model(imdb, tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Learner, "predict", interrupt)
+        patch.setattr("transformers.PreTrainedTokenizerBase.save_pretrained", interrupt)
         default_classifier(imdb).prepare(Console())
     assert [path.suffix for path in (tmp_path / "cache").glob("auditkit/classifiers/imdb/*")] in ([], [".lock"])
     assert default_classifier(imdb).prepare(Console()).accuracy == 1

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 
 import pytest
+from rich.console import Console
 from toys import gate_for, tiny_checkpoint
 from typer.testing import CliRunner
 
@@ -17,6 +18,7 @@ from auditkit.training.trainer import train
 FILLER = ["the", "film", "story", "plot", "cast", "music", "was", "is", "very"]
 CUES = {"praise": "great", "blame": "awful", "doubt": "slow"}
 QUICK = {"epochs": 12, "learning_rate": 5e-3, "device": "cpu"}
+QUIET = Console(quiet=True)
 
 
 def cued_rows(count, cues=CUES, seed=0):
@@ -63,7 +65,9 @@ def test_f1_is_the_macro_mean_on_the_held_out_rows(base, tmp_path):
     test = [*[("great", "praise")] * 3, ("awful", "blame"), ("great", "blame")]
     data = DataSettings(dataset=write(tmp_path / "a.csv", cued_rows(120, {"praise": "great", "blame": "awful"})))
     padded = [(f"the film was {cue} {at}", label) for at, (cue, label) in enumerate(test)]
-    found = train(data, TrainSettings(base=base, test=write(tmp_path / "b.csv", padded), **QUICK), tmp_path / "model")
+    found = train(
+        data, TrainSettings(base=base, test=write(tmp_path / "b.csv", padded), **QUICK), tmp_path / "model", QUIET
+    )
     assert (found.macro_f1, found.accuracy) == pytest.approx(((6 / 7 + 2 / 3) / 2, 0.8))
 
 
@@ -73,7 +77,7 @@ def test_the_seed_decides_the_weights(kind, tmp_path):
     pairs = [(text, "the film " * 100, label) for text, label in cued_rows(15)]
     data = DataSettings(dataset=write(tmp_path / "rows.csv", pairs, ("premise", "hypothesis", "label")))
     for name, seed in (("a", 0), ("b", 0), ("c", 1)):
-        train(data, TrainSettings(base=base, epochs=1, max_tokens=16, seed=seed, device="cpu"), tmp_path / name)
+        train(data, TrainSettings(base=base, epochs=1, max_tokens=16, seed=seed, device="cpu"), tmp_path / name, QUIET)
     a, b, c = ((tmp_path / name / "model.safetensors").read_bytes() for name in "abc")
     assert a == b != c
 
@@ -81,15 +85,15 @@ def test_the_seed_decides_the_weights(kind, tmp_path):
 def test_a_failed_training_leaves_nothing(tmp_path):
     data = DataSettings(dataset=write(tmp_path / "rows.csv", cued_rows(30)))
     with pytest.raises(InputError, match="Cannot load the base model"):
-        train(data, TrainSettings(base=str(tmp_path)), tmp_path / "models" / "one")
+        train(data, TrainSettings(base=str(tmp_path)), tmp_path / "models" / "one", QUIET)
     assert not list((tmp_path / "models").iterdir())
 
 
 def test_a_fifth_of_each_class_is_held_out_and_no_text_is_on_both_sides(tmp_path):
     rows = [(f"text {at}", "rare" if at < 10 else "common") for at in range(60)]
-    found = examples_of(tmp_path, rows * 2)
-    assert not {row.text for row in found.train} & {row.text for row in found.test}
-    assert (Counter(row.label for row in found.test), len(found.train)) == ({"common": 20, "rare": 4}, 96)
+    _, seen, unseen = examples_of(tmp_path, rows * 2)
+    assert not {row.text for row in seen} & {row.text for row in unseen}
+    assert (Counter(row.label for row in unseen), len(seen)) == ({"common": 20, "rare": 4}, 96)
 
 
 def test_a_named_data_set_has_its_own_splits_and_class_names(tmp_path):
@@ -97,23 +101,23 @@ def test_a_named_data_set_has_its_own_splits_and_class_names(tmp_path):
         tmp_path / "imdb" / "train.csv", [("good<br />film", 1), ("bad", 0), ("leaked", 1), ("", 0), ("unlabelled", "")]
     )
     write(tmp_path / "imdb" / "test.csv", [("leaked", 1), ("dull", 0)])
-    found = load_examples(DataSettings(dataset="imdb", dir=tmp_path), TrainSettings())
+    found, seen, unseen = load_examples(DataSettings(dataset="imdb", dir=tmp_path), TrainSettings())
     assert found.classes == ["negative", "positive"]
-    assert {row.text: row.label for row in found.train} == {"good film": "positive", "bad": "negative"}
-    assert len(found.test) == 2
+    assert {row.text: row.label for row in seen} == {"good film": "positive", "bad": "negative"}
+    assert len(unseen) == 2
     assert [notice[:8] for notice in found.notices] == ["2 rows o", "1 traini"]
 
 
 def test_a_data_set_with_one_split_is_divided(tmp_path):
     write(tmp_path / "hate" / "train.csv", [(f"text {at}", at % 3) for at in range(30)])
-    found = load_examples(DataSettings(dataset="hate", dir=tmp_path), TrainSettings())
-    assert (len(found.train), len(found.test), found.classes[2]) == (24, 6, "neither")
+    found, _, _ = load_examples(DataSettings(dataset="hate", dir=tmp_path), TrainSettings())
+    assert (found.train_rows, found.test_rows, found.classes[2]) == (24, 6, "neither")
 
 
 def test_numbers_keep_their_order_and_a_limit_draws_from_the_whole_file(tmp_path):
-    found = examples_of(tmp_path, [(f"text {at}", at // 100) for at in range(1200)], limit=240)
+    found, _, _ = examples_of(tmp_path, [(f"text {at}", at // 100) for at in range(1200)], limit=240)
     assert found.classes == [str(number) for number in range(12)]
-    assert len(found.train) + len(found.test) == 240
+    assert found.train_rows + found.test_rows == 240
 
 
 @pytest.mark.parametrize(
