@@ -5,13 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from auditkit.data.table import listed
-from auditkit.errors import InputError, describe
+from auditkit.errors import InputError, refusing
 
 
 def load_split(hub_id: str, split: str | None, options: Mapping[str, str], alternative: str) -> tuple[Any, str]:
     """Gives the split as a `datasets.Dataset`, and its origin in words. `alternative` is how to do without the hub."""
-    try:
-        builder = _builder(hub_id, split, options)
+    advice = f"Check the name and the connection, run `hf auth login` if it is private, or {alternative}."
+    with refusing(f"There is no file {hub_id!r}, and it cannot be loaded from the Hugging Face hub", advice):
+        try:
+            builder = _builder(hub_id, split, options)
+        except ValueError as error:
+            if "Config" not in str(error):
+                raise
+            cause = " ".join(str(error).splitlines()[:2])
+            raise InputError(f"Choose a configuration of {hub_id} with --set data.config=NAME. {cause}") from error
         # A builder that reads from the cache, because the hub cannot be reached, has no files.
         files = builder.config.data_files or {}
         names = list(files or builder.info.splits)
@@ -24,16 +31,6 @@ def load_split(hub_id: str, split: str | None, options: Mapping[str, str], alter
             del files[unused]
         builder.download_and_prepare(verification_mode="no_checks")
         splits = {name: builder.as_dataset(name) for name in wanted}
-    except InputError:
-        raise
-    except Exception as error:  # `datasets` passes on the errors of four other libraries.
-        if "Config" in str(error):
-            cause = " ".join(str(error).splitlines()[:2])
-            raise InputError(f"Choose a configuration of {hub_id} with --set data.config=NAME. {cause}") from error
-        raise InputError(
-            f"There is no file {hub_id!r}, and it cannot be loaded from the Hugging Face hub ({describe(error)}). "
-            f"Check the name and the connection, run `hf auth login` if it is private, or {alternative}."
-        ) from error
     # GLUE's test splits withhold their labels, and hold -1 throughout.
     labelled = [name for name, rows in splits.items() if rows.data.slice(0, 1).to_pydict().get("label") != [-1]]
     name = (labelled or wanted)[0]

@@ -1,7 +1,6 @@
 """Data that brings its own columns and types: Python objects, and Parquet files."""
 
 import json
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -15,20 +14,21 @@ _BATCH = 1024
 
 def read_object(data: Any, split: str | None = None) -> InputTable:
     """Makes a table of a list, a DataFrame or a `datasets.Dataset`. `split` chooses among those of a DatasetDict."""
-    if _is_a(data, "datasets", "DatasetDict"):
+    # The libraries' objects are known by their methods, so that neither has to be imported.
+    is_from_datasets = hasattr(data, "with_format")
+    if is_from_datasets and isinstance(data, dict):
         if split not in data and (split or len(data) != 1):
             raise InputError(f"Choose one of the DatasetDict's splits, {listed(data)}, with split=NAME.")
         return read_object(data[split or next(iter(data))])
     if split:
         raise InputError(f"A {type(data).__name__} has no splits. Drop split={split!r}.")
-    if _is_a(data, "datasets", "Dataset"):
+    if is_from_datasets and hasattr(data, "__len__"):
         # As Arrow, so that a format set for training is ignored and no image or sound is decoded.
         arrow = data.with_format("arrow")
         return _table_of_arrow(data.features.arrow_schema, lambda names: arrow.select_columns(names).iter(_BATCH))
-    if _is_a(data, "pandas", "DataFrame") or _is_a(data, "pandas", "Series"):
+    if hasattr(data, "iloc"):
         return _table_of_frame(data if data.ndim == 2 else data.to_frame("text"))
-    endless = _is_a(data, "datasets", "IterableDataset")
-    if endless or isinstance(data, str | bytes | Mapping | set) or not isinstance(data, Iterable):
+    if is_from_datasets or isinstance(data, str | bytes | Mapping | set) or not isinstance(data, Iterable):
         raise InputError(
             f"A {type(data).__name__} is not a data set that can be audited. Give a list of texts, pairs or dicts, "
             "a DataFrame or a datasets.Dataset."
@@ -80,8 +80,3 @@ def _table_of_frame(frame: Any) -> InputTable:
 def _plain(value: Any) -> Any:
     """Turns NumPy's arrays and scalars into Python's."""
     return value.tolist() if hasattr(value, "tolist") else value
-
-
-def _is_a(data: object, module: str, name: str) -> bool:
-    """Checks a type without importing its module: whoever made such an object already has."""
-    return module in sys.modules and isinstance(data, getattr(sys.modules[module], name))
