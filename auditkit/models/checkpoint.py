@@ -1,6 +1,5 @@
 """A Hugging Face checkpoint from the hub or a folder: a whole classifier, or a PEFT adapter with its head."""
 
-from copy import deepcopy
 from typing import Any
 
 import torch
@@ -43,8 +42,7 @@ def load_network(name: str, config: Any, **options: Any) -> tuple[Any, set[str]]
     network, report = AutoModelForSequenceClassification.from_pretrained(
         name, config=config, output_loading_info=True, **options
     )
-    mismatched = (each if isinstance(each, str) else each[0] for each in report["mismatched_keys"])
-    return network, {*report["missing_keys"], *mismatched}
+    return network, {*report["missing_keys"], *report["mismatched_keys"]}
 
 
 def load_tokenizer(name: str, trust_remote_code: bool = False) -> Any:
@@ -56,11 +54,7 @@ def load_tokenizer(name: str, trust_remote_code: bool = False) -> Any:
         options["extra_special_tokens"] = {}
     if config.get("tokenizer_class") == "TokenizersBackend":
         return PreTrainedTokenizerFast.from_pretrained(name, **options)
-    tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=trust_remote_code, **options)
-    # Without tokenizer files, transformers 5 makes one that knows only its special tokens.
-    if len(tokenizer) <= len(tokenizer.all_special_ids):
-        raise FileNotFoundError("it has no tokenizer files")
-    return tokenizer
+    return AutoTokenizer.from_pretrained(name, trust_remote_code=trust_remote_code, **options)
 
 
 def _load_whole(place: Place, trust_remote_code: bool) -> tuple[Any, Any]:
@@ -86,36 +80,29 @@ def _load_adapter(place: Place, trust_remote_code: bool) -> tuple[Any, Any]:
     pinned = {"trust_remote_code": trust_remote_code, "revision": adapter.revision}
     own = load_config(base, **pinned)
     config = load_config(place.name, trust_remote_code) if "config.json" in place.files else own
-    labels, rows = _sizes(config, shapes, trust_remote_code)
-    if labels != config.num_labels:
-        config.num_labels, config.problem_type = labels, None
     # The base's own vocabulary is loaded whole, and grown afterwards.
     config.vocab_size = own.vocab_size
     network, random = load_network(base, config, ignore_mismatched_sizes=True, **pinned)
     advice = "Train the adapter with task_type SEQ_CLS, and with those layers in modules_to_save."
     _refuse_random(place, random - shapes.keys(), advice)
-    if rows not in {None, config.vocab_size}:
-        network.resize_token_embeddings(rows, mean_resizing=False)
+    _resize(network, shapes)
     network = peft.PeftModel.from_pretrained(network, place.name, torch_device="cpu")
     # Merged, it computes the same, and can take the shorter forward pass.
     network = network if adapter.is_prompt_learning else network.merge_and_unload()
     return network, load_tokenizer(place.name if "tokenizer_config.json" in place.files else base, trust_remote_code)
 
 
-def _sizes(config: Any, shapes: dict[str, Any], trust_remote_code: bool) -> tuple[int, int | None]:
-    """Return the number of labels, and of tokens if the adapter has embeddings. Its own config records neither."""
-    with torch.device("meta"):
-        skeleton = AutoModelForSequenceClassification.from_config(deepcopy(config), trust_remote_code=trust_remote_code)
-    table = skeleton.get_input_embeddings().weight
-    labels, rows = config.num_labels, None
-    for key, parameter in skeleton.named_parameters():
-        shape = shapes.get(key) or shapes.get(key.replace(".weight", ".base_layer.weight"))
-        if shape and parameter is table:
-            rows = shape[0]
-        elif shape and shape != parameter.shape:
+def _resize(network: Any, shapes: dict[str, Any]) -> None:
+    """Give the network as many tokens and labels as the adapter's weights have. Its own config records neither."""
+    table = network.get_input_embeddings().weight
+    for key, parameter in list(network.named_parameters()):
+        shape = shapes.get(key) or shapes.get(key.replace(".weight", ".base_layer.weight"), parameter.shape)
+        if shape != parameter.shape and parameter is table:
+            network.resize_token_embeddings(shape[0], mean_resizing=False)
+        elif shape != parameter.shape:
             # Only the head's last layer can have another size than the config gives it.
-            labels = shape[0]
-    return labels, rows
+            parameter.data = parameter.new_zeros(shape)
+            network.config.num_labels, network.config.problem_type = shape[0], None
 
 
 def _refuse_random(place: Place, missing: set[str], advice: str) -> None:

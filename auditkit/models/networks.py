@@ -52,13 +52,12 @@ def has_integer_layers(network: Any) -> bool:
     return any(type(each).__module__.startswith("torch.ao.nn.quantized") for each in network.modules())
 
 
-def can_open(network: Any, tokenizer: Any) -> bool:
-    """Return whether auditkit can run the network itself, and not only through its wrapper."""
-    return isinstance(network, nn.Module) and _is_classifier(network) and getattr(tokenizer, "is_fast", False)
+def is_classifier(network: Any) -> bool:
+    return any("ForSequenceClassification" in kind.__name__ for kind in type(_without_peft(network)).__mro__)
 
 
 def check_classifier(network: Any) -> None:
-    if not _is_classifier(network):
+    if not is_classifier(network):
         raise InputError(f"{type(network).__name__} is no sequence classifier: it has no classification head.")
 
 
@@ -91,7 +90,3 @@ def cut_for(network: Any, tokenizer: Any, limit: float | None, strategy: str = "
 
 def _without_peft(network: Any) -> Any:
     return network.get_base_model() if hasattr(network, "get_base_model") else network
-
-
-def _is_classifier(network: Any) -> bool:
-    return any("ForSequenceClassification" in kind.__name__ for kind in type(_without_peft(network)).__mro__)

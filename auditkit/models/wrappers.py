@@ -5,7 +5,7 @@ other wrapper is called as a function.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Sequence
 from copy import copy, deepcopy
 from dataclasses import dataclass
 from functools import partial
@@ -23,8 +23,8 @@ from auditkit.errors import InputError
 from auditkit.models.agreement import Activation, Serving, bare_serving
 from auditkit.models.base import Given, Model, is_a, is_from
 from auditkit.models.cutting import Cut, TokenCount
-from auditkit.models.function import FunctionModel
-from auditkit.models.networks import borrow, can_open, check_classifier, cut_for, is_quantised
+from auditkit.models.function import Function, FunctionModel
+from auditkit.models.networks import borrow, check_classifier, cut_for, is_classifier, is_quantised
 from auditkit.models.transformer import TransformerModel
 
 
@@ -48,14 +48,20 @@ def adapt_wrapper(given: Given) -> Model[Any]:
     )
 
 
+def _open(given: Given, serving: Serving, is_followed: bool, call: Function, classes: Sequence[str] = ()) -> Model[Any]:
+    """Run the network ourselves if we can, and if the wrapper's work `is_followed`. Otherwise `call` the wrapper."""
+    can_run = isinstance(serving.network, nn.Module) and getattr(serving.tokenizer, "is_fast", False)
+    if is_followed and can_run and is_classifier(serving.network):
+        return TransformerModel(given, serving)
+    return FunctionModel(given, call, classes, serving.cut, TokenCount(serving.tokenizer))
+
+
 def _adapt_pipeline(given: Given) -> Model[Any]:
     pipeline = _borrow_pipeline(given)
     network, tokenizer, options = pipeline.model, pipeline.tokenizer, pipeline._preprocess_params
-    limit, strategy = _truncation(options, tokenizer)
+    _, truncation, limit, _ = tokenizer._get_padding_truncation_strategies(**options | {"verbose": False})
+    limit, strategy = (None, Cut.strategy) if truncation == "do_not_truncate" else (limit, truncation.value)
     cut = cut_for(network, tokenizer, limit, strategy)
-    if not is_from(pipeline, "transformers") or not can_open(network, tokenizer):
-        names = [name for _, name in sorted(network.config.id2label.items())]
-        return FunctionModel(given, partial(_classify, pipeline), names, cut, TokenCount(tokenizer))
 
     def scores(texts: list[Text]) -> list[float]:
         # The pipeline answers by name, and a config may use one name twice.
@@ -67,7 +73,8 @@ def _adapt_pipeline(given: Given) -> Model[Any]:
         return [each["score"] for each in sorted(row, key=lambda each: each["label"])]
 
     serving = Serving("the pipeline", network, tokenizer, scores, cut, limit, _activation(pipeline), options)
-    return TransformerModel(given, serving)
+    names = [name for _, name in sorted(network.config.id2label.items())]
+    return _open(given, serving, is_from(pipeline, "transformers"), partial(_classify, pipeline), names)
 
 
 def _borrow_pipeline(given: Given) -> Any:
@@ -89,21 +96,10 @@ def _classify(pipeline: Any, texts: list[Text], **options: Any) -> Any:
     return pipeline(inputs, **options)
 
 
-def _truncation(options: Mapping[str, Any], tokenizer: Any) -> tuple[int | None, str]:
-    """Return the limit and the strategy, as a tokenizer reads its arguments. No limit means no truncation."""
-    asked, limit = options.get("truncation"), options.get("max_length")
-    if asked is None:
-        asked = limit is not None and not options.get("padding")
-    strategy = "longest_first" if asked is True else getattr(asked, "value", asked)
-    if not asked or strategy == "do_not_truncate":
-        return None, "longest_first"
-    return limit or tokenizer.model_max_length, str(strategy)
-
-
 def _activation(pipeline: Any) -> Activation:
     config, chosen = pipeline.model.config, pipeline._postprocess_params.get("function_to_apply")
     if chosen is not None:
-        return chosen.value
+        return getattr(chosen, "value", chosen)
     if config.problem_type == "regression":
         return "none"
     return "sigmoid" if config.problem_type == "multi_label_classification" or config.num_labels == 1 else "softmax"
@@ -152,11 +148,9 @@ def _adapt_cross_encoder(given: Given) -> Model[Any]:
     activation = activations.get(type(encoder.activation_fn))
     # It may also be a chain of modules, or put a prompt before the texts.
     does_more = getattr(encoder, "default_prompt_name", None) or len(getattr(encoder, "_modules", ())) > 2
-    if does_more or not (is_stock and activation and can_open(network, tokenizer)):
-        return FunctionModel(given, encoder.predict, cut=cut, count=TokenCount(tokenizer))
     scores = partial(encoder.predict, show_progress_bar=False)
     serving = Serving("the CrossEncoder", network, tokenizer, scores, cut, tokenizer.model_max_length, activation)
-    return TransformerModel(given, serving)
+    return _open(given, serving, is_stock and activation is not None and not does_more, encoder.predict)
 
 
 def _adapt_textattack(given: Given) -> Model[Any]:
@@ -179,15 +173,13 @@ def _adapt_textattack(given: Given) -> Model[Any]:
     limit = 512 if tokenizer.model_max_length == int(1e30) else tokenizer.model_max_length
     cut, count = cut_for(network, tokenizer, limit), TokenCount(tokenizer)
     wrapper.tokenizer = deepcopy(tokenizer)
-    if not can_open(network, tokenizer):
-        return FunctionModel(given, function, cut=cut, count=count)
 
     def scores(texts: list[Text]) -> Any:
         # It pads every text to the limit, which may be 100,000 tokens. A little padding shows as much.
         wrapper.tokenizer.model_max_length = min(cut.tokens, count(texts[0]) + 8)
         return wrapper(texts)
 
-    return TransformerModel(given, Serving("TextAttack's wrapper", network, tokenizer, scores, cut, cut.tokens))
+    return _open(given, Serving("TextAttack's wrapper", network, tokenizer, scores, cut, cut.tokens), True, function)
 
 
 @dataclass(frozen=True)
