@@ -2,6 +2,8 @@
 
 import os
 import platform
+from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch.nn import functional
@@ -28,10 +30,17 @@ def choose_device(name: str) -> torch.device:
         return torch.zeros(1, device=name).device
 
 
-def is_out_of_memory(error: BaseException) -> bool:
-    """Only CUDA has an exception for it. The allocators of MPS and of the CPU raise a plain RuntimeError."""
-    signs = ("MPS backend out of memory", "Invalid buffer size", "DefaultCPUAllocator")
-    return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)
+def within_memory(compute: Callable[[], Any], rows: int) -> Any:
+    """Returns the result for a batch of so many rows, or None if memory ran out and a smaller batch is possible."""
+    try:
+        return compute()
+    except RuntimeError as error:
+        # Only CUDA has an exception for it. The allocators of MPS and of the CPU raise a plain RuntimeError.
+        signs = ("MPS backend out of memory", "Invalid buffer size", "DefaultCPUAllocator")
+        if rows == 1 or not (isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)):
+            raise
+        # The caller tries again outside this handler, whose traceback keeps the failed batch's tensors alive.
+        return None
 
 
 def linear(inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:

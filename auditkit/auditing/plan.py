@@ -115,7 +115,7 @@ def _select(request: Request, gate: Gate, evenly: bool) -> Selection:
         settings.select,
         settings.seed,
         gate.model,
-        predict=lambda row: gate.predict_rows([row])[0],
+        predict=gate.predict_row,
         evenly=evenly,
         is_cap=verdict.until_settled,
         max_failures=settings.run.max_failures,

@@ -8,7 +8,7 @@ from scipy.special import roots_sh_legendre
 from torch import Tensor
 
 from auditkit import reasons
-from auditkit.acceleration import is_out_of_memory
+from auditkit.acceleration import within_memory
 from auditkit.arrays import Floats, Masks
 from auditkit.document import Document
 from auditkit.errors import InputError, refusing
@@ -89,16 +89,13 @@ def _integrate(task: Task, baseline: Tensor, path: Tensor, steps: int) -> tuple[
 def _differentiate(task: Task, batch: Tensor) -> tuple[Tensor, Tensor]:
     """Return the target's logit for each row of word embeddings, and its gradient there. The parameters get none."""
     model, tokens = task.gate.white_box, batch.shape[1]
-    rows = min(task.gate.rows_per_batch(tokens), max(1, model.gradient_tokens // tokens))
-    try:
-        logits, gradients = zip(*(_backward(task, part) for part in batch.split(rows)), strict=True)
-        return torch.cat(logits), torch.cat(gradients)
-    except RuntimeError as error:
-        if min(rows, len(batch)) == 1 or not is_out_of_memory(error):
-            raise
-    # Outside the handler, whose traceback would keep the failed batch's tensors alive.
-    model.gradient_tokens = min(rows, len(batch)) // 2 * tokens
-    return _differentiate(task, batch)
+    rows = min(len(batch), task.gate.rows_per_batch(tokens), max(1, model.gradient_tokens // tokens))
+    parts = within_memory(lambda: [_backward(task, part) for part in batch.split(rows)], rows)
+    if parts is None:
+        model.gradient_tokens = rows // 2 * tokens
+        return _differentiate(task, batch)
+    logits, gradients = zip(*parts, strict=True)
+    return torch.cat(logits), torch.cat(gradients)
 
 
 def _backward(task: Task, batch: Tensor) -> tuple[Tensor, Tensor]:

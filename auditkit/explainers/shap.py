@@ -89,8 +89,10 @@ class _Lookahead:
     def __call__(self, masks: Masks) -> Floats:
         if any(bytes(mask) not in self._known for mask in masks):
             wanted = np.array([*masks, self._members[-1], *self._next_masks()])
-            with self._gate.reading_ahead():
-                self._known.update(zip(map(bytes, wanted), self._ask(wanted), strict=True))
+            # Reading ahead only fills the cache, so these inputs do not count as asked for.
+            asked = self._gate.asked
+            self._known.update(zip(map(bytes, wanted), self._ask(wanted), strict=True))
+            self._gate.asked = asked
         return self._ask(masks)
 
     def _next_masks(self) -> list[Masks]:

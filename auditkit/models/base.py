@@ -81,8 +81,8 @@ class Model(ABC, Generic[Input]):
         self._count = count
         self.caller = Caller(self.settings.max_inputs, self.settings.retries)
         self.notices: list[str] = []
-        # The inputs that have reached the model, its probes among them, and that no gate has counted yet.
-        self.reached: list[Input] = []
+        # The tokens of each input that has reached the model, its probes among them, and that no gate has booked yet.
+        self.reached: list[int] = []
 
     def encode(self, texts: Sequence[Text]) -> list[Any]:
         return list(texts)
@@ -95,7 +95,7 @@ class Model(ABC, Generic[Input]):
         """Return the answer of a function that hands the inputs to the model, within the cap and with retries."""
 
         def send() -> Any:
-            self.reached += inputs
+            self.reached += map(self.tokens_in, inputs)
             # Around each try, so that the waits between them do not count towards the timeout.
             with guard():
                 return function(list(inputs))

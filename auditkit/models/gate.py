@@ -53,7 +53,6 @@ class Gate:
         self._spent = Spending()
         self._purpose = "other"
         self._since = self.clock()
-        self._count()
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_cache": LRUCache(self._cache.maxsize, itemgetter(1))}
@@ -68,21 +67,15 @@ class Gate:
             self.model.table.context = context
             self.forget()
 
-    def predict_rows(self, rows: Sequence["Row"]) -> Floats:
-        """`predict` for rows of the data as an audit sees them: cut to fit, and beside their own context columns."""
-        texts = [self.model.fit(Document.of(row.fields)).fields for row in rows]
-        if not any(row.context for row in rows):
-            return self.predict(texts)
-        outputs = []
-        for text, row in zip(texts, rows, strict=True):
-            self.set_context(row.context)
-            outputs.append(self.predict([text])[0])
-        return np.array(outputs)
+    def predict_row(self, row: "Row") -> Floats:
+        """Return the output for a row of the data as an audit sees it: cut to fit, and beside its context columns."""
+        self.set_context(row.context)
+        return self.predict([self.model.fit(Document.of(row.fields)).fields])[0]
 
     def own_quotes(self, text: Text) -> list[str]:
         """Return the phrases that a served language model gives as its reasons. It is asked anew each time."""
         self.asked += 1
-        return self._call(cast("ChatModel", self.model).quotes, [text])
+        return cast("ChatModel", self.model).quotes([text])
 
     def corrupted(self, document: Document, masks: Masks, corruption: Corruption) -> Floats:
         """`predict` for the document with the marked units corrupted, one row per mask."""
@@ -112,8 +105,7 @@ class Gate:
         encoded = self.white_box.tokens.of(document).codes.tobytes()
         self.caller.take(len(embeddings))
         self.asked += len(embeddings)
-        self.model.reached += [encoded] * len(embeddings)
-        self._count()
+        self.model.reached += [self.model.tokens_in(encoded)] * len(embeddings)
         with self.guard():
             return self.white_box.logits_from(encoded, embeddings)
 
@@ -129,15 +121,6 @@ class Gate:
         finally:
             self._switch(outer)
 
-    @contextmanager
-    def reading_ahead(self) -> Iterator[None]:
-        """Within this, inputs only fill the cache. They are counted as passes, and not as asked for."""
-        asked = self.asked
-        try:
-            yield
-        finally:
-            self.asked = asked
-
     def take_spending(self) -> Spending:
         """Return all that was spent since the last call."""
         self._switch(self._purpose)
@@ -152,22 +135,14 @@ class Gate:
         self._cache.clear()
 
     def _switch(self, purpose: str) -> str:
+        """Book the time and the inputs since the last switch under the purpose that ends, and return that one."""
         now, previous = self.clock(), self._purpose
+        reached, self.model.reached = self.model.reached, []
         self._spent.seconds[previous] += now - self._since
+        self._spent.passes[previous] += len(reached)
+        self._spent.tokens[previous] += sum(reached)
         self._purpose, self._since = purpose, now
         return previous
-
-    def _count(self) -> None:
-        """Book the inputs that have reached the model under the present purpose."""
-        inputs, self.model.reached = self.model.reached, []
-        self._spent.passes[self._purpose] += len(inputs)
-        self._spent.tokens[self._purpose] += sum(map(self.model.tokens_in, inputs))
-
-    def _call(self, function: Callable[[list[Any]], Any], inputs: Sequence[Hashable]) -> Any:
-        try:
-            return self.model.call(function, inputs, self.guard)
-        finally:
-            self._count()
 
     def _answer(self, inputs: Sequence[Hashable]) -> Floats:
         rows = {each: self._cache[each][0] if each in self._cache else None for each in inputs}
@@ -176,15 +151,12 @@ class Gate:
         start = 0
         while start < len(missing):
             batch = missing[start : start + self.rows_per_batch(self.model.tokens_in(missing[start]))]
-            rows.update(zip(batch, self._call(self.model.run, batch), strict=True))
+            rows.update(zip(batch, self.model.call(self.model.run, batch, self.guard), strict=True))
             start += len(batch)
         for each in missing:
             row = cast(Floats, rows[each])
-            if (size := _size(each, row)) <= self._cache.maxsize:
+            parts = each if isinstance(each, tuple) else (each,)
+            size = sum(map(sys.getsizeof, parts)) + row.nbytes + _ENTRY_BYTES
+            if size <= self._cache.maxsize:
                 self._cache[each] = row.copy(), size
         return np.array([rows[each] for each in inputs]).reshape(len(inputs), len(self.model.classes) or 1)
-
-
-def _size(encoded: Hashable, row: Floats) -> int:
-    parts = encoded if isinstance(encoded, tuple) else (encoded,)
-    return sum(map(sys.getsizeof, parts)) + row.nbytes + _ENTRY_BYTES

@@ -22,10 +22,6 @@ _FEWEST_LABELLED = 3
 _CLEAR = 0.1
 
 
-class _NoEvidence(Exception):
-    """A row was not sorted, or the model failed on a text."""
-
-
 def check_class_order(gate: Gate, texts: Sequence[Text], labels: Sequence[object] = ()) -> None:
     """Raise InputError if the model's answers on these texts show that it sorts each row.
 
@@ -39,7 +35,9 @@ def check_class_order(gate: Gate, texts: Sequence[Text], labels: Sequence[object
         margins = _margins(gate, [document.fields for document in documents])
         empty = _margins(gate, as_inputs([""], gate.model.pairs))[0]
         cancelled = _some_cancel(gate, documents, empty)
-    except _NoEvidence:
+    except Exception:
+        # A row was out of order, or the model failed on a text. The audit records a failure for its own document.
+        gate.caller.check()
         return
     by_side: dict[bool, list[float]] = {True: [], False: []}
     for margin, label in zip(margins, labels, strict=False):
@@ -70,17 +68,12 @@ def _some_cancel(gate: Gate, documents: list[Document], empty: float) -> bool:
 
 
 def _margins(gate: Gate, texts: list[Text]) -> Floats:
-    """Return for each text the log-odds of its highest probability against the next."""
+    """Return for each text the log-odds of its highest probability against the next. Stop at an unsorted row."""
     margins = []
     for text in texts:
-        try:
-            row = np.sort(gate.predict([text])[0]).clip(min=CERTAIN)
-        except Exception as error:
-            # The audit records such a failure for its own document.
-            gate.caller.check()
-            raise _NoEvidence from error
+        row = np.sort(gate.predict([text])[0]).clip(min=CERTAIN)
         if not gate.model.sorted_from:
-            raise _NoEvidence
+            raise ValueError("A row is out of order, so the columns are classes.")
         margins.append(np.log(row[-1] / row[-2]))
     return np.array(margins)
 

@@ -5,7 +5,7 @@ tokens, which are embedded and projected once. The last layer is computed for th
 that the head reads.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from transformers.activations import get_activation
 
 from auditkit.acceleration import linear
 
@@ -25,52 +26,65 @@ class _Layer(NamedTuple):
     key: nn.Linear
     value: nn.Linear
     merge: nn.Linear
-    attention_norm: nn.LayerNorm
     expand: nn.Linear
-    activation: Callable[[Tensor], Tensor]
     contract: nn.Linear
+    attention_norm: nn.LayerNorm
     output_norm: nn.LayerNorm
 
 
 def can_pack(network: Any) -> bool:
-    stock = type(network).__module__.startswith("transformers.models.")
     config = network.config
     return (
-        stock
+        type(network).__module__.startswith("transformers.models.")
         and config.model_type in {"bert", "distilbert", "roberta", "xlm-roberta", "camembert"}
         and getattr(config, "position_embedding_type", "absolute") == "absolute"
         and not getattr(config, "is_decoder", False)
         and len({(each.device, each.dtype) for each in network.parameters()}) == 1
-        and all(type(each) is nn.Linear for each in network.classifier.modules() if hasattr(each, "weight"))
-        and all(
-            type(part) is nn.Linear for layer in _layers(network) for part in (*layer[:4], layer.expand, layer.contract)
-        )
     )
 
 
-def packed_logits(network: Any, ids: Tensor, segments: Tensor, zeroed: Tensor, lengths: Sequence[int]) -> Tensor:
-    """The logits of sequences given end to end, those of equal length next to each other."""
-    runs = [(length, len(list(same))) for length, same in groupby(lengths)]
-    sizes = torch.tensor(lengths, device=ids.device)
-    firsts = sizes.cumsum(0) - sizes
-    positions = _positions(network, ids, firsts.repeat_interleave(sizes, output_size=len(ids)))
-    distinct, spread = _distinct(ids * 2 + zeroed, segments, positions)
-    inputs = _pad(_embed(network, ids[distinct], segments[distinct], zeroed[distinct], positions[distinct]))
-    hidden, heads = inputs.index_select(0, spread), network.config.num_attention_heads
-    *layers, last = _layers(network)
-    for layer in layers:
-        if layer is layers[0]:
-            projected = [_apply(each, inputs).index_select(0, spread) for each in layer[:3]]
-        else:
-            projected = [_apply(each, hidden) for each in layer[:3]]
-        hidden = _finish(layer, hidden, _attend(projected, runs, heads))
-    first = _pad(hidden[firsts])
-    return _head(network, _finish(last, first, _attend_from_first(last, first, hidden, runs, heads)))[: len(lengths)]
+class PackedPass:
+    def __init__(self, network: Any) -> None:
+        """Find the network's layers, which all these kinds list in one order. Raise ValueError if it has others."""
+        *inner, self._dense, self._classifier = (each for each in network.modules() if type(each) is nn.Linear)
+        _, *norms = (each for each in network.modules() if isinstance(each, nn.LayerNorm))
+        if len(inner) != 3 * len(norms):
+            raise ValueError("Its layers were quantised, adapted or added to.")
+        self._layers = [_Layer._make(inner[3 * at : 3 * at + 6] + norms[at : at + 2]) for at in range(0, len(norms), 2)]
+        self._tables, self._heads = network.base_model.embeddings, network.config.num_attention_heads
+        is_distilled = network.config.model_type == "distilbert"
+        self._activate = get_activation(network.config.activation if is_distilled else network.config.hidden_act)
+        self._pool = torch.relu if is_distilled else torch.tanh
+
+    def logits(self, ids: Tensor, segments: Tensor, zeroed: Tensor, lengths: Sequence[int]) -> Tensor:
+        """Return the logits of sequences that are given end to end, those of equal length next to each other."""
+        runs = [(length, len(list(same))) for length, same in groupby(lengths)]
+        sizes = torch.tensor(lengths, device=ids.device)
+        firsts = sizes.cumsum(0) - sizes
+        positions = _positions(self._tables, ids, firsts.repeat_interleave(sizes, output_size=len(ids)))
+        distinct, spread = _distinct(ids * 2 + zeroed, segments, positions)
+        inputs = _pad(_embed(self._tables, ids[distinct], segments[distinct], zeroed[distinct], positions[distinct]))
+        hidden = inputs.index_select(0, spread)
+        *layers, last = self._layers
+        for layer in layers:
+            if layer is layers[0]:
+                projected = [_apply(each, inputs).index_select(0, spread) for each in layer[:3]]
+            else:
+                projected = [_apply(each, hidden) for each in layer[:3]]
+            hidden = self._finish(layer, hidden, _attend(projected, runs, self._heads))
+        first = _pad(hidden[firsts])
+        first = self._finish(last, first, _attend_from_first(last, first, hidden, runs, self._heads))
+        return _apply(self._classifier, self._pool(_apply(self._dense, first)))[: len(lengths)]
+
+    def _finish(self, layer: _Layer, hidden: Tensor, context: Tensor) -> Tensor:
+        hidden = layer.attention_norm(_apply(layer.merge, context).add_(hidden))
+        inner = self._activate(_apply(layer.expand, hidden))
+        return layer.output_norm(_apply(layer.contract, inner).add_(hidden))
 
 
-def _positions(network: Any, ids: Tensor, firsts: Tensor) -> Tensor:
+def _positions(tables: Any, ids: Tensor, firsts: Tensor) -> Tensor:
     """Return each token's position id, given the index of the first token of its sequence."""
-    padding = getattr(network.base_model.embeddings, "padding_idx", None)
+    padding = getattr(tables, "padding_idx", None)
     if padding is None:
         return torch.arange(len(ids), device=ids.device) - firsts
     # RoBERTa counts from after the padding index, and passes over a padding token in the text.
@@ -89,12 +103,6 @@ def _distinct(*columns: Tensor) -> tuple[Tensor, Tensor]:
     return torch.as_tensor(places, device=columns[0].device), torch.as_tensor(spread, device=columns[0].device)
 
 
-def _finish(layer: _Layer, hidden: Tensor, context: Tensor) -> Tensor:
-    hidden = layer.attention_norm(_apply(layer.merge, context).add_(hidden))
-    inner = layer.activation(_apply(layer.expand, hidden))
-    return layer.output_norm(_apply(layer.contract, inner).add_(hidden))
-
-
 def _apply(layer: nn.Linear, inputs: Tensor) -> Tensor:
     return linear(inputs, layer.weight, layer.bias)
 
@@ -103,8 +111,7 @@ def _pad(rows: Tensor) -> Tensor:
     return functional.pad(rows, (0, 0, 0, -len(rows) % _ROW_STEP))
 
 
-def _embed(network: Any, ids: Tensor, segments: Tensor, zeroed: Tensor, positions: Tensor) -> Tensor:
-    tables = network.base_model.embeddings
+def _embed(tables: Any, ids: Tensor, segments: Tensor, zeroed: Tensor, positions: Tensor) -> Tensor:
     hidden = tables.word_embeddings(ids).masked_fill_(zeroed[:, None], 0)
     if hasattr(tables, "token_type_embeddings"):
         hidden += tables.token_type_embeddings(segments)
@@ -141,32 +148,3 @@ def _attend_from_first(layer: _Layer, first: Tensor, hidden: Tensor, runs: list[
         row, start = row + count, start + count * length
     values = means.transpose(0, 1) @ layer.value.weight.view(heads, -1, width).mT
     return values.transpose(0, 1).flatten(1) + layer.value.bias
-
-
-def _head(network: Any, first: Tensor) -> Tensor:
-    if network.config.model_type == "distilbert":
-        return _apply(network.classifier, _apply(network.pre_classifier, first).relu())
-    if network.config.model_type == "bert":
-        return _apply(network.classifier, _apply(network.base_model.pooler.dense, first).tanh())
-    return _apply(network.classifier.out_proj, _apply(network.classifier.dense, first).tanh())
-
-
-def _layers(network: Any) -> list[_Layer]:
-    if network.config.model_type == "distilbert":
-        return [
-            _Layer(
-                *(block.attention.q_lin, block.attention.k_lin, block.attention.v_lin),
-                *(block.attention.out_lin, block.sa_layer_norm),
-                *(block.ffn.lin1, block.ffn.activation, block.ffn.lin2, block.output_layer_norm),
-            )
-            for block in network.base_model.transformer.layer
-        ]
-    return [
-        _Layer(
-            *(block.attention.self.query, block.attention.self.key, block.attention.self.value),
-            *(block.attention.output.dense, block.attention.output.LayerNorm),
-            *(block.intermediate.dense, block.intermediate.intermediate_act_fn),
-            *(block.output.dense, block.output.LayerNorm),
-        )
-        for block in network.base_model.encoder.layer
-    ]

@@ -96,17 +96,6 @@ class Tokens:
         substitute = (tokenised.codes & ~ID_BITS) | (ZEROED if corruption == "zero" else self.mask_id or 0)
         return [row.tobytes() or self._empty for row in np.where(hit, substitute, tokenised.codes).astype(np.int32)]
 
-    def piece_spans(self, document: Document) -> list[tuple[int, int]]:
-        """The word pieces as disjoint spans. The bytes of one character make one span."""
-        spans: list[tuple[int, int]] = []
-        for start, end in filter(None, self.of(document).spans):
-            start = max(start, spans[-1][1] if spans else 0)
-            piece = document.text[start:end]
-            if piece.strip():
-                start += len(piece) - len(piece.lstrip())
-                spans.append((start, start + len(piece.strip())))
-        return spans
-
     def _encode_whole(self, texts: Sequence[Text]) -> list[bytes]:
         encodings = self._backend.encode_batch_fast(texts, add_special_tokens=self._adds_special)
         return [_codes(encoding).tobytes() or self._empty for encoding in encodings]

@@ -4,21 +4,21 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
 from scipy.special import expit, softmax
 from torch import Tensor
 
-from auditkit.acceleration import is_out_of_memory
+from auditkit.acceleration import within_memory
 from auditkit.arrays import Floats
 from auditkit.document import Document, Text
 from auditkit.errors import InputError, describe, refusing
 from auditkit.models.agreement import Serving, check_agreement
 from auditkit.models.base import Given, Model
 from auditkit.models.networks import cut_for, has_integer_layers
-from auditkit.models.packed import can_pack, packed_logits
+from auditkit.models.packed import PackedPass, can_pack
 from auditkit.models.stock import StockPass
 from auditkit.models.tokens import Tokens, codes_of
 
@@ -81,18 +81,20 @@ class TransformerModel(Model[bytes]):
         return self.tokens.count(text, special=False)
 
     def token_spans(self, document: Document) -> list[tuple[int, int]]:
-        return self.tokens.piece_spans(document)
+        """Return the word pieces as disjoint spans. The bytes of one character make one span."""
+        spans: list[tuple[int, int]] = []
+        for start, end in filter(None, self.tokens.of(document).spans):
+            start = max(start, spans[-1][1] if spans else 0)
+            piece = document.text[start:end]
+            if piece.strip():
+                start += len(piece) - len(piece.lstrip())
+                spans.append((start, start + len(piece.strip())))
+        return spans
 
     @torch.inference_mode()
     def run(self, inputs: Sequence[bytes]) -> Floats:
-        try:
-            logits = self._logits(inputs)
-        except RuntimeError as error:
-            if len(inputs) == 1 or not is_out_of_memory(error):
-                raise
-            logits = None
+        logits = within_memory(partial(self._logits, inputs), len(inputs))
         if logits is None:
-            # Outside the handler, whose traceback would keep the failed batch's tensors alive.
             half = len(inputs) // 2
             self.batch_tokens = min(self.batch_tokens, sum(map(self.tokens_in, inputs)) // 2)
             return np.concatenate([self.run(inputs[:half]), self.run(inputs[half:])])
@@ -116,7 +118,7 @@ class TransformerModel(Model[bytes]):
     def _logits(self, inputs: Sequence[bytes]) -> Tensor:
         if self.batching != "packed":
             return self._stock.logits(inputs, self.batching)
-        return packed_logits(self.network, *self._stock.unpack(codes_of(inputs)), list(map(self.tokens_in, inputs)))
+        return self._packed.logits(*self._stock.unpack(codes_of(inputs)), list(map(self.tokens_in, inputs)))
 
     def _per_class(self, logits: Tensor) -> Tensor:
         """A single logit becomes two, with the same probabilities."""
@@ -184,8 +186,10 @@ class TransformerModel(Model[bytes]):
             ways += ["padded right", "padded left"]
         for way in ways:
             self.batching = way
-            # A network that cannot take padding on this side may also raise.
-            with suppress(ValueError, RuntimeError, IndexError):
+            # A network that has other layers, or cannot take padding on this side, may also raise.
+            with suppress(ValueError, RuntimeError, LookupError):
+                if way == "packed":
+                    self._packed = PackedPass(self.network)
                 if np.allclose(self._probe(inputs), expected, rtol=0, atol=0.05 if is_half else 1e-4):
                     return
         self.batching = "by length"
@@ -193,10 +197,10 @@ class TransformerModel(Model[bytes]):
     @torch.inference_mode()
     def _compared_logits(self, encoded: bytes) -> Floats:
         # The wrapper has run the same input.
-        self.reached += [encoded, encoded]
+        self.reached += 2 * [self.tokens_in(encoded)]
         with refusing(f"{self.name} failed on a probe text"):
             return self._stock.logits([encoded])[0].cpu().double().numpy()
 
     def _probe(self, inputs: list[bytes]) -> Floats:
-        self.reached += inputs
+        self.reached += map(self.tokens_in, inputs)
         return self.run(inputs)

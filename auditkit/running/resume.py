@@ -166,8 +166,7 @@ def _changed_predictions(old: RunInfo, records: Iterable[Record], plan: "Plan") 
         gate.forget()
         advice = "So there is no telling whether it is still the same. Nothing was changed."
         with refusing("The model failed on a document that it had answered before", advice):
-            outputs = gate.predict_rows([rows[each.row] for each in chosen])
-        return [output[each.target or 0] for each, output in zip(chosen, outputs, strict=True)]
+            return [gate.predict_row(rows[each.row])[each.target or 0] for each in chosen]
 
     moved = old.model.device.partition(":")[0] != gate.model.device.partition(":")[0]
     rough = moved or gate.model.served or plan.settings.model.precision != "float32"

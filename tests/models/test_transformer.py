@@ -10,7 +10,7 @@ from transformers import AutoModel, AutoModelForSequenceClassification, AutoToke
 from auditkit import InputError
 from auditkit.acceleration import choose_device
 from auditkit.document import Document
-from auditkit.models import transformer
+from auditkit.models.packed import PackedPass
 
 TEXTS = ["a good film", "the plot was unbelievably dull, but I liked it", "awful", "the cast is great"]
 DOCUMENT = Document.of("a good but unbelievably slow film")
@@ -109,15 +109,25 @@ def test_token_units_are_spans_of_the_text(folders):
 
 
 def test_a_wrong_shortcut_is_caught_at_loading(folders, monkeypatch):
-    monkeypatch.setattr(transformer, "packed_logits", lambda *arguments: torch.zeros(len(arguments[-1]), 3))
+    monkeypatch.setattr(PackedPass, "logits", lambda *arguments: torch.zeros(len(arguments[-1]), 3))
     gate = gate_for(folders["bert"])
     network, tokenizer = load(folders["bert"])
     assert gate.model.batching == "padded right"
     assert gate.predict(TEXTS)[0] == pytest.approx(stock(network, **tokenizer(TEXTS[0], return_tensors="pt")), abs=1e-5)
 
 
+@pytest.mark.parametrize("is_deeper", [False, True])
+def test_a_head_of_the_users_own_is_audited(folders, is_deeper):
+    network, tokenizer = load(folders["bert"])
+    width = network.config.hidden_size
+    layers = [torch.nn.Linear(width, width), torch.nn.ReLU()] if is_deeper else [torch.nn.Dropout()]
+    network.classifier = torch.nn.Sequential(*layers, network.classifier).eval()
+    expected = [stock(network, **tokenizer(text, return_tensors="pt")) for text in TEXTS]
+    assert gate_for((network, tokenizer)).predict(TEXTS) == pytest.approx(np.array(expected), abs=1e-5)
+
+
 def test_a_batch_that_runs_out_of_memory_is_halved(folders, monkeypatch):
-    gate, real = gate_for(folders["bert"]), transformer.packed_logits
+    gate, real = gate_for(folders["bert"]), PackedPass.logits
     expected = gate.predict(TEXTS)
 
     def cramped(*arguments):
@@ -125,7 +135,7 @@ def test_a_batch_that_runs_out_of_memory_is_halved(folders, monkeypatch):
             raise torch.OutOfMemoryError
         return real(*arguments)
 
-    monkeypatch.setattr(transformer, "packed_logits", cramped)
+    monkeypatch.setattr(PackedPass, "logits", cramped)
     gate.forget()
     assert gate.predict(TEXTS) == pytest.approx(expected, abs=1e-6)
 
@@ -212,6 +222,10 @@ def test_unloadable_folders_are_named(tmp_path):
     for name, message in ((tmp_path / "none", "does not exist"), (tmp_path, "no config.json")):
         with pytest.raises(InputError, match=message):
             gate_for(name)
+    for file in tiny_checkpoint(tmp_path / "bare", "bert").glob("*token*"):
+        file.unlink()
+    with pytest.raises(InputError, match="Cannot load the model"):
+        gate_for(tmp_path / "bare")
     (tiny_checkpoint(tmp_path, "bert") / "model.safetensors").write_bytes(b"torn")
     with pytest.raises(InputError, match="Cannot load the model"):
         gate_for(tmp_path)

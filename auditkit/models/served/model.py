@@ -101,7 +101,7 @@ class ServedModel(FunctionModel):
         wait(0)
         try:
             answer = self.caller.call(send, len(batch), wait)
-            self.reached.extend(batch)
+            self.reached.extend(map(self.tokens_in, batch))
             return read(answer, len(batch))
         except ServerError as error:
             too_large = error.status == 413 or (error.status in REFUSED and "batch size" in str(error).lower())
