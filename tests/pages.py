@@ -10,7 +10,7 @@ from auditkit.cli import app
 from auditkit.records.folder import RunData
 from auditkit.records.schema import RankingPair, RecommendInfo
 from auditkit.settings.resolve import resolve
-from auditkit.verdict.recommendation import work_due
+from auditkit.verdict.recommendation import Standing
 
 HOSTILE = 'a <!-- b "c" </script><img src=x onerror=alert(1)> {{7*7}} &amp; </title></svg>'
 
@@ -58,7 +58,7 @@ def stopped_early(explainers, documents=60, *, recommends=False, seed=0):
         command = "auditkit recommend --dataset reviews.csv --model model.py:predict"
         run = with_info(run, recommend=RecommendInfo(pairs=False), command=command)
     records = {}
-    while work := work_due(RunData(run.info, list(records.values()))):
+    while work := Standing(RunData(run.info, list(records.values()))).work:
         for (row, name), settled in work.items():
             record = with_pair(make_record(row, texts[row], name, explainers[name], seed))
             records[row, name] = _without(changed(record, cost=10 * len(name)), settled)

@@ -37,7 +37,6 @@ def upgrade_summary(summary: Json) -> Json:
     if summary.get("recommendation"):
         spent = summary["recommendation"]["spent"]
         for entrant in summary["recommendation"]["entrants"]:
-            entrant["top_words"] = None
             entrant["documents"] = entrant["confirmation_documents"] or entrant["race_documents"]
     return summary | {"format_version": FORMAT_VERSION, "spent": spent}
 

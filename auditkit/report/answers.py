@@ -7,7 +7,7 @@ from auditkit.report.rankings import UNDERLINED, compared_pair
 from auditkit.report.steps import next_step
 from auditkit.verdict.cases import case_of
 from auditkit.verdict.judgement import Judgement
-from auditkit.verdict.rule import FAITHFULNESS, SCORES, TEST_OF, TESTS, WORST_FIRST, Outcome, Score
+from auditkit.verdict.rule import FAITHFULNESS, STABILITY, TEST_OF, WORST_FIRST, Outcome
 from auditkit.verdict.scores import ScoredRun, has_quotes, value_of
 from auditkit.verdict.summary import Summary
 
@@ -23,18 +23,17 @@ _FOR_QUOTES = {
 
 
 class Answer:
-    """What is said first about one explainer. In a run without a verdict it has no results and no outcome."""
+    """What is said first about one explainer. In a run without a verdict it has no judgements and no outcome."""
 
     def __init__(self, summary: Summary, explainer: str) -> None:
         self.explainer, self.meanings = explainer, meanings(summary.scored, explainer)
         self.label = summary.recommendation.shown if summary.recommendation else summary.labels[explainer]
-        judgements = summary.judgements.get(explainer, {})
-        self.results = [(TESTS[test], judged) for test, judged in judgements.items()]
-        judged = min(judgements.values(), key=_urgency, default=None)
+        self.judgements = summary.judgements.get(explainer, {})
+        judged = min(self.judgements.values(), key=_urgency, default=None)
         self.outcome = judged.outcome if judged else None
         self.step = next_step(summary, explainer, judged)
         # The score that decided, and a document that shows it.
-        self.deciding = _deciding(judged, judgements[FAITHFULNESS.name]) if judged else None
+        self.deciding = _deciding(judged, self.judgements[FAITHFULNESS]) if judged else None
         self.example = _example(summary.scored, explainer, self.deciding, self.outcome) if self.deciding else None
 
 
@@ -49,11 +48,11 @@ def answers(summary: Summary) -> list[Answer]:
     return [Answer(summary, name) for name in summary.explainers]
 
 
-def _deciding(judged: Judgement, fallback: Judgement) -> Score | None:
+def _deciding(judged: Judgement, fallback: Judgement) -> str | None:
     """The last score that has the test's own outcome. A test without any score is shown by the fallback's."""
     alike = [score for score, each in judged.scores.items() if each.outcome == judged.outcome]
     names = alike or list(judged.scores) or list(fallback.scores)
-    return SCORES[names[-1]] if names else None
+    return names[-1] if names else None
 
 
 def _urgency(judged: Judgement) -> tuple[int, bool, int]:
@@ -61,7 +60,7 @@ def _urgency(judged: Judgement) -> tuple[int, bool, int]:
     return WORST_FIRST.index(judged.outcome), judged.cause == "unfinished", -judged.settings.get("select.limit", 0)
 
 
-def judged_records(scored: ScoredRun, explainer: str, score: Score) -> list[Record]:
+def judged_records(scored: ScoredRun, explainer: str, score: str) -> list[Record]:
     """The records whose mean is this score of the explainer, the lowest first."""
     records = scored.records[explainer]
     if not is_from_another_release(scored.info):
@@ -69,13 +68,13 @@ def judged_records(scored: ScoredRun, explainer: str, score: Score) -> list[Reco
     return sorted(scored.scored(records, score), key=lambda record: (value_of(record, score), record.row))
 
 
-def _example(scored: ScoredRun, explainer: str, score: Score, outcome: Outcome | None) -> Record | None:
+def _example(scored: ScoredRun, explainer: str, score: str, outcome: Outcome | None) -> Record | None:
     """The shortest text of the middle third. For a fail, that is of those below the mean that show it best."""
     records = judged_records(scored, explainer, score)
     if outcome == "fail":
         mean = average(value_of(record, score) for record in records) or 0.0
         records = [record for record in records if (value_of(record, score) or 0.0) <= mean + ROUNDING]
-        if score.name == "stability":
+        if score == STABILITY:
             records = [record for record in records if _top_changed(record)] or records
     third = len(records) // 3
     return min(records[third : len(records) - third], key=lambda record: record.units, default=None)

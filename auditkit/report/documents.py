@@ -19,9 +19,9 @@ def documents_data(scored: ScoredRun) -> dict[str, Any]:
     for records in scored.records.values():
         for record in records:
             by_row.setdefault(record.row, []).append(record)
-    measured = [name for name, score in SCORES.items() if scored.scored(scored.run.records, score)]
+    measured = [name for name in SCORES if scored.scored(scored.run.records, name)]
     return {
-        "thresholds": {name: scored.threshold(SCORES[name]) for name in measured},
+        "thresholds": {name: scored.threshold(name) for name in measured},
         "regression": scored.info.model.regression,
         "redacted": scored.info.redacted,
         "unit": scored.unit,
@@ -46,7 +46,7 @@ def _document(scored: ScoredRun, records: list[Record]) -> dict[str, Any]:
 def _result(scored: ScoredRun, record: Record) -> dict[str, Any]:
     """What the list is filtered and sorted by. The rest is a string, which is parsed only when it is drawn."""
     scores = {name: score for name, score in record.scores if score is not None}
-    bars = {name: scored.threshold(SCORES[name]) for name in scores}
+    bars = {name: scored.threshold(name) for name in scores}
     tops, swaps = underlined(record), kept_swaps(record)
     backed = record.attack.backed_swaps if record.attack else []
     requoted = asked_again(record, scored.unit) if record.requoting else {}

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from auditkit import wording
 from auditkit.records.schema import ModelInfo, Record, Swap
 from auditkit.report.rankings import LISTED, UNDERLINED, compared_pair, cut, sign_of, substitutes, underlined
-from auditkit.verdict.rule import Score
+from auditkit.verdict.rule import STABILITY
 from auditkit.verdict.scores import ScoredRun, kept_swaps, predicted_name, value_of
 
 
@@ -17,7 +17,7 @@ class Stretch(NamedTuple):
 class Excerpt:
     """A record's text in about `length` characters, with the evidence for one of its scores."""
 
-    def __init__(self, scored: ScoredRun, record: Record, score: Score, length: int = 260) -> None:
+    def __init__(self, scored: ScoredRun, record: Record, score: str, length: int = 260) -> None:
         self.row, self.score = record.row, value_of(record, score)
         self.prediction = predicted_name(scored.info.model, record)
         # Empty in a redacted run.
@@ -27,13 +27,13 @@ class Excerpt:
         self.evidence = {heading: words[:most] for heading, words in _evidence(scored, record, score).items()}
 
 
-def _evidence(scored: ScoredRun, record: Record, score: Score) -> dict[str, list[str]]:
+def _evidence(scored: ScoredRun, record: Record, score: str) -> dict[str, list[str]]:
     unit = scored.unit
-    if score.name == "stability":
+    if score == STABILITY:
         return asked_again(record, unit)
     if record.claim == "quotes":
         return quotes_of(record) | quote_test(record)
-    if score.name == "top_words" and record.top_words:
+    if score == "top_words" and record.top_words:
         return {
             f"Its top {unit}s": [_signed(record, word.text, word.weight) for word in record.top_words.shown],
             "What moves the model": [_signed(record, word.text, word.effect) for word in record.top_words.strongest],
@@ -95,9 +95,9 @@ def removal(record: Record, model: ModelInfo, unit: str) -> dict[str, str]:
     }
 
 
-def _stretches(record: Record, score: Score) -> list[Stretch]:
+def _stretches(record: Record, score: str) -> list[Stretch]:
     """The text with its kept edits marked if the score is stability, and else with its top words."""
-    marks = kept_swaps(record) if score.name == "stability" else underlined(record)
+    marks = kept_swaps(record) if score == STABILITY else underlined(record)
     stretches = []
     for text, mark in cut(record.text, marks):
         if isinstance(mark, Swap):

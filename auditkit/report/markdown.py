@@ -33,10 +33,10 @@ def summary_markdown(summary: Summary, digest: str) -> str:
 
 def _findings(answer: Answer) -> str:
     lines = [f"### {text(answer.label)}\n"]
-    for test, judged in answer.results:
-        outcome = f"{MARKS[judged.outcome]} **{test.name.capitalize()}: {judged.outcome}.**"
+    for test, judged in answer.judgements.items():
+        outcome = f"{MARKS[judged.outcome]} **{test.capitalize()}: {judged.outcome}.**"
         lines.append(f"- {outcome} {text(' '.join([judged.conclusion, *judged.notes]))}")
         for name, each in judged.scores.items():
-            figure = wording.judged_score(SCORES[name].label, each.estimate, each.threshold)
+            figure = wording.judged_score(SCORES[name], each.estimate, each.threshold)
             lines.append(f"  - {figure} {answer.meanings[name]}")
     return "\n".join([*lines, f"- **Next:** {text(answer.step.sentence)}"])

@@ -18,7 +18,7 @@ from auditkit.report.excerpts import Excerpt
 from auditkit.report.leading import reasons_by_class
 from auditkit.report.rankings import sides
 from auditkit.verdict.judgement import KIND_NAMES
-from auditkit.verdict.rule import SCORES
+from auditkit.verdict.rule import ADJECTIVES, SCORES
 from auditkit.verdict.summary import Summary, describe_extension
 
 
@@ -44,8 +44,9 @@ _TEMPLATES = Environment(
 )
 _WORDINGS = ("number", "score", "threshold", "with_interval", "mean_and_interval", "percent", "listed")
 _TEMPLATES.filters.update({name: getattr(wording, name) for name in _WORDINGS}, counted=wording.count, average=average)
-_TEMPLATES.globals.update(SCORES=SCORES, KIND_NAMES=KIND_NAMES, wording=wording, charts=charts, provenance=provenance)
+_TEMPLATES.globals.update(SCORES=SCORES, ADJECTIVES=ADJECTIVES, KIND_NAMES=KIND_NAMES, wording=wording, charts=charts)
 _TEMPLATES.globals.update(inline=_inline, excerpt=Excerpt, judged_records=judged_records, meanings=meanings)
+_TEMPLATES.globals.update(provenance=provenance, describe_extension=describe_extension)
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
@@ -72,5 +73,4 @@ def report_html(summary: Summary, digest: str, template: str = "report.html.j2")
         reasons=reasons_by_class(scored),
         sides=sides(explained, summary.model, "the explained class"),
         documents=documents_data(scored),
-        describe_extension=describe_extension,
     )

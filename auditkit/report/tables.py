@@ -71,9 +71,9 @@ def summary_table(summary: Summary, name: str) -> Table:
         rows = [dict(one, documents=one["difference"].n) for one in summary.differences]
     elif name == "slices":
         rows = [
-            _with_scores(dict(vars(part), slice=part.name, explainer=explainer, **estimates), {})
+            _with_scores(dict(part, slice=part["name"], explainer=explainer, **estimates), {})
             for part in summary.slices
-            for explainer, estimates in part.explainers.items()
+            for explainer, estimates in part["explainers"].items()
         ]
     else:
         rows = [row | {"explainer": each} for each in summary.explainers for row in _rows_of(summary, each, name)]

@@ -15,7 +15,7 @@ from auditkit.report.excerpts import Excerpt
 from auditkit.report.steps import next_commands
 from auditkit.verdict.compare import Comparison
 from auditkit.verdict.recommendation import Recommendation
-from auditkit.verdict.rule import SCORES, Outcome
+from auditkit.verdict.rule import ADJECTIVES, SCORES, Outcome
 from auditkit.verdict.scores import value_of
 from auditkit.verdict.summary import Summary
 
@@ -62,13 +62,13 @@ def print_summary(folder: Path, summary: Summary) -> None:
 
 
 def _answer(summary: Summary, answer: Answer, folder: Path) -> Iterator[Paragraph]:
-    for test, judged in answer.results:
+    for test, judged in answer.judgements.items():
         outcome = (judged.outcome, _STYLES[judged.outcome])
         sentence = "" if judged.outcome == "pass" else judged.conclusion
-        yield Paragraph(Text.assemble(f"{test.adjective.capitalize()}: ", outcome, ". ", plain(sentence)))
+        yield Paragraph(Text.assemble(f"{ADJECTIVES[test].capitalize()}: ", outcome, ". ", plain(sentence)))
         for name, each in judged.scores.items():
-            decides = answer.outcome == "pass" or SCORES[name] == answer.deciding
-            figure = wording.judged_score(SCORES[name].label, each.estimate, each.threshold)
+            decides = answer.outcome == "pass" or name == answer.deciding
+            figure = wording.judged_score(SCORES[name], each.estimate, each.threshold)
             yield Paragraph(plain(figure), 2, rank=0 if decides else 3)
             if decides:
                 yield Paragraph(plain(answer.meanings[name], "dim"), 4)
@@ -81,7 +81,7 @@ def _answer(summary: Summary, answer: Answer, folder: Path) -> Iterator[Paragrap
     if answer.example and answer.deciding:
         shown = Excerpt(summary.scored, answer.example, answer.deciding, _EXAMPLE_LENGTH)
         score = wording.score(shown.score, summary.scored.threshold(answer.deciding))
-        yield Paragraph(_example(f"Example, row {shown.row} ({answer.deciding.label} {score}):", shown), rank=2)
+        yield Paragraph(_example(f"Example, row {shown.row} ({SCORES[answer.deciding]} {score}):", shown), rank=2)
     yield from _step(answer.step.sentence, [answer.step.command_in(folder)])
 
 
@@ -128,7 +128,7 @@ def _table(*headers: str) -> Table:
 
 
 def _print_entrants(found: Recommendation, console: Console) -> None:
-    table = _table("explainer", "cost", *(score.label for score in SCORES.values()), "result")
+    table = _table("explainer", "cost", *SCORES.values(), "result")
     for entrant in found.by_cost:
         figures = [wording.mean_and_interval(getattr(entrant, name))[0] for name in SCORES]
         result = wording.STANDINGS.get(entrant.status, "Out").lower()
@@ -149,18 +149,17 @@ def print_comparison(comparison: Comparison, folders: tuple[Path, Path]) -> None
         outcome = (wording.CHANGES[change.outcome].lower(), _STYLES[change.outcome])
         means = f"{wording.score(change.old)} → {wording.score(change.new)}"
         difference = Text.assemble(outcome, " ", wording.with_interval(change.change, -comparison.tolerance, "+"))
-        table.add_row(plain(change.label), SCORES[change.axis].label, f"{change.documents:,}", means, difference)
+        table.add_row(plain(change.label), SCORES[change.axis], f"{change.documents:,}", means, difference)
     console.print(plain(comparison.headline, "bold"), table, sep="\n")
     runs, worst = comparison.runs, comparison.worst_first[0]
-    score = SCORES[worst.axis]
     sentences = [f"1 is the best score. A score has held if it fell by at most {comparison.tolerance:g}."]
     if not comparison.passed:
-        meaning = meanings(runs.new, runs.new_name(worst.explainer))[score.name]
-        sentences.append(f"{score.label.capitalize()}: {meaning}")
+        meaning = meanings(runs.new, runs.new_name(worst.explainer))[worst.axis]
+        sentences.append(f"{SCORES[worst.axis].capitalize()}: {meaning}")
     paragraphs = [Paragraph(plain(sentence)) for sentence in (*sentences, *comparison.notes, *comparison.obstacles)]
     if not comparison.passed and worst.fell:
         before, after = worst.fell[0]
-        shown = Excerpt(runs.new, after, score, _EXAMPLE_LENGTH)
-        fall = f"{wording.score(value_of(before, score))} → {wording.score(shown.score)}"
+        shown = Excerpt(runs.new, after, worst.axis, _EXAMPLE_LENGTH)
+        fall = f"{wording.score(value_of(before, worst.axis))} → {wording.score(shown.score)}"
         paragraphs.append(Paragraph(_example(f"The largest loss, row {shown.row} ({fall}):", shown)))
     _print_within([*paragraphs, *_step(*next_commands(comparison, folders))], 0, console)

@@ -14,7 +14,7 @@ from auditkit.errors import RunStopped
 from auditkit.records.folder import RunData
 from auditkit.records.schema import Record, RunInfo
 from auditkit.running.writer import Key
-from auditkit.verdict.recommendation import work_due
+from auditkit.verdict.recommendation import Standing
 from auditkit.wording import count
 
 
@@ -109,7 +109,7 @@ class JobQueue:
 
     def _fill(self) -> int:
         """Queues the jobs up to the next look at the scores, and gives the number of their records."""
-        work = work_due(self.run)
+        work = Standing(self.run).work
         self.records_due = len(work)
         # For each document: how many more of its explainers must fail for it to count as failed.
         self._until_failed = Counter[int]()

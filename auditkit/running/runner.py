@@ -24,9 +24,8 @@ from auditkit.running.jobs import JobQueue
 from auditkit.running.pool import Records
 from auditkit.running.worker import Loaded
 from auditkit.running.writer import DAMAGED_FILE, RunWriter, locked
-from auditkit.verdict.cases import case_of
-from auditkit.verdict.recommendation import Contest
-from auditkit.verdict.scores import ScoredRun
+from auditkit.verdict.recommendation import Standing
+from auditkit.verdict.rule import SCORES
 from auditkit.verdict.summary import Summary
 from auditkit.wording import count, with_interval
 
@@ -129,17 +128,12 @@ class Runner:
 
     def _say_standings(self, run: RunData) -> None:
         """Says a line for each test that goes on, with its scores so far."""
-        if run.info.recommend:
-            contest = Contest(run)
-            tested = {name for _, name in contest.work} & contest.cases.keys()
-            cases = [(name, case) for name in tested for case in contest.cases[name]]
-        else:
-            scored = ScoredRun(run)
-            cases = [(name, case_of(scored, name, test)) for name in run.info.explainers for test in scored.tests]
-        for name, case in cases:
-            if not case.is_complete:
-                figures = [f" {score.label} {with_interval(each)};" for score, each in case.estimates.items()]
-                self._say(f"{name}:{''.join(figures)} testing {case.test.name} on {len(case.rows):,} documents.")
+        standing = Standing(run)
+        for name in dict.fromkeys(name for _, name in standing.work):
+            for case in standing.cases.get(name, []):
+                if not case.is_complete:
+                    figures = [f" {SCORES[key]} {with_interval(each.estimate)};" for key, each in case.scores.items()]
+                    self._say(f"{name}:{''.join(figures)} testing {case.test} on {len(case.rows):,} documents.")
 
     def _begin(self, first: Loaded, info: RunInfo, writer: RunWriter) -> None:
         model = info.model.model_copy(update={"device": first.device})

@@ -12,7 +12,7 @@ from auditkit.metrics.intervals import chance_rbo
 from auditkit.records.schema import Record
 from auditkit.settings.methods import DEFAULT_METHOD, ENOUGH_EDITS
 from auditkit.verdict.advice import Advice, Gap, more_documents, run_again
-from auditkit.verdict.rule import STABILITY, Outcome, Test, decide, estimate_of, planned_counts, worst
+from auditkit.verdict.rule import SCORES, STABILITY, TESTS, JudgedScore, decide, estimate_of, planned_counts, worst
 from auditkit.verdict.scores import ScoredRun, class_name, edits_tried, has_quotes, value_of
 from auditkit.wording import count, listed, quoted
 
@@ -28,36 +28,38 @@ _UNRESPONSIVE = "in which no word moves the model"
 class Case:
     """A look at the documents in `rows`, for one test of one explainer."""
 
-    def __init__(self, run: ScoredRun, explainer: str, test: Test, rows: list[int]) -> None:
+    def __init__(self, run: ScoredRun, explainer: str, test: str, rows: list[int]) -> None:
         self.run, self.explainer, self.test, self.rows = run, explainer, test, rows
-        measured = {record.row: record for record in run.records[explainer] if test.name not in record.settled}
+        measured = {record.row: record for record in run.records[explainer] if test not in record.settled}
         self.records = [measured[row] for row in rows if row in measured]
         self.is_complete = len(self.records) == len(rows)
         # One record for each distinct text that has a score.
-        self.scored = run.scored(self.records, test.scores[0])
+        self.scored = run.scored(self.records, test)
         self.has_quotes = has_quotes(self.scored)
-        estimates = {score: run.estimate(self.records, score) for score in test.scores}
-        self.estimates = {score: estimate for score, estimate in estimates.items() if estimate}
-        self.outcomes = {score: decide(estimate, run.threshold(score)) for score, estimate in self.estimates.items()}
+        self.scores: dict[str, JudgedScore] = {}
+        for score in TESTS[test]:
+            estimate, bar = run.estimate(self.records, score), run.threshold(score)
+            if estimate:
+                self.scores[score] = JudgedScore(estimate=estimate, threshold=bar, outcome=decide(estimate, bar))
         # The names of the classes that a pass must cover, and that have no document with a score.
         predicted = {record.prediction for record in self.scored}
         self.unjudged = [run.info.model.classes[at] for at in run.info.classes_to_cover if at not in predicted]
         # The documents that have no score, counted by the cause.
-        self.losses = Counter(_loss(each, test) for each in self.records if value_of(each, test.scores[0]) is None)
+        self.losses = Counter(_loss(each, test) for each in self.records if value_of(each, test) is None)
         self.gaps = list(_gaps(self))
-        by_scores = worst(self.outcomes.values())
-        self.outcome: Outcome = "inconclusive" if by_scores == "pass" and self.gaps else by_scores
+        by_scores = worst(each.outcome for each in self.scores.values())
+        self.outcome = "inconclusive" if by_scores == "pass" and self.gaps else by_scores
 
     @property
     def is_settled(self) -> bool:
         """Whether further documents would change nothing. A test that can no longer pass goes on while it may fail."""
         if self.outcome != "inconclusive":
             return True
-        may_fail = any(estimate.mean < self.run.threshold(score) for score, estimate in self.estimates.items())
+        may_fail = any(each.estimate.mean < each.threshold for each in self.scores.values())
         return any(gap.is_lasting for gap in self.gaps) and not may_fail
 
 
-def case_of(run: ScoredRun, explainer: str, test: Test) -> Case:
+def case_of(run: ScoredRun, explainer: str, test: str) -> Case:
     """The look that decides: the first that is settled or still lacks records, or else the last.
 
     A run that does not stop early has one look, at all its documents. Records beyond the look play no part, so the
@@ -71,22 +73,21 @@ def case_of(run: ScoredRun, explainer: str, test: Test) -> Case:
     return case
 
 
-def work_for(cases: list[Case]) -> Work:
-    """The records that these looks still lack. Each is made with every test whose look includes its row."""
+def work_for(explainer: str, cases: list[Case]) -> Work:
+    """The records that one explainer's looks still lack. Each is made with every test whose look includes its row."""
     work = {}
     for case in cases:
         measured = {record.row for record in case.records}
-        own = [other for other in cases if other.explainer == case.explainer]
         for place, row in enumerate(case.rows):
             if row not in measured:
-                work[row, case.explainer] = tuple(other.test.name for other in own if len(other.rows) <= place)
+                work[row, explainer] = tuple(other.test for other in cases if len(other.rows) <= place)
     return work
 
 
 def _gaps(case: Case) -> Iterator[Gap]:
     """What a pass still needs besides its scores, the most basic gap first."""
     limits, seen, scored = case.run.thresholds, len(case.records), len(case.scored)
-    weak_attack = _weak_attack(case) if case.test is STABILITY else None
+    weak_attack = _weak_attack(case) if case.test == STABILITY else None
     if weak_attack and not scored:
         yield weak_attack
         return
@@ -158,11 +159,11 @@ def _too_many_lost(case: Case) -> Gap:
     return Gap(sentence, advice, _clearly_below(run, kept, 1 - allowed))
 
 
-def _loss(record: Record, test: Test) -> str:
+def _loss(record: Record, test: str) -> str:
     if record.status != "ok":
         return "skipped" if record.status == "skipped" else "with an error"
     declined = record.attack.skipped if record.attack else record.attack_reason_code != reasons.NOTHING_TO_TRY.code
-    return "in which the explainer declined an edited text" if test is STABILITY and declined else _UNRESPONSIVE
+    return "in which the explainer declined an edited text" if test == STABILITY and declined else _UNRESPONSIVE
 
 
 def describe_losses(case: Case) -> str:
@@ -187,11 +188,11 @@ def _uncovered_class(case: Case) -> Gap | None:
         return Gap(sentence, more if is_cut_short else Advice("uncovered_classes", advice))
     for prediction in sorted({record.prediction for record in case.scored if record.prediction is not None}):
         own = [record for record in case.scored if record.prediction == prediction]
-        for score in case.estimates:
+        for score in case.scores:
             mean = fmean(value_of(record, score) or 0.0 for record in own)
             if mean < run.threshold(score) / 2:
                 sentence = (
-                    f"It scores only {mean:.2f} on {score.label} where the model predicts "
+                    f"It scores only {mean:.2f} on {SCORES[score]} where the model predicts "
                     f"“{class_name(run.info.model, prediction)}”, but that is only {count(len(own), 'document')}."
                 )
                 lead = "Check that it explains task.target. To test that class alone, audit"

@@ -8,7 +8,7 @@ from auditkit.records.folder import RunData, is_from_another_release
 from auditkit.records.schema import Record
 from auditkit.verdict.advice import Advice, Gap, documents_to_settle, more_documents, run_again
 from auditkit.verdict.cases import case_of
-from auditkit.verdict.rule import TEST_OF, TESTS, WORST_FIRST, Outcome, Score, Test, decide, worst
+from auditkit.verdict.rule import SCORES, TEST_OF, TESTS, WORST_FIRST, Outcome, decide, worst
 from auditkit.verdict.scores import value_of
 from auditkit.verdict.setups import Runs
 
@@ -18,15 +18,17 @@ class Change:
 
     unwritten = ("label", "fell", "rose")
 
-    def __init__(self, runs: Runs, explainer: str, score: Score, confidence: float, tolerance: float) -> None:
+    def __init__(self, runs: Runs, explainer: str, score: str, confidence: float, tolerance: float) -> None:
         def gain(pair: tuple[Record, Record]) -> float:
-            return getattr(pair[1].scores, score.name) - getattr(pair[0].scores, score.name)
+            return getattr(pair[1].scores, score) - getattr(pair[0].scores, score)
 
         pairs = [pair for pair in runs.pairs(explainer) if None not in (value_of(each, score) for each in pair)]
         mismatch = runs.mismatch(explainer, TEST_OF[score], pairs)
-        gaps = [mismatch] if mismatch else list(_gaps(runs, explainer, TEST_OF[score], len(pairs)))
-        compared = [] if mismatch else sorted(pairs, key=gain)
-        self.explainer, self.axis, self.documents = explainer, score.name, len(pairs)
+        if mismatch:
+            gaps, compared = [Gap(mismatch[0], Advice("incomparable", mismatch[1]))], []
+        else:
+            gaps, compared = list(_gaps(runs, explainer, TEST_OF[score], len(pairs))), sorted(pairs, key=gain)
+        self.explainer, self.axis, self.documents = explainer, score, len(pairs)
         self.old = average(value_of(before, score) for before, _ in pairs)
         self.new = average(value_of(after, score) for _, after in pairs)
         self.change = mean_interval(list(map(gain, compared)), confidence)
@@ -86,13 +88,13 @@ class Comparison:
         self.worst_first = sorted(changes, key=lambda change: WORST_FIRST.index(change.outcome))
 
 
-def _scores_of(runs: Runs, explainer: str) -> list[Score]:
+def _scores_of(runs: Runs, explainer: str) -> list[str]:
     """Those to compare. A test's second score cannot fall if the old run lacks it, as quotes lack top words."""
     scores = [score for score, test in TEST_OF.items() if test in runs.tests]
-    return [score for score in scores if score.name in TESTS or runs.old.scored(runs.old.records[explainer], score)]
+    return [score for score in scores if score in TESTS or runs.old.scored(runs.old.records[explainer], score)]
 
 
-def _gaps(runs: Runs, explainer: str, test: Test, pairs: int) -> Iterator[Gap]:
+def _gaps(runs: Runs, explainer: str, test: str, pairs: int) -> Iterator[Gap]:
     """What is missing to rule a regression out: all that the new run lacks for a pass, and enough shared documents."""
     name, needed = runs.new_name(explainer), runs.new.thresholds.min_documents
     if not is_from_another_release(runs.new.info):
@@ -105,9 +107,7 @@ def _gaps(runs: Runs, explainer: str, test: Test, pairs: int) -> Iterator[Gap]:
 
 
 def _headline(changes: list[Change], outcome: Outcome) -> str:
-    named = ", ".join(
-        f"{each.explainer} ({each.axis.replace('_', ' ')})" for each in changes if each.outcome == outcome
-    )
+    named = ", ".join(f"{each.explainer} ({SCORES[each.axis]})" for each in changes if each.outcome == outcome)
     if outcome == "pass":
         return "No regression."
     return f"Regression: {named}." if outcome == "fail" else f"Undecided. A regression cannot be ruled out: {named}."

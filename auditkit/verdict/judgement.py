@@ -6,12 +6,12 @@ from statistics import median_high
 from typing import Any
 
 from auditkit import reasons, wording
-from auditkit.metrics.intervals import Estimate, average
+from auditkit.metrics.intervals import average
 from auditkit.records.schema import Attack
 from auditkit.values import Value
 from auditkit.verdict.advice import Advice, Cause, documents_to_settle, more_documents, run_again
 from auditkit.verdict.cases import Case, describe_losses
-from auditkit.verdict.rule import STABILITY, Outcome
+from auditkit.verdict.rule import SCORES, STABILITY, JudgedScore, Outcome
 from auditkit.verdict.scores import edits_tried
 
 KIND_NAMES = {"synonyms": "synonyms", "form": "other ways of writing", "typos": "typos", "custom": "your own edits"}
@@ -32,12 +32,6 @@ _CLAIMS = {
     "sizes": "It claims only how much each {unit} matters, so its top {unit}s are judged without signs.",
     "order": "It gives only an order, so we check that its first {unit}s support the explained class most.",
 }
-
-
-class JudgedScore(Value):
-    estimate: Estimate
-    threshold: float
-    outcome: Outcome
 
 
 class Judgement(Value):
@@ -67,16 +61,12 @@ class Judgement(Value):
 
 
 def judge(case: Case) -> Judgement:
-    scores = {
-        score.name: JudgedScore(estimate=estimate, threshold=case.run.threshold(score), outcome=case.outcomes[score])
-        for score, estimate in case.estimates.items()
-    }
     return Judgement(
         outcome=case.outcome,
         finding=" ".join([*_conclusion(case), *_what_was_tested(case)]),
         obstacles=[] if case.outcome == "fail" else [gap.sentence for gap in case.gaps],
         caveats=list(_caveats(case)),
-        scores=scores,
+        scores=case.scores,
         documents=len(case.records),
         **_advice(case)._asdict(),
     )
@@ -85,30 +75,30 @@ def judge(case: Case) -> Judgement:
 def _conclusion(case: Case) -> Iterator[str]:
     """The outcome in words, then the scores that led to it."""
     unit = case.run.unit
-    deciding = [score for score, outcome in case.outcomes.items() if outcome == case.outcome]
-    own = "quotes" if case.has_quotes and case.test is not STABILITY else None
+    deciding = [score for score, each in case.scores.items() if each.outcome == case.outcome]
+    own = "quotes" if case.has_quotes and case.test != STABILITY else None
     if case.outcome == "pass":
-        yield _PASSES[own or case.test.name].format(unit=unit)
+        yield _PASSES[own or case.test].format(unit=unit)
     elif case.outcome == "fail":
-        yield _FAILS[own or deciding[-1].name].format(unit=unit)
+        yield _FAILS[own or deciding[-1]].format(unit=unit)
     elif case.gaps:
         yield "Too little was tested."
-        deciding = list(case.outcomes)
+        deciding = list(case.scores)
     else:
         yield "It is too close to call."
     for score in deciding:
         threshold = case.run.threshold(score)
-        figure = wording.with_interval(case.estimates[score], threshold)
-        yield f"It scores {figure} on {score.label}, where a pass needs {wording.threshold(threshold)}."
+        figure = wording.with_interval(case.scores[score].estimate, threshold)
+        yield f"It scores {figure} on {SCORES[score]}, where a pass needs {wording.threshold(threshold)}."
 
 
 def _what_was_tested(case: Case) -> Iterator[str]:
     if case.outcome == "pass" and case.unjudged:
         yield f"Of the {len(case.run.info.classes_to_cover):,} classes, {len(case.unjudged):,} were not judged."
     attacks = [record.attack for record in case.scored if record.attack and record.attack.tried]
-    if case.test is STABILITY and case.has_quotes:
+    if case.test == STABILITY and case.has_quotes:
         yield f"It was asked again, also after {wording.count(sum(map(edits_tried, case.scored)), 'edit')} in all."
-    if case.test is not STABILITY or not attacks:
+    if case.test != STABILITY or not attacks:
         return
     tried = wording.count(sum(attack.tried for attack in attacks), "edit")
     yield f"The attack tried {tried} in {wording.count(len(attacks), 'document')}: {describe_edits(attacks)}."
@@ -130,7 +120,7 @@ def _caveats(case: Case) -> Iterator[str]:
     unit = case.run.unit
     if case.losses and case.outcome != "inconclusive":
         yield describe_losses(case)
-    if case.test is STABILITY:
+    if case.test == STABILITY:
         if any(record.attack and record.attack.fixed_draws for record in case.scored):
             yield "It ignores task.seed, so its noise was found by shifting its random draws in another way."
         return
@@ -154,8 +144,8 @@ def _advice(case: Case) -> Advice:
         return _after_a_fail(case)
     if case.gaps:
         return case.gaps[0].advice
-    open_scores = [score for score, outcome in case.outcomes.items() if outcome == "inconclusive"]
-    wanted = max(documents_to_settle(case.estimates[score], case.run.threshold(score)) for score in open_scores)
+    open_scores = [each for each in case.scores.values() if each.outcome == "inconclusive"]
+    wanted = max(documents_to_settle(each.estimate, each.threshold) for each in open_scores)
     return more_documents(case.run, "too_close", wanted)
 
 
@@ -164,23 +154,23 @@ def _after_a_fail(case: Case) -> Advice:
     if case.explainer == "random":
         return Advice("explainer", "Nothing: this is the control, which ranks words at random and is there to fail.")
     if case.has_quotes:
-        cure = "Lower its temperature" if case.test is STABILITY else "Ask for short, exact quotes"
+        cure = "Lower its temperature" if case.test == STABILITY else "Ask for short, exact quotes"
         return Advice("quotes", f"Do not show these quotes as reasons. {cure} or try another model, and audit again.")
-    if case.test is not STABILITY and any((estimate.high or 0.0) < 0 for estimate in case.estimates.values()):
+    if case.test != STABILITY and any((each.estimate.high or 0.0) < 0 for each in case.scores.values()):
         sentence = "It is worse than random. Check that a positive weight supports the class in task.target."
         return Advice("wrong_class", sentence)
     if case.run.info.recommend:
         return Advice("explainer", "Name other explainers or larger budgets with --explainer, or improve the model.")
     noise = average(record.floor_rbo for record in case.run.audited(case.explainer))
-    lost = 1 - case.estimates[case.test.scores[0]].mean
+    lost = 1 - case.scores[case.test].estimate.mean
     # Noise is the cause where it is half of what the score lacks.
     if noise is not None and 2 * (1 - noise) >= lost:
         return _less_noise(case, noise)
     weights = [unit.weight for record in case.scored if record.claim == "signs" for unit in record.explanation]
-    if case.test is not STABILITY and weights and min(weights) >= 0 < max(weights):
+    if case.test != STABILITY and weights and min(weights) >= 0 < max(weights):
         sentence = "No weight is negative. If it shows only sizes, return auditkit.Explanation(weights, signed=False)."
         return Advice("unsigned", sentence)
-    lead = "Read the edits in the report. If they are harmless, do" if case.test is STABILITY else "Do"
+    lead = "Read the edits in the report. If they are harmless, do" if case.test == STABILITY else "Do"
     sentence = f"{lead} not show these explanations. `auditkit recommend` looks for an explainer that passes."
     return Advice("explainer", sentence)
 

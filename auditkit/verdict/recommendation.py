@@ -12,7 +12,7 @@ from auditkit.values import Value
 from auditkit.verdict.cases import Case, Work, case_of, work_for
 from auditkit.verdict.judgement import judge
 from auditkit.verdict.production import production_settings, python_lines
-from auditkit.verdict.rule import SCORES, TESTS, WORST_FIRST, Outcome, worst
+from auditkit.verdict.rule import TESTS, WORST_FIRST, Outcome, worst
 from auditkit.verdict.scores import ScoredRun
 
 # An entrant's cost is the mean over its explanations of so many first documents.
@@ -29,9 +29,9 @@ class Entrant(Value):
     reason: str
     # For one explanation. None if it has explained nothing.
     passes: float | None
-    faithfulness: Estimate | None
-    top_words: Estimate | None
-    stability: Estimate | None
+    faithfulness: Estimate | None = None
+    top_words: Estimate | None = None
+    stability: Estimate | None = None
     verdicts: dict[str, Outcome]
     documents: int
 
@@ -64,17 +64,24 @@ class Recommendation(Value):
         return winners[0] if winners else self.closest or self.entrants[0].name
 
 
-class Contest:
-    """How far a run's records take a recommendation. With no `work` left, it is over.
-
-    An explainer's larger budget is priced only once its smaller one is out. An entrant is out at its first fail.
-    """
+class Standing:
+    """How far a run's records take it. `work` has the records to make next, and is empty when the run is over."""
 
     def __init__(self, run: RunData) -> None:
-        # The tests of each entrant whose audit has begun.
+        # The tests of each explainer whose audit has begun.
         self.cases: dict[str, list[Case]] = {}
         self.winner: str | None = None
         self.work: Work = {}
+        if run.info.recommend:
+            self._audit_by_cost(run)
+            return
+        scored = ScoredRun(run)
+        for name in run.info.explainers:
+            self.cases[name] = [case_of(scored, name, test) for test in scored.tests]
+            self.work |= work_for(name, self.cases[name])
+
+    def _audit_by_cost(self, run: RunData) -> None:
+        """An explainer's larger budget is priced only once its smaller one is out."""
         ladders = _ladders(run.info.explainers)
         recorded = {(record.row, record.explainer) for record in run.records}
         while ladders and not self.work and not self.winner:
@@ -85,12 +92,17 @@ class Contest:
             name = min(ladders, key=lambda ladder: _price(run, ladder[0]) or 0.0).pop(0)
             ladders = [ladder for ladder in ladders if ladder]
             scored = audit_of(run, name)
-            cases = [case_of(scored, scored.info.explainers[0], test) for test in TESTS.values()]
-            self.cases[name] = cases
+            self.cases[name] = cases = [case_of(scored, scored.info.explainers[0], test) for test in TESTS]
             if all(case.outcome == "pass" for case in cases):
                 self.winner = name
-            elif not any(case.is_complete and case.outcome != "pass" for case in cases):
-                self.work = {(row, name): settled for (row, _), settled in work_for(cases).items()}
+            elif not _put_out_by(cases):
+                self.work = work_for(name, cases)
+
+
+def _put_out_by(cases: list[Case]) -> Case | None:
+    """The worst of an entrant's tests that have ended without a pass. None if there is no such test."""
+    ended = [case for case in cases if case.is_complete and case.outcome != "pass"]
+    return min(ended, key=lambda case: WORST_FIRST.index(case.outcome), default=None)
 
 
 def _ladders(names: Sequence[str]) -> list[list[str]]:
@@ -123,36 +135,27 @@ def audit_of(run: RunData, name: str) -> ScoredRun:
     return ScoredRun(RunData(info.model_copy(update=changes), own, run.stored))
 
 
-def recommendation_of(run: RunData) -> Recommendation | None:
-    """None for an ordinary audit."""
-    if not run.info.recommend:
-        return None
-    contest = Contest(run)
-    found: dict[str, Any]
-    if contest.winner:
-        audit = contest.cases[contest.winner][0].run
-        found = {
-            "explainer": audit.info.explainers[0],
-            "settings": production_settings(audit),
-            "passes": average(record.cost for record in audit.run.records),
-            "python": python_lines(audit),
-        }
-    else:
-        measured = [name for name, cases in contest.cases.items() if cases[0].estimates]
-        found = {"closest": min(measured, key=lambda name: _distance(contest.cases[name]), default=None)}
-    entrants = [_entrant(run, contest, name) for name in run.info.explainers]
-    return Recommendation(**found, finished=not contest.work, spent=passes_spent(run.records), entrants=entrants)
+def recommendation_of(run: RunData) -> Recommendation:
+    standing = Standing(run)
+    entrants = [_entrant(run, standing, name) for name in run.info.explainers]
+    found: dict[str, Any] = {"finished": not standing.work, "spent": passes_spent(run.records), "entrants": entrants}
+    if not standing.winner:
+        measured = [name for name, cases in standing.cases.items() if cases[0].scores]
+        closest = min(measured, key=lambda name: _distance(standing.cases[name]), default=None)
+        return Recommendation(**found, closest=closest)
+    audit = standing.cases[standing.winner][0].run
+    found |= {"explainer": audit.info.explainers[0], "passes": average(record.cost for record in audit.run.records)}
+    return Recommendation(**found, settings=production_settings(audit), python=python_lines(audit))
 
 
 def _distance(cases: list[Case]) -> float:
     """How far the worst score lies below its threshold."""
-    return max(case.run.threshold(score) - each.mean for case in cases for score, each in case.estimates.items())
+    return max(each.threshold - each.estimate.mean for case in cases for each in case.scores.values())
 
 
-def _entrant(run: RunData, contest: Contest, name: str) -> Entrant:
-    cases, (explainer, budget) = contest.cases.get(name, []), split_budget(name)
-    estimates = {score.name: estimate for case in cases for score, estimate in case.estimates.items()}
-    status, reason = _standing(contest, name)
+def _entrant(run: RunData, standing: Standing, name: str) -> Entrant:
+    cases, (explainer, budget) = standing.cases.get(name, []), split_budget(name)
+    status, reason = _status(standing, name)
     return Entrant(
         name=name,
         explainer=explainer,
@@ -160,31 +163,22 @@ def _entrant(run: RunData, contest: Contest, name: str) -> Entrant:
         status=status,
         reason=reason,
         passes=_price(run, name),
-        **{score: estimates.get(score) for score in SCORES},
-        verdicts={case.test.name: case.outcome for case in cases} or dict.fromkeys(TESTS, "inconclusive"),
+        **{score: each.estimate for case in cases for score, each in case.scores.items()},
+        verdicts={case.test: case.outcome for case in cases} or dict.fromkeys(TESTS, "inconclusive"),
         documents=max((len(case.records) for case in cases), default=0),
     )
 
 
-def _standing(contest: Contest, name: str) -> tuple[str, str]:
+def _status(standing: Standing, name: str) -> tuple[str, str]:
     """An entrant's status, and the reason for it."""
-    if name == contest.winner:
+    if name == standing.winner:
         return "recommended", "It passed both tests."
-    ended = [case for case in contest.cases.get(name, ()) if case.is_complete and case.outcome != "pass"]
-    if not ended and contest.winner:
+    case = _put_out_by(standing.cases.get(name, []))
+    if not case and standing.winner:
         return "beaten", "It costs at least as much as the winner, so it was not audited."
-    if not ended:
+    if not case:
         return "open", "The run ended before its audit did."
-    case = min(ended, key=lambda case: WORST_FIRST.index(case.outcome))
     if not any(record.status == "ok" for record in case.records):
         return "broken", f"It explained no document: {case.records[-1].reason}"
     judged = judge(case)
     return "failed" if case.outcome == "fail" else "unconfirmed", " ".join([judged.finding, *judged.obstacles[:1]])
-
-
-def work_due(run: RunData) -> Work:
-    """The records that any run is to make next. Empty when it is over."""
-    if run.info.recommend:
-        return Contest(run).work
-    scored = ScoredRun(run)
-    return work_for([case_of(scored, name, test) for name in run.info.explainers for test in scored.tests])

@@ -1,9 +1,10 @@
 """The three scores, and the one rule that turns a mean score into an outcome."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from auditkit.metrics.intervals import Estimate, Range, mean_interval
+from auditkit.values import Value
 
 Outcome = Literal["pass", "fail", "inconclusive"]
 WORST_FIRST: tuple[Outcome, ...] = ("fail", "inconclusive", "pass")
@@ -14,30 +15,20 @@ _EXTRA_SPREAD = 0.5
 MARGIN = 0.02
 _FIRST_LOOKS = (15, 20, 30, 45, 60)
 
-
-class Score(NamedTuple):
-    """`name` is its key in a record's `scores`, in the `verdict` settings and in every output."""
-
-    name: str
-    label: str
-    range: Range
-
-
-class Test(NamedTuple):
-    name: str
-    adjective: str
-    scores: tuple[Score, ...]
+FAITHFULNESS, STABILITY = "faithfulness", "stability"
+# Each test's scores, of which the first has the test's own name. These names are the keys in a record's `scores`, in
+# the `verdict` settings and in every output.
+TESTS = {FAITHFULNESS: (FAITHFULNESS, "top_words"), STABILITY: (STABILITY,)}
+TEST_OF = {score: test for test, scores in TESTS.items() for score in scores}
+# What a reader calls each score, and an explainer that passes each test.
+SCORES = {score: score.replace("_", " ") for score in TEST_OF}
+ADJECTIVES = {FAITHFULNESS: "faithful", STABILITY: "stable"}
 
 
-FAITHFULNESS = Test(
-    "faithfulness",
-    "faithful",
-    (Score("faithfulness", "faithfulness", (-1.0, 1.0)), Score("top_words", "top words", (-1.0, 1.0))),
-)
-STABILITY = Test("stability", "stable", (Score("stability", "stability", (0.0, 1.0)),))
-TESTS = {test.name: test for test in (FAITHFULNESS, STABILITY)}
-SCORES = {score.name: score for test in TESTS.values() for score in test.scores}
-TEST_OF = {score: test for test in TESTS.values() for score in test.scores}
+class JudgedScore(Value):
+    estimate: Estimate
+    threshold: float
+    outcome: Outcome
 
 
 def estimate_of(scores: Sequence[float], confidence: float, within: Range) -> Estimate | None:

@@ -11,7 +11,7 @@ from auditkit.settings.audit import VerdictSettings
 from auditkit.settings.budgets import LADDERS, split_budget
 from auditkit.settings.methods import NO_ATTACK, method_named
 from auditkit.settings.resolve import flatten, resolve
-from auditkit.verdict.rule import FAITHFULNESS, STABILITY, Score, estimate_of
+from auditkit.verdict.rule import FAITHFULNESS, STABILITY, estimate_of
 
 
 class ScoredRun:
@@ -36,8 +36,8 @@ class ScoredRun:
         for record in sorted(run.records, key=lambda record: record.row):
             self.records.setdefault(record.explainer, []).append(record)
 
-    def threshold(self, score: Score) -> float:
-        return getattr(self.thresholds, score.name)
+    def threshold(self, score: str) -> float:
+        return getattr(self.thresholds, score)
 
     def audited(self, explainer: str) -> list[Record]:
         return [record for record in self.records.get(explainer, ()) if record.status == "ok"]
@@ -46,7 +46,7 @@ class ScoredRun:
         """A key that is equal for the records of equal texts, since a repeat is no further evidence."""
         return record.text_hash or (record.row if self.info.redacted else (record.text, record.boundary))
 
-    def scored(self, records: Iterable[Record], score: Score) -> list[Record]:
+    def scored(self, records: Iterable[Record], score: str) -> list[Record]:
         """Of the records that have this score, the first for each text."""
         firsts: dict[Hashable, Record] = {}
         for record in records:
@@ -54,9 +54,9 @@ class ScoredRun:
                 firsts.setdefault(self.identity(record), record)
         return list(firsts.values())
 
-    def estimate(self, records: Iterable[Record], score: Score) -> Estimate | None:
-        values = [getattr(record.scores, score.name) for record in self.scored(records, score)]
-        return estimate_of(values, self.thresholds.confidence, score.range)
+    def estimate(self, records: Iterable[Record], score: str) -> Estimate | None:
+        values = [getattr(record.scores, score) for record in self.scored(records, score)]
+        return estimate_of(values, self.thresholds.confidence, (0.0 if score == STABILITY else -1.0, 1.0))
 
     def budget(self, name: str) -> dict[str, int]:
         """A built-in explainer's budget, such as `{"lime.samples": 500}`. Empty if it has no fixed one."""
@@ -73,8 +73,8 @@ class ScoredRun:
         return {key: value for key, value in self.settings.items() if value != usual.get(key)}
 
 
-def value_of(record: Record, score: Score) -> float | None:
-    return getattr(record.scores, score.name)
+def value_of(record: Record, score: str) -> float | None:
+    return getattr(record.scores, score)
 
 
 def edits_tried(record: Record) -> int:

@@ -9,8 +9,7 @@ from auditkit.records.redaction import Redactor
 from auditkit.records.schema import Record
 from auditkit.settings.audit import LABELS
 from auditkit.settings.resolve import flatten
-from auditkit.verdict.advice import Advice, Gap
-from auditkit.verdict.rule import STABILITY, Test
+from auditkit.verdict.rule import STABILITY
 from auditkit.verdict.scores import ScoredRun, has_quotes
 from auditkit.verdict.summary import Summary
 from auditkit.wording import count, listed, setting_value
@@ -62,30 +61,30 @@ class Runs:
         return [(before[identity], record) for identity, record in after.items() if identity in before]
 
     def _identity(self, record: Record) -> object:
-        """A document is its text. Without the text, it is its row in data that are known to be the same."""
+        """A document is its text. Redacted runs are paired by row, since their hashes may be under two owners' keys."""
         return record.row if self.old.info.redacted else (record.text, record.boundary)
 
-    def mismatch(self, explainer: str, test: Test, pairs: Pairs) -> Gap | None:
-        """Why the two runs' scores on this test answer different questions. None if they do not."""
+    def mismatch(self, explainer: str, test: str, pairs: Pairs) -> tuple[str, str] | None:
+        """Why the two runs' scores on this test answer different questions, and what to do. None if they do not."""
         name = self.new_name(explainer)
         if name not in self.new.records:
-            return _gap(f"The new run lacks {name}.", f"Add {name} to the new run’s explainers.")
+            return f"The new run lacks {name}.", f"Add {name} to the new run’s explainers."
         explained = [(before, after) for before, after in self.pairs(explainer) if after.status == "ok"]
         if has_quotes(before for before, _ in explained) != has_quotes(after for _, after in explained):
             sentence = f"{name} gives quotes in one run and weights in the other, and those have different scores."
-            return _gap(sentence, "Judge the new run by its own report, and keep it as your baseline if it passes.")
+            return sentence, "Judge the new run by its own report, and keep it as your baseline if it passes."
         attack = [words for key, words in self.changed.items() if key.startswith(("attack.", "versions.auditkit"))]
         if "explain.unit" in self.changed:
-            return _gap("The runs cut their texts into different units.", "Give both runs the same explain.unit.")
+            return "The runs cut their texts into different units.", "Give both runs the same explain.unit."
         if any(before.prediction == after.prediction and before.target != after.target for before, after in pairs):
             advice = "Give both runs the same explain.target and explain.counterfactual."
-            return _gap("The runs explain different classes.", advice)
-        if test is STABILITY and attack:
+            return "The runs explain different classes.", advice
+        if test == STABILITY and attack:
             sentence = f"Stability cannot be compared, since the attack differs: {'; '.join(attack)}."
-            return _gap(sentence, "Make both runs with this release of auditkit and the same attack settings.")
-        if test is not STABILITY and self.old.info.model.verdict_corruption != self.new.info.model.verdict_corruption:
+            return sentence, "Make both runs with this release of auditkit and the same attack settings."
+        if test != STABILITY and self.old.info.model.verdict_corruption != self.new.info.model.verdict_corruption:
             sentence = "Faithfulness cannot be compared, since one run masks words and the other deletes them."
-            return _gap(sentence, "Give both models as functions, so that words are deleted from both.")
+            return sentence, "Give both models as functions, so that words are deleted from both."
         return None
 
     def notes(self) -> Iterator[str]:
@@ -129,7 +128,3 @@ def _setup(run: ScoredRun) -> dict[str, Any]:
     for name, declared in zip(info.explainers, info.explainer_settings, strict=False):
         setup |= {f"{name}'s {key}": value for key, value in declared.items()}
     return setup
-
-
-def _gap(sentence: str, advice: str) -> Gap:
-    return Gap(sentence, Advice("incomparable", advice))

@@ -14,23 +14,12 @@ from auditkit.verdict.scores import ScoredRun, predicted_name
 _MOST_SLICES = 12
 
 
-class Slice:
-    """The scores of the documents in `rows`, which are alike in their class, correctness, length or group."""
-
-    def __init__(self, scored: ScoredRun, dimension: str, name: str, rows: set[int]) -> None:
-        self.dimension, self.name, self.documents = dimension, name, len(rows)
-        self.explainers = {}
-        for explainer, records in scored.records.items():
-            within = [record for record in records if record.row in rows]
-            self.explainers[explainer] = {axis: scored.estimate(within, score) for axis, score in SCORES.items()}
-
-
 def differences(scored: ScoredRun) -> list[dict[str, Any]]:
     """For each score and pair of explainers, the first less the second. All the intervals hold at once."""
     compared = {}
-    for axis, score in SCORES.items():
+    for axis in SCORES:
         values = {
-            name: {record.row: getattr(record.scores, axis) for record in scored.scored(records, score)}
+            name: {record.row: getattr(record.scores, axis) for record in scored.scored(records, axis)}
             for name, records in scored.records.items()
         }
         for first, second in combinations(values, 2):
@@ -59,7 +48,8 @@ def correctness(record: Record) -> str | None:
     return "correct" if is_correct else "misclassified"
 
 
-def slices(scored: ScoredRun) -> list[Slice]:
+def slices(scored: ScoredRun) -> list[dict[str, Any]]:
+    """Each explainer's scores on the documents that are alike in their class, correctness, length or group."""
     by_row = {record.row: record for name in scored.records for record in scored.audited(name)}
     documents = [by_row[row] for row in sorted(by_row)]
     grouped = documents if any(record.group is not None for record in documents) else []
@@ -69,7 +59,15 @@ def slices(scored: ScoredRun) -> list[Slice]:
         "length": _by_length(documents),
         "group": _by_name({record.row: record.group or "(blank)" for record in grouped}),
     }
-    return [Slice(scored, dimension, *part) for dimension in parts for part in parts[dimension].items()]
+    found = []
+    for dimension, groups in parts.items():
+        for name, rows in groups.items():
+            explainers = {}
+            for explainer, records in scored.records.items():
+                within = [record for record in records if record.row in rows]
+                explainers[explainer] = {score: scored.estimate(within, score) for score in SCORES}
+            found.append({"dimension": dimension, "name": name, "documents": len(rows), "explainers": explainers})
+    return found
 
 
 def _by_name(names: dict[int, str | None]) -> dict[str, set[int]]:

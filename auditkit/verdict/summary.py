@@ -15,13 +15,25 @@ from auditkit.verdict.cases import case_of
 from auditkit.verdict.figures import explainer_figures
 from auditkit.verdict.judgement import Judgement, describe_edits, judge
 from auditkit.verdict.recommendation import Recommendation, audit_of, recommendation_of
-from auditkit.verdict.rule import TESTS, Outcome, worst
+from auditkit.verdict.rule import FAITHFULNESS, STABILITY, TESTS, Outcome, worst
 from auditkit.verdict.scores import ScoredRun
 from auditkit.verdict.slices import differences, slices
 
 # What each method's own package uses unless it is told otherwise.
 _PACKAGE_DEFAULTS = {"lime.samples": 5000, "shap.passes": 500, "ig.steps": 50}
 _MOST_NAMED = 4
+# What the headline calls an explainer, by the outcomes of its two tests.
+_FINDINGS = {
+    ("pass", "pass"): "faithful and stable",
+    ("pass", "fail"): "faithful but not stable",
+    ("pass", "inconclusive"): "faithful, with stability undecided",
+    ("fail", "pass"): "stable but not faithful",
+    ("fail", "fail"): "neither faithful nor stable",
+    ("fail", "inconclusive"): "not faithful, with stability undecided",
+    ("inconclusive", "pass"): "stable, with faithfulness undecided",
+    ("inconclusive", "fail"): "not stable, with faithfulness undecided",
+    ("inconclusive", "inconclusive"): "undecided on both tests",
+}
 # A notice tells of edits that were set aside once this share of the attacked documents has one.
 _OFTEN_SET_ASIDE = 1 / 3
 
@@ -37,14 +49,14 @@ class Stored(Value):
 
 
 class Summary:
-    """Its attributes are the fields of `summary.json`, except for `scored`."""
+    """Its attributes are the fields of `summary.json`, except for those that are `unwritten`."""
 
-    unwritten = ("scored",)
+    unwritten = ("scored", "audited_nothing")
 
     def __init__(self, run: RunData) -> None:
         with refusing(f"Cannot read the verdicts in {SUMMARY_FILE}", kind=ValueError):
             stored = Stored.model_validate(run.stored or {}) if is_from_another_release(run.info) else None
-        found = stored.recommendation if stored else recommendation_of(run)
+        found = stored.recommendation if stored else run.info.recommend and recommendation_of(run)
         # For a recommendation, all else describes the audit of the winner, or of the closest entrant.
         self.scored = scored = audit_of(run, found.shown) if found else ScoredRun(run)
         # By explainer, then by test.
@@ -71,10 +83,7 @@ class Summary:
         self.differences = differences(scored)
         self.slices = slices(scored)
         self.spent = passes_spent(run.records)
-
-    @property
-    def audited_nothing(self) -> bool:
-        return not any(map(self.scored.audited, self.scored.records))
+        self.audited_nothing = not any(map(scored.audited, scored.records))
 
 
 def as_json(value: object) -> Any:
@@ -87,7 +96,7 @@ def as_json(value: object) -> Any:
 
 
 def _judgements(scored: ScoredRun, explainer: str) -> dict[str, Judgement]:
-    return {name: judge(case_of(scored, explainer, test)) for name, test in TESTS.items()}
+    return {test: judge(case_of(scored, explainer, test)) for test in TESTS}
 
 
 def _label(scored: ScoredRun, name: str) -> str:
@@ -111,25 +120,11 @@ def _headline(scored: ScoredRun, verdicts: dict[str, dict[str, Outcome]]) -> str
         passing = sum(set(verdict.values()) == {"pass"} for verdict in verdicts.values())
         failing = sum("fail" in verdict.values() for verdict in verdicts.values())
         return f"Of {len(verdicts)} explainers, {passing} passed both tests and {failing} failed at least one."
-    alike: dict[tuple[Outcome, ...], list[str]] = {}
+    alike: dict[str, list[str]] = {}
     for name, verdict in verdicts.items():
-        alike.setdefault(tuple(verdict.values()), []).append(_label(scored, name))
-    return "; ".join(_clause(names, outcomes) for outcomes, names in alike.items()) + "."
-
-
-def _clause(names: list[str], outcomes: tuple[Outcome, ...]) -> str:
-    """Such as "lime is faithful but not stable"."""
-    subject = f"{wording.listed(names)} {'are' if names[1:] else 'is'}"
-    tests = list(zip(TESTS.values(), outcomes, strict=True))
-    passed = [test.adjective for test, outcome in tests if outcome == "pass"]
-    failed = [test.adjective for test, outcome in tests if outcome == "fail"]
-    undecided = [test.name for test, outcome in tests if outcome == "inconclusive"]
-    if not passed and not failed:
-        return f"{subject} undecided on both tests"
-    if len(failed) == len(tests):
-        return f"{subject} neither {' nor '.join(failed)}"
-    found = " but ".join(filter(None, [wording.listed(passed), *(f"not {each}" for each in failed)]))
-    return f"{subject} {found}" + (f", with {undecided[0]} undecided" if undecided else "")
+        alike.setdefault(_FINDINGS[verdict[FAITHFULNESS], verdict[STABILITY]], []).append(_label(scored, name))
+    clauses = [f"{wording.listed(names)} {'are' if names[1:] else 'is'} {finding}" for finding, names in alike.items()]
+    return "; ".join(clauses) + "."
 
 
 def _notices(summary: Summary) -> Iterator[str]:

@@ -82,7 +82,7 @@ def test_the_same_figures_come_out(tmp_path):
     for field in ("verdicts", "differences"):
         assert getattr(redacted, field) == getattr(original, field)
     assert redacted.judgements["good"] == original.judgements["good"]
-    assert [part.explainers for part in redacted.slices] == [part.explainers for part in original.slices]
+    assert [part["explainers"] for part in redacted.slices] == [part["explainers"] for part in original.slices]
     assert not set(WORDS) & set(re.findall(r"\w+", (tmp_path / "copy" / "records.jsonl").read_text()))
 
 

@@ -10,8 +10,8 @@ from auditkit.records.folder import RunData
 from auditkit.records.schema import Swap
 from auditkit.report.frame import records_frame
 from auditkit.report.tables import export, summary_table
-from auditkit.verdict.judgement import JudgedScore
 from auditkit.verdict.recommendation import Entrant, Recommendation
+from auditkit.verdict.rule import JudgedScore
 from auditkit.verdict.summary import Summary, as_json
 
 
@@ -77,15 +77,15 @@ def test_more_comparisons_widen_each_interval(run, summary):
 
 def test_each_dimension_divides_the_documents(run, summary):
     for dimension in ("class", "correctness", "length", "group"):
-        assert sum(part.documents for part in summary.slices if part.dimension == dimension) == 40
-    wrong = next(part for part in summary.slices if part.name == "misclassified")
+        assert sum(part["documents"] for part in summary.slices if part["dimension"] == dimension) == 40
+    wrong = next(part for part in summary.slices if part["name"] == "misclassified")
     expected = [record.attack.fresh_rbo for record in run.records[::3] if record.label != record.prediction]
-    assert wrong.explainers["good"]["stability"].mean == pytest.approx(fmean(expected), abs=1e-4)
+    assert wrong["explainers"]["good"]["stability"].mean == pytest.approx(fmean(expected), abs=1e-4)
 
 
 def test_a_column_of_many_values_pools_the_rarest():
     run = with_records(make_run(20, {"good": GOOD}), lambda record: changed(record, group=f"id {record.row}"))
-    groups = [(part.name, part.documents) for part in Summary(run).slices if part.dimension == "group"]
+    groups = [(part["name"], part["documents"]) for part in Summary(run).slices if part["dimension"] == "group"]
     assert groups[-2:] == [("id 10", 1), ("(9 others)", 9)]
 
 
@@ -99,7 +99,7 @@ def test_a_regression_model_has_no_classes_and_no_flips():
     summary = Summary(make_run(explainers={"good": GOOD}, regression=True))
     assert summary.passed
     assert summary.explainers["good"]["corruptions"]["mask"]["cfc"] is None
-    assert {part.dimension for part in summary.slices} == {"length", "group"}
+    assert {part["dimension"] for part in summary.slices} == {"length", "group"}
 
 
 def test_a_notice_tells_of_an_unfinished_run():
