@@ -40,7 +40,7 @@ def report(
     from auditkit.records.redaction import Redactor
     from auditkit.report import write_report
     from auditkit.report.markdown import summary_markdown
-    from auditkit.report.tables import export, summary_table
+    from auditkit.report.tables import summary_table
     from auditkit.report.terminal import print_meanings, print_summary
     from auditkit.verdict.summary import Summary, as_json
 
@@ -67,7 +67,7 @@ def report(
     elif form == "json":
         typer.echo(json.dumps(as_json(summary), indent=2))
     elif form:
-        typer.echo(export(summary_table(summary, table or "verdicts"), form), nl=False)
+        typer.echo(summary_table(summary, table or "verdicts", form), nl=False)
     else:
         print_summary(folder, summary)
     if writes:
@@ -107,7 +107,7 @@ def compare(
 
     from auditkit.records.folder import read_run
     from auditkit.report import comparison_path, write_comparison
-    from auditkit.report.tables import comparison_table, export
+    from auditkit.report.tables import comparison_table
     from auditkit.report.terminal import print_comparison
     from auditkit.verdict.compare import Comparison
     from auditkit.verdict.summary import as_json
@@ -119,7 +119,7 @@ def compare(
     if form == "json":
         typer.echo(json.dumps(as_json(comparison), indent=2))
     elif form:
-        typer.echo(export(comparison_table(comparison), form), nl=False)
+        typer.echo(comparison_table(comparison, form), nl=False)
         for sentence in (*comparison.notes, *comparison.obstacles, *comparison.next_steps):
             say(sentence, err=True)
     else:

@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from auditkit.cli import options
+from auditkit.errors import check_known
 
 
 @dataclass
@@ -71,26 +72,28 @@ def reproduce(
     """Rerun a paper's table, and write our figures beside the published ones."""
     from rich.console import Console
 
-    from auditkit.studies.recipes import RecipeOverrides, plan_cases, read_recipe
-    from auditkit.studies.reproduction import choose_cases, run_cases
-    from auditkit.studies.table import read_case, write_table
+    from auditkit.studies.recipes import plan_cases, read_recipe
+    from auditkit.studies.reproduction import run_cases
+    from auditkit.studies.table import write_table
 
     settings = options.choices({"assignments": assignments, "model": model, "data_dir": data_dir, "limit": limit})
     loaded, out = read_recipe(recipe), out or Path("reports", f"{recipe.stem}-{size}")
-    cases = plan_cases(loaded, RecipeOverrides(size, _names(explainer), _names(attack), settings), out, models)
-    chosen, interrupted = choose_cases(cases, _names(case)), False
+    added = {"explainers": _names(explainer), "attack.method": _names(attack)}
+    cases = plan_cases(loaded, size, settings, added, out, models)
+    check_known("case", _names(case), cases)
+    chosen, interrupted = {name: cases[name] for name in _names(case)} or cases, False
     try:
         if not table_only:
             run_cases(loaded, chosen, out, Console(stderr=True))
     except KeyboardInterrupt:
         interrupted = True
-    results = [read_case(loaded, each) for each in cases]
-    typer.echo(write_table(loaded, results, out), nl=False)
+    text, unmeasured = write_table(loaded, cases, out)
+    typer.echo(text, nl=False)
     options.say(f"Table: {(out / 'table.md').absolute()}, with .csv and .tex beside it", err=True)
     if interrupted:
         typer.echo("Interrupted. The same command continues from here.", err=True)
         raise typer.Exit(130)
-    empty = [row.name for result in results if result.case in chosen for row in result.rows if not row.measured]
+    empty = [row for name in chosen for row in unmeasured[name]]
     if empty and not table_only:
         options.say(f"Error: nothing could be measured for {empty[0]}. The table has the reasons.", err=True)
         raise typer.Exit(1)

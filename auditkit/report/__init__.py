@@ -11,7 +11,7 @@ from auditkit.records.files import replace_file
 from auditkit.records.folder import SUMMARY_FILE, is_from_another_release, read_run, run_digest
 from auditkit.report.page import render, report_html
 from auditkit.report.steps import next_commands
-from auditkit.report.tables import export, summary_table
+from auditkit.report.tables import summary_table
 from auditkit.verdict.compare import Comparison
 from auditkit.verdict.summary import Summary, as_json
 
@@ -26,7 +26,7 @@ def report_files(folder: Path) -> tuple[Summary, dict[str, str]]:
     summary, digest = Summary(read_run(folder)), run_digest(folder)
     files = {
         SUMMARY_FILE: json.dumps(as_json(summary), indent=2, ensure_ascii=False) + "\n",
-        "summary.csv": export(summary_table(summary, "all"), "csv"),
+        "summary.csv": summary_table(summary, "all", "csv"),
         REPORT_FILE: report_html(summary, digest),
     }
     if summary.recommendation:

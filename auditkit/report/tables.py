@@ -3,8 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from auditkit.metrics.intervals import Estimate
 from auditkit.report.edits import Edit, edits_of
@@ -13,7 +13,6 @@ from auditkit.verdict.rule import SCORES
 from auditkit.verdict.summary import Summary
 from auditkit.wording import printable
 
-Cell = str | int | float | Estimate | None
 Row = dict[str, Any]
 
 # These columns hold estimates. In CSV each is three columns, also where no row has a value.
@@ -52,19 +51,12 @@ _LATEX = str.maketrans(
 )
 
 
-class Table(NamedTuple):
-    """A row may lack some of the columns, and have other keys besides."""
-
-    columns: tuple[str, ...]
-    rows: list[Row]
-
-
-def summary_table(summary: Summary, name: str) -> Table:
-    """The table of that name. `all` is `summary.csv`, which for a recommendation lists the entrants."""
+def summary_table(summary: Summary, name: str, form: str) -> str:
+    """Exports the table of that name. `all` is `summary.csv`, which for a recommendation lists the entrants."""
     if name == "all" and summary.recommendation:
         entrants = summary.recommendation.by_cost
         rows = [_with_scores(dict(each), each.verdicts) | {"explainer": each.name} for each in entrants]
-        return Table(_COLUMNS["entrants"], rows)
+        return export(rows, form, _COLUMNS["entrants"])
     if name == "each-edit":
         rows = [edit._asdict() for edit in edits_of(summary.scored)]
     elif name == "differences":
@@ -77,12 +69,12 @@ def summary_table(summary: Summary, name: str) -> Table:
         ]
     else:
         rows = [row | {"explainer": each} for each in summary.explainers for row in _rows_of(summary, each, name)]
-    return Table(_COLUMNS[name], rows)
+    return export(rows, form, _COLUMNS[name])
 
 
-def comparison_table(comparison: Comparison) -> Table:
+def comparison_table(comparison: Comparison, form: str) -> str:
     columns = ("explainer", "axis", "documents", "old", "new", "change", "outcome")
-    return Table(columns, [vars(change) for change in comparison.changes])
+    return export([vars(change) for change in comparison.changes], form, columns)
 
 
 def _rows_of(summary: Summary, explainer: str, table: str) -> Iterator[Row]:
@@ -94,7 +86,7 @@ def _rows_of(summary: Summary, explainer: str, table: str) -> Iterator[Row]:
             yield dict(figures, corruption=corruption, documents=figures["srg"].n)
     elif table == "edits":
         for kind, figures in attack.get("kinds", {}).items():
-            yield dict(figures, kind=kind, documents=_documents(figures["fresh_rbo"]))
+            yield dict(figures, kind=kind, documents=getattr(figures["fresh_rbo"], "n", 0))
     elif table == "rules":
         for test, judged in summary.judgements.get(explainer, {}).items():
             for score, result in judged.scores.items():
@@ -109,41 +101,36 @@ def _rows_of(summary: Summary, explainer: str, table: str) -> Iterator[Row]:
 
 def _with_scores(row: Row, verdicts: dict[str, Any]) -> Row:
     """Adds the number of documents behind each of the row's three scores, and the outcomes of the tests."""
-    counts = {f"{name}_documents": _documents(row[name]) for name in SCORES}
+    counts = {f"{name}_documents": getattr(row[name], "n", 0) for name in SCORES}
     return row | counts | {f"{test}_verdict": outcome for test, outcome in verdicts.items()}
 
 
-def _documents(estimate: Estimate | None) -> int:
-    return estimate.n if estimate else 0
+def export(rows: list[Row], form: str, columns: Sequence[str] = ()) -> str:
+    """The rows as `csv`, with their figures in full, or rounded for readers as `markdown` or `latex`.
 
-
-def export(table: Table | list[Row], form: str) -> str:
-    """The table as `csv`, with its figures in full, or rounded for readers as `markdown` or `latex`.
-
-    A plain list of rows has the columns of its first row.
+    The columns are by default the first row's keys. A row may lack some of them, and have other keys besides.
     """
-    if isinstance(table, list):
-        table = Table(tuple(table[0]), table)
+    columns = columns or list(rows[0])
     if form == "csv":
-        return _csv(table)
-    grid = [[column.replace("_", " ") for column in table.columns]]
-    grid += [[_readable(row.get(column)) for column in table.columns] for row in table.rows]
+        return _csv(rows, columns)
+    grid = [[column.replace("_", " ") for column in columns]]
+    grid += [[_readable(row.get(column)) for column in columns] for row in rows]
     if form == "markdown":
-        grid.insert(1, ["---"] * len(table.columns))
+        grid.insert(1, ["---"] * len(columns))
         return "".join(f"| {' | '.join(map(markdown_text, row))} |\n" for row in grid)
-    header, *rows = (" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in grid)
-    begin = rf"\begin{{tabular}}{{{'l' * len(table.columns)}}}"
-    return "\n".join([begin, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", ""])
+    header, *lines = (" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in grid)
+    begin = rf"\begin{{tabular}}{{{'l' * len(columns)}}}"
+    return "\n".join([begin, r"\hline", header, r"\hline", *lines, r"\hline", r"\end{tabular}", ""])
 
 
-def _csv(table: Table) -> str:
+def _csv(rows: list[Row], columns: Sequence[str]) -> str:
     ends = {"": "mean", "_low": "low", "_high": "high"}
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(column + end for column in table.columns for end in (ends if column in _ESTIMATES else [""]))
-    for row in table.rows:
-        cells: list[Cell] = []
-        for column in table.columns:
+    writer.writerow(column + end for column in columns for end in (ends if column in _ESTIMATES else [""]))
+    for row in rows:
+        cells = []
+        for column in columns:
             cell = row.get(column)
             cells += [getattr(cell, end, None) for end in ends.values()] if column in _ESTIMATES else [cell]
         writer.writerow(_inert(cell) if isinstance(cell, str) else cell for cell in cells)
@@ -156,7 +143,7 @@ def _inert(text: str) -> str:
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-def _readable(cell: Cell) -> str:
+def _readable(cell: object) -> str:
     match cell:
         case None:
             return ""
@@ -171,5 +158,6 @@ def _readable(cell: Cell) -> str:
 
 
 def markdown_text(text: str) -> str:
-    """One line in which nothing is markup, and no address becomes a link."""
-    return re.sub(r"[\\`*_\[\]<>|&~$#]|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(text).strip(), flags=re.IGNORECASE)
+    """One line in which nothing is markup, and no address becomes a link. An underscore within a word is no markup."""
+    markup = r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\."
+    return re.sub(markup, r"\\\g<0>", printable(text).strip(), flags=re.IGNORECASE)

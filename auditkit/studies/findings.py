@@ -9,7 +9,7 @@ from auditkit.metrics.intervals import Estimate
 from auditkit.report.tables import Row
 from auditkit.studies.agreement import Study
 from auditkit.studies.writing import Part, in_plot_style, new_image, write_page
-from auditkit.wording import count
+from auditkit.wording import count, percent
 
 
 @in_plot_style
@@ -22,7 +22,7 @@ def write_findings(study: Study, folder: Path) -> str:
         words = fmean(each.words or 0 for each in study.measured)
         scope = (
             f"Means over {count(len(study.measured), 'document')} of {words:.0f} words on average, with "
-            f"{study.confidence:.0%} intervals. Longer documents need more samples."
+            f"{percent(study.confidence)} intervals. Longer documents need more samples."
         )
         parts += [scope, agreement_table(study), _plot(study), _conclusion(study)]
     else:

@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple, get_args
 
-from auditkit.errors import unknown
 from auditkit.metrics.intervals import UNBOUNDED, Estimate, mean_interval
 from auditkit.records.schema import Passes, Record
 from auditkit.report.frame import flat_record
@@ -27,12 +26,6 @@ RANGES = {
     **{f"passes_{purpose}": _POSITIVE for purpose in Passes.model_fields},
     "units": _POSITIVE,
 }
-
-
-def check_measure(name: str) -> str:
-    if name not in RANGES:
-        raise unknown("figure", name, RANGES)
-    return name
 
 
 class Group(NamedTuple):

@@ -4,25 +4,18 @@ import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from auditkit.auditing.request import Objects, check_names
-from auditkit.errors import InputError, unknown
+from auditkit.errors import InputError, check_known
 from auditkit.settings.data import DataSettings
 from auditkit.settings.recipe import Case, Recipe
 from auditkit.settings.resolve import Choices, flatten, merge, read_config, resolve
 from auditkit.settings.training import TrainSettings
-from auditkit.studies.measures import ATTACK_RANGES, check_measure
+from auditkit.studies.measures import ATTACK_RANGES, RANGES
 
-
-class RecipeOverrides(NamedTuple):
-    """What the command line adds to a recipe."""
-
-    size: str = "small"
-    explainers: Sequence[str] = ()
-    attacks: Sequence[str] = ()
-    # These override the recipe's own settings.
-    settings: Mapping[str, Any] = {}
+# The names that a user adds as rows, under the setting that each is a value of: `explainers` or `attack.method`.
+Added = Mapping[str, Sequence[str]]
 
 
 class PlannedRun(NamedTuple):
@@ -42,7 +35,6 @@ class ModelToTrain(NamedTuple):
 
 
 class PlannedCase(NamedTuple):
-    name: str
     model: ModelToTrain | None
     runs: list[PlannedRun]
     published: str | None
@@ -55,24 +47,31 @@ def read_recipe(path: Path) -> Recipe:
             f'{path} is no recipe: it has no line recipe = "TITLE". Settings are for `auditkit audit --config`.'
         )
     recipe = Recipe.from_file(table, f"The recipe {path}")
-    for name in recipe.figures:
-        check_measure(name)
+    check_known("figure", recipe.figures, RANGES)
     return recipe
 
 
-def plan_cases(recipe: Recipe, changes: RecipeOverrides, out: Path, models: Path) -> list[PlannedCase]:
-    if changes.size not in recipe.sizes:
-        raise unknown("size", changes.size, recipe.sizes)
-    if changes.attacks and ATTACK_RANGES.keys().isdisjoint(recipe.figures):
+def plan_cases(
+    recipe: Recipe, size: str, changes: Choices, added: Added, out: Path, models: Path
+) -> dict[str, PlannedCase]:
+    """Gives the cases of that size by their names. The user's `changes` override the recipe's own settings."""
+    check_known("size", [size], recipe.sizes)
+    if added.get("attack.method") and ATTACK_RANGES.keys().isdisjoint(recipe.figures):
         raise InputError("This table has no figure of an attack, so --attack cannot add a row to it.")
-    size = recipe.sizes[changes.size]
-    planned = []
-    for name, case in size.cases.items():
-        shared = merge(recipe.settings, size.settings, case.settings)
-        model = _model_to_train(case, merge(shared, changes.settings), models)
+    planned = {}
+    for name, case in recipe.sizes[size].cases.items():
+        shared = merge(recipe.settings, recipe.sizes[size].settings, case.settings)
+        model = _model_to_train(case, merge(shared, changes), models)
         shared = merge(shared, {"model.name": str(model.folder)} if model else {})
-        runs = _planned_runs(recipe.runs | case.runs, changes, shared, out / slug(name))
-        planned.append(PlannedCase(name, model, runs, case.published))
+        # The study of the sample count is one run, of the recipe's explainer.
+        listed = recipe.runs | case.runs or {",".join(resolve(merge(shared, changes)).explainers): {}}
+        runs = [_planned_run(row, merge(shared, own, changes), out / slug(name), "") for row, own in listed.items()]
+        for key, rows in added.items():
+            for row in rows:
+                if any(row == other.name or row in other.rows.values() for other in runs):
+                    raise InputError(f"The table has a row {row} already.")
+                runs.append(_planned_run(row, merge(shared, changes, {key: row}), out / slug(name), f"{row}: "))
+        planned[name] = PlannedCase(model, runs, case.published)
     return planned
 
 
@@ -98,20 +97,6 @@ def _model_to_train(case: Case, choices: Choices, models: Path) -> ModelToTrain 
     identity = data.model_dump_json(exclude={"dir"}) + settings.model_dump_json(exclude={"device"})
     stem = re.sub(r"[^\w-]+", "-", f"{Path(str(data.dataset)).stem}-{Path(settings.base).name}")
     return ModelToTrain(data, settings, models / f"{stem}-{_digest(identity)}")
-
-
-def _planned_runs(
-    listed: dict[str, Choices], changes: RecipeOverrides, shared: Choices, folder: Path
-) -> list[PlannedRun]:
-    # The study of the sample count is one run, of the recipe's explainer.
-    listed = listed or {",".join(resolve(merge(shared, changes.settings)).explainers): {}}
-    runs = [_planned_run(name, merge(shared, own, changes.settings), folder, "") for name, own in listed.items()]
-    for key, names in {"explainers": changes.explainers, "attack.method": changes.attacks}.items():
-        for name in names:
-            if any(name == other.name or name in other.rows.values() for other in runs):
-                raise InputError(f"The table has a row {name} already.")
-            runs.append(_planned_run(name, merge(shared, changes.settings, {key: name}), folder, f"{name}: "))
-    return runs
 
 
 def _planned_run(name: str, choices: Choices, folder: Path, prefix: str) -> PlannedRun:

@@ -33,35 +33,41 @@ class TableRow(NamedTuple):
     # An audit has its documents, and a study of the sample count the agreement at each count.
     group: Group | None = None
     detail: list[Row] = []
-
-    @property
-    def measured(self) -> bool:
-        return any(self.figures.values())
+    # The published figures.
+    paper: Mapping[str, float] = {}
 
 
-class CaseRows(NamedTuple):
-    """The rows of one case, and the paper's figures by row and column."""
+def write_table(recipe: Recipe, cases: dict[str, PlannedCase], out: Path) -> tuple[str, dict[str, list[str]]]:
+    """Writes `table.md`, `table.csv` and `table.tex`. Gives the first, and each case's rows that have no figure."""
+    columns = recipe.figures or ("mean", "median", "min")
+    sections, wide, long, empty = {}, [], [], {}
+    for name, case in cases.items():
+        rows = _read_case(recipe, case)
+        readable = _wide(rows, columns)
+        sections[name] = _section(rows, readable, case.published)
+        wide += [{"case": name} | row for row in readable]
+        long += [_long(name, row, figure) for row in rows for figure in columns]
+        empty[name] = [row.name for row in rows if not any(row.figures.values())]
+    write_files(out, {"table.tex": export(wide, "latex"), "table.csv": export(long, "csv")})
+    return write_page(out / "table.md", recipe.recipe, sections), empty
 
-    case: PlannedCase
-    rows: list[TableRow]
-    published: Mapping[str, Mapping[str, float]]
 
-
-def read_case(recipe: Recipe, case: PlannedCase) -> CaseRows:
+def _read_case(recipe: Recipe, case: PlannedCase) -> list[TableRow]:
     """Returns a row for each of the case's runs, then the recipe's differences and ratios of the measured ones."""
     rows = [row for planned in case.runs for row in _read_rows(recipe, planned)]
-    groups = {row.name: row.group for row in rows if row.group and row.measured}
-    published = dict(recipe.published.get(case.published or "", {}))
+    groups = {row.name: row.group for row in rows if row.group and any(row.figures.values())}
+    published = recipe.published.get(case.published or "", {})
+    rows = [row._replace(paper=published.get(row.name, {})) for row in rows]
     kinds = [(recipe.differences, "less", difference, sub), (recipe.ratios, "over", ratio, truediv)]
     for pairs, word, estimate, operator in kinds:
         for first, second in filter(set(groups).issuperset, pairs):
-            name, one, other = f"{first} {word} {second}", groups[first], groups[second]
-            confidence = one.run.thresholds.confidence
+            one, other, confidence = groups[first], groups[second], groups[first].run.thresholds.confidence
             figures = {key: estimate(one.by_row(key), other.by_row(key), confidence) for key in recipe.figures}
-            rows.append(TableRow(name, figures))
             top, bottom = published.get(first, {}), published.get(second, {})
-            published[name] = {key: round(operator(top[key], bottom[key]), 2) for key in top if bottom.get(key)}
-    return CaseRows(case, rows, published)
+            defined = [key for key in top if key in bottom and (bottom[key] or operator is sub)]
+            paper = {key: round(operator(top[key], bottom[key]), 2) for key in defined}
+            rows.append(TableRow(f"{first} {word} {second}", figures, paper=paper))
+    return rows
 
 
 def _read_rows(recipe: Recipe, planned: PlannedRun) -> list[TableRow]:
@@ -98,60 +104,45 @@ def ratio(first: dict[int, float], second: dict[int, float], confidence: float) 
     return mean_interval([quotient + (first[row] - quotient * second[row]) / below for row in shared], confidence)
 
 
-def write_table(recipe: Recipe, results: Sequence[CaseRows], out: Path) -> str:
-    """Writes `table.md`, `table.csv` and `table.tex`, and gives the first."""
-    columns = recipe.figures or ("mean", "median", "min")
-    text = write_page(out / "table.md", recipe.recipe, {each.case.name: _section(each, columns) for each in results})
-    wide = [{"case": each.case.name} | row for each in results for row in _wide(each, columns)]
-    long = [row for each in results for row in _long(each, columns)]
-    write_files(out, {"table.tex": export(wide, "latex"), "table.csv": export(long, "csv")})
-    return text
-
-
-def _section(result: CaseRows, columns: Sequence[str]) -> list[Part]:
+def _section(rows: list[TableRow], table: list[Row], published: str | None) -> list[Part]:
     """Gives a case's models and data, its table, and the documents that its figures leave out."""
-    setups = [f"Model: {row.info.model.name}. {row.info.data.description}" for row in result.rows if row.info]
+    setups = [f"Model: {row.info.model.name}. {row.info.data.description}" for row in rows if row.info]
     if not setups:
         return ["Missing: this case has not been run."]
     parts: list[Part] = [*dict.fromkeys(setups)]
-    table = _wide(result, columns)
-    if result.case.published:
-        parts += [f"Paper: {result.case.published}.", table]
+    if published:
+        parts += [f"Paper: {published}.", table]
     else:
         parts.append([{key: row[key] for key in row if key != "source"} for row in table])
     losses: dict[str, list[str]] = {}
-    for row in result.rows:
+    for row in rows:
         due = row.info.data.chosen - len(row.reasons) if row.info else 0
         lost = Counter(filter(None, [*row.reasons, *["not run yet"] * due]))
         if lost:
             losses.setdefault("; ".join(f"{reason} ({n})" for reason, n in lost.items()), []).append(row.name)
     parts += [f"Documents without a figure for {', '.join(names)}: {loss}." for loss, names in losses.items()]
-    return [*parts, *(row.detail for row in result.rows if row.detail)]
+    return [*parts, *(row.detail for row in rows if row.detail)]
 
 
-def _wide(result: CaseRows, columns: Sequence[str]) -> list[Row]:
+def _wide(rows: list[TableRow], columns: Sequence[str]) -> list[Row]:
     """Gives the rows for a reader, each followed by the paper's."""
-    rows: list[Row] = []
-    for row in result.rows:
+    table: list[Row] = []
+    for row in rows:
         sizes = [each.n for each in row.figures.values() if each]
         documents = " to ".join(map(str, sorted({min(sizes), max(sizes)}))) if sizes else "missing"
         ours = {figure: _readable(row.figures.get(figure)) for figure in columns}
-        rows.append({"row": row.name, "source": "ours", "documents": documents, **ours})
-        theirs = {figure: threshold(value) for figure, value in result.published.get(row.name, {}).items()}
+        table.append({"row": row.name, "source": "ours", "documents": documents, **ours})
+        theirs = {figure: threshold(value) for figure, value in row.paper.items()}
         if theirs:
-            rows.append({"row": row.name, "source": "paper", **theirs})
-    return rows
+            table.append({"row": row.name, "source": "paper", **theirs})
+    return table
 
 
-def _long(result: CaseRows, columns: Sequence[str]) -> list[Row]:
-    """Gives a row for each single figure, with all its digits."""
-    rows = []
-    for row in result.rows:
-        for figure in columns:
-            ours, paper = row.figures.get(figure), result.published.get(row.name, {}).get(figure)
-            place = {"case": result.case.name, "row": row.name, "figure": figure, "documents": ours.n if ours else 0}
-            rows.append(place | {end: getattr(ours, end, None) for end in ("mean", "low", "high")} | {"paper": paper})
-    return rows
+def _long(case: str, row: TableRow, figure: str) -> Row:
+    """Gives the line of `table.csv` for one figure, with all its digits."""
+    ours = row.figures.get(figure)
+    place = {"case": case, "row": row.name, "figure": figure, "documents": ours.n if ours else 0}
+    return place | {end: getattr(ours, end, None) for end in ("mean", "low", "high")} | {"paper": row.paper.get(figure)}
 
 
 def _readable(estimate: Estimate | None) -> str:

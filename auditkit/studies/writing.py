@@ -1,6 +1,5 @@
 """A study's findings as a Markdown page with images. Names come from users, so none of them is read as markup."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -9,8 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from auditkit.records.files import replace_file, writing
-from auditkit.report.tables import Row, export
-from auditkit.wording import printable
+from auditkit.report.tables import Row, export, markdown_text
 
 # A paragraph, an image or a table.
 Part = str | Figure | list[Row]
@@ -37,11 +35,11 @@ def new_image(name: str, width: float, height: float) -> Figure:
 
 def write_page(path: Path, title: str, sections: Mapping[str, Sequence[Part]]) -> str:
     """Writes the sections under their headings, saves their images beside the page, and gives the page's text."""
-    blocks = [f"# {_escaped(title)}\n"]
+    blocks = [f"# {markdown_text(title)}\n"]
     with writing(path.parent):
         path.parent.mkdir(parents=True, exist_ok=True)
         for heading, parts in sections.items():
-            blocks += [f"## {_escaped(heading)}\n", *(_block(part, path.parent) for part in parts)]
+            blocks += [f"## {markdown_text(heading)}\n", *(_block(part, path.parent) for part in parts)]
     text = "\n".join(blocks)
     replace_file(path, text)
     return text
@@ -52,9 +50,4 @@ def _block(part: Part, folder: Path) -> str:
         name = part.get_label()
         part.savefig(folder / f"{name}.png", dpi=110, metadata={"Software": None})
         return f"![{name}]({name}.png)\n"
-    return f"{_escaped(part)}\n" if isinstance(part, str) else export(part, "markdown")
-
-
-def _escaped(text: str) -> str:
-    # An underscore within a word is no markup.
-    return re.sub(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
+    return f"{markdown_text(part)}\n" if isinstance(part, str) else export(part, "markdown")

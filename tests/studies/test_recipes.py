@@ -15,7 +15,7 @@ from auditkit.plugins import load_reference
 from auditkit.records.redaction import Redactor
 from auditkit.settings.resolve import resolve
 from auditkit.studies.measures import RANGES, Group
-from auditkit.studies.recipes import RecipeOverrides, plan_cases, read_recipe, slug
+from auditkit.studies.recipes import plan_cases, read_recipe, slug
 from auditkit.studies.table import difference, ratio
 from auditkit.verdict.scores import ScoredRun
 
@@ -41,9 +41,10 @@ def cells():
         return {(row["case"], row["row"], row["figure"]): row for row in csv.DictReader(file)}
 
 
-def planned(name, size="small", **changes):
+def planned(name, size="small", settings=None, attacks=()):
     recipe = read_recipe(RECIPES / f"{name}.toml")
-    return recipe, plan_cases(recipe, RecipeOverrides(size, **changes), Path("out"), Path("models"))
+    cases = plan_cases(recipe, size, settings or {}, {"attack.method": attacks}, Path("out"), Path("models"))
+    return recipe, list(cases.values())
 
 
 @pytest.mark.parametrize("size", ["small", "paper"])
@@ -70,8 +71,8 @@ def test_the_published_figures_agree_with_each_other():
 
 
 def test_the_paper_size_has_the_papers_settings():
-    settings = {case.name: resolve(case.runs[-1].choices) for case in planned("xaifooler-table3", "paper")[1]}
-    assert [(own.lime.samples, own.attack.k, own.attack.p) for name, own in settings.items() if "roberta" in name] == [
+    settings = {case.published: resolve(case.runs[-1].choices) for case in planned("xaifooler-table3", "paper")[1]}
+    assert [(own.lime.samples, own.attack.k, own.attack.p) for name, own in settings.items() if "RoBERTa" in name] == [
         (4500, 5, 0.75),
         (2500, 3, 0.49),
         (1500, 2, 0.32),
@@ -140,6 +141,8 @@ def test_rows_are_compared_on_the_documents_that_both_measured(workshop):
     assert [float(over[end]) for end in ("low", "mean", "high")] == pytest.approx([-1, -1, -1])
     assert (less["documents"], less["paper"], over["paper"]) == ("3", "0.4", "3.0")
     assert [row for case, row, _ in cells() if case == "two"] == ["right"]
+    reproduce("--table-only", recipe=recipe.replace("wrong.srg = 0.2", "wrong.srg = 0"))
+    assert [cells()["one", f"right {word} wrong", "srg"]["paper"] for word in ("less", "over")] == ["0.6", ""]
     assert "Paper:" not in reproduce("--table-only", recipe=recipe.replace('published = "then", ', "")).stdout
 
 

@@ -47,6 +47,10 @@ def test_a_study_without_a_document_fails_and_says_why(workshop):
     assert "fewer than two words" in result.stdout
 
 
+def test_a_high_confidence_is_not_rounded_to_certainty(workshop):
+    assert "with 99.9% intervals" in study("--limit", "1", "--set", "verdict.confidence=0.999").stdout
+
+
 def test_table_one_leaves_out_the_reference_count(workshop):
     Path("own.toml").write_text("""
     recipe = "Table 1"

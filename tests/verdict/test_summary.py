@@ -9,7 +9,7 @@ from synthetic_runs import GOOD, changed, lost, make_run, untested, with_records
 from auditkit.records.folder import RunData
 from auditkit.records.schema import Swap
 from auditkit.report.frame import records_frame
-from auditkit.report.tables import export, summary_table
+from auditkit.report.tables import summary_table
 from auditkit.verdict.recommendation import Entrant, Recommendation
 from auditkit.verdict.rule import JudgedScore
 from auditkit.verdict.summary import Summary, as_json
@@ -131,6 +131,6 @@ def test_figures_split_by_kind_of_edit():
     summary = Summary(with_records(make_run(3, {"good": GOOD}), kinds))
     attack = summary.explainers["good"]["attack"]
     assert (attack["model_share"], attack["backed_rate"]) == pytest.approx((0.4, 2 / 3))
-    rows = [line.split(",")[1:6] for line in export(summary_table(summary, "edits"), "csv").splitlines()[1:]]
+    rows = [line.split(",")[1:6] for line in summary_table(summary, "edits", "csv").splitlines()[1:]]
     assert rows == [["synonyms", "3", "0", "0", ""], ["form", "4", "3", "1", "0.5"], ["typos", "8", "3", "2", "0.125"]]
     assert summary.edits == "synonyms, other ways of writing and typos"

@@ -4,12 +4,12 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from auditkit.errors import InputError
+from auditkit.errors import InputError, check_known
 from auditkit.records.folder import check_unused, read_run
 from auditkit.studies.analyses.searches import convergence_section, cost_section, shifts_section
 from auditkit.studies.analyses.variance import variance_section
 from auditkit.studies.analyses.words import word_sections
-from auditkit.studies.measures import Group, check_measure
+from auditkit.studies.measures import RANGES, Group
 from auditkit.studies.writing import in_plot_style, write_page
 from auditkit.verdict.scores import ScoredRun
 from auditkit.wording import printable
@@ -20,7 +20,7 @@ PAGE_FILE = "analysis.md"
 @in_plot_style
 def analyse_runs(folders: Sequence[Path], figures: Sequence[str], encoder: str, out: Path) -> str:
     """Writes the page into `out`, and gives its text. Without `figures`, ANOVA tests the two that verdicts rest on."""
-    figures = [check_measure(name) for name in figures]
+    check_known("figure", figures, RANGES)
     check_unused(out)
     groups = read_groups(folders)
     figures = figures or [name for name in ("srg", "fresh_rbo") if any(group.values(name) for group in groups)]

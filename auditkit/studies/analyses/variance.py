@@ -10,6 +10,7 @@ from auditkit.arrays import Floats
 from auditkit.report.tables import Row
 from auditkit.studies.measures import Group
 from auditkit.studies.writing import Part, new_image
+from auditkit.wording import percent
 
 # One figure's values, by the name of their group.
 Samples = dict[str, Floats]
@@ -90,7 +91,7 @@ def _plot(samples: Samples, figure: str, confidence: float) -> Part:
     points = zip([own.mean() for own in samples.values()], samples, half_widths(samples, confidence), strict=True)
     means, names, widths = zip(*sorted(points, key=lambda point: point[0]), strict=True)
     image = new_image(f"intervals-{figure}", 6, 0.9 + 0.28 * len(names))
-    axes = image.add_subplot(xlabel=f"mean {figure}, with {confidence:.0%} comparison intervals", ymargin=0.1)
+    axes = image.add_subplot(xlabel=f"mean {figure}, with {percent(confidence)} comparison intervals", ymargin=0.1)
     axes.errorbar(means, names, xerr=widths, fmt="o")
     axes.axvline(means[-1] - widths[-1], color="grey", linestyle=":")
     return image
