@@ -25,11 +25,6 @@ def _define(code: str, sentence: str, detail: str = "") -> Reason:
     return reason
 
 
-def code_of(sentence: object) -> str | None:
-    """None for free text, such as an exception's message or a plug-in's own words."""
-    return sentence.code if isinstance(sentence, Reason) else None
-
-
 # A row that cannot be audited.
 EMPTY_TEXT = _define("empty_text", "empty text")
 NOT_A_TEXT = _define("not_a_text", "not a text")

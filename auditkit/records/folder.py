@@ -128,7 +128,6 @@ def run_digest(folder: Path) -> str:
     """Gives what `cat run.json records.jsonl | sha256sum` does, even with Windows' line ends."""
     digest = hashlib.sha256()
     for name in (INFO_FILE, RECORDS_FILE):
-        with refusing(f"Cannot read {name} in {folder}"), (folder / name).open("rb") as file:
-            for line in file:
-                digest.update(line.replace(b"\r\n", b"\n"))
+        with refusing(f"Cannot read {name} in {folder}"):
+            digest.update((folder / name).read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()

@@ -5,7 +5,6 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field, model_validator
 
 from auditkit.metrics.plausibility import Plausibility
-from auditkit.reasons import code_of
 from auditkit.values import Value
 
 FORMAT_VERSION = 3
@@ -266,12 +265,10 @@ class Record(Logged):
 
     @model_validator(mode="before")
     @classmethod
-    def _with_codes(cls, fields: Any) -> Any:
-        """A sentence from `auditkit.reasons` brings its code along."""
-        if not isinstance(fields, dict):
-            return fields
-        codes = {f"{key}_code": code_of(fields.get(key)) for key in ("reason", "attack_reason")}
-        return {**codes, "flag_codes": [code_of(flag) for flag in fields.get("flags") or ()], **fields}
+    def _with_codes(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """A sentence from `auditkit.reasons` brings its code along. Free text has none."""
+        codes = {f"{key}_code": getattr(fields.get(key), "code", None) for key in ("reason", "attack_reason")}
+        return {**codes, "flag_codes": [getattr(flag, "code", None) for flag in fields.get("flags") or ()], **fields}
 
 
 class ModelInfo(Value):

@@ -1,9 +1,8 @@
 """Where things go in the report's charts. The templates draw them as SVG, narrow enough to be legible on a phone."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from auditkit.metrics.intervals import Estimate
 from auditkit.verdict.rule import Outcome, worst
 from auditkit.verdict.summary import Summary
 
@@ -27,17 +26,7 @@ class Scale(NamedTuple):
         return round(self.start + share * (self.end - self.start), 1)
 
 
-class Point(NamedTuple):
-    outcome: Outcome
-    faithfulness: Estimate
-    stability: Estimate | None
-    x: float
-    y: float
-    label: str
-    label_box: Box
-
-
-def scatter(summary: Summary) -> tuple[Scale, Scale, list[Point], float | None]:
+def scatter(summary: Summary) -> tuple[Scale, Scale, list[dict[str, Any]], float | None]:
     """The two scales, a point for each explainer or entrant, and the height of the lane for any without stability."""
     found = [
         (summary.labels[name], worst(summary.verdicts[name].values()), own["faithfulness"], own["stability"])
@@ -57,7 +46,7 @@ def scatter(summary: Summary) -> tuple[Scale, Scale, list[Point], float | None]:
         # A file's name comes before the part that tells its explainers apart.
         label = (name if len(name) <= _LONGEST_LABEL else "…" + name[1 - _LONGEST_LABEL :]) + _ENDINGS[outcome]
         taken.append(_free_box(spot, len(label) * _LETTER_WIDTH, taken, x))
-        points.append(Point(outcome, across, up, *spot, label, taken[-1]))
+        points.append({"outcome": outcome, "across": across, "up": up, "spot": spot, "label": label, "box": taken[-1]})
     return x, y, points, lane
 
 

@@ -1,6 +1,6 @@
 """One document in a few lines that show why it got its score, for the first screen, the terminal and paper."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from auditkit import wording
 from auditkit.records.schema import ModelInfo, Record, Swap
@@ -8,10 +8,8 @@ from auditkit.report.rankings import LISTED, UNDERLINED, compared_pair, cut, sig
 from auditkit.verdict.rule import STABILITY
 from auditkit.verdict.scores import ScoredRun, kept_swaps, predicted_name, value_of
 
-
-class Stretch(NamedTuple):
-    text: str
-    kind: Literal["plain", "top", "removed", "added"]
+# A piece of a text, and how it is marked.
+Stretch = tuple[str, Literal["plain", "top", "removed", "added"]]
 
 
 class Excerpt:
@@ -98,26 +96,26 @@ def removal(record: Record, model: ModelInfo, unit: str) -> dict[str, str]:
 def _stretches(record: Record, score: str) -> list[Stretch]:
     """The text with its kept edits marked if the score is stability, and else with its top words."""
     marks = kept_swaps(record) if score == STABILITY else underlined(record)
-    stretches = []
+    stretches: list[Stretch] = []
     for text, mark in cut(record.text, marks):
         if isinstance(mark, Swap):
-            stretches += [Stretch(text, "removed"), Stretch(mark.substitute, "added")]
+            stretches += [(text, "removed"), (mark.substitute, "added")]
         else:
-            stretches.append(Stretch(text, "top" if mark else "plain"))
-    return [each for each in stretches if each.text]
+            stretches.append((text, "top" if mark else "plain"))
+    return [(text, kind) for text, kind in stretches if text]
 
 
 def _shortened(stretches: list[Stretch], length: int) -> list[Stretch]:
     """The first few marks, with as much of the text between them as fits. Long stretches lose their middle."""
-    if sum(len(each.text) for each in stretches) <= length:
+    if sum(len(text) for text, _ in stretches) <= length:
         return stretches
     # An edit is never cut between its two halves.
     end = length // 16
-    kept = stretches[:end] + [each for each in stretches[end : end + 1] if each.kind == "added"]
+    kept = stretches[:end] + [(text, kind) for text, kind in stretches[end : end + 1] if kind == "added"]
     side = max(8, length // (len(kept) + 4))
     short = []
     for text, kind in kept:
         if len(text) > 2 * side + 5:
             text = f"{text[:side].rsplit(' ', 1)[0]} … {text[-side:].split(' ', 1)[-1]}"
-        short.append(Stretch(text, kind))
-    return short if len(kept) == len(stretches) else [*short, Stretch(" …", "plain")]
+        short.append((text, kind))
+    return short if len(kept) == len(stretches) else [*short, (" …", "plain")]

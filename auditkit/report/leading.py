@@ -1,19 +1,13 @@
 """The model's reasons across the data: the words that are most often among a document's top ones."""
 
 from collections import Counter, defaultdict
-from typing import NamedTuple
 
 from auditkit.records.schema import Record
 from auditkit.report.rankings import UNDERLINED, sign_of, top_units
 from auditkit.verdict.scores import ScoredRun, class_name
 
-
-class Word(NamedTuple):
-    text: str
-    # The signs that it had there, and the documents in which it led, of those that have it.
-    signs: str
-    documents: int
-    among: int
+# A word, the signs that it had, the documents in which it led, and the documents that have it.
+Word = tuple[str, str, int, int]
 
 
 def reasons_by_class(scored: ScoredRun) -> dict[str | None, list[tuple[str, int, list[Word]]]]:
@@ -38,4 +32,4 @@ def _words(records: list[Record]) -> list[Word]:
             places[unit.text.casefold()].append(place)
             signs[unit.text.casefold()].add(sign_of(record, unit.weight))
     ranked = sorted(places, key=lambda word: (-len(places[word]), present[word], sum(places[word])))
-    return [Word(word, "".join(sorted(signs[word])), len(places[word]), present[word]) for word in ranked]
+    return [(word, "".join(sorted(signs[word])), len(places[word]), present[word]) for word in ranked]

@@ -130,5 +130,5 @@ def _mean_curve(curves: list[list[float]]) -> list[float]:
 
 
 def _tally(sentences: Iterable[str | None]) -> dict[str, int]:
-    counts = Counter(sentence for sentence in sentences if sentence)
-    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+    """Counts the sentences, the commonest first. Ties are in alphabetical order."""
+    return dict(Counter(sorted(filter(None, sentences))).most_common())
