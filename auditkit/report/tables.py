@@ -106,7 +106,7 @@ def _with_scores(row: Row, verdicts: dict[str, Any]) -> Row:
 
 
 def export(rows: list[Row], form: str, columns: Sequence[str] = ()) -> str:
-    """The rows as `csv`, with their figures in full, or rounded for readers as `markdown` or `latex`.
+    """The rows as `csv`, with their figures in full, or rounded as `markdown` or `latex`.
 
     The columns are by default the first row's keys. A row may lack some of them, and have other keys besides.
     """

@@ -14,7 +14,7 @@ from auditkit.settings.resolve import Choices, flatten, merge, read_config, reso
 from auditkit.settings.training import TrainSettings
 from auditkit.studies.measures import ATTACK_RANGES, RANGES
 
-# The names that a user adds as rows, under the setting that each is a value of: `explainers` or `attack.method`.
+# The rows that a user adds, by their setting: `explainers` or `attack.method`.
 Added = Mapping[str, Sequence[str]]
 
 
@@ -65,12 +65,13 @@ def plan_cases(
         shared = merge(shared, {"model.name": str(model.folder)} if model else {})
         # The study of the sample count is one run, of the recipe's explainer.
         listed = recipe.runs | case.runs or {",".join(resolve(merge(shared, changes)).explainers): {}}
-        runs = [_planned_run(row, merge(shared, own, changes), out / slug(name), "") for row, own in listed.items()]
+        folder = out / slug(name)
+        runs = [_planned_run(row, merge(shared, own, changes), folder, "") for row, own in listed.items()]
         for key, rows in added.items():
             for row in rows:
                 if any(row == other.name or row in other.rows.values() for other in runs):
                     raise InputError(f"The table has a row {row} already.")
-                runs.append(_planned_run(row, merge(shared, changes, {key: row}), out / slug(name), f"{row}: "))
+                runs.append(_planned_run(row, merge(shared, changes, {key: row}), folder, f"{row}: "))
         planned[name] = PlannedCase(model, runs, case.published)
     return planned
 

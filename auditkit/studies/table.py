@@ -61,7 +61,8 @@ def _read_case(recipe: Recipe, case: PlannedCase) -> list[TableRow]:
     kinds = [(recipe.differences, "less", difference, sub), (recipe.ratios, "over", ratio, truediv)]
     for pairs, word, estimate, operator in kinds:
         for first, second in filter(set(groups).issuperset, pairs):
-            one, other, confidence = groups[first], groups[second], groups[first].run.thresholds.confidence
+            one, other = groups[first], groups[second]
+            confidence = one.run.thresholds.confidence
             figures = {key: estimate(one.by_row(key), other.by_row(key), confidence) for key in recipe.figures}
             top, bottom = published.get(first, {}), published.get(second, {})
             defined = [key for key in top if key in bottom and (bottom[key] or operator is sub)]

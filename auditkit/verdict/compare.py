@@ -73,10 +73,9 @@ class Comparison:
         axes = [(name, score) for name in runs.old.records for score in _scores_of(runs, name)]
         confidence = shared_confidence(runs.new.thresholds.confidence, len(axes))
         changes = [Change(runs, *axis, confidence, tolerance) for axis in axes]
-        outcome = worst(change.outcome for change in changes)
-        self.passed = outcome == "pass"
-        self.outcome = outcome
-        self.headline = _headline(changes, outcome)
+        self.passed = all(change.outcome == "pass" for change in changes)
+        self.outcome = worst(change.outcome for change in changes)
+        self.headline = _headline(changes, self.outcome)
         self.shared = len(runs.shared)
         self.tolerance = tolerance
         self.confidence = runs.new.thresholds.confidence

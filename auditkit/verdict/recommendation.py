@@ -100,7 +100,7 @@ class Standing:
 
 
 def _put_out_by(cases: list[Case]) -> Case | None:
-    """The worst of an entrant's tests that have ended without a pass. None if there is no such test."""
+    """The worst of an entrant's tests that have ended without a pass, if any has."""
     ended = [case for case in cases if case.is_complete and case.outcome != "pass"]
     return min(ended, key=lambda case: WORST_FIRST.index(case.outcome), default=None)
 

@@ -49,7 +49,7 @@ def correctness(record: Record) -> str | None:
 
 
 def slices(scored: ScoredRun) -> list[dict[str, Any]]:
-    """Each explainer's scores on the documents that are alike in their class, correctness, length or group."""
+    """Each explainer's scores on the documents of each class, correctness, length and group."""
     by_row = {record.row: record for name in scored.records for record in scored.audited(name)}
     documents = [by_row[row] for row in sorted(by_row)]
     grouped = documents if any(record.group is not None for record in documents) else []
