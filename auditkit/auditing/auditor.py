@@ -95,14 +95,12 @@ class Auditor:
 
     def audit(self, row: Row, label: Label | None, explainers: Settled) -> Iterator[Record]:
         """Yields a record for each explainer. An error or a skip is recorded, and not raised."""
-        self.gate.forget()
-        self.gate.set_context(row.context)
         self.gate.restart_clock()
         whole = Document.of(row.fields)
         context = {name: as_text(value) or "" for name, value in row.context.items()}
         shared = row_fields(row, label) | {"status": "ok", "context": context}
         try:
-            task = self._prepare(row, whole, shared)
+            task = self.prepare(row, shared)
         except (Exception, SystemExit) as error:
             for name, settled in explainers.items():
                 yield self._record(name, settled, shared | _failure(error))
@@ -119,9 +117,11 @@ class Auditor:
                 record = self._record(name, settled, shared | _failure(error))
             yield record
 
-    def _prepare(self, row: Row, whole: Document, shared: Fields) -> Task:
-        """Fills in what all of the document's records share, as far as it gets."""
-        model, settings = self.gate.model, self.settings
+    def prepare(self, row: Row, shared: Fields) -> Task:
+        """Gives the row's task, or raises Skip. As far as it gets, it fills in what all of the row's records share."""
+        self.gate.forget()
+        self.gate.set_context(row.context)
+        model, settings, whole = self.gate.model, self.settings, Document.of(row.fields)
         if row.problem:
             raise Skip(row.problem)
         document = cut(model.fit(whole), model, settings)

@@ -1,4 +1,4 @@
-"""The folder of a study of an explainer's sample count, and the mean agreements that it holds."""
+"""What a study of an explainer's sample count has measured, and its mean agreements."""
 
 from pathlib import Path
 from statistics import fmean, median
@@ -6,23 +6,11 @@ from typing import Any
 
 from auditkit.errors import refusing
 from auditkit.metrics.intervals import Estimate, mean_interval
-from auditkit.records.files import write_files
 from auditkit.records.schema import DataInfo, ModelInfo
 from auditkit.settings.samples import SampleSettings
 from auditkit.values import Value
 
 STUDY_FILE = "study.json"
-AGREEMENTS_FILE = "agreements.jsonl"
-
-
-class StudyInfo(Value):
-    study: SampleSettings
-    explainer: str
-    # Of the file that holds a user's explainer.
-    explainer_sha256: str | None = None
-    settings: dict[str, Any]
-    model: ModelInfo
-    data: DataInfo
 
 
 class Agreement(Value):
@@ -39,20 +27,30 @@ class Agreement(Value):
     count_matters: bool | None = None
 
 
-class Study:
-    def __init__(self, info: StudyInfo, agreements: list[Agreement]) -> None:
-        self.info, self.agreements = info, agreements
-        self.measured = [each for each in agreements if each.reason is None]
-        self.confidence: float = info.settings["verdict"]["confidence"]
+class Study(Value):
+    """`study.json`: what was asked, of which model and data, and each document's agreements so far."""
+
+    asked: SampleSettings
+    explainer: str
+    # Of the file that holds a user's explainer.
+    explainer_sha256: str | None
+    settings: dict[str, Any]
+    model: ModelInfo
+    data: DataInfo
+    agreements: list[Agreement]
+
+    @property
+    def measured(self) -> list[Agreement]:
+        return [each for each in self.agreements if each.reason is None]
 
     def curve(self, kind: str) -> dict[int, Estimate]:
         """Gives the mean `with_reference` or `between_seeds` at each count. It is empty if nothing was measured."""
-        means = {n: self._mean([getattr(each, kind)[n] for each in self.measured]) for n in self.info.study.counts}
+        means = {n: self._mean([getattr(each, kind)[n] for each in self.measured]) for n in self.asked.counts}
         return {n: mean for n, mean in means.items() if mean}
 
     def table_one(self) -> dict[str, Estimate | None]:
         """Gives the mean, the median and the least, over the other counts, of the agreement with the reference."""
-        others = {n: mean for n, mean in self.curve("with_reference").items() if n != self.info.study.reference}
+        others = {n: mean for n, mean in self.curve("with_reference").items() if n != self.asked.reference}
         if not others:
             return {}
         middle = median(each.mean for each in others.values())
@@ -63,18 +61,9 @@ class Study:
         }
 
     def _mean(self, values: list[float]) -> Estimate | None:
-        return mean_interval(values, self.confidence, (0, 1))
+        return mean_interval(values, self.settings["verdict"]["confidence"], (0, 1))
 
 
 def read_study(folder: Path) -> Study:
     with refusing(f"Cannot read the study in {folder}"):
-        # What follows the last newline is empty, or a line that a kill left unfinished.
-        *whole_lines, _ = (folder / AGREEMENTS_FILE).read_bytes().split(b"\n")
-        info = StudyInfo.model_validate_json((folder / STUDY_FILE).read_bytes())
-        return Study(info, [Agreement.model_validate_json(line) for line in whole_lines])
-
-
-def write_study(folder: Path, info: StudyInfo, agreements: list[Agreement]) -> None:
-    """Replaces the folder's two files, so that a kill leaves each of them whole."""
-    lines = "".join(each.model_dump_json() + "\n" for each in agreements)
-    write_files(folder, {AGREEMENTS_FILE: lines, STUDY_FILE: info.model_dump_json(indent=2) + "\n"})
+        return Study.model_validate_json((folder / STUDY_FILE).read_bytes())

@@ -15,28 +15,28 @@ from auditkit.wording import count, percent
 @in_plot_style
 def write_findings(study: Study, folder: Path) -> str:
     """Writes `samples.md` and its image, and gives the text."""
-    info, skipped = study.info, Counter(each.reason for each in study.agreements if each.reason)
-    parts: list[Part] = [f"Model: {info.model.name}. {info.data.description}"]
+    skipped = Counter(each.reason for each in study.agreements if each.reason)
+    parts: list[Part] = [f"Model: {study.model.name}. {study.data.description}"]
     parts += [f"Left out, {count(n, 'document')}: {reason}." for reason, n in skipped.items()]
     if study.measured:
         words = fmean(each.words or 0 for each in study.measured)
         scope = (
             f"Means over {count(len(study.measured), 'document')} of {words:.0f} words on average, with "
-            f"{percent(study.confidence)} intervals. Longer documents need more samples."
+            f"{percent(study.settings['verdict']['confidence'])} intervals. Longer documents need more samples."
         )
         parts += [scope, agreement_table(study), _plot(study), _conclusion(study)]
     else:
         parts.append("No document could be measured.")
-    return write_page(folder / "samples.md", "How many samples are needed", {info.explainer: parts})
+    return write_page(folder / "samples.md", "How many samples are needed", {study.explainer: parts})
 
 
 def agreement_table(study: Study) -> list[Row]:
     curves = _curves(study)
-    return [{"samples": f"{n:,}"} | {name: curves[name].get(n) for name in curves} for n in study.info.study.counts]
+    return [{"samples": f"{n:,}"} | {name: curves[name].get(n) for name in curves} for n in study.asked.counts]
 
 
 def _curves(study: Study) -> dict[str, dict[int, Estimate]]:
-    reference = f"RBO with {study.info.study.reference:,}"
+    reference = f"RBO with {study.asked.reference:,}"
     return {reference: study.curve("with_reference"), "RBO between seeds": study.curve("between_seeds")}
 
 
@@ -48,14 +48,14 @@ def _plot(study: Study) -> Part:
         bands = [(each.mean, each.mean) if each.low is None else (each.low, each.high) for each in curve.values()]
         lows, highs = zip(*bands, strict=True)
         axes.fill_between(list(curve), lows, highs, alpha=0.2)
-    axes.axhline(study.info.study.agreement, color="grey", linestyle=":")
+    axes.axhline(study.asked.agreement, color="grey", linestyle=":")
     axes.legend()
     return image
 
 
 def _conclusion(study: Study) -> str:
     """An explainer that ignores the seed or the count agrees with itself for the wrong reason, and gets no number."""
-    name, asked = study.info.explainer, study.info.study
+    name, asked = study.explainer, study.asked
     if all(each.count_matters is False for each in study.measured):
         return (
             f"{asked.argument} changes no weight of {name}, so no count can be advised. Check --argument. If the "

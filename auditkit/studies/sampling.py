@@ -15,15 +15,14 @@ from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.rankings import Ranker
 from auditkit.auditing.plan import Plan, make_plan
 from auditkit.auditing.request import Objects, make_request
-from auditkit.auditing.units import cut
 from auditkit.data import Row
-from auditkit.document import Document
 from auditkit.errors import InputError, Skip, describe
 from auditkit.explainers.answers import explain
 from auditkit.explainers.base import Explainer, Explanation
 from auditkit.explainers.task import Task
 from auditkit.metrics.similarity import persistence, rbo
 from auditkit.progress import show_progress
+from auditkit.records.files import write_files
 from auditkit.records.folder import check_unused
 from auditkit.report.terminal import plain
 from auditkit.running.resume import setting_changes
@@ -32,7 +31,7 @@ from auditkit.settings.audit import Settings
 from auditkit.settings.methods import NO_ATTACK
 from auditkit.settings.resolve import merge
 from auditkit.settings.samples import SampleSettings
-from auditkit.studies.agreement import STUDY_FILE, Agreement, Study, StudyInfo, read_study, write_study
+from auditkit.studies.agreement import STUDY_FILE, Agreement, Study, read_study
 from auditkit.studies.sample_count import with_samples
 
 
@@ -44,14 +43,19 @@ def run_study(choices: Mapping[str, Any], study: SampleSettings, folder: Path, c
     explainers = {n: with_samples(request.settings, study.argument, n) for n in (*study.counts, study.reference)}
     objects = replace(request.objects, explainers={name: explainers[study.reference]})
     plan = make_plan(replace(request, objects=objects), evenly=False)
-    shared = {key: getattr(plan.info, key) for key in ("settings", "model", "data")}
-    info = StudyInfo(study=study, explainer=name, explainer_sha256=plan.info.explainer_sha256[0], **shared)
+    found = Study(
+        **plan.info.model_dump(include={"settings", "model", "data"}),
+        asked=study,
+        explainer=name,
+        explainer_sha256=plan.info.explainer_sha256[0],
+        agreements=earlier.agreements if earlier else [],
+    )
     if earlier:
-        _check_same_study(folder, earlier, info, request.settings)
+        _check_same_study(folder, earlier, found, request.settings)
     else:
         check_unused(folder)
-    agreements = earlier.agreements if earlier else []
-    write_study(folder, info, agreements)
+    agreements = found.agreements
+    write_files(folder, {STUDY_FILE: found.model_dump_json(indent=2)})
     done = {each.row for each in agreements}
     left = [row for row in plan.selection.rows if row.index not in done]
     if left:
@@ -66,19 +70,19 @@ def run_study(choices: Mapping[str, Any], study: SampleSettings, folder: Path, c
                 reason = str(error) if isinstance(error, Skip) else describe(error)
                 agreements.append(Agreement(row=row.index, reason=reason))
             plan.auditor.gate.caller.check()
-            write_study(folder, info, agreements)
+            write_files(folder, {STUDY_FILE: found.model_dump_json(indent=2)})
             advance()
 
 
-def _check_same_study(folder: Path, earlier: Study, info: StudyInfo, settings: Settings) -> None:
+def _check_same_study(folder: Path, earlier: Study, info: Study, settings: Settings) -> None:
     # The wanted agreement may change, since it is applied only when the measurements are read.
     old, new = (
-        (each.study.model_dump(exclude={"agreement"}), each.explainer, each.model.sha256, each.data.sha256)
-        for each in (earlier.info, info)
+        (each.asked.model_dump(exclude={"agreement"}), each.explainer, each.model.sha256, each.data.sha256)
+        for each in (earlier, info)
     )
-    if old != new or setting_changes(earlier.info.settings, settings):
+    if old != new or setting_changes(earlier.settings, settings):
         raise InputError(f"{folder} holds a study with other settings, data or weights. Choose another --out.")
-    if earlier.info.explainer_sha256 not in (None, info.explainer_sha256):
+    if earlier.explainer_sha256 not in (None, info.explainer_sha256):
         raise InputError(f"The file of {info.explainer} has changed since {folder} was begun. Choose another --out.")
     if len(earlier.agreements) > info.data.chosen:
         raise InputError(f"{folder} holds {len(earlier.agreements)} documents already. Raise --limit, or change --out.")
@@ -86,18 +90,10 @@ def _check_same_study(folder: Path, earlier: Study, info: StudyInfo, settings: S
 
 def _measure(row: Row, plan: Plan, explainers: Mapping[int, Explainer], study: SampleSettings) -> Agreement:
     """Explains the row with each count and seed, and compares the rankings as the attack would."""
-    gate, settings, attack = plan.auditor.gate, plan.settings, plan.settings.attack
-    gate.forget()
-    gate.set_context(row.context)
-    if row.problem:
-        raise Skip(row.problem)
-    document = gate.model.fit(Document.of(row.fields))
-    if settings.explain.unit == "sentence":
-        document = cut(document, gate.model, settings)
-    words = sum(unit.is_word for unit in document.units)
+    settings, attack, task = plan.settings, plan.settings.attack, plan.auditor.prepare(row, {})
+    words = sum(unit.is_word for unit in task.units)
     if words < 2:
         raise Skip(reasons.TOO_SHORT)
-    task = Task.pose(document, gate, settings.explain)
 
     def seeded(samples: int, draw: int | str) -> Task:
         return task.seeded(derive_seed(settings.seed, task.text, settings.explainers[0], "samples", samples, draw))
@@ -108,7 +104,7 @@ def _measure(row: Row, plan: Plan, explainers: Mapping[int, Explainer], study: S
     other = next((n for n in study.counts if n != study.reference), None)
     # Another count with the reference's seed shows whether the user's argument has any effect.
     recounted = explain(explainers[other], reference_task) if study.argument and other else None
-    ranker, text = Ranker(as_paper=attack.rankings == "paper"), Variant.unedited(document)
+    ranker, text = Ranker(as_paper=attack.rankings == "paper"), Variant.unedited(task.document)
     best = ranker.rank(text, reference)
     rankings = {n: [ranker.rank(text, each) for each in own] for n, own in answers.items()}
     p = attack.p if attack.mass is None else persistence(attack.k or min(5, max(1, words // 3)), attack.mass)

@@ -13,7 +13,7 @@ from auditkit.records.folder import INFO_FILE, read_run
 from auditkit.records.schema import RunInfo
 from auditkit.report.tables import Row, export
 from auditkit.settings.recipe import Recipe
-from auditkit.studies.agreement import STUDY_FILE, StudyInfo, read_study
+from auditkit.studies.agreement import STUDY_FILE, Study, read_study
 from auditkit.studies.findings import agreement_table
 from auditkit.studies.measures import ATTACK_RANGES, Group
 from auditkit.studies.recipes import PlannedCase, PlannedRun
@@ -27,7 +27,7 @@ class TableRow(NamedTuple):
 
     name: str
     figures: Mapping[str, Estimate | None] = {}
-    info: RunInfo | StudyInfo | None = None
+    info: RunInfo | Study | None = None
     # For each document that was reached: why the figures leave it out, or else None.
     reasons: Sequence[str | None] = ()
     # An audit has its documents, and a study of the sample count the agreement at each count.
@@ -75,7 +75,7 @@ def _read_rows(recipe: Recipe, planned: PlannedRun) -> list[TableRow]:
     if recipe.samples and (planned.folder / STUDY_FILE).is_file():
         study = read_study(planned.folder)
         reasons = [each.reason for each in study.agreements]
-        return [TableRow(planned.name, study.table_one(), study.info, reasons, detail=agreement_table(study))]
+        return [TableRow(planned.name, study.table_one(), study, reasons, detail=agreement_table(study))]
     if not (planned.folder / INFO_FILE).is_file():
         return [TableRow(name) for name in planned.rows.values()]
     run, rows = ScoredRun(read_run(planned.folder)), []

@@ -22,7 +22,7 @@ def curve(*means, width=0.02):
     }
 
 
-def test_more_samples_agree_better_and_a_broken_study_continues(workshop):
+def test_more_samples_agree_better_and_a_partial_study_continues(workshop):
     assert "300 samples give a mean RBO of 0.9 between seeds" in study().stdout
     whole = read_study(Path("out"))
     for kind in ("between_seeds", "with_reference"):
@@ -30,8 +30,6 @@ def test_more_samples_agree_better_and_a_broken_study_continues(workshop):
     assert Path("out/samples.png").read_bytes().startswith(b"\x89PNG")
 
     study("--limit", "2", out="parts")
-    log = Path("parts/agreements.jsonl")
-    log.write_bytes(log.read_bytes()[:-9])
     study(out="parts")
     assert sorted(read_study(Path("parts")).agreements, key=lambda each: each.row) == whole.agreements
     with pytest.raises(InputError, match="other settings"):
