@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 
 from auditkit.arrays import Floats
 from auditkit.document import Document, count_words
-from auditkit.explainers.eli5 import Eli5
+from auditkit.explainers.eli5 import eli5
 from auditkit.explainers.task import Task
 from auditkit.models.gate import Gate
 from auditkit.models.loading import load_model
@@ -59,7 +59,7 @@ def stock(model: TimedModel, task: Task, samples: int) -> Floats:
 
 def ours(_model: TimedModel, task: Task, samples: int) -> Floats:
     """The gate's work counts as ours: building the texts, the cache and the batches."""
-    return Eli5(LimeSettings(samples=samples)).explain(task).weights
+    return eli5(task, LimeSettings(samples=samples)).weights
 
 
 def measure(

@@ -15,7 +15,7 @@ from auditkit.attack.rankings import Entry, words_of
 from auditkit.attack.state import AttackState
 from auditkit.explainers.answers import explain
 from auditkit.explainers.base import Explanation
-from auditkit.explainers.baselines import Occlusion
+from auditkit.explainers.baselines import occlusion
 from auditkit.explainers.task import Task
 from auditkit.metrics import similarity
 from auditkit.metrics.intervals import average
@@ -159,7 +159,7 @@ class _FreshSeeds:
         features = ranker.features(variant)
         ties = [group for group in groups if len({features[position] for position in group}) > 1]
         if ties:
-            effects = Occlusion().explain(task.on(variant.ranked.document)).weights
+            effects = occlusion(task.on(variant.ranked.document)).weights
             for group in ties:
                 # Equal pulls in opposite directions move a probability unequally, so each sign is judged alone.
                 opposes = explanation.weights[group] < 0
@@ -198,6 +198,6 @@ def _occlusion_rbo(state: AttackState, found: Variant) -> float:
     """Return the RBO of occlusion's rankings before and after the edits, which shows how far the model itself moved."""
     rankings = []
     for text in (state.original, found):
-        effects = Occlusion().explain(state.task.on(text.ranked.document))
+        effects = occlusion(state.task.on(text.ranked.document))
         rankings.append(state.ranker.rank(text, effects))
     return state.rbo(*state.comparable(found, *rankings))

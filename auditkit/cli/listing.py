@@ -30,7 +30,7 @@ def _entries(kind: str) -> dict[str, str]:
     from auditkit.settings.resolve import flatten, known_settings
 
     if kind == "explainers":
-        return {name: entry.description for name, entry in BUILT_IN.items()} | installed()
+        return {name: description for name, (_, description) in BUILT_IN.items()} | installed()
     if kind == "attacks":
         return {name: method.description for name, method in METHODS.items()}
     if kind == "datasets":

@@ -5,7 +5,6 @@ It does not call the library, which is too slow for an attack. For the same samp
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import regex
@@ -28,24 +27,20 @@ _HELD_OUT = 0.3
 _TERM = regex.compile(r"\w\w+|\p{Lo}")
 
 
-@dataclass(frozen=True)
-class Eli5:
-    settings: LimeSettings
-
-    def explain(self, task: Task) -> Explanation:
-        if not any(unit.is_word and feature_of(unit.text) for unit in task.units):
-            raise Skip(reasons.ELI5_NO_WORDS)
-        classes = 2 if task.gate.model.multi_label else len(task.gate.model.classes)
-        near = Neighbourhood(task.document, self.settings.samples, classes, task.seed)
-        if not near.counts.any():
-            raise Skip(reasons.ELI5_NO_SAMPLES)
-        outputs = task.gate.corrupted(task.document, near.masks, "delete")
-        if task.mode != "regression":
-            return Explanation(task.orient(near.logistic_weights(*task.as_choice(outputs))))
-        # eli5 has no regression, so this is LIME's.
-        present = near.counts / near.spread.max(axis=0)
-        ridge = Ridge().fit(present, task.scores_of(outputs), sample_weight=near.similarity)
-        return Explanation((near.spread > 0) @ ridge.coef_)
+def eli5(task: Task, settings: LimeSettings) -> Explanation:
+    if not any(unit.is_word and feature_of(unit.text) for unit in task.units):
+        raise Skip(reasons.ELI5_NO_WORDS)
+    classes = 2 if task.gate.model.multi_label else len(task.gate.model.classes)
+    near = Neighbourhood(task.document, settings.samples, classes, task.seed)
+    if not near.counts.any():
+        raise Skip(reasons.ELI5_NO_SAMPLES)
+    outputs = task.gate.corrupted(task.document, near.masks, "delete")
+    if task.mode != "regression":
+        return Explanation(task.orient(near.logistic_weights(*task.as_choice(outputs))))
+    # eli5 has no regression, so this is LIME's.
+    present = near.counts / near.spread.max(axis=0)
+    ridge = Ridge().fit(present, task.scores_of(outputs), sample_weight=near.similarity)
+    return Explanation((near.spread > 0) @ ridge.coef_)
 
 
 class Neighbourhood:

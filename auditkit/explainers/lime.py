@@ -4,7 +4,7 @@ The features, the kernel, the choice of words and the fit are the package's own 
 written out here, since that takes longer than a linear model does to answer them.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from lime.lime_text import IndexedString, LimeTextExplainer
@@ -19,43 +19,41 @@ from auditkit.explainers.task import Task
 from auditkit.settings.explainers import LimeSettings
 
 
-@dataclass(frozen=True)
-class Lime:
-    settings: LimeSettings
+def lime(task: Task, settings: LimeSettings) -> Explanation:
+    if task.document.in_sentences or task.document.in_pieces:
+        return _on_units(task, settings)
+    # The package's features are what lies between the characters that are no letters or digits.
+    indexed = IndexedString(task.text, bow=settings.bow)
+    if not indexed.num_words():
+        return Explanation(np.zeros(len(task.document)))
+    present = _draw(indexed.num_words(), settings.samples, task.seed)
+    texts = [fields_of(task.document, text) for text in _written(indexed, present)]
+    weights, details = _fit(present, task.scores_of(task.predict(texts)), settings)
+    return replace(on_units(task.document, sorted(word_spans(indexed, weights))), details=details)
 
-    def explain(self, task: Task) -> Explanation:
-        if task.document.in_sentences or task.document.in_pieces:
-            return self._on_units(task)
-        # The package's features are what lies between the characters that are no letters or digits.
-        indexed = IndexedString(task.text, bow=self.settings.bow)
-        if not indexed.num_words():
-            return Explanation(np.zeros(len(task.document)))
-        present = _draw(indexed.num_words(), self.settings.samples, task.seed)
-        texts = [fields_of(task.document, text) for text in _written(indexed, present)]
-        weights, details = self._fit(present, task.scores_of(task.predict(texts)))
-        return replace(on_units(task.document, sorted(word_spans(indexed, weights))), details=details)
 
-    def _on_units(self, task: Task) -> Explanation:
-        """Explain with the sentences or word pieces that the user asked for as the features."""
-        features = np.arange(len(task.document))
-        if self.settings.bow:
-            numbers = {word: number for number, word in enumerate(dict.fromkeys(task.document.words))}
-            features = np.array([numbers[word] for word in task.document.words])
-        present = _draw(int(features.max()) + 1, self.settings.samples, task.seed)
-        weights, details = self._fit(present, task.score(~present[:, features]))
-        by_unit = [weights.get(feature, 0.0) for feature in features.tolist()]
-        return Explanation(np.array(by_unit), details=details)
+def _on_units(task: Task, settings: LimeSettings) -> Explanation:
+    """Explain with the sentences or word pieces that the user asked for as the features."""
+    features = np.arange(len(task.document))
+    if settings.bow:
+        numbers = {word: number for number, word in enumerate(dict.fromkeys(task.document.words))}
+        features = np.array([numbers[word] for word in task.document.words])
+    present = _draw(int(features.max()) + 1, settings.samples, task.seed)
+    weights, details = _fit(present, task.score(~present[:, features]), settings)
+    by_unit = [weights.get(feature, 0.0) for feature in features.tolist()]
+    return Explanation(np.array(by_unit), details=details)
 
-    def _fit(self, present: Masks, scores: Floats) -> tuple[dict[int, float], dict[str, float]]:
-        """Return the weights of the features that LIME shows, and the details for the record."""
-        table = present.astype(float)
-        distances = 100 * cosine_distances(table, table[:1]).ravel()
-        shown = self.settings.num_features
-        base = LimeTextExplainer(kernel_width=self.settings.kernel_width, random_state=0).base
-        _, pairs, r2, _ = base.explain_instance_with_data(
-            table, scores[:, None], distances, 0, shown, feature_selection="auto" if shown else "none"
-        )
-        return dict(pairs), {"surrogate_r2": float(r2)}
+
+def _fit(present: Masks, scores: Floats, settings: LimeSettings) -> tuple[dict[int, float], dict[str, float]]:
+    """Return the weights of the features that LIME shows, and the details for the record."""
+    table = present.astype(float)
+    distances = 100 * cosine_distances(table, table[:1]).ravel()
+    shown = settings.num_features
+    base = LimeTextExplainer(kernel_width=settings.kernel_width, random_state=0).base
+    _, pairs, r2, _ = base.explain_instance_with_data(
+        table, scores[:, None], distances, 0, shown, feature_selection="auto" if shown else "none"
+    )
+    return dict(pairs), {"surrogate_r2": float(r2)}
 
 
 def _draw(features: int, samples: int, seed: int) -> Masks:

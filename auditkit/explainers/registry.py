@@ -1,10 +1,11 @@
 """Explainers by name. Nothing heavy is imported until one is made."""
 
-from importlib import import_module
+from functools import partial
 from importlib.metadata import entry_points
 from inspect import signature
+from pkgutil import resolve_name
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from auditkit.errors import InputError, refusing, unknown
 from auditkit.plugins import is_file_reference, load_reference, referenced_file
@@ -19,31 +20,22 @@ if TYPE_CHECKING:
 ENTRY_POINT_GROUP = "auditkit.explainers"
 COLUMN_PREFIX = "column:"
 SELF = "self"
-
-
-class BuiltIn(NamedTuple):
-    # module:Class within this package. A class with a budget takes the section of the settings that holds it.
-    target: str
-    description: str
-
-
+# For each name: its function or class within this package, and its description. One with a budget takes `settings`.
 BUILT_IN = {
-    "lime": BuiltIn("lime:Lime", "The lime package's text explainer"),
-    "evodropx": BuiltIn("evodropx.explainer:EvoDropX", "Evolves the order of words with the highest SRG"),
-    "evodropx-robust": BuiltIn(
-        "evodropx.robust:RobustEvoDropX", "Built to be faithful under every corruption, and stable"
-    ),
-    "eli5": BuiltIn("eli5:Eli5", "eli5's TextExplainer, the LIME that XAIFooler attacked"),
-    "eli5-stock": BuiltIn("eli5_stock:StockEli5", "The eli5 package's TextExplainer, with its defaults"),
-    "shap": BuiltIn("shap:Shap", "The shap package's Partition explainer"),
-    "gradient": BuiltIn("gradients:Gradient", "The length of the logit's gradient at each word embedding"),
-    "gradient-x-input": BuiltIn("gradients:GradientXInput", "The logit's gradient times the word embedding"),
-    "ig": BuiltIn("gradients:PathGradient", "The length of the mean gradient on the path from zero embeddings"),
-    "ig-x-input": BuiltIn("gradients:IntegratedGradients", "Standard Integrated Gradients from zero embeddings"),
-    "attnlrp": BuiltIn("attnlrp:AttnLRP", "Attention-aware LRP. Patented: for personal and scientific use"),
-    "occlusion": BuiltIn("baselines:Occlusion", "Leave-one-out"),
-    "random": BuiltIn("baselines:Random", "Random weights, as a control"),
-    SELF: BuiltIn("quotes:OwnQuotes", "The phrases that a served language model quotes as its own reasons"),
+    "lime": ("lime:lime", "The lime package's text explainer"),
+    "evodropx": ("evodropx.explainer:evodropx", "Evolves the order of words with the highest SRG"),
+    "evodropx-robust": ("evodropx.robust:robust", "Built to be faithful under every corruption, and stable"),
+    "eli5": ("eli5:eli5", "eli5's TextExplainer, the LIME that XAIFooler attacked"),
+    "eli5-stock": ("eli5_stock:StockEli5", "The eli5 package's TextExplainer, with its defaults"),
+    "shap": ("shap:shap", "The shap package's Partition explainer"),
+    "gradient": ("gradients:Gradient", "The length of the logit's gradient at each word embedding"),
+    "gradient-x-input": ("gradients:GradientXInput", "The logit's gradient times the word embedding"),
+    "ig": ("gradients:PathGradient", "The length of the mean gradient on the path from zero embeddings"),
+    "ig-x-input": ("gradients:IntegratedGradients", "Standard Integrated Gradients from zero embeddings"),
+    "attnlrp": ("attnlrp:AttnLRP", "Attention-aware LRP. Patented: for personal and scientific use"),
+    "occlusion": ("baselines:occlusion", "Leave-one-out"),
+    "random": ("baselines:at_random", "Random weights, as a control"),
+    SELF: ("quotes:OwnQuotes", "The phrases that a served language model quotes as its own reasons"),
 }
 
 
@@ -65,10 +57,10 @@ def make_explainer(name: str, settings: Settings) -> "Explainer":
     check_name(name)
     name, budget = split_budget(name)
     if name in BUILT_IN:
-        module, _, kind = BUILT_IN[name].target.partition(":")
-        section = section_of(name)
-        arguments = [getattr(settings.changed(budget), section)] if section else []
-        return getattr(import_module(f"auditkit.explainers.{module}"), kind)(*arguments)
+        target, _ = BUILT_IN[name]
+        maker, section = resolve_name(f"auditkit.explainers.{target}"), section_of(name)
+        own = {"settings": getattr(settings.changed(budget), section)} if section else {}
+        return maker(**own) if isinstance(maker, type) else as_explainer(partial(maker, **own), name)
     if name.startswith(COLUMN_PREFIX):
         raise InputError(f"{name} is a column of a data set, so it cannot explain another text.")
     return as_explainer(load_plugin(name), name)

@@ -7,7 +7,6 @@ features are our units, hidden behind the mask token or else deleted.
 
 import heapq
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -28,33 +27,29 @@ from auditkit.settings.explainers import ShapSettings
 _AHEAD, _SPLITS_AT_ONCE = 64, 3
 
 
-@dataclass(frozen=True)
-class Shap:
-    settings: ShapSettings
+def shap(task: Task, settings: ShapSettings) -> Explanation:
+    document, model = task.document, task.gate.model
+    on_units = document.in_sentences or document.boundary is not None
+    masker = _Masker(partial(_unit_tokens, document), mask_token=-1) if on_units else _Masker(model.tokenizer)
 
-    def explain(self, task: Task) -> Explanation:
-        document, model = task.document, task.gate.model
-        on_units = document.in_sentences or document.boundary is not None
-        masker = _Masker(partial(_unit_tokens, document), mask_token=-1) if on_units else _Masker(model.tokenizer)
+    def ask(present: Masks) -> Floats:
+        if on_units:
+            return task.gate.corrupted(document, ~present, model.verdict_corruption)
+        return task.predict([str(Text.__call__(masker, mask, task.text)[0][0]) for mask in present])
 
-        def ask(present: Masks) -> Floats:
-            if on_units:
-                return task.gate.corrupted(document, ~present, model.verdict_corruption)
-            return task.predict([str(Text.__call__(masker, mask, task.text)[0][0]) for mask in present])
-
-        spans = masker.tokenizer(task.text, return_offsets_mapping=True)["offset_mapping"]
-        # shap asks in pairs, and would overdraw an odd budget. It spends the budget on all classes at once.
-        budget = self.settings.passes // 2 * 2
-        if len(spans) == 1:
-            # shap cannot build a tree of one leaf.
-            values = np.diff(ask(np.array([[False], [True]])), axis=0)
-        else:
-            likes_batches = model.served or model.device != "cpu"
-            function = _Lookahead(ask, task.gate, masker.clustering(task.text), budget) if likes_batches else ask
-            # shap breaks ties with NumPy's global generator.
-            with seeded_globals(task.seed):
-                values = PartitionExplainer(function, masker)([task.text], max_evals=budget, silent=True).values[0]
-        return read_answer(task, [(*span, value) for span, value in zip(spans, values[:, task.target], strict=True)])
+    spans = masker.tokenizer(task.text, return_offsets_mapping=True)["offset_mapping"]
+    # shap asks in pairs, and would overdraw an odd budget. It spends the budget on all classes at once.
+    budget = settings.passes // 2 * 2
+    if len(spans) == 1:
+        # shap cannot build a tree of one leaf.
+        values = np.diff(ask(np.array([[False], [True]])), axis=0)
+    else:
+        likes_batches = model.served or model.device != "cpu"
+        function = _Lookahead(ask, task.gate, masker.clustering(task.text), budget) if likes_batches else ask
+        # shap breaks ties with NumPy's global generator.
+        with seeded_globals(task.seed):
+            values = PartitionExplainer(function, masker)([task.text], max_evals=budget, silent=True).values[0]
+    return read_answer(task, [(*span, value) for span, value in zip(spans, values[:, task.target], strict=True)])
 
 
 class _Masker(Text):

@@ -130,11 +130,11 @@ def test_noise_is_measured_where_there_is_nothing_to_try(attacks):
 
 
 def test_a_wrapper_is_attacked_exactly_as_the_built_in_explainer(attacks):
-    from auditkit.explainers.lime import Lime
+    from auditkit.explainers.lime import lime
     from auditkit.settings.explainers import LimeSettings
 
     # Under one name, since the seeds follow from it.
-    wrapper = {"lime": lambda task: Lime(LimeSettings(samples=100)).explain(task).weights}
+    wrapper = {"lime": lambda task: lime(task, LimeSettings(samples=100)).weights}
     built_in, wrapped = (attacks(Hashed(), each, edits="synonyms,form,typos") for each in ("lime", wrapper))
     assert wrapped == built_in
     assert any(each["swaps"] for each in wrapped)

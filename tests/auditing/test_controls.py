@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 import auditkit
 from auditkit.data import open_source
-from auditkit.explainers.evodropx.explainer import EvoDropX
+from auditkit.explainers.evodropx.explainer import evodropx
 from auditkit.settings.data import DataSettings
 from auditkit.settings.explainers import EvoDropXSettings
 
@@ -101,4 +101,4 @@ def test_evodropx_ranks_a_planted_shortcut_first():
     model = make_pipeline(CountVectorizer(), LogisticRegression()).fit(planted, [row.label for row in rows])
     for text in [text for text in planted if "zebra" in text][:8]:
         task = task_for(model, text)
-        assert task.units[EvoDropX(EvoDropXSettings(passes=300)).explain(task).order[0]].text == "zebra"
+        assert task.units[evodropx(task, EvoDropXSettings(passes=300)).order[0]].text == "zebra"

@@ -9,7 +9,7 @@ from toys import tiny_checkpoint
 
 from auditkit.errors import InputError, Skip
 from auditkit.explainers.base import Explanation
-from auditkit.explainers.baselines import Occlusion
+from auditkit.explainers.baselines import occlusion
 from auditkit.explainers.check import check_explainer
 
 
@@ -51,6 +51,11 @@ class RemembersItsFirstText:
         return np.array(lengths(task)) / self.first
 
 
+class Occlusion:
+    def explain(self, task):
+        return occlusion(task)
+
+
 class HoldsALock:
     def __init__(self):
         self.lock = threading.Lock()
@@ -77,8 +82,8 @@ BROKEN = {
     "seeds random": (seeds(lambda seed: random.seed(seed)), "moved that of random"),
     "seeds torch": (seeds(torch.manual_seed), "moved that of torch"),
     "edits the model": (trains_the_model, "leave the model as it found it"),
-    "fixed class": (lambda task: Occlusion().explain(replace(task, target=1)).weights, "task.target"),
-    "predicted class": (lambda task: Occlusion().explain(replace(task, target=task.prediction or 0)).weights, "target"),
+    "fixed class": (lambda task: occlusion(replace(task, target=1)).weights, "task.target"),
+    "predicted class": (lambda task: occlusion(replace(task, target=task.prediction or 0)).weights, "target"),
     "one word": (fails_when(lambda task: len(task.units) == 1), "for one word"),
     "punctuation": (fails_when(lambda task: not any(unit.is_word for unit in task.units)), "for punctuation"),
     "scripts": (fails_when(lambda task: not task.text.isascii()), "(?s)emoji.*Hindi.*Chinese"),
@@ -136,7 +141,7 @@ def test_a_failure_after_pickling_is_not_taken_for_a_memory():
         Occlusion,
         Occlusion(),
         lambda task: np.array(lengths(task)) * task.output.max(),
-        lambda task: -Occlusion().explain(task).weights,
+        lambda task: -occlusion(task).weights,
         skips("needs English", lambda task: not task.text.isascii()),
     ],
 )
@@ -145,9 +150,9 @@ def test_quality_is_not_judged(explainer):
 
 
 def test_two_classes_may_share_an_unsigned_answer_but_not_a_signed_one():
-    check_explainer(lambda task: np.abs(Occlusion().explain(task).weights), sentiment)
+    check_explainer(lambda task: np.abs(occlusion(task).weights), sentiment)
     with pytest.raises(AssertionError, match=r"task\.target"):
-        check_explainer(lambda task: Occlusion().explain(replace(task, target=1)).weights, sentiment)
+        check_explainer(lambda task: occlusion(replace(task, target=1)).weights, sentiment)
 
 
 def test_the_authors_own_model_and_texts_are_used(tmp_path):

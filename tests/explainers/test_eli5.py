@@ -12,7 +12,7 @@ from toys import gate_for
 
 from auditkit.document import Document
 from auditkit.errors import Skip
-from auditkit.explainers.eli5 import Eli5, Neighbourhood, feature_of
+from auditkit.explainers.eli5 import Neighbourhood, eli5, feature_of
 from auditkit.explainers.task import Task
 from auditkit.settings.explainers import LimeSettings
 
@@ -30,7 +30,7 @@ def linear_model(classes, bias=0.0):
 
 
 def ours(task, samples=SAMPLES):
-    return Eli5(LimeSettings(samples=samples)).explain(task)
+    return eli5(task, LimeSettings(samples=samples))
 
 
 class Replay(np.random.RandomState):

@@ -1,4 +1,5 @@
 import random
+from functools import partial
 from itertools import permutations
 
 import numpy as np
@@ -15,14 +16,14 @@ from auditkit.data import open_source
 from auditkit.data.named import SENTIMENT_MODEL
 from auditkit.document import Document
 from auditkit.explainers.evodropx.evolution import Grammar, apply_moves
-from auditkit.explainers.evodropx.explainer import EvoDropX, scores
+from auditkit.explainers.evodropx.explainer import evodropx, scores
 from auditkit.explainers.evodropx.search import search
 from auditkit.metrics.curves import curve_masks, srg
 from auditkit.settings.data import DataSettings
 from auditkit.settings.explainers import EvoDropXSettings, ExplainSettings
 from auditkit.settings.resolve import resolve
 
-EXPLAINER = EvoDropX(EvoDropXSettings())
+EXPLAINER = partial(evodropx, settings=EvoDropXSettings())
 
 
 def interacting(units, seed):
@@ -96,16 +97,16 @@ def test_the_weights_are_the_papers_scores_evened_out_along_the_order():
         table = {"a b c": 0.9, "b c": 0.2, "c": 0.6, "": 0.5, "a": 0.9, "a b": 0.9, "a c": 0.8, "b": 0.7}
         return [[1 - table.get(text, 0.7), table.get(text, 0.7)] for text in texts]
 
-    explanation = EXPLAINER.explain(task_for(model, "a b c"))
+    explanation = EXPLAINER(task_for(model, "a b c"))
     assert (explanation.order.tolist(), explanation.claim) == ([0, 1, 2], "order")
     assert explanation.weights == pytest.approx([8 / 15 / 0.4, 0, 0])
     task = task_for(three_weights, "a b c")
-    assert EXPLAINER.explain(task).weights == pytest.approx(np.array([1 / 30, 8 / 15, 2 / 15]) / 0.7)
+    assert EXPLAINER(task).weights == pytest.approx(np.array([1 / 30, 8 / 15, 2 / 15]) / 0.7)
 
 
 def test_without_a_clear_drop_scores_stay_raw_and_are_flagged():
     assert scores(np.array([0.5, 0.2, 0.6])) == (pytest.approx([0.1, -0.2]), False)
-    assert "not normalised" in EXPLAINER.explain(task_for(Linear(), "nothing matters here")).flags[0]
+    assert "not normalised" in EXPLAINER(task_for(Linear(), "nothing matters here")).flags[0]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +119,7 @@ def test_without_a_clear_drop_scores_stay_raw_and_are_flagged():
 )
 def test_the_most_influential_unit_comes_first_in_every_mode(model, explain, output):
     task = task_for(model, "a b c", explain, output=output)
-    explanation = EXPLAINER.explain(task)
+    explanation = EXPLAINER(task)
     assert explanation.order.tolist() == [1, 2, 0]
     assert explanation.optimised == ("delete",)
     assert measure(task, explanation.order, "delete").srg == pytest.approx(1 if output == "regression" else 0.2)
@@ -152,7 +153,7 @@ def test_200_passes_come_close_to_the_optimum_on_nine_words_with_distilbert():
     gate, gaps = gate_for(SENTIMENT_MODEL), []
     for row in list(open_source(DataSettings(dataset="demo")).rows())[:2]:
         task = task_for(gate, Document.of(row.text).head(9))
-        orders = [EvoDropX(EvoDropXSettings(passes=passes)).explain(task).order for passes in (512, 200)]
+        orders = [evodropx(task, EvoDropXSettings(passes=passes)).order for passes in (512, 200)]
         gaps.append(np.subtract(*(measure(task, order, "zero").srg for order in orders)))
     assert min(gaps) >= -1e-6
     assert np.mean(gaps) < 0.005

@@ -7,7 +7,7 @@ from scipy.special import expit
 from toys import gate_for, tiny_checkpoint
 
 from auditkit.document import Document
-from auditkit.explainers.evodropx.robust import RobustEvoDropX, agreeing_weights
+from auditkit.explainers.evodropx.robust import agreeing_weights, robust
 from auditkit.explainers.task import Task
 from auditkit.metrics.curves import curve_masks
 from auditkit.settings.explainers import EvoDropXSettings
@@ -27,7 +27,7 @@ def mean_srg(levels, order):
 
 def explained(text, model, **settings):
     task = Task.pose(Document.of(text), model)
-    return task, RobustEvoDropX(EvoDropXSettings(**settings)).explain(task)
+    return task, robust(task, EvoDropXSettings(**settings))
 
 
 def search(units, levels, budget, clear_gain, pair=False):
@@ -37,7 +37,7 @@ def search(units, levels, budget, clear_gain, pair=False):
     gate.corrupted = lambda _, masks, corruption: expit(by_name[corruption](masks))[:, None]
     text = ("a " * (units // 2), "b " * (units - units // 2)) if pair else "a " * units
     settings = EvoDropXSettings(passes=budget, clear_gain=clear_gain)
-    return RobustEvoDropX(settings).explain(Task(Document.of(text), gate, 0))
+    return robust(Task(Document.of(text), gate, 0), settings)
 
 
 def two_classes(level):
@@ -115,7 +115,7 @@ def test_on_a_network_it_uses_every_corruption_but_the_held_out_one_and_no_seed(
     task, answer = explained("the film was warm and funny but the plot is very slow", gate, passes=120)
     assert used == set(answer.optimised) == {"delete", "mask", "zero"}
     assert gate.take_spending().passes.total() <= answer.details["passes"] == 120
-    again = RobustEvoDropX(EvoDropXSettings(passes=120)).explain(task.seeded(7))
+    again = robust(task.seeded(7), EvoDropXSettings(passes=120))
     np.testing.assert_array_equal(again.weights, answer.weights)
 
 

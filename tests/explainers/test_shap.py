@@ -6,7 +6,7 @@ from networks import build, pipeline_of
 from toys import gate_for
 
 from auditkit.document import Document
-from auditkit.explainers.shap import Shap
+from auditkit.explainers.shap import shap as built_in
 from auditkit.explainers.task import Task
 from auditkit.settings.explainers import ShapSettings
 
@@ -20,7 +20,7 @@ def additive(texts):
 
 
 def ours(task, passes=500):
-    return Shap(ShapSettings(passes=passes)).explain(task)
+    return built_in(task, ShapSettings(passes=passes))
 
 
 def by_unit(document, pieces, values):
@@ -41,7 +41,7 @@ def test_on_a_pipeline_it_is_the_package_with_its_defaults(kind, passes):
     options = {} if passes == 500 else {"max_evals": passes}
     bare = shap.Explainer(pipe)([text], silent=True, **options)[0]
     task = Task(Document.of(text), gate_for(pipe), 2, seed=5)
-    explanation = Shap(ShapSettings() if passes == 500 else ShapSettings(passes=passes)).explain(task)
+    explanation = built_in(task, ShapSettings() if passes == 500 else ShapSettings(passes=passes))
     np.testing.assert_allclose(explanation.weights, by_unit(task.document, bare.data, bare.values[:, 2]), atol=1e-5)
 
 

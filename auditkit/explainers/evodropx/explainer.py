@@ -1,6 +1,5 @@
 """EvoDropX as an explainer. The order is its result, and the weights are only for display."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -17,29 +16,25 @@ from auditkit.settings.explainers import Corruption, EvoDropXSettings
 _CLEAR_DROP = 0.01
 
 
-@dataclass(frozen=True)
-class EvoDropX:
-    settings: EvoDropXSettings
-
-    def explain(self, task: Task) -> Explanation:
-        corruption: Corruption = "zero" if "zero" in task.gate.model.corruptions else "delete"
-        found = search(len(task.document), partial(task.score, corruption=corruption), self.settings, task.seed)
-        by_rank, is_normalised = scores(found.curve)
-        # The paper's scores are evened out where they contradict the order.
-        weights = np.empty(len(found.order))
-        weights[found.order] = isotonic_regression(by_rank, increasing=False).x.clip(min=0)
-        details = {
-            "passes": found.passes,
-            "exact": found.exact,
-            "start_srg": found.start_srg,
-            "seed_srg": [run[-1] for run in found.history],
-            "history": [[round(srg, 6) for srg in run] for run in found.history],
-            "normalised": is_normalised,
-        }
-        flags = [] if is_normalised else [reasons.NOT_NORMALISED]
-        if found.groups < len(found.order):
-            flags.append(reasons.GROUPED_UNITS.filled(groups=found.groups))
-        return Explanation(weights, np.array(found.order), details, tuple(flags), optimised=(corruption,))
+def evodropx(task: Task, settings: EvoDropXSettings) -> Explanation:
+    corruption: Corruption = "zero" if "zero" in task.gate.model.corruptions else "delete"
+    found = search(len(task.document), partial(task.score, corruption=corruption), settings, task.seed)
+    by_rank, is_normalised = scores(found.curve)
+    # The paper's scores are evened out where they contradict the order.
+    weights = np.empty(len(found.order))
+    weights[found.order] = isotonic_regression(by_rank, increasing=False).x.clip(min=0)
+    details = {
+        "passes": found.passes,
+        "exact": found.exact,
+        "start_srg": found.start_srg,
+        "seed_srg": [run[-1] for run in found.history],
+        "history": [[round(srg, 6) for srg in run] for run in found.history],
+        "normalised": is_normalised,
+    }
+    flags = [] if is_normalised else [reasons.NOT_NORMALISED]
+    if found.groups < len(found.order):
+        flags.append(reasons.GROUPED_UNITS.filled(groups=found.groups))
+    return Explanation(weights, np.array(found.order), details, tuple(flags), optimised=(corruption,))
 
 
 def scores(curve: Floats) -> tuple[Floats, bool]:

@@ -4,7 +4,6 @@ It starts from the order of the units' own effects, and makes only the moves tha
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -39,38 +38,34 @@ _NEXT_DOOR = 0.7
 _BY_RANK = 0.1
 
 
-@dataclass(frozen=True)
-class RobustEvoDropX:
-    settings: EvoDropXSettings
-
-    def explain(self, task: Task) -> Explanation:
-        corruptions = tuple(each for each in _CORRUPTIONS if each in task.gate.model.corruptions)
-        groups = units = len(task.document)
-        budget = self.settings.budget(units)
-        second_field = sum(unit.start < (task.document.boundary or 0) for unit in task.units)
-        # The least is the whole text, the empty ones, each unit alone, and a pair's two fields.
-        if budget < 1 + len(corruptions) + units + 2 * bool(second_field):
-            groups, second_field = budget // 4, 0
-        group_of = np.arange(units) * groups // units
-        answers = Answers(task, corruptions, group_of, budget)
-        effects = _own_effects(answers, second_field)
-        order, moves = np.argsort(-effects, kind="stable"), 0
-        if groups <= _MOST_MOVED:
-            order, moves = _improve(answers, order, self.settings.clear_gain)
-        elif answers.left >= 2 * _MOST_MOVED:
-            # In a long text, units that are next to each other in the start order move together.
-            ranks = np.argsort(order)
-            run_of = ranks * _MOST_MOVED // groups
-            runs = Answers(task, corruptions, run_of[group_of], answers.left)
-            run_order, moves = _improve(runs, np.arange(_MOST_MOVED), self.settings.clear_gain)
-            order = np.lexsort((ranks, np.argsort(run_order)[run_of]))
-            answers.passes += runs.passes
-        # A group's units share its effect and its place.
-        effects = (effects / np.bincount(group_of))[group_of]
-        order = np.argsort(np.argsort(order)[group_of], kind="stable")
-        flags = (reasons.GROUPED_UNITS.filled(groups=groups),) if groups < units else ()
-        details = {"passes": answers.passes, "moves": moves}
-        return Explanation(agreeing_weights(effects, order), details=details, flags=flags, optimised=corruptions)
+def robust(task: Task, settings: EvoDropXSettings) -> Explanation:
+    corruptions = tuple(each for each in _CORRUPTIONS if each in task.gate.model.corruptions)
+    groups = units = len(task.document)
+    budget = settings.budget(units)
+    second_field = sum(unit.start < (task.document.boundary or 0) for unit in task.units)
+    # The least is the whole text, the empty ones, each unit alone, and a pair's two fields.
+    if budget < 1 + len(corruptions) + units + 2 * bool(second_field):
+        groups, second_field = budget // 4, 0
+    group_of = np.arange(units) * groups // units
+    answers = Answers(task, corruptions, group_of, budget)
+    effects = _own_effects(answers, second_field)
+    order, moves = np.argsort(-effects, kind="stable"), 0
+    if groups <= _MOST_MOVED:
+        order, moves = _improve(answers, order, settings.clear_gain)
+    elif answers.left >= 2 * _MOST_MOVED:
+        # In a long text, units that are next to each other in the start order move together.
+        ranks = np.argsort(order)
+        run_of = ranks * _MOST_MOVED // groups
+        runs = Answers(task, corruptions, run_of[group_of], answers.left)
+        run_order, moves = _improve(runs, np.arange(_MOST_MOVED), settings.clear_gain)
+        order = np.lexsort((ranks, np.argsort(run_order)[run_of]))
+        answers.passes += runs.passes
+    # A group's units share its effect and its place.
+    effects = (effects / np.bincount(group_of))[group_of]
+    order = np.argsort(np.argsort(order)[group_of], kind="stable")
+    flags = (reasons.GROUPED_UNITS.filled(groups=groups),) if groups < units else ()
+    details = {"passes": answers.passes, "moves": moves}
+    return Explanation(agreeing_weights(effects, order), details=details, flags=flags, optimised=corruptions)
 
 
 def _own_effects(answers: Answers, second_field: int) -> Floats:
