@@ -46,11 +46,8 @@ class Attacker:
             for name, explainer in explainers.items():
                 recipe = assemble(ExplanationShift(gate, explainer, name, settings), self.editor)
                 self._searches[name] = partial(run, recipe if custom is None else customised(recipe, custom))
-
-    @property
-    def resources(self) -> dict[str, str]:
-        """The names of the networks and lists that decide which edits are harmless, by role."""
-        return self.editor.names if self.editor else {}
+        # The names of the networks and lists that decide which edits are harmless, by role.
+        self.resources = self.editor.names if self.editor else {}
 
     def attack(self, name: str, explained: Explained) -> dict[str, Any]:
         """Return the record's fields about stability. `flags` are in addition to the explainer's own."""

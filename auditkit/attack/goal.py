@@ -9,18 +9,15 @@ from unittest.mock import patch
 import numpy as np
 from textattack.goal_function_results import ClassificationGoalFunctionResult
 from textattack.goal_function_results import GoalFunctionResultStatus as Status
-from textattack.goal_functions import GoalFunction
-from textattack.models.wrappers import ModelWrapper
+from textattack.goal_functions.classification import ClassificationGoalFunction
 from textattack.shared import AttackedText
 
 from auditkit import reasons
-from auditkit.arrays import Floats
 from auditkit.attack.perturb.languages import in_sentences
 from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.rankings import words_of
 from auditkit.attack.state import AttackState, Explained
 from auditkit.attack.texts import attacked_text, changed_words, document_of
-from auditkit.document import Text
 from auditkit.errors import Skip
 from auditkit.explainers.base import Explainer
 from auditkit.explainers.task import Task
@@ -36,16 +33,6 @@ MEANING = (
 )
 
 
-class GateWrapper(ModelWrapper):
-    """The gate, as TextAttack expects a model."""
-
-    def __init__(self, gate: Gate) -> None:
-        self.gate, self.model = gate, gate.model
-
-    def __call__(self, texts: Sequence[Text], **_: Any) -> Floats:
-        return self.gate.predict(texts)
-
-
 class ExplanationResult(ClassificationGoalFunctionResult):
     """Also has the explanation's ranking of words, and its RBO with the original's; None where none was made."""
 
@@ -57,7 +44,7 @@ class ExplanationResult(ClassificationGoalFunctionResult):
         return shown if self.rbo is None else f"{shown}, RBO {self.rbo:.2f}"
 
 
-class ExplanationShift(GoalFunction):
+class ExplanationShift(ClassificationGoalFunction):
     """Scores 1 - RBO with the original's explanation. `num_queries` counts candidates; the gate counts passes."""
 
     # The example under attack.
@@ -68,12 +55,11 @@ class ExplanationShift(GoalFunction):
     def __init__(self, gate: Gate, explainer: Explainer, name: str, settings: Settings) -> None:
         # TextAttack warns about every goal function that is not its own. The gate does the caching and the batching.
         with patch("textattack.shared.validators.validate_model_goal_function_compatibility"):
-            super().__init__(GateWrapper(gate), use_cache=False, model_batch_size=sys.maxsize)
+            super().__init__(gate, use_cache=False, model_batch_size=sys.maxsize)
+        # TextAttack expects a function of texts here.
+        self.model = gate.predict
         self.gate, self.explainer, self.name, self.settings = gate, explainer, name, settings
         self.meaning = MEANING
-
-    def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"state": None}
 
     def variant(self, text: AttackedText) -> Variant:
         """Return the text as a copy of the original. For one that a user's transformation made, find the edits."""
@@ -132,7 +118,7 @@ class ExplanationShift(GoalFunction):
 
     def extra_repr_keys(self) -> list[str]:
         """TextAttack prints these before it starts."""
-        return ["name", "meaning", *super().extra_repr_keys()]
+        return ["name", "meaning"]
 
     def _open(self, text: AttackedText) -> AttackState:
         """Explain an example as an audit would."""
@@ -170,9 +156,6 @@ class ExplanationShift(GoalFunction):
 
     def _process_model_outputs(self, _inputs: Any, outputs: Any) -> Any:
         return outputs
-
-    def _get_displayed_output(self, output: Any) -> int:
-        return int(output.argmax())
 
     def _goal_function_result_type(self) -> type[ExplanationResult]:
         return ExplanationResult
