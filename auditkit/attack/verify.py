@@ -65,7 +65,7 @@ def verify(state: AttackState, found: Variant, editor: "Editor | None") -> dict[
         p=state.p,
         rbo=rbo,
         abs=similarity.absolute_change(before, after, state.k),
-        rc=similarity.rank_change(before, after, state.k),
+        rc=1 - similarity.spearman(before, after, state.k),
         ins=similarity.intersection(before, after, state.k),
         success=rbo <= settings.success_rbo,
         ranking_before=words_of(before),

@@ -23,7 +23,7 @@ from auditkit.data.table import as_text
 from auditkit.document import Document
 from auditkit.errors import InputError, Skip, describe
 from auditkit.explainers.base import Explainer, Explanation
-from auditkit.explainers.quotes import Quotation
+from auditkit.explainers.quotes import Quotation, covered
 from auditkit.explainers.registry import BUILT_IN, COLUMN_PREFIX, explainer_for
 from auditkit.explainers.task import Task
 from auditkit.metrics.plausibility import plausibility
@@ -158,7 +158,7 @@ class Auditor:
         """The record's fields that hold the explanation itself."""
         document, explanation = explained.task.document, explained.explanation
         placed = [self.gate.model.cut.place(spans, whole, document) for spans in row.rationales]
-        rationales = [list(filter(None, spans)) for spans in placed]
+        rationales = [covered(document, filter(None, spans)) for spans in placed]
         units, weights = document.units, explanation.weights
         fields: Fields = {
             "explanation": [RankedUnit(**units[at]._asdict(), weight=weights[at]) for at in explanation.order],
@@ -167,7 +167,7 @@ class Auditor:
             "shown_words": len({units[at].text.casefold() for at in explanation.shown}),
             "cost": explained.cost,
             "details": dict(explanation.details),
-            "plausibility": plausibility(document, explanation.order, rationales),
+            "plausibility": plausibility(explanation.order, rationales),
         }
         if isinstance(explanation, Quotation):
             fields.update(quotes=explanation.found, invented=explanation.invented)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeGuard
 
@@ -72,7 +72,7 @@ def quotation(task: Task, quotes: Sequence[str], whole: Document | None = None) 
     return Quotation(weights, spans=spans, found=found, invented=invented)
 
 
-def covered(document: Document, spans: Sequence[Span]) -> Masks:
+def covered(document: Document, spans: Iterable[Span]) -> Masks:
     """Return for each unit whether one of the spans touches it."""
     mask = np.zeros(len(document), dtype=bool)
     for start, end in spans:

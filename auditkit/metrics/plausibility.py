@@ -4,11 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from auditkit.arrays import Ints
-from auditkit.document import Document
+from auditkit.arrays import Ints, Masks
 from auditkit.values import Value
-
-Spans = Sequence[tuple[int, int]]
 
 
 class Plausibility(Value):
@@ -19,20 +16,17 @@ class Plausibility(Value):
     iou: float
 
 
-def plausibility(document: Document, order: Ints, rationales: Sequence[Spans]) -> Plausibility | None:
-    """The mean over the annotators who marked anything. F1 and IOU take as many top units as that annotator marked."""
+def plausibility(order: Ints, rationales: Sequence[Masks]) -> Plausibility | None:
+    """Compare the order with each annotator's marked units. F1 and IOU take as many top units as were marked."""
     # Reading a run needs the class above, and should not wait for scikit-learn.
     from sklearn.metrics import average_precision_score
 
     ranks = np.argsort(order)
     rows = []
-    for spans in rationales:
-        marked = np.array(
-            [any(unit.start < end and unit.end > start for start, end in spans) for unit in document.units]
-        )
-        if count := marked.sum():
-            shared = (marked & (ranks < count)).sum()
-            rows.append((average_precision_score(marked, -ranks), shared / count, shared / (2 * count - shared)))
+    for marked in filter(np.any, rationales):
+        count = marked.sum()
+        shared = (marked & (ranks < count)).sum()
+        rows.append((average_precision_score(marked, -ranks), shared / count, shared / (2 * count - shared)))
     if not rows:
         return None
     auprc, f1, iou = np.mean(rows, axis=0).tolist()

@@ -55,11 +55,6 @@ def intersection(base: Ranking, other: Ranking, k: int) -> float:
     return len(set(base[:k]) & set(other[:k])) / min(k, len(base)) if base else 0.0
 
 
-def rank_change(base: Ranking, other: Ranking, k: int) -> float:
-    """XAIFooler's RC: 0 if the top features keep their order, 1 if it is lost or reversed."""
-    return 1 - spearman(base, other, k)
-
-
 def centre_shift(base: Floats, other: Floats) -> float:
     """LOM: the shift of the position where the absolute weights reach half their sum, as a share of the room there."""
     totals = np.abs([base, other]).cumsum(axis=1)

@@ -10,6 +10,7 @@ from auditkit.auditing.faithfulness import measure
 from auditkit.auditing.yardstick import Yardstick
 from auditkit.document import Document
 from auditkit.explainers.base import Explanation
+from auditkit.explainers.quotes import covered
 from auditkit.metrics.curves import score_at
 from auditkit.metrics.plausibility import plausibility
 from auditkit.settings.resolve import resolve
@@ -71,6 +72,7 @@ def test_the_ceiling_of_a_long_text_is_not_called_exact():
 def test_plausibility_by_hand():
     document = Document.of("w x y z")
     # The first annotator marked the units ranked 1 and 3, the second that ranked 1, the third nothing.
-    found = plausibility(document, np.array([3, 0, 1, 2]), [[(6, 7), (2, 3)], [(6, 7)], []])
+    marked = [covered(document, spans) for spans in ([(6, 7), (2, 3)], [(6, 7)], [])]
+    found = plausibility(np.array([3, 0, 1, 2]), marked)
     assert (found.auprc, found.f1, found.iou) == pytest.approx(((5 / 6 + 1) / 2, 0.75, (1 / 3 + 1) / 2))
-    assert plausibility(document, np.arange(4), [[]]) is None
+    assert plausibility(np.arange(4), marked[2:]) is None

@@ -11,7 +11,6 @@ from auditkit.metrics.similarity import (
     jaccard,
     kendall,
     persistence,
-    rank_change,
     rbo,
     spearman,
     top_mass,
@@ -63,9 +62,8 @@ def test_persistence_inverts_the_mass(k, mass):
     ],
 )
 def test_abs_ins_and_rc(other, expected):
-    assert [metric("abcde", other, 3) for metric in (absolute_change, intersection, rank_change)] == pytest.approx(
-        expected
-    )
+    moved, stayed, correlation = (metric("abcde", other, 3) for metric in (absolute_change, intersection, spearman))
+    assert (moved, stayed, 1 - correlation) == pytest.approx(expected)
 
 
 def test_the_other_similarities():

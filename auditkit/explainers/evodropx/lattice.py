@@ -64,10 +64,6 @@ class Lattice:
     def srg(self, order: Sequence[int]) -> float:
         return sum(map(self.gain, prefixes(order)[:-1])) / self.units
 
-    def curve(self, order: Sequence[int]) -> Floats:
-        """The MIF curve."""
-        return np.array([self.scores[subset] for subset in (0, *prefixes(order))])
-
     def best_order(self) -> list[int]:
         """Return the best of all orders whose every prefix has been scored. Ties go to the earlier unit."""
         by_size: defaultdict[int, set[int]] = defaultdict(set)

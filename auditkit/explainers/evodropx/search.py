@@ -8,7 +8,7 @@ import numpy as np
 from auditkit.arrays import Floats
 from auditkit.errors import InputError
 from auditkit.explainers.evodropx.evolution import Evolution
-from auditkit.explainers.evodropx.lattice import Lattice, Scorer
+from auditkit.explainers.evodropx.lattice import Lattice, Scorer, prefixes
 from auditkit.explainers.generators import seeded_globals
 from auditkit.seeds import derive_seed
 from auditkit.settings.explainers import EvoDropXSettings
@@ -148,4 +148,5 @@ def _in_groups(units: int, scorer: Scorer, settings: EvoDropXSettings, seed: int
 def _result(lattice: Lattice, order: list[int], start_srg: float, history: list[list[float]]) -> SearchResult:
     srg = lattice.srg(order)
     exact = lattice.passes == 2**lattice.units and srg >= lattice.srg(lattice.best_order()) - 1e-9
-    return SearchResult(order, srg, lattice.curve(order), lattice.passes, exact, start_srg, history, lattice.units)
+    curve = np.array([lattice.scores[subset] for subset in (0, *prefixes(order))])
+    return SearchResult(order, srg, curve, lattice.passes, exact, start_srg, history, lattice.units)
