@@ -174,40 +174,34 @@ class Document:
 
     def without(self, deleted: Sequence[bool]) -> Text:
         """What the model is given once the marked units are deleted. White space stands where they stood."""
-        texts = [field.without(deleted) for field in self._fields]
+        texts = []
+        for lead, pieces, trail in self._layouts:
+            parts: list[str] = []
+            for position, word, gap, bridge in pieces:
+                if deleted[position]:
+                    continue
+                if parts:
+                    parts.append(bridge if deleted[position - 1] else gap)
+                parts.append(word)
+            has_lost_last = pieces and deleted[pieces[-1][0]]
+            texts.append(lead + "".join(parts) + (_NOT_SPACE.sub("", trail) if has_lost_last else trail))
         return texts[0] if self.boundary is None else (texts[0], texts[1])
 
     @cached_property
-    def _fields(self) -> list["_Field"]:
-        return [_Field(self, start, end) for start, end in self.extents]
+    def _layouts(self) -> list[tuple[str, list[tuple[int, str, str, str]], str]]:
+        """Each field as the text before its units, a piece for each, and the text after them. It makes deletion quick.
 
-
-class _Field:
-    """One field of a document, laid out so that thousands of deletions are quick."""
-
-    def __init__(self, document: Document, start: int, end: int) -> None:
-        positions = document.positions_in(start, end)
-        cursor = document.units[positions[0]].start if positions else start
-        self._lead = document.text[start:cursor]
-        # Each unit's position and text, the gap before it, and what stands there once its left neighbour is deleted.
-        self._pieces = []
-        for position in positions:
-            unit = document.units[position]
-            gap = document.text[cursor : unit.start]
-            self._pieces.append((position, unit.text, gap, _NOT_SPACE.sub("", gap) or " "))
-            cursor = unit.end
-        self._trail = document.text[cursor:end]
-        self._last = positions[-1] if positions else -1
-
-    def without(self, deleted: Sequence[bool]) -> str:
-        parts: list[str] = []
-        previous = -1
-        for position, word, gap, bridge in self._pieces:
-            if deleted[position]:
-                continue
-            if parts:
-                parts.append(gap if previous == position - 1 else bridge)
-            parts.append(word)
-            previous = position
-        trail = self._trail if previous == self._last else _NOT_SPACE.sub("", self._trail)
-        return self._lead + "".join(parts) + trail
+        A piece is a unit's position and text, the gap before it, and that gap once its left neighbour is deleted.
+        """
+        layouts = []
+        for start, end in self.extents:
+            positions = self.positions_in(start, end)
+            cursor = self.units[positions[0]].start if positions else start
+            lead, pieces = self.text[start:cursor], []
+            for position in positions:
+                unit = self.units[position]
+                gap = self.text[cursor : unit.start]
+                pieces.append((position, unit.text, gap, _NOT_SPACE.sub("", gap) or " "))
+                cursor = unit.end
+            layouts.append((lead, pieces, self.text[cursor:end]))
+        return layouts
