@@ -11,8 +11,6 @@ from auditkit.attack.perturb.inflection import all_lemmas, has_one_past, inflect
 # places, objects, people, plants, states (illness among them), substances, times, and adjectives such as "renal".
 _THINGS = frozenset({5, 6, 8, 12, 13, 15, 17, 18, 20, 26, 27, 28, 1})
 _QUANTITY = frozenset({23})
-# WordNet files adjectives of quantity around these.
-_QUANTIFIERS = ("many", "few", "much")
 # Shares of a word's uses.
 _MOSTLY, _OFTEN, _SOMETIMES, _SELDOM = 0.5, 0.3, 0.2, 0.1
 
@@ -34,7 +32,7 @@ def may_mean_the_same(context: Context, substitute: str, lemma: str, kinship: Ki
     senses, part, own = load_senses(), context.part, context.lemma
     if not senses.uses(part, lemma) or senses.marked_share(part, lemma) > _MOSTLY:
         return False
-    if _share_a_stem(context.word, substitute) or _is_quantity(part, own) or _is_quantity(part, lemma):
+    if _share_a_stem(context.word, substitute) or _has_topic(_QUANTITY, part, own, lemma):
         return False
     if kinship.opposite > _SELDOM or thesaurus.are_opposites(context.word, substitute):
         return False
@@ -46,7 +44,7 @@ def may_mean_the_same(context: Context, substitute: str, lemma: str, kinship: Ki
         is_vouched_for = kinship.same or kinship.similar or is_listed_near
         if not is_vouched_for or senses.kinship("NOUN", own, lemma).apart > _MOSTLY:
             return False
-    if _is_thing(part, own) or _is_thing(part, lemma):
+    if _has_topic(_THINGS, part, own, lemma):
         return kinship.same > max(_OFTEN, kinship.apart)
     # WordNet splits actions and ideas so finely that synonyms in one sense are siblings in another: ease, relieve.
     return kinship.same > 0 or (part != "NOUN" and max(kinship.wider, kinship.sibling) <= _SOMETIMES)
@@ -59,7 +57,7 @@ def names_another_thing(noun: str, other: str, kinship: Kinship) -> bool:
     """
     if (other, noun) in thesaurus.REVIEWED_PAIRS:
         return False
-    return (kinship.apart if _is_thing("NOUN", noun) else kinship.wider) > kinship.same
+    return (kinship.apart if _has_topic(_THINGS, "NOUN", noun) else kinship.wider) > kinship.same
 
 
 def _hides_its_form(context: Context) -> bool:
@@ -78,14 +76,9 @@ def _share_a_stem(word: str, other: str) -> bool:
     return is_derived or not all_lemmas(word).isdisjoint(all_lemmas(other))
 
 
-def _is_thing(part: str, lemma: str) -> bool:
-    return load_senses().topic_share(part, lemma, _THINGS) > _MOSTLY
-
-
-def _is_quantity(part: str, lemma: str) -> bool:
-    if part == "ADJ":
-        return any(load_senses().kinship(part, lemma, other).similar_share > _MOSTLY for other in _QUANTIFIERS)
-    return load_senses().topic_share(part, lemma, _QUANTITY) > _MOSTLY
+def _has_topic(topics: frozenset[int], part: str, *lemmas: str) -> bool:
+    """Whether one of the lemmas is mostly used in senses of these topics."""
+    return any(load_senses().topic_share(part, lemma, topics) > _MOSTLY for lemma in lemmas)
 
 
 def _in_expression(context: Context) -> bool:

@@ -26,9 +26,8 @@ class Sense(NamedTuple):
 class Kinship(NamedTuple):
     """For each relation, the geometric mean of the shares of the two words' uses that stand in it to each other."""
 
-    # The first word's own shares of the first two relations.
+    # The first word's own share of the first relation.
     same_share: float = 0
-    similar_share: float = 0
     same: float = 0
     similar: float = 0
     wider: float = 0
@@ -77,21 +76,15 @@ class Senses:
         return {word for sense in senses for word in self._senses[sense].words} - {lemma}
 
     def kinship(self, part: str, lemma: str, other: str) -> Kinship:
-        """Adverbs without a common sense are related as their adjectives are, since WordNet links few of them."""
+        """How the second word's senses are related to the first's."""
         ours, theirs = self.shares(part, lemma), self.shares(part, other)
-        if part == "ADV" and ours.keys().isdisjoint(theirs) and self._adjective(lemma) and self._adjective(other):
-            return self.kinship("ADJ", self._adjective(lemma), self._adjective(other))
         firsts: defaultdict[str, dict[int, float]] = defaultdict(dict)
         seconds: defaultdict[str, dict[int, float]] = defaultdict(dict)
         for a, b in product(ours, theirs):
             relation = self._relation(a, b)
             firsts[relation][a], seconds[relation][b] = ours[a], theirs[b]
         strengths = {name: (sum(firsts[name].values()) * sum(seconds[name].values())) ** 0.5 for name in firsts if name}
-        return Kinship(sum(firsts["same"].values()), sum(firsts["similar"].values()), **strengths)
-
-    def _adjective(self, adverb: str) -> str:
-        stems = (adverb[:-2], adverb[:-3] + "y", adverb[:-1] + "e", adverb[:-4], adverb[:-2] + "e")
-        return next((stem for stem in stems if adverb.endswith("ly") and self.uses("ADJ", stem)), "")
+        return Kinship(sum(firsts["same"].values()), **strengths)
 
     def _relation(self, a: int, b: int) -> str:
         """What the second sense is to the first, or "" if it is nothing."""
@@ -117,12 +110,8 @@ class Senses:
         return {number} if sense.opposite else {number, *sense.similar}
 
     def _find_ancestors(self, number: int) -> set[int]:
-        found: set[int] = set()
-        reached = set(self._senses[number].wider)
-        while reached:
-            found |= reached
-            reached = {wider for sense in reached for wider in self._senses[sense].wider} - found
-        return found
+        wider = self._senses[number].wider
+        return set(wider).union(*map(self._ancestors, wider))
 
 
 load_senses = cache(Senses)
