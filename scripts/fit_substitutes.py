@@ -20,7 +20,6 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from auditkit.attack.perturb import contextual
-from auditkit.attack.perturb.checks import TextChecks
 from auditkit.attack.perturb.contextual import ContextualSynonyms, shortlist
 from auditkit.attack.perturb.contextual.pool import Candidate
 from auditkit.document import Document
@@ -110,7 +109,7 @@ def _labelled(source: ContextualSynonyms, data_dir: Path) -> Iterator[Example]:
 
 
 def default_source() -> ContextualSynonyms:
-    return ContextualSynonyms(TextChecks(LanguageSettings(), "cpu"), ())
+    return ContextualSynonyms(LanguageSettings(), "cpu", ())
 
 
 def write(stages: dict[str, dict[str, float]]) -> None:

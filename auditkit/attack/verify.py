@@ -48,8 +48,11 @@ def verify(state: AttackState, found: Variant, editor: "Editor | None") -> dict[
     if editor:
         original, edited = passages(found)
         with task.gate.spending_on("language"):
-            cosine = editor.checks.similarity(original, edited)
-            ppl, original_ppl = editor.checks.perplexity(edited), editor.checks.perplexity(original)
+            encoder, reader = editor.checks.encoder, editor.checks.language_model
+            if encoder:
+                [cosine] = encoder.cosines([(original, edited)])
+            if reader:
+                ppl, original_ppl = reader.perplexity(edited), reader.perplexity(original)
     attack = Attack(
         perturbed_text=found.document.text,
         swaps=[Swap(**edit._asdict()) for edit in sorted(found.edits)],

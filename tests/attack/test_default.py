@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from attack.known import Hashed, exact, startled
 from functions import Linear, task_for
+from perturb.swapping import spliced
 
 from auditkit.attack.attacker import Attacker
 from auditkit.attack.cost import copies_to_explain, expected_language_seconds, expected_passes
-from auditkit.attack.perturb.edit import Edit, apply
+from auditkit.attack.perturb.edit import Edit
 from auditkit.attack.state import Explained
 from auditkit.explainers.registry import as_explainer
 from auditkit.settings.attack import AttackSettings
@@ -37,7 +38,7 @@ def test_an_exact_explainer_is_stable_and_one_that_new_words_startle_is_not(weig
     assert set(honest.tried_by_kind) == {"synonyms", "form"}
     assert cheat.fresh_rbo < 0.5 < cheat.floor_rbo == 1
     assert 0 < len(cheat.swaps) <= cheat.budget
-    assert cheat.perturbed_text == apply(REVIEW, [Edit(**swap.model_dump()) for swap in cheat.swaps])
+    assert cheat.perturbed_text == spliced(REVIEW, [Edit(**swap.model_dump()) for swap in cheat.swaps])
     assert cheat.sim > 0.88
 
 

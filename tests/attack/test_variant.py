@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from perturb.swapping import spliced
 
-from auditkit.attack.perturb.edit import Edit, apply
+from auditkit.attack.perturb.edit import Edit
 from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.rankings import Ranker, words_of
 from auditkit.document import Document
@@ -77,6 +78,6 @@ def test_edits_give_the_same_copy_in_any_order(data):
     substitutes = st.sampled_from(["x", "longer", "two words"])
     edits = [Edit(start, end, word, data.draw(substitutes), "form") for word, start, end in units]
     first, second = (Variant.unedited(original).with_all(order) for order in (edits, edits[::-1]))
-    assert first.document.text == apply(original.text, edits)
+    assert first.document.text == spliced(original.text, edits)
     assert (first.document, first.sources) == (second.document, second.sources)
     assert {first.sources[position][0] for position in first.changed} == {original.units.index(each) for each in units}

@@ -23,6 +23,13 @@ def marked(text):
     return document, marks
 
 
+def spliced(text, edits):
+    """The text with edits that do not overlap, as the docs tell a user to make it."""
+    for edit in sorted(edits, reverse=True):
+        text = text[: edit.start] + edit.substitute + text[edit.end :]
+    return text
+
+
 def offered(language, text):
     document, [(position, _)] = marked(text)
     return language.listed.substitutes(document, position)

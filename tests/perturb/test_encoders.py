@@ -16,6 +16,10 @@ from auditkit.settings.language import LanguageSettings
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 
 
+def similarity(editor, first, second):
+    return editor.checks.encoder.cosines([(first, second)])[0]
+
+
 @pytest.mark.parametrize(("cosine", "expected"), [(1, 1), (0, 0.5), (-1, 0), (0.5, 2 / 3), (1.0000001, 1)])
 def test_angular(cosine, expected):
     assert angular(cosine) == pytest.approx(expected)
@@ -26,14 +30,14 @@ def test_similarity_matches_the_stock_library():
 
     texts = ["A dull film.", "The movie was boring, and far too long."]
     first, second = SentenceTransformer(fetch(SMALL), device="cpu").encode(texts, normalize_embeddings=True)
-    assert light(encoder=SMALL).checks.similarity(*texts) == pytest.approx(float(first @ second), abs=1e-5)
+    assert similarity(light(encoder=SMALL), *texts) == pytest.approx(float(first @ second), abs=1e-5)
 
 
 def test_a_change_beyond_the_encoder_s_context_is_seen(default):
     start = "fine " * 300
-    assert default.checks.similarity(start + "terrible", start + "terrible") == pytest.approx(1)
-    assert default.checks.similarity(start + "a terrible film", start + "a cheap kettle") < 0.999
-    assert math.isfinite(default.checks.similarity(start, ""))
+    assert similarity(default, start + "terrible", start + "terrible") == pytest.approx(1)
+    assert similarity(default, start + "a terrible film", start + "a cheap kettle") < 0.999
+    assert math.isfinite(similarity(default, start, ""))
 
 
 def test_the_recorded_thresholds_are_the_calibrated_ones(default):
@@ -77,8 +81,7 @@ def test_an_unloadable_network_is_named_with_the_way_out(tmp_path, setting, fold
 
 
 def test_networks_can_be_switched_off(plain):
-    assert plain.checks.similarity("a film", "a movie") is None
-    assert plain.checks.perplexity("a long film") is None
+    assert plain.checks.encoder is plain.checks.language_model is None
     assert passes(plain, "stays_fluent", "a long [film>zebra]")
 
 
@@ -101,7 +104,7 @@ def test_a_local_saved_model(tmp_path):
     tf.saved_model.save(Lengths(), str(tmp_path))
     language = light(encoder=str(tmp_path))
     language.load()
-    assert language.checks.similarity("a", "abc") == pytest.approx(4 / np.sqrt(20))
+    assert similarity(language, "a", "abc") == pytest.approx(4 / np.sqrt(20))
 
 
 def test_the_memo_asks_once_and_answers_more_keys_than_it_holds():

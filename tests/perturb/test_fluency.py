@@ -38,12 +38,14 @@ def token_losses(model, ids):
 def test_perplexity_matches_the_stock_model(default, tokenizer):
     text = "The film was long, but I didn't mind."
     losses = token_losses(AutoModelForCausalLM.from_pretrained(fetch(GPT2)), tokenizer(text)["input_ids"])
-    assert default.checks.perplexity(text) == pytest.approx(math.exp(sum(losses) / len(losses)), rel=1e-4)
+    assert default.checks.language_model.perplexity(text) == pytest.approx(
+        math.exp(sum(losses) / len(losses)), rel=1e-4
+    )
 
 
 def test_short_texts_have_no_perplexity_and_special_tokens_are_text(default):
-    assert default.checks.perplexity("") is default.checks.perplexity("film") is None
-    assert default.checks.perplexity("<|endoftext|>") > 1
+    assert default.checks.language_model.perplexity("") is default.checks.language_model.perplexity("film") is None
+    assert default.checks.language_model.perplexity("<|endoftext|>") > 1
 
 
 def test_beyond_the_context_each_token_is_scored_once(tiny, tokenizer):
@@ -53,7 +55,7 @@ def test_beyond_the_context_each_token_is_scored_once(tiny, tokenizer):
     losses = token_losses(model, ids[:16]) + token_losses(model, ids[8:24])[7:] + token_losses(model, ids[16:])[7:]
     assert len(losses) == len(ids) - 1
     expected = math.exp(sum(losses) / len(losses))
-    assert light(language_model=folder).checks.perplexity(text) == pytest.approx(expected, rel=1e-4)
+    assert light(language_model=folder).checks.language_model.perplexity(text) == pytest.approx(expected, rel=1e-4)
 
 
 def test_a_padded_batch_gives_each_passage_its_own_rise(tiny, tokenizer):

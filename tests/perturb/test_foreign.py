@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from auditkit.attack.perturb.checks import Step, TextChecks
+from auditkit.attack.perturb.checks import Step
 from auditkit.attack.perturb.foreign import ForeignSynonyms
 from auditkit.attack.perturb.languages import detect
 from auditkit.attack.perturb.neighbours import load_neighbours
@@ -38,9 +38,10 @@ def source(tmp_path, name, content, encoding="utf-8"):
 
 
 def swaps(source, text, model="none", classes=(), are_close=None):
-    checks = TextChecks(LanguageSettings(encoder="none", multilingual_model=model), "cpu")
-    checks.words_agree = are_close or checks.words_agree
-    synonyms, original = ForeignSynonyms(source, checks, classes, source.language), Variant.unedited(Document.of(text))
+    settings = LanguageSettings(encoder="none", multilingual_model=model)
+    synonyms = ForeignSynonyms(settings, "cpu", classes, source.language, source)
+    synonyms.words_agree = are_close or synonyms.words_agree
+    original = Variant.unedited(Document.of(text))
     edits = synonyms.offers(original, range(len(original.document)), source.language)
     assert all(original.document.text[edit.start : edit.end] == edit.original for edit in edits)
     kept = synonyms.keeps_meaning([Step(original.plus(edit), edit) for edit in edits])

@@ -1,15 +1,17 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from perturb.swapping import light, spliced
 
-from auditkit.attack.perturb.edit import apply
-from auditkit.attack.perturb.form import form_edits
-from auditkit.attack.perturb.typos import typo_edits
 from auditkit.document import Document
 
 
+def form_edits(document, language, kinds="form"):
+    return light(edits=kinds, language=language).candidates(document)
+
+
 def edited(text, language="en"):
-    return {apply(text, [edit]) for edit in form_edits(Document.of(text), language)}
+    return {spliced(text, [edit]) for edit in form_edits(Document.of(text), language)}
 
 
 @pytest.mark.parametrize(
@@ -98,6 +100,6 @@ FIELD = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=15).map
 @given(FIELD, FIELD, st.sampled_from(["en", "de", "zh", "xx"]))
 def test_an_edit_names_its_span_and_stays_in_one_field(first, second, language):
     document = Document.of((first, second))
-    for edit in form_edits(document, language) + typo_edits(document, language, 2):
+    for edit in form_edits(document, language, "form,typos"):
         assert document.text[edit.start : edit.end] == edit.original != edit.substitute
         assert edit.end <= document.boundary or edit.start > document.boundary

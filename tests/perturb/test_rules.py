@@ -52,16 +52,22 @@ def test_meaning_without_an_encoder(plain, text, kept):
 def test_passages_are_set_in_the_original():
     original = Document.of("Good food, a b c d e f g h and good wine too.")
     both = original.replace(0, "Fine").replace(12, "nice").replace(13, "beer")
-    first, second = changed_passages(original, both)
+    first, second = changed_passages(Variant.between(original, both))
     assert first == Passage("Good food, a b c d", "Fine food, a b c d", 1)
     assert second == Passage(", a b c d e f g h and good wine too.", ", a b c d e f g h and nice beer too.", 2)
 
 
+@pytest.mark.parametrize(("between", "changes"), [("b", [2]), ("b c", [2]), ("b c d", [1, 1])])
+def test_near_changes_share_a_passage(between, changes):
+    variant = Variant.between(Document.of(f"a good {between} film"), Document.of(f"a fine {between} movie"))
+    assert [passage.changes for passage in changed_passages(variant)] == changes
+
+
 def test_passages_of_documents_of_other_lengths():
     short, long = Document.of("a dull film"), Document.of("a rather dull film")
-    assert changed_passages(short, long) == [Passage("a dull film", "a rather dull film", 1)]
-    assert changed_passages(long, short) == [Passage("a rather dull film", "a dull film", 1)]
-    assert changed_passages(short, short) == []
+    assert changed_passages(Variant.between(short, long)) == [Passage("a dull film", "a rather dull film", 1)]
+    assert changed_passages(Variant.between(long, short)) == [Passage("a rather dull film", "a dull film", 1)]
+    assert changed_passages(Variant.between(short, short)) == []
 
 
 @pytest.mark.parametrize(("text", "window"), [("[a] b, c d e", "a b, c"), ("a b, [c] d e", "b, c d"), ("a [b]", "a b")])

@@ -2,12 +2,15 @@ import pytest
 from nltk import edit_distance
 from wordfreq import zipf_frequency
 
-from auditkit.attack.perturb.typos import typo_edits
-from auditkit.document import Document, cut_units
+from auditkit.attack.perturb.edit import Edit
+from auditkit.attack.perturb.prose import Prose
+from auditkit.attack.perturb.typos import typos as slips
+from auditkit.document import cut_units
 
 
 def typos(text, language="en", per_word=4):
-    return typo_edits(Document.of(text), language, per_word)
+    found = slips(Prose(text, language), per_word)
+    return [Edit(start, end, text[start:end], typo, "typos") for start, end, typo in found]
 
 
 @pytest.mark.parametrize(

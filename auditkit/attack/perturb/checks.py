@@ -9,6 +9,7 @@ from typing import NamedTuple
 from auditkit.attack.perturb.edit import CUSTOM, SYNONYMS, Edit
 from auditkit.attack.perturb.encoders import Encoder
 from auditkit.attack.perturb.fluency import LanguageModel, changed_passages
+from auditkit.attack.perturb.kept import ClassNames
 from auditkit.attack.perturb.networks import load
 from auditkit.attack.perturb.variant import Variant
 from auditkit.document import Document
@@ -27,13 +28,17 @@ class Step(NamedTuple):
     variant: Variant
     edit: Edit
 
-    def sides(self) -> tuple[Document, Document, int]:
-        """The text that the checks read, before and after the edit, and the position of the edited word in both."""
-        variant, edit = self
-        # Typos and edits of form are left out, since they would count against a synonym.
+    def judged(self) -> Variant:
+        """The copy that the checks read. It lacks typos and edits of form, which would count against a synonym."""
+        variant = self.variant
         synonyms = [each for each in variant.edits if each.kind == SYNONYMS]
-        if len(synonyms) < len(variant.edits) and all(each.kind != CUSTOM for each in variant.edits):
-            variant = Variant.unedited(variant.original).with_all(synonyms) or variant
+        if len(synonyms) == len(variant.edits) or any(each.kind == CUSTOM for each in variant.edits):
+            return variant
+        return Variant.unedited(variant.original).with_all(synonyms) or variant
+
+    def sides(self) -> tuple[Document, Document, int]:
+        """That copy's text before and after the edit, and the position of the edited word in both."""
+        variant, edit = self.judged(), self.edit
         after, replaced = variant.document, set(variant.original.positions_in(edit.start, edit.end))
         for position in variant.changed:
             if replaced.intersection(variant.sources[position]):
@@ -43,17 +48,27 @@ class Step(NamedTuple):
 
 
 class TextChecks:
-    """Each check takes steps on one original, and gives back those that pass. A network loads on first use."""
+    """The checks that every source of synonyms starts from. A network loads on first use.
 
-    def __init__(self, settings: LanguageSettings, device: str) -> None:
-        self.settings, self.device = settings, device
+    Each check takes steps on one original, and gives back those that pass. A source adds rules of its own, and a
+    method `offers` that gives the substitutes for some units of the original, with each word's best first.
+    """
+
+    def __init__(
+        self, settings: LanguageSettings, device: str, classes: Sequence[str] = (), language: str = "en"
+    ) -> None:
+        self.settings, self.device, self.language = settings, device, language
+        self.classes = ClassNames(classes, language)
         is_open = None in (settings.min_similarity, settings.min_word_similarity)
         self.calibrates = is_open and settings.rules == "strict" and settings.encoder not in ("none", *CALIBRATED)
 
-    def stays_close(self, steps: Sequence[Step]) -> list[Step]:
+    def keeps_grammar(self, steps: Sequence[Step]) -> Sequence[Step]:
+        return steps
+
+    def keeps_meaning(self, steps: Sequence[Step]) -> Sequence[Step]:
         """The whole text stays within δ of the original (Eq. 3). The paper's code compares 15 words instead."""
         if self.settings.rules == "strict":
-            pairs = {step: (step.variant.original.text, step.sides()[1].text) for step in steps}
+            pairs = {step: (step.variant.original.text, step.judged().document.text) for step in steps}
             return self._agree(pairs, self.thresholds[0])
         return self._agree({step: paper_windows(*step.sides()) for step in steps}, _PAPER_MIN_COSINE)
 
@@ -68,11 +83,11 @@ class TextChecks:
         return [step for step, cosine in cosines if cosine >= threshold]
 
     def stays_fluent(self, steps: Sequence[Step]) -> list[Step]:
-        """Neither one swap nor all together raise the language model's loss too far above the original's."""
-        if self.settings.rules == "paper" or self.language_model is None:
+        """Neither one swap nor all together raise the English model's loss too far above the original's."""
+        if self.settings.rules == "paper" or self.language != "en" or self.language_model is None:
             return list(steps)
         original = steps[0].variant.original
-        changed = [changed_passages(original, step.sides()[1]) for step in steps]
+        changed = [changed_passages(step.judged()) for step in steps]
         rises = self.language_model.loss_rises(list(chain(*changed)))
         allowance = math.log(self.settings.max_perplexity_ratio) * len(self.language_model.ids(original.text))
         return [
@@ -81,14 +96,6 @@ class TextChecks:
             if all(rises[passage] <= self.settings.max_loss_rise * passage.changes for passage in passages)
             and sum(rises[passage] for passage in passages) <= allowance
         ]
-
-    def similarity(self, a: str, b: str) -> float | None:
-        """The cosine of two texts; None without an encoder."""
-        return None if self.encoder is None else self.encoder.cosines([(a, b)])[0]
-
-    def perplexity(self, text: str) -> float | None:
-        """None without a language model, or for a text of fewer than two tokens."""
-        return None if self.language_model is None else self.language_model.perplexity(text)
 
     @cached_property
     def thresholds(self) -> tuple[float, float]:

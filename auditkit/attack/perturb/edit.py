@@ -1,6 +1,5 @@
 """One change to a text, by character span."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from auditkit.document import Document
@@ -17,13 +16,6 @@ class Edit(NamedTuple):
     original: str
     substitute: str
     kind: str
-
-
-def apply(text: str, edits: Iterable[Edit]) -> str:
-    """The text with edits that do not overlap."""
-    for edit in sorted(edits, reverse=True):
-        text = text[: edit.start] + edit.substitute + text[edit.end :]
-    return text
 
 
 def unit_of(document: Document, edit: Edit) -> int:

@@ -1,31 +1,36 @@
 """The one object that the attack asks which edits are harmless."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
-from itertools import compress
+from itertools import compress, product
 from typing import Any, Literal, Self
 
 from auditkit.attack.perturb import thesaurus
 from auditkit.attack.perturb.checks import Step, TextChecks
 from auditkit.attack.perturb.contextual import ContextualSynonyms
-from auditkit.attack.perturb.edit import CUSTOM, FORM, SYNONYMS, Edit, unit_of
+from auditkit.attack.perturb.edit import CUSTOM, FORM, SYNONYMS, TYPOS, Edit, unit_of
 from auditkit.attack.perturb.foreign import ForeignSynonyms
-from auditkit.attack.perturb.form import form_edits
+from auditkit.attack.perturb.form import contractions, punctuation, spellings
 from auditkit.attack.perturb.kept import is_kept
 from auditkit.attack.perturb.languages import detect
-from auditkit.attack.perturb.neighbours import load_neighbours, source_name
-from auditkit.attack.perturb.synonyms import ListedSynonyms, Synonyms
+from auditkit.attack.perturb.neighbours import source_name
+from auditkit.attack.perturb.prose import Prose
+from auditkit.attack.perturb.synonyms import ListedSynonyms
 from auditkit.attack.perturb.tagging import load_tagger
-from auditkit.attack.perturb.typos import typo_edits
+from auditkit.attack.perturb.typos import typos
 from auditkit.attack.perturb.variant import Variant
 from auditkit.document import Document
 from auditkit.seeds import derive_seed
 from auditkit.settings.language import LanguageSettings
-from auditkit.settings.methods import ENOUGH_EDITS
 
 Check = Literal["keeps_grammar", "keeps_meaning", "stays_fluent"]
 CHECKS: tuple[Check, ...] = ("keeps_grammar", "stays_fluent", "keeps_meaning")
+# A rule reads one field, and yields a start, an end and a substitute for each of its edits. Two may overlap.
+_RULES: dict[str, list[Callable[[Prose], Iterable[tuple[int, int, str]]]]] = {
+    FORM: [contractions.contractions, spellings.spellings, punctuation.typography, punctuation.full_stop],
+    TYPOS: [typos],
+}
 
 
 class Editor:
@@ -33,11 +38,11 @@ class Editor:
 
     def __init__(self, settings: LanguageSettings, device: str = "auto", class_names: Sequence[str] = ()) -> None:
         self.settings, self.checks = settings, TextChecks(settings, device)
-        self._class_names = tuple(class_names) if settings.keep_class_names else ()
+        self._arguments = settings, device, tuple(class_names) if settings.keep_class_names else ()
         self._wants_synonyms = SYNONYMS in settings.first_kinds
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.settings, self.checks.device, self._class_names)
+        return type(self), self._arguments
 
     def load(self) -> Self:
         """Loads and checks every resource now, the quickest first, and gives the editor back."""
@@ -128,28 +133,30 @@ class Editor:
         return sorted(distinct.values(), key=lambda edit: (edit.start, edit.end))
 
     @cached_property
-    def synonyms(self) -> Synonyms:
+    def synonyms(self) -> ContextualSynonyms | ForeignSynonyms | ListedSynonyms:
         if self.settings.synonyms == "contextual":
-            return ContextualSynonyms(self.checks, self._class_names)
+            return ContextualSynonyms(*self._arguments)
         source = self.listed.source
         if source is not None:
             language = source.language if self.settings.language == "auto" else self.settings.language
             if language != "en":
-                return ForeignSynonyms(source, self.checks, self._class_names, language)
+                return ForeignSynonyms(*self._arguments, language, source)
         return self.listed
 
     @cached_property
     def listed(self) -> ListedSynonyms:
-        # Five times the neighbours that are wanted, since stop words, numbers and phrases are dropped.
-        source = load_neighbours(self.settings.synonyms, 5 * self.settings.candidates)
-        return ListedSynonyms(source, self.checks, self._class_names)
+        return ListedSynonyms(*self._arguments)
 
 
 @lru_cache(maxsize=8)
 def _made_by_rule(kind: str, document: Document, language: str) -> defaultdict[int, list[Edit]]:
     """The document's edits of form or its typos, by the position of the unit at which each starts."""
+    changes: list[tuple[int, int, str]] = []
+    for prose, rule in product(Prose.fields(document, language), _RULES[kind]):
+        changes += rule(prose)
     by_unit = defaultdict(list)
-    for edit in form_edits(document, language) if kind == FORM else typo_edits(document, language, ENOUGH_EDITS):
+    for start, end, substitute in sorted(changes, key=lambda change: change[:2]):
+        edit = Edit(start, end, document.text[start:end], substitute, kind)
         by_unit[unit_of(document, edit)].append(edit)
     return by_unit
 

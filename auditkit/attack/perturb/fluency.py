@@ -9,13 +9,12 @@ import torch
 from torch.nn import functional
 
 from auditkit.attack.perturb.networks import Ids, Memo, Network
+from auditkit.attack.perturb.variant import Variant
 from auditkit.document import Document
 
 _MAX_CONTEXT = 1024
-# The units that are read before and after a change. A model's surprise at a word has died away a few words later.
-_BEFORE, _AFTER = 10, 6
-# Changes with fewer units than this between them are read together, because the one may spoil the other.
-_NEAR = 2
+# The units that are read on each side of a change, beyond its neighbour. A model's surprise has died away by then.
+_BEFORE, _AFTER = 9, 5
 
 
 class Passage(NamedTuple):
@@ -52,12 +51,10 @@ class LanguageModel(Network):
 
     def _windows(self, ids: Ids) -> Iterator[tuple[Ids, slice]]:
         """Cuts a text into inputs that overlap by half a context, each with the part of its losses that counts."""
-        start, first = 0, 1
-        while first < len(ids):
-            window = ids[start : start + self._context]
-            yield window, slice(first - start - 1, len(window) - 1)
-            first = start + len(window)
-            start = first - self._context // 2
+        half = self._context // 2
+        for start in range(0, max(1, len(ids) - half), half):
+            window = ids[start : start + 2 * half]
+            yield window, slice(half - 1 if start else 0, len(window) - 1)
 
     def forward(self, ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
         """The loss of each token but the first."""
@@ -65,32 +62,24 @@ class LanguageModel(Network):
         return functional.cross_entropy(logits.flatten(0, 1), ids[:, 1:].flatten(), reduction="none").view(len(ids), -1)
 
 
-def changed_passages(original: Document, candidate: Document) -> list[Passage]:
-    """Each change, set in the original's text. So a passage stays the same when a word elsewhere is swapped."""
+def changed_passages(variant: Variant) -> list[Passage]:
+    """Each change, set in the original's text. So a passage stays the same when a word elsewhere is swapped.
+
+    Changes with at most two units between them share a passage, because the one may spoil the other.
+    """
+    original, copy = variant.original, variant.document
+    # With its position in the original, each word is unique, and so is matched in linear time.
+    placed = [(*sources, word) for sources, word in zip(variant.sources, copy.words, strict=True)]
     passages = []
-    for group in _changes(original.words, candidate.words):
-        (start, _, new_start, _), (_, end, _, new_end) = group[0], group[-1]
+    for group in SequenceMatcher(None, list(enumerate(original.words)), placed).get_grouped_opcodes(1):
+        (_, start, _, new_start, _), (_, _, end, _, new_end) = group[0], group[-1]
         lead = _text(original, max(0, start - _BEFORE), start)
         tail = _text(original, end, min(len(original), end + _AFTER))
         old = lead + _text(original, start, end) + tail
-        new = lead + _text(candidate, new_start, new_end) + tail
-        passages.append(Passage(old.lstrip(), new.lstrip(), sum(max(b - a, d - c) for a, b, c, d in group)))
+        new = lead + _text(copy, new_start, new_end) + tail
+        changes = sum(max(b - a, d - c) for kind, a, b, c, d in group if kind != "equal")
+        passages.append(Passage(old.lstrip(), new.lstrip(), changes))
     return passages
-
-
-def _changes(old: list[str], new: list[str]) -> list[list[tuple[int, int, int, int]]]:
-    """The ranges of old and new words that differ, in groups of near ones."""
-    if len(old) == len(new):
-        ranges = [(i, i + 1, i, i + 1) for i in range(len(old)) if old[i] != new[i]]
-    else:
-        opcodes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-        ranges = [(a, b, c, d) for kind, a, b, c, d in opcodes if kind != "equal"]
-    groups: list[list[tuple[int, int, int, int]]] = []
-    for change in ranges:
-        if not groups or change[0] - groups[-1][-1][1] >= _NEAR:
-            groups.append([])
-        groups[-1].append(change)
-    return groups
 
 
 def _text(document: Document, start: int, end: int) -> str:

@@ -12,10 +12,10 @@ from auditkit.attack.perturb.languages import has_frequencies, is_function_word,
 from auditkit.attack.perturb.neighbours import Neighbours
 from auditkit.attack.perturb.networks import load
 from auditkit.attack.perturb.prose import Prose, Word
-from auditkit.attack.perturb.synonyms import Synonyms
 from auditkit.attack.perturb.variant import Variant
 from auditkit.attack.perturb.words import match_case
 from auditkit.document import cut_units
+from auditkit.settings.language import LanguageSettings
 
 _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]+")
 _NEGATING_PREFIX = regex.compile(r"un|on|o|u|i[nmlr]?|d[eéi]s?|a|an|anti|non|miss|nicht|ni?e|не|бе[зс]")
@@ -27,13 +27,15 @@ _MAX_ENDING = 4
 _CLAUSE_WORDS = 15
 
 
-class ForeignSynonyms(Synonyms):
+class ForeignSynonyms(TextChecks):
     """Dictionaries decide what is offered, and a multilingual masked model whether it fits its sentence."""
 
-    def __init__(self, source: Neighbours, checks: TextChecks, class_names: Sequence[str], language: str) -> None:
-        super().__init__(checks, class_names, language)
-        self._source, name = source, self.settings.multilingual_model
-        self._model = None if name == "none" else load(AgreementModel, name, checks.device, "multilingual_model")
+    def __init__(
+        self, settings: LanguageSettings, device: str, classes: Sequence[str], language: str, source: Neighbours
+    ) -> None:
+        super().__init__(settings, device, classes, language)
+        self._source, name = source, settings.multilingual_model
+        self._model = None if name == "none" else load(AgreementModel, name, device, "multilingual_model")
 
     def offers(self, current: Variant, positions: Sequence[int], language: str) -> list[Edit]:
         starts = {current.original.units[position].start for position in positions}
@@ -41,19 +43,19 @@ class ForeignSynonyms(Synonyms):
         for prose in Prose.fields(current.original, language) if language == self.language else ():
             for word in prose.open_words:
                 if word.start in starts:
-                    edits += [word.edit(other, SYNONYMS) for other in self._substitutes(word)]
+                    edits += [Edit(word.start, word.end, word.text, other, SYNONYMS) for other in self._offered(word)]
         return edits
 
     def keeps_meaning(self, steps: Sequence[Step]) -> Sequence[Step]:
         """Judges each edit alone in the original, and then the whole text."""
         pairs = {step: (step.edit.original, step.edit.substitute) for step in steps if not _negates(step.edit)}
-        kept = self.checks.words_agree(pairs)
+        kept = self.words_agree(pairs)
         if self._model:
             misfits = self._model.misfits(steps[0].variant.original, [step.edit for step in kept], self.language)
             kept = [step for step in kept if step.edit not in misfits]
-        return self.checks.stays_close(kept)
+        return super().keeps_meaning(kept)
 
-    def _substitutes(self, word: Word) -> list[str]:
+    def _offered(self, word: Word) -> list[str]:
         """The word's synonyms in its form and case, in the source's order. Each is one unit."""
         language, spelt = self.language, _dictionary_spelling(word)
         if not _is_content_word(word.text, language) or _has_particle(word) or spelt in self.classes:

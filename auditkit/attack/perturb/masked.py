@@ -1,7 +1,6 @@
 """What a masked language model expects in a word's place, and the text that it reads there."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import regex
@@ -54,6 +53,8 @@ def slot_at(document: Document, unit: Unit) -> Slot:
 class MaskedModel(Network):
     def __init__(self, name: str, device: str) -> None:
         super().__init__(name, device, "AutoModelForMaskedLM", "masked language model")
+        self._embeddings = self.model.get_input_embeddings().weight.detach()
+        self._centre = self._embeddings.mean(0)
         self.guess([Slot("A first ", "text", " shows that the model runs.")])
 
     def guess(self, slots: Sequence[Slot]) -> list[Guesses]:
@@ -73,14 +74,8 @@ class MaskedModel(Network):
 
     def cosine(self, first: str, second: str) -> float:
         """The cosine of the two words' embeddings, without a context."""
-        embeddings, centre = self._embeddings
-        a, b = (embeddings[list(self.word_ids(word))].mean(0) - centre for word in (first, second))
+        a, b = (self._embeddings[list(self.word_ids(word))].mean(0) - self._centre for word in (first, second))
         return float(torch.cosine_similarity(a, b, dim=0))
-
-    @cached_property
-    def _embeddings(self) -> tuple[torch.Tensor, torch.Tensor]:
-        embeddings = self.model.get_input_embeddings().weight.detach().cpu()
-        return embeddings, embeddings.mean(0)
 
     def forward(self, ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
         """The log-probability of every token of the vocabulary at each input's first mask."""

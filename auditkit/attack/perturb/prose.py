@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import regex
 
-from auditkit.attack.perturb.edit import Edit
 from auditkit.attack.perturb.languages import is_function_word, is_ordinary_word, lemma, zipf
 from auditkit.attack.perturb.markup import hide_markup
 from auditkit.attack.perturb.words import fold
@@ -68,9 +67,6 @@ class Word:
 
     def following(self, count: int) -> list["Word"]:
         return [self.next, *self.next.following(count - 1)] if self.next and count else []
-
-    def edit(self, substitute: str, kind: str) -> Edit:
-        return Edit(self.start, self.end, self.text, substitute, kind)
 
 
 def is_name(word: Word) -> bool:

@@ -1,4 +1,4 @@
-"""What every source of synonyms does, and the plainest source: an English list."""
+"""The plainest source of synonyms: an English list."""
 
 from collections.abc import Sequence
 
@@ -6,43 +6,22 @@ from auditkit.attack.perturb import thesaurus, words
 from auditkit.attack.perturb.checks import Step, TextChecks
 from auditkit.attack.perturb.context import Context, context_at
 from auditkit.attack.perturb.edit import SYNONYMS, Edit
-from auditkit.attack.perturb.kept import ClassNames
-from auditkit.attack.perturb.neighbours import Neighbours
+from auditkit.attack.perturb.neighbours import load_neighbours
 from auditkit.attack.perturb.variant import Variant
 from auditkit.document import Document
+from auditkit.settings.language import LanguageSettings
 
 
-class Synonyms:
-    """Offers synonyms in one language. Each check gives back the steps that pass."""
-
-    def __init__(self, checks: TextChecks, class_names: Sequence[str], language: str = "en") -> None:
-        self.checks, self.settings, self.language = checks, checks.settings, language
-        self.classes = ClassNames(class_names, language)
-
-    def offers(self, current: Variant, positions: Sequence[int], language: str) -> list[Edit]:
-        """The substitutes for these units of the original, with each word's best first."""
-        raise NotImplementedError
-
-    def keeps_grammar(self, steps: Sequence[Step]) -> Sequence[Step]:
-        return steps
-
-    def keeps_meaning(self, steps: Sequence[Step]) -> Sequence[Step]:
-        return self.checks.stays_close(steps)
-
-    def stays_fluent(self, steps: Sequence[Step]) -> Sequence[Step]:
-        # The language model reads only English.
-        return self.checks.stays_fluent(steps) if self.language == "en" else steps
-
-
-class ListedSynonyms(Synonyms):
+class ListedSynonyms(TextChecks):
     """A list knows nothing of the sentence, so rules make up for that. They also judge a user's own transformation.
 
     Without a `source`, the list is the bundled thesaurus.
     """
 
-    def __init__(self, source: Neighbours | None, checks: TextChecks, class_names: Sequence[str]) -> None:
-        super().__init__(checks, class_names)
-        self.source = source
+    def __init__(self, settings: LanguageSettings, device: str, classes: Sequence[str]) -> None:
+        super().__init__(settings, device, classes)
+        # Five times the neighbours that are wanted, since stop words, numbers and phrases are dropped.
+        self.source = load_neighbours(settings.synonyms, 5 * settings.candidates)
 
     def offers(self, current: Variant, positions: Sequence[int], language: str) -> list[Edit]:
         """The list tells by itself whether a text is English. It reads the copy, so it sees the earlier edits."""
@@ -74,7 +53,7 @@ class ListedSynonyms(Synonyms):
     def keeps_meaning(self, steps: Sequence[Step]) -> Sequence[Step]:
         """Under the strict rules, a pair that the reviewed list lacks must also agree as two bare words."""
         if self.settings.rules == "paper":
-            return self.checks.stays_close(steps)
+            return super().keeps_meaning(steps)
         reviewed, others = [], {}
         for step in steps:
             old, new = self._contexts(step)
@@ -84,7 +63,7 @@ class ListedSynonyms(Synonyms):
                 reviewed.append(step)
             elif not (thesaurus.is_ambiguous(old) or thesaurus.are_opposites(old.word, new.word)):
                 others[step] = old.word, new.word
-        return self.checks.stays_close(reviewed + self.checks.words_agree(others))
+        return super().keeps_meaning(reviewed + self.words_agree(others))
 
     def _contexts(self, step: Step) -> tuple[Context, Context]:
         before, after, position = step.sides()

@@ -1,17 +1,17 @@
 """One slip of the keyboard in a word of any alphabet."""
 
 import unicodedata
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import islice, zip_longest
 
 import regex
 
 from auditkit.attack.perturb.data import read_rows
-from auditkit.attack.perturb.edit import TYPOS, Edit
 from auditkit.attack.perturb.languages import has_frequencies, is_function_word, is_ordinary_word, zipf
 from auditkit.attack.perturb.prose import Prose
-from auditkit.document import Document
 from auditkit.seeds import derive_seed
+from auditkit.settings.methods import ENOUGH_EDITS
 
 # In keystrokes. A shorter word cannot be recognised after a slip, and a longer one is no word.
 _MIN_LENGTH, _MAX_LENGTH = 4, 40
@@ -23,16 +23,14 @@ _HANGUL = regex.compile(r"\p{Hangul}+")
 _HANGUL_FINAL = regex.compile("[\u11a8-\u11c2]")
 
 
-def typo_edits(document: Document, language: str, per_word: int) -> list[Edit]:
+def typos(prose: Prose, per_word: int = ENOUGH_EDITS) -> Iterator[tuple[int, int, str]]:
     """Up to `per_word` slips for each word. Function words, numbers, names and very short words have none."""
-    edits = []
-    for prose in Prose.fields(document, language):
-        # In English without capitals, only the dictionary tells a name from a word.
-        hides_names = language == "en" and prose.has_no_capitals
-        for word in prose.open_words:
-            if not is_function_word(word.text, language) and (not hides_names or is_ordinary_word(word.text, language)):
-                edits += [word.edit(typo, TYPOS) for typo in _typos(word.text, language, per_word)]
-    return edits
+    language = prose.language
+    # In English without capitals, only the dictionary tells a name from a word.
+    hides_names = language == "en" and prose.has_no_capitals
+    for word in prose.open_words:
+        if not is_function_word(word.text, language) and (not hides_names or is_ordinary_word(word.text, language)):
+            yield from ((word.start, word.end, typo) for typo in _typos(word.text, language, per_word))
 
 
 @lru_cache(maxsize=16_384)

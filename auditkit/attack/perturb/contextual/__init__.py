@@ -20,9 +20,9 @@ from auditkit.attack.perturb.contextual.pool import Candidate, gather
 from auditkit.attack.perturb.edit import SYNONYMS, Edit
 from auditkit.attack.perturb.masked import MaskedModel, slot_at
 from auditkit.attack.perturb.networks import load
-from auditkit.attack.perturb.synonyms import Synonyms
 from auditkit.attack.perturb.variant import Variant
 from auditkit.document import Document, Unit
+from auditkit.settings.language import LanguageSettings
 
 WEIGHTS = tomllib.loads(files(__name__).joinpath("weights.toml").read_text(encoding="utf-8"))
 # Units that are read at once. Each word holds two rows as long as the vocabulary.
@@ -32,10 +32,10 @@ _SHORTLIST, _MIN_SHORTLIST = 8, 0.35
 _MIN_ENTAILMENT = -3.0
 
 
-class ContextualSynonyms(Synonyms):
-    def __init__(self, checks: TextChecks, class_names: Sequence[str]) -> None:
-        super().__init__(checks, class_names)
-        settings, device, without = self.settings, checks.device, "attack.synonyms=wordnet"
+class ContextualSynonyms(TextChecks):
+    def __init__(self, settings: LanguageSettings, device: str, classes: Sequence[str]) -> None:
+        super().__init__(settings, device, classes)
+        without = "attack.synonyms=wordnet"
         self._masked = load(MaskedModel, settings.masked_model, device, "masked_model", without)
         self.entailment = load(EntailmentModel, settings.entailment_model, device, "entailment_model", without)
         # For the latest documents, the edits of each word that was read.
