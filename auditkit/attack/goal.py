@@ -24,6 +24,7 @@ from auditkit.explainers.task import Task
 from auditkit.models.gate import Gate
 from auditkit.seeds import derive_seed
 from auditkit.settings.audit import Settings
+from auditkit.settings.budgets import split_budget
 
 # Below every real score, so that no search takes a rejected candidate.
 REJECTED = -2.0
@@ -128,7 +129,7 @@ class ExplanationShift(ClassificationGoalFunction):
             document = in_sentences(document, self.settings.attack.language)
         if not document.units:
             raise Skip(reasons.EMPTY_TEXT)
-        seed = derive_seed(self.settings.seed, document.text, self.name, "explain")
+        seed = derive_seed(self.settings.seed, document.text, split_budget(self.name)[0], "explain")
         task = Task.pose(document, self.gate, self.settings.explain).seeded(seed)
         return AttackState(Explained.by(self.explainer, task), self.settings.attack)
 

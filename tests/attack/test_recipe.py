@@ -268,3 +268,8 @@ def test_the_query_budget_ends_the_search(build):
     attack = build(settings={"attack.method": "greedy"})
     attack.goal_function.query_budget = 2
     assert attack.attack(TEXT, 1).num_queries == 2
+
+
+def test_a_budget_in_the_name_draws_the_same_samples_as_the_setting(build):
+    named, plain = (build(explainer=name).attack(TEXT, 1).original_result for name in ("lime@300", "lime"))
+    assert named.ranking == plain.ranking
