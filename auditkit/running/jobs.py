@@ -53,11 +53,6 @@ class JobQueue:
         self._fill()
 
     @property
-    def run(self) -> RunData:
-        """The run with its records so far."""
-        return RunData(self._info, list(self._records.values()))
-
-    @property
     def most_at_once(self) -> int:
         """More workers than this would have nothing to do."""
         verdict = self._settings.verdict
@@ -109,7 +104,8 @@ class JobQueue:
 
     def _fill(self) -> int:
         """Queues the jobs up to the next look at the scores, and gives the number of their records."""
-        work = Standing(self.run).work
+        self.standing = Standing(RunData(self._info, list(self._records.values())))
+        work = self.standing.work
         self.records_due = len(work)
         # For each document: how many more of its explainers must fail for it to count as failed.
         self._until_failed = Counter[int]()

@@ -13,7 +13,7 @@ from auditkit.auditing.request import Request
 from auditkit.errors import InputError, LimitReached, RunStopped
 from auditkit.progress import show_progress
 from auditkit.records.files import writing
-from auditkit.records.folder import RECORDS_FILE, RunData
+from auditkit.records.folder import RECORDS_FILE
 from auditkit.records.redaction import Redactor
 from auditkit.records.schema import RunInfo
 from auditkit.report import REPORT_FILE, write_report
@@ -117,7 +117,7 @@ class Runner:
                     added = queue.receive(stored)
                     advance(added)
                     if added and self._console:
-                        self._say_standings(queue.run)
+                        self._say_standings(queue.standing)
         except LimitReached as limit:
             if not writer.appended:
                 raise RunStopped(f"{limit} That was too few for one more result: raise it.") from None
@@ -126,9 +126,8 @@ class Runner:
             if len(queue):
                 self._say(f"Time is up, with {count(len(queue), 'document')} left. {again}", "yellow")
 
-    def _say_standings(self, run: RunData) -> None:
+    def _say_standings(self, standing: Standing) -> None:
         """Says a line for each test that goes on, with its scores so far."""
-        standing = Standing(run)
         for name in dict.fromkeys(name for _, name in standing.work):
             for case in standing.cases.get(name, []):
                 if not case.is_complete:
