@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from auditkit import reasons
 from auditkit.attack.attacker import Attacker
 from auditkit.attack.state import Explained
 from auditkit.auditing.faithfulness import curve_steps, measure
-from auditkit.auditing.imported import Imported
+from auditkit.auditing.imported import imported
 from auditkit.auditing.quotes import QuoteJudge
 from auditkit.auditing.request import Objects
 from auditkit.auditing.units import cut, in_own_words
@@ -24,7 +25,7 @@ from auditkit.document import Document
 from auditkit.errors import InputError, Skip, describe
 from auditkit.explainers.base import Explainer, Explanation
 from auditkit.explainers.quotes import Quotation, covered
-from auditkit.explainers.registry import BUILT_IN, COLUMN_PREFIX, explainer_for
+from auditkit.explainers.registry import BUILT_IN, COLUMN_PREFIX, as_explainer, explainer_for
 from auditkit.explainers.task import Task
 from auditkit.metrics.plausibility import plausibility
 from auditkit.models.base import Guard, Model
@@ -142,10 +143,9 @@ class Auditor:
 
     def _explain(self, task: Task, name: str, row: Row, whole: Document) -> Explained:
         """Gives the named explainer's explanation, with each word that it named as one unit."""
-        explainer: Explainer
         if name.startswith(COLUMN_PREFIX):
             units = cut(whole, self.gate.model, self.settings) if task.document.in_sentences else whole
-            explainer = Imported(row.extra[name.removeprefix(COLUMN_PREFIX)], units)
+            explainer = as_explainer(partial(imported, row.extra[name.removeprefix(COLUMN_PREFIX)], units), name)
         else:
             explainer = self.explainers[name]
         seed = derive_seed(self.settings.seed, task.text, split_budget(name)[0], "explain")

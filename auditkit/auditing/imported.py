@@ -1,6 +1,6 @@
 """Attributions that were computed elsewhere and came with the data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from auditkit import reasons
@@ -14,28 +14,23 @@ from auditkit.explainers.quotes import are_quotes, quotation
 from auditkit.explainers.task import Task
 
 
-@dataclass(frozen=True)
-class Imported:
-    cell: object
-    # The row's text before it was cut to the model's length: the attributions are for all of it.
-    whole: Document
-
-    def explain(self, task: Task) -> Explanation:
-        if self.cell is None or (isinstance(self.cell, str) and not self.cell.strip()):
-            raise Skip(reasons.NO_ATTRIBUTIONS)
-        whole, answer = self.whole, _parse(self.cell) if isinstance(self.cell, str) else self.cell
-        if are_quotes(answer, task):
-            return quotation(task, answer, whole)
-        if task.document == whole:
-            return read_answer(task, answer)
-        uncut = on_units(whole, answer)
-        weights = uncut.weights
-        if whole.in_sentences:
-            whole, weights = _by_word(whole, weights, answer)
-        placed = task.gate.model.cut.place(((unit.start, unit.end) for unit in whole.units), whole, task.document)
-        spans = [(*span, weight) for span, weight in zip(placed, weights.tolist(), strict=True) if span]
-        words = filter(None, task.gate.model.cut.place(uncut.words, whole, task.document))
-        return replace(read_answer(task, spans), details=uncut.details, words=tuple(words))
+def imported(cell: object, whole: Document, task: Task) -> Explanation:
+    """Reads a cell of the data as the task's explanation. The cell is for `whole`, the text before it was cut."""
+    if cell is None or (isinstance(cell, str) and not cell.strip()):
+        raise Skip(reasons.NO_ATTRIBUTIONS)
+    answer = _parse(cell) if isinstance(cell, str) else cell
+    if are_quotes(answer, task):
+        return quotation(task, answer, whole)
+    if task.document == whole:
+        return read_answer(task, answer)
+    uncut = on_units(whole, answer)
+    weights = uncut.weights
+    if whole.in_sentences:
+        whole, weights = _by_word(whole, weights, answer)
+    placed = task.gate.model.cut.place(((unit.start, unit.end) for unit in whole.units), whole, task.document)
+    spans = [(*span, weight) for span, weight in zip(placed, weights.tolist(), strict=True) if span]
+    words = filter(None, task.gate.model.cut.place(uncut.words, whole, task.document))
+    return replace(read_answer(task, spans), details=uncut.details, words=tuple(words))
 
 
 def _by_word(sentences: Document, weights: Floats, answer: Any) -> tuple[Document, Floats]:

@@ -61,13 +61,13 @@ class Forecast:
         looked_at = (Document.of(row.fields) for row in self._rows[:: len(self._rows) // _DOCUMENTS + 1])
         documents = (cut(self._model.fit(each), self._model, plan.settings) for each in looked_at)
         self._documents = sorted(filter(len, documents), key=len)
-        self._timing = timing.measure(plan, self._documents)
+        self._seconds_per_size, self._busy_cores, self._trials = timing.measure(plan, self._documents)
         self.expected = self._estimate(plan.settings)
         records = self.expected.documents * len(plan.settings.explainers)
         # The share of the work that is left. A run that stops early may be past the documents that were expected.
         self._left = max(records - done, due) / max(records, 1)
         # In one process.
-        self.seconds = self._left * (self.expected.size * self._timing.seconds_per_size + self.expected.other_seconds)
+        self.seconds = self._left * (self.expected.size * self._seconds_per_size + self.expected.other_seconds)
         self._workers = worker_count(plan, self.seconds, len(plan.selection.rows))[0]
         self._clock_seconds = self._on_the_clock(self.expected, self._workers)
 
@@ -96,7 +96,7 @@ class Forecast:
         attack = self._plan.settings.attack
         start = _NETWORKS_SECONDS if attack.traits.edits and attack.encoder != "none" else 0
         workers = min(workers, max(expected.documents, 1))
-        in_model = expected.size * self._timing.seconds_per_size * min(self._timing.busy_cores, workers)
+        in_model = expected.size * self._seconds_per_size * min(self._busy_cores, workers)
         return start + self._left * (in_model + expected.other_seconds) / workers
 
     def _best_ways(self) -> list[str]:
@@ -132,7 +132,7 @@ class Forecast:
             cells = (row.extra[name.removeprefix(COLUMN_PREFIX)] for row in self._rows)
             return timing.Trial(Cost(0, 1), gives_quotes=any(map(tokens_of, cells)))
         known = expected_cost(name, document, self._model, settings) or Cost(0, 1)
-        return self._timing.trials.get(name, timing.Trial(known, gives_quotes=name == SELF))
+        return self._trials.get(name, timing.Trial(known, gives_quotes=name == SELF))
 
     def _steps(self, document: Document, settings: Settings) -> Iterator[tuple[str, Cost, float]]:
         """For each step of a document's audit: its purpose, its passes, and its seconds outside the model."""

@@ -11,6 +11,7 @@ import threading
 import warnings
 from concurrent.futures import BrokenExecutor, Future
 from functools import partial
+from itertools import cycle, islice
 from multiprocessing.connection import Connection, Pipe
 from typing import Any
 
@@ -39,14 +40,11 @@ def processes(settings: Settings, count: int, device: str, inputs_left: int) -> 
     threads = settings.run.threads or max(1, cores() // count)
     # A model that was put on one particular GPU stays there.
     pinned = ":" in settings.model.device or device.partition(":")[2] not in {"", "0"}
-    gpus = [] if pinned else _gpus()
+    gpus = [] if pinned else [{"CUDA_VISIBLE_DEVICES": gpu} for gpu in _gpus()]
     allowance = LokyContext().SimpleQueue()
     allowance.put(inputs_left)
-    starters: list[Starter] = []
-    for number in range(count):
-        gpu = {"CUDA_VISIBLE_DEVICES": gpus[number % len(gpus)]} if gpus else {}
-        starters.append(partial(ProcessWorker, thread_limits(threads) | gpu, allowance))
-    return starters
+    dealt = islice(cycle(gpus or [{}]), count)
+    return [partial(ProcessWorker, thread_limits(threads) | gpu, allowance) for gpu in dealt]
 
 
 def result(call: Future[Any], timeout: float | None) -> Any:

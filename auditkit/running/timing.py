@@ -40,14 +40,6 @@ class Trial(NamedTuple):
     gives_quotes: bool = False
 
 
-class Timing(NamedTuple):
-    # The time of one pass, divided by the size of its text.
-    seconds_per_size: float
-    # The cores that the model kept busy. Workers would have to share them.
-    busy_cores: float
-    trials: dict[str, Trial]
-
-
 class _Enough(BaseException):
     """Ends a trial. It is no Exception, so that the explainer does not catch it."""
 
@@ -70,10 +62,14 @@ class _TrialGate(Gate):
 
 
 @refusing("The time cannot be estimated, since the model gave no answer for a made-up text")
-def measure(plan: Plan, documents: Sequence[Document]) -> Timing:
-    """Times a text of everyday words that is as long as the middle one of the documents, and has as many fields."""
+def measure(plan: Plan, documents: Sequence[Document]) -> tuple[float, float, dict[str, Trial]]:
+    """Times a text of everyday words that is as long as the middle one of the documents, and has as many fields.
+
+    Gives `seconds_per_size`, the cores that the model kept busy, which workers would have to share, and a trial of
+    each of the user's explainers.
+    """
     if not documents:
-        return Timing(0, 1, {})
+        return 0, 1, {}
     model, like = plan.auditor.gate.model, documents[len(documents) // 2]
     words = [f"{word}." if at % 15 == 14 else word for at, word in enumerate(WORDS)]
     lengths = [max(count_words(like.text[start:end]), _SMALL_CALL) for start, end in like.extents]
@@ -84,7 +80,7 @@ def measure(plan: Plan, documents: Sequence[Document]) -> Timing:
     busy_cores = max(1, (time.process_time() - processor) / (time.perf_counter() - clock))
     seconds_per_pass = rate * size_of(sample, model)
     trials = {name: _try_out(name, plan, sample, seconds_per_pass) for name in plan.auditor.users_explainers}
-    return Timing(rate, busy_cores, trials)
+    return rate, busy_cores, trials
 
 
 def size_of(document: Document, model: Model[Any]) -> int:
@@ -93,6 +89,7 @@ def size_of(document: Document, model: Model[Any]) -> int:
 
 
 def seconds_per_size(plan: Plan, document: Document) -> float:
+    """The time of one pass, divided by the size of its text."""
     gate, settings = plan.auditor.gate, plan.settings.model
     size = (1 - _DELETED) * size_of(document, gate.model)
     if gate.model.batch_tokens and not settings.max_inputs:

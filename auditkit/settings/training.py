@@ -4,11 +4,9 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from auditkit.settings.base import Section
 
-DEFAULT_BASE = "google/bert_uncased_L-2_H-128_A-2"
-
 
 class TrainSettings(Section):
-    base: str = Field(default=DEFAULT_BASE, min_length=1)
+    base: str = Field(default="google/bert_uncased_L-2_H-128_A-2", min_length=1)
     """The pretrained model: a hub id or a folder."""
     test: str | None = None
     """The held-out rows: a split of a named or hub data set, or a second file. Unset: its test split, else a fifth."""
