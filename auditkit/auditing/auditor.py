@@ -145,7 +145,8 @@ class Auditor:
         """Gives the named explainer's explanation, with each word that it named as one unit."""
         if name.startswith(COLUMN_PREFIX):
             units = cut(whole, self.gate.model, self.settings) if task.document.in_sentences else whole
-            explainer = as_explainer(partial(imported, row.extra[name.removeprefix(COLUMN_PREFIX)], units), name)
+            cell = row.extra[name.removeprefix(COLUMN_PREFIX)]
+            explainer = as_explainer(partial(imported, cell, units), name)
         else:
             explainer = self.explainers[name]
         seed = derive_seed(self.settings.seed, task.text, split_budget(name)[0], "explain")

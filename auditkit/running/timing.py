@@ -65,8 +65,8 @@ class _TrialGate(Gate):
 def measure(plan: Plan, documents: Sequence[Document]) -> tuple[float, float, dict[str, Trial]]:
     """Times a text of everyday words that is as long as the middle one of the documents, and has as many fields.
 
-    Gives `seconds_per_size`, the cores that the model kept busy, which workers would have to share, and a trial of
-    each of the user's explainers.
+    Gives `seconds_per_size`, the cores that the model kept busy, which workers would have to share,
+    and a trial of each of the user's explainers.
     """
     if not documents:
         return 0, 1, {}
