@@ -1,6 +1,7 @@
 """The documents as the page's script reads them. It draws a few at a time, so a large run opens quickly."""
 
 import json
+from itertools import groupby
 from typing import Any
 
 from auditkit import wording
@@ -15,17 +16,13 @@ _RANKS_DRAWN = 8
 
 
 def documents_data(scored: ScoredRun) -> dict[str, Any]:
-    by_row: dict[int, list[Record]] = {}
-    for records in scored.records.values():
-        for record in records:
-            by_row.setdefault(record.row, []).append(record)
     measured = [name for name in SCORES if scored.scored(scored.run.records, name)]
     return {
         "thresholds": {name: scored.threshold(name) for name in measured},
         "regression": scored.info.model.regression,
         "redacted": scored.info.redacted,
         "unit": scored.unit,
-        "documents": [_document(scored, by_row[row]) for row in sorted(by_row)],
+        "documents": [_document(scored, list(own)) for _, own in groupby(scored.in_order, lambda record: record.row)],
     }
 
 

@@ -25,12 +25,11 @@ class Edit(NamedTuple):
 def edits_of(scored: ScoredRun) -> list[Edit]:
     """Every kept edit and every recorded one that was set aside, those of the least stable documents first."""
     found = []
-    for name in scored.records:
-        for record in scored.audited(name):
-            found += [_edit(record, swap, "kept") for swap in kept_swaps(record)]
-            if record.attack:
-                found += [_edit(record, swap, "set aside") for swap in record.attack.backed_swaps]
-    return sorted(found, key=lambda edit: (edit.document_stability is None, edit.document_stability, edit.row))
+    for record in scored.in_order:
+        found += [_edit(record, swap, "kept") for swap in kept_swaps(record)]
+        if record.attack:
+            found += [_edit(record, swap, "set aside") for swap in record.attack.backed_swaps]
+    return sorted(found, key=lambda edit: (edit.document_stability is None, edit.document_stability))
 
 
 def _edit(record: Record, swap: Swap, fate: str) -> Edit:

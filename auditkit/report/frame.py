@@ -17,8 +17,7 @@ _NESTED = {"ranking_before", "ranking_after", "tried_by_kind", "least_alike", "b
 def records_frame(run: RunData) -> pd.DataFrame:
     """One flat row per document and explainer. `top_words` lists words, and `top_words_score` judges them."""
     scored = ScoredRun(run)
-    records = sorted((record for own in scored.records.values() for record in own), key=lambda record: record.row)
-    rows = [flat_record(scored, record) for record in records]
+    rows = [flat_record(scored, record) for record in scored.in_order]
     columns = dict.fromkeys([*_LEADING, *_JUDGED, *(column for row in rows for column in row)])
     return pd.DataFrame(rows, columns=list(columns)).astype(dict.fromkeys(["probability", *_JUDGED], "float64"))
 

@@ -22,16 +22,14 @@ from auditkit.verdict.rule import ADJECTIVES, SCORES
 from auditkit.verdict.summary import Summary, describe_extension
 
 
-class Inline:
+def _hashed(code: str) -> dict[str, Markup]:
     """A style or a script, and the hash by which the content security policy admits it."""
-
-    def __init__(self, code: str) -> None:
-        digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
-        self.code, self.digest = Markup(code), Markup(f"'sha256-{digest}'")
+    digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
+    return {"code": Markup(code), "digest": Markup(f"'sha256-{digest}'")}
 
 
-def _inline(*names: str) -> Inline:
-    return Inline("\n".join((files("auditkit.report") / "templates" / name).read_text("utf-8") for name in names))
+def _inline(*names: str) -> dict[str, Markup]:
+    return _hashed("\n".join((files("auditkit.report") / "templates" / name).read_text("utf-8") for name in names))
 
 
 _TEMPLATES = Environment(
@@ -66,7 +64,7 @@ def report_html(summary: Summary, digest: str, template: str = "report.html.j2")
         unit=scored.unit,
         digest=digest,
         # A margin of the printed page can hold only what a style sheet says.
-        footer=Inline(f'@page {{ @bottom-left {{ content: "Digest {digest}"; }} }}'),
+        footer=_hashed(f'@page {{ @bottom-left {{ content: "Digest {digest}"; }} }}'),
         labels=provenance.labels(scored),
         answers=answers(summary),
         edits=edits_of(scored),

@@ -54,10 +54,9 @@ _LATEX = str.maketrans(
 def summary_table(summary: Summary, name: str, form: str) -> str:
     """Exports the table of that name. `all` is `summary.csv`, which for a recommendation lists the entrants."""
     if name == "all" and summary.recommendation:
-        entrants = summary.recommendation.by_cost
+        name, entrants = "entrants", summary.recommendation.by_cost
         rows = [_with_scores(dict(each), each.verdicts) | {"explainer": each.name} for each in entrants]
-        return export(rows, form, _COLUMNS["entrants"])
-    if name == "each-edit":
+    elif name == "each-edit":
         rows = [edit._asdict() for edit in edits_of(summary.scored)]
     elif name == "differences":
         rows = [dict(one, documents=one["difference"].n) for one in summary.differences]

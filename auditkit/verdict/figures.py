@@ -62,8 +62,8 @@ def _counts(scored: ScoredRun, records: list[Record]) -> Figures:
         "errors": statuses["error"],
         "missing": expected - len(records),
         # Those on which the attack had an edit to try, and those in which it kept one.
-        "tested": sum(edits_tried(record) > 0 for record in records if record.status == "ok"),
-        "swapped": sum(bool(kept_swaps(record)) for record in records if record.status == "ok"),
+        "tested": sum(edits_tried(record) > 0 for record in records),
+        "swapped": sum(bool(kept_swaps(record)) for record in records),
     }
 
 

@@ -35,6 +35,8 @@ class ScoredRun:
         self.records: dict[str, list[Record]] = {name: [] for name in run.info.explainers}
         for record in sorted(run.records, key=lambda record: record.row):
             self.records.setdefault(record.explainer, []).append(record)
+        # All of them, by row and then by explainer.
+        self.in_order = sorted((each for own in self.records.values() for each in own), key=lambda record: record.row)
 
     def threshold(self, score: str) -> float:
         return getattr(self.thresholds, score)

@@ -1,7 +1,8 @@
 """The scores set against each other: between the explainers of a run, and between parts of its data."""
 
+from bisect import bisect_left
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, groupby
 from typing import Any
 
 from auditkit.metrics.curves import PRESENT
@@ -50,8 +51,7 @@ def correctness(record: Record) -> str | None:
 
 def slices(scored: ScoredRun) -> list[dict[str, Any]]:
     """Each explainer's scores on the documents of each class, correctness, length and group."""
-    by_row = {record.row: record for name in scored.records for record in scored.audited(name)}
-    documents = [by_row[row] for row in sorted(by_row)]
+    documents = list({record.row: record for record in scored.in_order if record.status == "ok"}.values())
     grouped = documents if any(record.group is not None for record in documents) else []
     parts = {
         "class": _by_name({record.row: predicted_name(scored.info.model, record) for record in documents}),
@@ -81,14 +81,12 @@ def _by_name(names: dict[int, str | None]) -> dict[str, set[int]]:
 
 
 def _by_length(documents: list[Record]) -> dict[str, set[int]]:
-    """Thirds by the number of units, as nearly as ties allow."""
+    """Thirds by the number of units. Documents of equal length all go into the third of the first of them."""
     lengths = sorted(record.units for record in documents)
-    if not lengths:
-        return {}
-    cuts = sorted({lengths[(len(lengths) * third - 1) // 3] for third in (1, 2, 3)})
     parts = {}
-    for below, longest in zip([-1, *cuts], cuts, strict=False):
-        shortest = next(length for length in lengths if length > below)
+    for _, third in groupby(lengths, lambda length: 3 * bisect_left(lengths, length) // len(lengths)):
+        own = list(third)
+        shortest, longest = own[0], own[-1]
         name = f"{shortest} to {longest} units" if shortest < longest else f"{longest} unit{'s' * (longest != 1)}"
-        parts[name] = {record.row for record in documents if below < record.units <= longest}
+        parts[name] = {record.row for record in documents if shortest <= record.units <= longest}
     return parts
