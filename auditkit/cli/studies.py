@@ -33,16 +33,14 @@ class Samples(options.DocumentsCommand):
         study, choices = SampleSettings.from_options(vars(self)), options.choices(vars(self))
         out = self.out or Path("reports", f"samples-{datetime.now():%Y%m%d-%H%M%S}")
 
-        from auditkit.studies.agreement import read_study
         from auditkit.studies.findings import write_findings
         from auditkit.studies.sampling import run_study
 
         try:
-            run_study(choices, study, out, Console(stderr=True))
+            found = run_study(choices, study, out, Console(stderr=True))
         except KeyboardInterrupt:
             options.say(f"Interrupted. The same command with --out {out} continues from here.", err=True)
             raise typer.Exit(130) from None
-        found = read_study(out)
         typer.echo(write_findings(found, out), nl=False)
         options.say(f"Study: {out.absolute()}", err=True)
         if not found.measured:

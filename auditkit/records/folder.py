@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -16,7 +16,6 @@ INFO_FILE = "run.json"
 RECORDS_FILE = "records.jsonl"
 SUMMARY_FILE = "summary.json"
 _STORED = ("format_version", "passed", "headline", "judgements", "recommendation", "spent")
-OnDamage = Callable[[bytes], None] | None
 
 
 @dataclass(frozen=True)
@@ -45,12 +44,12 @@ def as_line(record: Record) -> bytes:
     return json.dumps(record.model_dump(mode="json")).encode("ascii") + b"\n"
 
 
-def read_run(folder: Path, on_damage: OnDamage = None) -> RunData:
+def read_run(folder: Path, damaged: list[bytes] | None = None) -> RunData:
     """Reads a run. A record that was redone replaces the earlier one, which an unfinished run may still hold."""
     info = read_info(folder)
     latest: dict[tuple[int, str], Record] = {}
     finished_rows: set[int] = set()
-    for number, record in _read_lines(folder, info, on_damage):
+    for number, record in _read_lines(folder, info, damaged):
         replaced = latest.pop((record.row, record.explainer), None)
         latest[record.row, record.explainer] = record
         if record.status != "error":
@@ -94,8 +93,8 @@ def read_info(folder: Path) -> RunInfo:
         return RunInfo.model_validate(upgrade_info(raw))
 
 
-def _read_lines(folder: Path, info: RunInfo, on_damage: OnDamage) -> Iterator[tuple[int, Record]]:
-    """Yields each line's number and its record. Without `on_damage`, a damaged line is refused."""
+def _read_lines(folder: Path, info: RunInfo, damaged: list[bytes] | None) -> Iterator[tuple[int, Record]]:
+    """Yields each line's number and its record. A damaged line is added to `damaged`, or refused if that is None."""
     with refusing(f"Cannot read {RECORDS_FILE} in {folder}"), (folder / RECORDS_FILE).open("rb") as file:
         for number, line in enumerate(file, start=1):
             try:
@@ -104,12 +103,12 @@ def _read_lines(folder: Path, info: RunInfo, on_damage: OnDamage) -> Iterator[tu
                 # A run that was killed can leave its last line unfinished; the summary counts it as missing.
                 if not line.endswith(b"\n") or not line.strip():
                     continue
-                if on_damage is None:
+                if damaged is None:
                     raise InputError(
                         f"Cannot read line {number} of {RECORDS_FILE} in {folder}: it is damaged. To redo it, "
                         f"repeat the audit with --out {folder}"
                     ) from None
-                on_damage(line)
+                damaged.append(line)
 
 
 def _foreign(record: Record, replaced: Record | None, info: RunInfo, finished_rows: int) -> str | None:

@@ -111,4 +111,4 @@ class RunWriter:
                 replace_file(self._path, content)
 
     def _read(self, damaged: list[bytes]) -> dict[Key, Record]:
-        return {(record.row, record.explainer): record for record in read_run(self.folder, damaged.append).records}
+        return {(record.row, record.explainer): record for record in read_run(self.folder, damaged).records}

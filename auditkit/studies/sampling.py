@@ -35,8 +35,8 @@ from auditkit.studies.agreement import STUDY_FILE, Agreement, Study, read_study
 from auditkit.studies.sample_count import with_samples
 
 
-def run_study(choices: Mapping[str, Any], study: SampleSettings, folder: Path, console: Console) -> None:
-    """Measures each chosen document and saves it in `folder`. What that holds of the same study is continued."""
+def run_study(choices: Mapping[str, Any], study: SampleSettings, folder: Path, console: Console) -> Study:
+    """Measures each chosen document, and gives the study. It is saved in `folder`, and continued from there."""
     earlier = read_study(folder) if (folder / STUDY_FILE).is_file() else None
     request = make_request(merge({"verdict.until_settled": False}, choices, {"attack.method": NO_ATTACK}), Objects())
     name = request.settings.explainers[0]
@@ -54,9 +54,8 @@ def run_study(choices: Mapping[str, Any], study: SampleSettings, folder: Path, c
         _check_same_study(folder, earlier, found, request.settings)
     else:
         check_unused(folder)
-    agreements = found.agreements
     write_files(folder, {STUDY_FILE: found.model_dump_json(indent=2)})
-    done = {each.row for each in agreements}
+    done = {each.row for each in found.agreements}
     left = [row for row in plan.selection.rows if row.index not in done]
     if left:
         samples = len(left) * (study.seeds * sum(study.counts) + study.reference)
@@ -65,13 +64,14 @@ def run_study(choices: Mapping[str, Any], study: SampleSettings, folder: Path, c
     with show_progress(len(left), console, label="Sampling") as advance:
         for row in left:
             try:
-                agreements.append(_measure(row, plan, explainers, study))
+                found.agreements.append(_measure(row, plan, explainers, study))
             except Exception as error:
                 reason = str(error) if isinstance(error, Skip) else describe(error)
-                agreements.append(Agreement(row=row.index, reason=reason))
+                found.agreements.append(Agreement(row=row.index, reason=reason))
             plan.auditor.gate.caller.check()
             write_files(folder, {STUDY_FILE: found.model_dump_json(indent=2)})
             advance()
+    return found
 
 
 def _check_same_study(folder: Path, earlier: Study, info: Study, settings: Settings) -> None:
