@@ -170,6 +170,6 @@ def _with_data(objects: Objects, source: Source) -> Objects:
     names, columns = list(source.table.columns), source.columns
     rows = [row for row in islice(source.rows(), _ROWS) if row.problem is None]
     text_columns = [names[position] for position in (columns.text, columns.pair) if position is not None]
-    layout = Layout(names, text_columns, source.context.types, source.context.of_row(0))
+    layout = Layout(names, text_columns, source.context_types, next(source.rows()).context)
     drawn = sorted(rows, key=lambda row: derive_seed(row.index))[:_TEXTS]
     return replace(objects, layout=layout, texts=[row.fields for row in drawn], pairs=columns.pair is not None)

@@ -16,7 +16,7 @@ from auditkit.data.formats.lines import read_text
 from auditkit.data.formats.workbook import read_workbook
 from auditkit.data.hub import load_split
 from auditkit.data.named import DATASETS
-from auditkit.data.source import Context, Source
+from auditkit.data.source import Source, read_context
 from auditkit.data.table import InputTable, listed
 from auditkit.errors import InputError, unknown
 from auditkit.settings.data import DataSettings
@@ -60,7 +60,7 @@ def _source(name: str, origin: str, table: InputTable, settings: DataSettings) -
     table = with_answers(table)
     columns = find_columns(table, settings, repr(name))
     class_names = None if columns.label is None else table.class_names.get(table.columns[columns.label])
-    return Source(name, origin, table, columns, Context(table, columns.context), settings.label_map, class_names)
+    return Source(name, origin, table, columns, *read_context(table, columns.context), settings.label_map, class_names)
 
 
 def _suffix_of(path: Path) -> str:

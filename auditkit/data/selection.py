@@ -101,7 +101,7 @@ def choose(
         notices.insert(0, f"The local copy of {source.name} has {sizes}, so it is a sample or a stand-in.")
         said += f" {notices[0]}"
     info = DataInfo(name=source.name, sha256=sha256, rows=total, chosen=len(rows), left_out=left_out, description=said)
-    return Selection(rows, [labels.get(row.label) for row in rows], info, source.notices + notices, classes)
+    return Selection(rows, [labels.get(row.label) for row in rows], info, source.table.notices + notices, classes)
 
 
 def _share(chosen: int, total: int, is_cap: bool) -> str:

@@ -42,30 +42,22 @@ class Row:
         return self.text if self.pair is None else (self.text, self.pair)
 
 
-class Context:
-    """The columns that a model reads beside the text. A type depends on the whole column, so all are read at once."""
+def read_context(table: InputTable, positions: list[int]) -> tuple[dict[str, Any], dict[str, list[Any]]]:
+    """Gives the type and the values of each column at these positions. A type depends on the whole column."""
+    if not positions:
+        return {}, {}
+    import pandas as pd
 
-    def __init__(self, table: InputTable, positions: list[int]) -> None:
-        self.types: dict[str, Any] = {}
-        self._values: dict[str, list[Any]] = {}
-        if not positions:
-            return
-        import pandas as pd
-
-        names = [table.columns[position] for position in positions]
-        # The cells of a broken row may have slipped, and must not decide a column's type.
-        rows = [None if problem else cells for cells, problem in table.read(positions)]
-        filler = next(filter(None, rows), [None] * len(names))
-        frame = pd.DataFrame([row or filler for row in rows], columns=names)
-        if table.untyped:
-            # A CSV's cells become what `pandas.read_csv` makes of them.
-            written = io.StringIO(frame.to_csv(index=False, header=False, quoting=csv.QUOTE_ALL))
-            frame = pd.read_csv(written, names=names, skip_blank_lines=False, low_memory=False)
-        self.types = frame.dtypes.to_dict()
-        self._values = {name: frame[name].tolist() for name in names}
-
-    def of_row(self, index: int) -> dict[str, Any]:
-        return {name: column[index] for name, column in self._values.items()}
+    names = [table.columns[position] for position in positions]
+    # The cells of a broken row may have slipped, and must not decide a column's type.
+    rows = [None if problem else cells for cells, problem in table.read(positions)]
+    filler = next(filter(None, rows), [None] * len(names))
+    frame = pd.DataFrame([row or filler for row in rows], columns=names)
+    if table.untyped:
+        # A CSV's cells become what `pandas.read_csv` makes of them.
+        written = io.StringIO(frame.to_csv(index=False, header=False, quoting=csv.QUOTE_ALL))
+        frame = pd.read_csv(written, names=names, skip_blank_lines=False, low_memory=False)
+    return frame.dtypes.to_dict(), {name: frame[name].tolist() for name in names}
 
 
 @dataclass(frozen=True)
@@ -75,7 +67,9 @@ class Source:
     origin: str
     table: InputTable
     columns: Columns
-    context: Context
+    # Of the columns that the model reads beside the text, by name.
+    context_types: Mapping[str, Any]
+    context_values: Mapping[str, list[Any]]
     label_map: Mapping[str, str]
     # The names of the labels 0, 1, …, where the data set has them.
     class_names: list[str] | None
@@ -87,10 +81,6 @@ class Source:
     clean: Callable[[str], str] | None = None
     # A list of labels then stays a list, written out.
     multi_label: bool = False
-
-    @property
-    def notices(self) -> list[str]:
-        return self.table.notices
 
     def label_name(self, label: str) -> str:
         """Gives a row's label as the data set names it: "1" is "positive" in imdb."""
@@ -121,7 +111,8 @@ class Source:
             label = None
         extra = {name: cells[position] for name, position in columns.extra.items()}
         group = as_text(cells.get(columns.group))
-        return Row(index, text, pair, label, rationales or (), group, problem, extra, self.context.of_row(index))
+        context = {name: values[index] for name, values in self.context_values.items()}
+        return Row(index, text, pair, label, rationales or (), group, problem, extra, context)
 
     def _text(self, cells: Mapping[int | None, object], position: int) -> tuple[str, str | None]:
         """Gives the text at a position, and the reason why it cannot be audited, if there is one."""

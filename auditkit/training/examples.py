@@ -91,7 +91,7 @@ def _draw(source: Source, settings: TrainSettings) -> tuple[list[Row], list[str]
     if not rows:
         raise InputError(f"No row of {source.origin} has both a text and a label. Check the columns and the split.")
     left_out = [f"{unusable:,} rows of {source.origin} have no usable text or no label."] if unusable else []
-    return [_named(row, source) for row in rows], [*source.notices, *left_out]
+    return [_named(row, source) for row in rows], [*source.table.notices, *left_out]
 
 
 def _split(rows: list[Row], source: Source, seed: int) -> tuple[list[Row], list[Row]]:

@@ -105,7 +105,7 @@ EXPORTS = {
 def test_texts_labels_and_rationales_are_read(saved, name):
     source = saved(name, EXPORTS[name])
     assert read(source) == [(GOOD.strip(), "positive", [["good"]]), (BAD, "negative", [["dull"]])]
-    assert "read as rationales" in " ".join(source.notices)
+    assert "read as rationales" in " ".join(source.table.notices)
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,7 @@ def test_columns_that_only_share_a_tools_names_are_left_alone(saved):
         "annotators": 3,
     }
     source = saved("a.jsonl", lines([record] * 2))
-    assert (read(source), source.notices) == ([(BAD, "0", [])] * 2, [])
+    assert (read(source), source.table.notices) == ([(BAD, "0", [])] * 2, [])
 
 
 TOKENS, MASKS = ["it's", "New York", "dull", "!"], [[0, 1, 0, 0], [0, 0, 1, 1]]

@@ -89,7 +89,7 @@ def test_a_text_is_never_cut_at_an_unquoted_comma(saved):
     ],
 )
 def test_what_could_be_read_another_way_is_told(saved, name, content, notice):
-    assert notice in " ".join(saved(name, content).notices)
+    assert notice in " ".join(saved(name, content).table.notices)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_what_could_be_read_another_way_is_told(saved, name, content, notice):
 )
 def test_prose_stays_a_document_a_line(saved, content):
     source = saved("a.txt", content)
-    assert (texts(source), source.notices) == (content.splitlines(), [])
+    assert (texts(source), source.table.notices) == (content.splitlines(), [])
 
 
 def test_labels_in_another_script_are_seen_too(saved):
@@ -170,7 +170,7 @@ def test_a_header_stays_a_header(saved, content):
 def test_quotes_in_unquoted_rows_join_no_lines(saved, shape):
     rows = [("text", "label"), ('"So bad, he said', "0"), ("It is fine", "1"), ('A screen of 5"', "1")]
     source = saved("a.tsv", each(shape, rows))
-    assert read(source) == rows[1:] and "quotation marks" in source.notices[0]
+    assert read(source) == rows[1:] and "quotation marks" in source.table.notices[0]
 
 
 def test_quotes_in_unquoted_rows_join_no_cells(saved):
@@ -180,7 +180,7 @@ def test_quotes_in_unquoted_rows_join_no_cells(saved):
 
 def test_a_quoted_line_break_still_joins_lines(saved):
     source = saved("a.tsv", 'id\ttext\tlabel\n7\t"So bad\nand long"\t0\n')
-    assert (read(source), source.notices) == ([("So bad\nand long", "0")], [])
+    assert (read(source), source.table.notices) == ([("So bad\nand long", "0")], [])
 
 
 @pytest.mark.parametrize("delimiter", ",\t")

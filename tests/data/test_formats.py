@@ -106,7 +106,7 @@ def test_what_the_csv_module_writes_is_read_back(saved, texts, delimiter, width)
     csv.writer(buffer, delimiter=delimiter).writerows(row[:width] for row in rows)
     source = saved("any.csv", buffer.getvalue())
     # A text with both the delimiter and a line break can look like two whole rows.
-    if any("quotation marks" in notice for notice in source.notices):
+    if any("quotation marks" in notice for notice in source.table.notices):
         assert any(delimiter in text and "\n" in text for text in texts)
         source = saved("any.csv", buffer.getvalue(), quoted=True)
     assert [row.text for row in source.rows()] == texts
@@ -217,9 +217,9 @@ def test_a_bad_row_is_marked_and_the_others_are_read(saved):
 
 def test_every_guess_is_told(saved):
     source = saved("a.csv", "Export\n\nid;Avis\n1;Un très bon film\n".encode("cp1252"))
-    encoding, title, column = source.notices
+    encoding, title, column = source.table.notices
     assert "cp1252" in encoding and "row 3" in title and "'Avis'" in column
-    assert saved("clean.csv", "text\ngood\n").notices == []
+    assert saved("clean.csv", "text\ngood\n").table.notices == []
 
 
 def test_messages_carry_no_escape_sequences(saved):
