@@ -57,14 +57,14 @@ def make_plan(request: Request, *, evenly: bool = True) -> Plan:
     Without `evenly`, documents are drawn whatever their class, which asks nothing of the model.
     """
     settings, classifier = request.settings, request.classifier
-    training = classifier and classifier.prepare(Console(stderr=True, highlight=False))
+    notice = classifier and classifier.prepare(Console(stderr=True, highlight=False))
     # A cluster may have GPUs where this machine has none.
     is_remote = settings.run.ray and settings.model.device.startswith("cuda")
     loading = settings.changed({"model.device": "auto"}) if is_remote else settings
     model = open_model(loading, request.objects)
-    if classifier and training:
+    if classifier and notice:
         model.name = classifier.name
-        model.notices.append(classifier.notice(training))
+        model.notices.append(notice)
     guard = partial(time_limit, settings.run.timeout)
     auditor = Auditor(settings, request.objects, model, guard, may_drop=request.has_default_entrants)
     settings, selection = auditor.settings, _select(request, auditor.gate, evenly)

@@ -43,20 +43,17 @@ class DefaultClassifier:
     def name(self) -> str:
         return f"a small BERT fine-tuned on {self.dataset}"
 
-    def prepare(self, console: Console) -> Training:
-        """Train it unless the cache has it, and return how it did. Progress goes to the console.
+    def prepare(self, console: Console) -> str:
+        """Train it unless the cache has it, and return the notice that tells a report's reader which model this is.
 
-        Of several processes that start together, one trains and the others wait.
+        Progress goes to the console. Of several processes that start together, one trains and the others wait.
         """
         record = self.folder / TRAINING_FILE
         if not record.is_file():
             advice = "Set HF_ASSETS_CACHE to a folder that you can write to, or name a model with --model."
             with refusing("Cannot keep the default classifier in the cache", advice, OSError):
                 self._train(console)
-        return Training.model_validate_json(record.read_bytes())
-
-    def notice(self, training: Training) -> str:
-        """Return the sentences that tell a report's reader which model this is."""
+        training = Training.model_validate_json(record.read_bytes())
         return (
             f"No model was named, so this audits {self.name}. Its accuracy is {training.accuracy:.1%} on "
             f"{training.test_rows:,} texts that it was not trained on. Name your own with --model."

@@ -43,7 +43,7 @@ def test_runs_that_start_together_train_once_and_later_ones_not_at_all(imdb, mon
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(lambda _: default_classifier(imdb).prepare(Console()), range(2))
     lines = capsys.readouterr().out.splitlines()
-    assert (first, first.accuracy) == (second, 1)
+    assert first == second and "accuracy is 100.0%" in first
     assert sum(line.startswith("Training a small BERT") for line in lines) == 1
     assert re.match(r"Training: (\d+)/\1,", lines[-1])
     monkeypatch.setattr(default, "train", None)
@@ -82,7 +82,7 @@ def test_an_interrupted_training_leaves_no_model(imdb, tmp_path, monkeypatch):
         patch.setattr("transformers.PreTrainedTokenizerBase.save_pretrained", interrupt)
         default_classifier(imdb).prepare(Console())
     assert [path.suffix for path in (tmp_path / "cache").glob("auditkit/classifiers/imdb/*")] in ([], [".lock"])
-    assert default_classifier(imdb).prepare(Console()).accuracy == 1
+    assert "accuracy is 100.0%" in default_classifier(imdb).prepare(Console())
 
 
 def test_a_copy_without_a_training_split_is_refused_with_the_ways_out(imdb, tmp_path):
