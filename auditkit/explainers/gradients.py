@@ -30,12 +30,12 @@ class GradientXInput:
             raise InputError("Its quantised layers pass no gradient on.")
         document = gate.model.fit(Document.of("A warm, funny film"))
         with refusing("Its gradient cannot be taken"):
-            _, gradient = _differentiate(Task(document, gate, 0), gate.embeddings(document)[0][None])
+            _, gradient = _differentiate(Task(document, gate, 0), gate.white_box.embeddings(document)[0][None])
         if not gradient.isfinite().all():
             raise InputError("Its gradient is NaN or infinite. Is it in half precision?")
 
     def explain(self, task: Task) -> Explanation:
-        embeddings, incidence = task.gate.embeddings(task.document)
+        embeddings, incidence = task.gate.white_box.embeddings(task.document)
         _, (gradient,) = _differentiate(task, embeddings[None])
         return self._weigh(task, gradient, embeddings, incidence)
 
@@ -57,7 +57,7 @@ class IntegratedGradients(GradientXInput):
     settings: IgSettings
 
     def explain(self, task: Task) -> Explanation:
-        embeddings, incidence = task.gate.embeddings(task.document)
+        embeddings, incidence = task.gate.white_box.embeddings(task.document)
         # The baseline is the zero corruption of every unit, so special tokens keep their embeddings.
         path = embeddings * torch.as_tensor(incidence.any(axis=0), device=embeddings.device)[:, None]
         gradient, change = _integrate(task, embeddings - path, path, self.settings.steps)

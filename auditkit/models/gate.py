@@ -95,11 +95,6 @@ class Gate:
             raise InputError(f"{self.model.name} does not show its word embeddings, so it has no gradients to give.")
         return cast("TransformerModel", self.model)
 
-    def embeddings(self, document: Document) -> tuple["Tensor", Masks]:
-        """Return the word embeddings, a row per token, and which tokens (columns) each unit (row) overlaps."""
-        tokenised = self.white_box.tokens.of(document)
-        return self.white_box.word_embeddings(tokenised.codes.tobytes()), tokenised.incidence
-
     def logits_from(self, document: Document, embeddings: "Tensor") -> "Tensor":
         """Return differentiable logits for a batch of the document's word embeddings, of at most `rows_per_batch`."""
         encoded = self.white_box.tokens.of(document).codes.tobytes()

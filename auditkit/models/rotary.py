@@ -45,8 +45,7 @@ def _translate(config: Any, name: str) -> None:
             f"rope_parameters for a {config.model_type} model, so the scores would be another model's. Serve it from "
             "its own environment, and give --model its URL."
         )
-    for key, value in values.items():
-        setattr(config, key, value)
+    config.update(values)
 
 
 def _flat(config: Any, parameters: dict[str, Any]) -> dict[str, Any]:

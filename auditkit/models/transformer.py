@@ -12,7 +12,7 @@ from scipy.special import expit, softmax
 from torch import Tensor
 
 from auditkit.acceleration import within_memory
-from auditkit.arrays import Floats
+from auditkit.arrays import Floats, Masks
 from auditkit.document import Document, Text
 from auditkit.errors import InputError, describe, refusing
 from auditkit.models.agreement import Serving, check_agreement
@@ -106,9 +106,10 @@ class TransformerModel(Model[bytes]):
         return expit(values) if self.multi_label else softmax(values, axis=1)
 
     @torch.no_grad()
-    def word_embeddings(self, encoded: bytes) -> Tensor:
-        """Return a row of the network's table for each token."""
-        return self.network.get_input_embeddings()(self._stock.unpack(codes_of([encoded]))[0])
+    def embeddings(self, document: Document) -> tuple[Tensor, Masks]:
+        """Return the word embeddings, a row per token, and which tokens (columns) each unit (row) overlaps."""
+        codes, _, incidence = self.tokens.of(document)
+        return self.network.get_input_embeddings()(self._stock.unpack(codes)[0]), incidence
 
     def logits_from(self, encoded: bytes, embeddings: Tensor) -> Tensor:
         """Return the logits, one per class, for a batch of word embeddings in place of the input's own."""

@@ -79,7 +79,7 @@ def make_task(folder, kind, attention="sdpa"):
 
 
 def logits_of(task):
-    embeddings, _ = task.gate.embeddings(task.document)
+    embeddings, _ = task.gate.white_box.embeddings(task.document)
     return task.gate.logits_from(task.document, embeddings[None].requires_grad_())[0]
 
 

@@ -45,7 +45,7 @@ class Window:
         size = len(document.text.encode())
         filler = " ".join(["the"] * (size // 2))
         # The words that move the model may all be at one end of the text.
-        texts = [document.text, " ".join(unit.text for unit in reversed(document.units))]
+        texts = [document.text, " ".join(reversed(document.words))]
         probes = [filler, *(f"{text} {filler}" for text in texts), *(f"{filler} {text}" for text in texts)]
         try:
             alone, *answers = ask(as_inputs(probes, document.boundary is not None))
@@ -78,7 +78,7 @@ class Window:
         if not suffices(len(document) - 1):
             return document
         needed = bisect_left(range(len(document) - 1), True, lo=1, key=suffices)
-        words = [unit.text for unit in document.units][:: -1 if self.keeps_end else 1]
+        words = document.words[:: -1 if self.keeps_end else 1]
         for start in range(needed, len(words), _WORDS_AT_ONCE):
             empty, *answers = ask(as_inputs(["", *words[start : start + _WORDS_AT_ONCE]], is_pair))
             for count, answer in enumerate(answers, start):
