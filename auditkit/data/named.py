@@ -21,6 +21,8 @@ class NamedSet:
     # The default split, and the rows in each published one.
     split: str = "test"
     sizes: Mapping[str, int] = field(default_factory=dict)
+    # It is published as one split, `train`, which we divide into `train` and `test`.
+    is_undivided: bool = False
     class_names: tuple[str, ...] | None = None
     # A public checkpoint for it. Only `demo` is audited with that by default: the others get a small BERT of their own.
     default_model: str | None = None
@@ -84,8 +86,8 @@ DATASETS: Mapping[str, NamedSet] = {
         "tdavidson/hate_speech_offensive",
         text_column="tweet",
         label_column="class",
-        split="train",
-        sizes={"train": 24_783},
+        sizes={"train": 19_826, "test": 4_957},
+        is_undivided=True,
         class_names=("hate speech", "offensive language", "neither"),
     ),
 }

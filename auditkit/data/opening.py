@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import compress, cycle
 from pathlib import Path
 
 from auditkit.data.annotations import with_answers
@@ -82,19 +83,22 @@ def _open_named(name: str, settings: DataSettings, folder: str | None) -> Source
     """Opens a named data set from the package, from `folder` if there is one, or else from the hub."""
     entry = DATASETS[name]
     split = settings.split or entry.split
+    published = "train" if entry.is_undivided and split == "test" else split
     if settings.config:
         raise InputError(f"data.config applies to a hub id, and not to {name}. Give --dataset the id, or drop it.")
     if entry.hub_id is None:
         table = _read_file(Path(__file__).with_name(f"{name}.csv"), settings)
         origin = f"{name}, which are model-written and model-labelled"
     elif folder:
-        path = _local_copy(Path(folder).expanduser(), name, split)
+        path = _local_copy(Path(folder).expanduser(), name, published)
         table = _read_file(path, settings.model_copy(update={"split": None}))
         origin = f"{name}/{path.name}, a local copy in the data folder"
     else:
-        alternative = f"put a copy at DIR/{name}/{split}.csv and give --data-dir DIR (or set AUDITKIT_DATA)"
-        rows, origin = load_split(entry.hub_id, split, entry.hub_options, alternative)
+        alternative = f"put a copy at DIR/{name}/{published}.csv and give --data-dir DIR (or set AUDITKIT_DATA)"
+        rows, origin = load_split(entry.hub_id, published, entry.hub_options, alternative)
         table = read_object(rows)
+    if entry.is_undivided and published == "train":
+        table, origin = _part_of(table, split), f"the {split} part of {origin}"
     # A local copy may have the hub's column names, or plain `text` and `label`.
     usual = {"text_column": entry.text_column, "label_column": entry.label_column}
     defaults = {key: column for key, column in usual.items() if column in table.columns}
@@ -108,6 +112,12 @@ def _open_named(name: str, settings: DataSettings, folder: str | None) -> Source
         published_rows=entry.sizes.get(split) if folder else None,
         clean=entry.clean,
     )
+
+
+def _part_of(table: InputTable, split: str) -> InputTable:
+    """Gives every fifth row as the split `test`, and the others as `train`."""
+    is_kept = [(at == 0) == (split == "test") for at in range(5)]
+    return replace(table, read=lambda positions: compress(table.read(positions), cycle(is_kept)))
 
 
 def _local_copy(folder: Path, name: str, split: str) -> Path:

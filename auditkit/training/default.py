@@ -17,7 +17,6 @@ from auditkit.settings.training import TrainSettings
 from auditkit.training.trainer import TRAINING_FILE, Training, train
 
 # Long reviews are learnt in one epoch. The short texts of the other sets allow more rows or more epochs in less time.
-# `hate` has only one split, so some of the audited texts are among those that it learns.
 _REVIEWS = TrainSettings(max_tokens=256, epochs=1, dropout=False)
 RECIPES = {
     "imdb": _REVIEWS,
@@ -25,7 +24,7 @@ RECIPES = {
     "sst2": TrainSettings(limit=40_000, epochs=1, dropout=False),
     "s2d": TrainSettings(),
     "gb": TrainSettings(),
-    "hate": TrainSettings(),
+    "hate": TrainSettings(limit=8_000),
 }
 # They give the accuracy to within about two points.
 _TEST_ROWS = 2000

@@ -208,7 +208,7 @@ def test_the_description_says_where_the_rows_came_from(server, judge):
         ("shop/missing", {}, "no file 'shop/missing', and it cannot be loaded"),
         ("shop/glue", {}, r"data\.config=NAME.*'one', 'two'"),
         ("shop/glue", {"config": "three"}, r"data\.config=NAME.*'one', 'two'"),
-        ("hate", {"split": "test"}, "no split 'test'. Choose from 'train'"),
+        ("hate", {"split": "dev"}, "no split 'dev'. Choose from 'train'"),
     ],
 )
 def test_wrong_names(server, dataset, settings, message):

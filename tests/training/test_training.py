@@ -9,6 +9,7 @@ from toys import gate_for, tiny_checkpoint
 from typer.testing import CliRunner
 
 from auditkit.cli import app
+from auditkit.data import open_source
 from auditkit.errors import InputError
 from auditkit.settings.data import DataSettings
 from auditkit.settings.training import TrainSettings
@@ -108,10 +109,15 @@ def test_a_named_data_set_has_its_own_splits_and_class_names(tmp_path):
     assert [notice[:8] for notice in found.notices] == ["2 rows o", "1 traini"]
 
 
-def test_a_data_set_with_one_split_is_divided(tmp_path):
-    write(tmp_path / "hate" / "train.csv", [(f"text {at}", at % 3) for at in range(30)])
-    found, _, _ = load_examples(DataSettings(dataset="hate", dir=tmp_path), TrainSettings())
-    assert (found.train_rows, found.test_rows, found.classes[2]) == (24, 6, "neither")
+def test_no_audited_text_of_a_data_set_with_one_split_is_trained_on(tmp_path):
+    # The last row repeats the first, which is held out.
+    write(tmp_path / "hate" / "train.csv", [(f"text {at % 33}", at % 3) for at in range(34)])
+    data = DataSettings(dataset="hate", dir=tmp_path)
+    found, seen, _ = load_examples(data, TrainSettings())
+    audited = {row.text for row in open_source(data).rows()}
+    assert audited == {f"text {at}" for at in range(0, 33, 5)}
+    assert audited.isdisjoint(row.text for row in seen)
+    assert (found.train_rows, found.test_rows, found.classes[2]) == (26, 7, "neither")
 
 
 def test_numbers_keep_their_order_and_a_limit_draws_from_the_whole_file(tmp_path):
