@@ -69,6 +69,12 @@ def test_typos_join_where_other_edits_are_too_few_unless_the_kinds_were_named(te
     assert "typos" not in named.tried_by_kind
 
 
+@pytest.mark.parametrize(("text", "has_typos"), [("Der Kellner brachte eine kalte Suppe!", True), (REVIEW, False)])
+def test_the_papers_search_adds_typos_only_where_other_edits_are_too_few(text, has_typos):
+    found = attacked(exact(WEIGHTS), text=text, settings={"attack.method": "greedy"})
+    assert ("typos" in found.tried_by_kind) == has_typos
+
+
 def test_kept_words_are_never_edited():
     cheat = startled(WEIGHTS, [REVIEW])
     first = {swap.original for swap in attacked(cheat).swaps}
